@@ -1,0 +1,166 @@
+/**
+ * The building blocks of request schemas. Each takes the lenient spellings that the wire allows and
+ * yields one canonical form, which is the form that the types and the OpenAPI file describe.
+ */
+import { closest } from 'fastest-levenshtein';
+import * as z from 'zod/mini';
+import { LIMITS } from './limits.ts';
+import { cutToBytes, fitsBytes } from './utf8.ts';
+
+const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+const CONTROL_CHARACTER = /\p{Cc}/u;
+const LONGEST_QUOTED_NAME = 64;
+
+/** Marks an issue as a 413 rather than a 400. */
+const TOO_LARGE = { tooLarge: true };
+
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function described<T extends z.ZodMiniType>(description: string, schema: T): T {
+  return schema.check(z.describe(description));
+}
+
+export function optional<T extends z.ZodMiniType>(
+  description: string,
+  schema: T,
+): z.ZodMiniOptional<T> {
+  return described(description, z.optional(schema));
+}
+
+export function limit<T>(isWithin: (value: T) => boolean, error: string): z.core.$ZodCheck<T> {
+  return z.refine<T>(isWithin, { error, params: TOO_LARGE, abort: true });
+}
+
+type Refuse = (message: string, path?: string[], params?: object) => void;
+
+/** Rewrites a value into its canonical spelling, then validates it. */
+function lenient<T>(
+  respell: (value: unknown, refuse: Refuse) => unknown,
+  schema: z.ZodMiniType<T>,
+): z.ZodMiniType<T> {
+  const respelled = z.transform((input: unknown, context) =>
+    respell(input, (message, path, params) => {
+      context.issues.push({ code: 'custom', input, message, path, params });
+    }),
+  );
+  return z.pipe(respelled, schema);
+}
+
+const toCamelCase = (name: string): string =>
+  name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase());
+
+/** An object whose fields may be in snake_case or lowerCamelCase, and where null means omitted. */
+export function fields<Shape extends z.core.$ZodShape>(
+  shape: Shape,
+): z.ZodMiniType<z.output<z.ZodMiniObject<Shape, z.core.$strict>>> {
+  const names = Object.keys(shape);
+  const nameBySpelling = new Map(
+    names.flatMap((name) => [[name, name] as const, [toCamelCase(name), name] as const]),
+  );
+  return lenient((given, refuse) => {
+    if (!isObject(given)) return given;
+    const canonical: Record<string, unknown> = {};
+    for (const spelling of Object.keys(given)) {
+      const name = nameBySpelling.get(spelling);
+      if (name === undefined) {
+        const quoted = spelling.slice(0, LONGEST_QUOTED_NAME);
+        const hint = names.length
+          ? `the nearest known one is ${closest(quoted, names)}`
+          : 'this call takes none';
+        return refuse(`is an unknown field; ${hint}`, [quoted]);
+      }
+      if (given[spelling] === null) continue;
+      if (name in canonical) return refuse(`is also given as ${toCamelCase(name)}`, [name]);
+      canonical[name] = given[spelling];
+    }
+    return canonical;
+  }, z.strictObject(shape));
+}
+
+/** The count is checked first, so that an oversized list is refused without reading its items. */
+export function list<T>(item: z.ZodMiniType<T>, maxItems: number): z.ZodMiniType<T[]> {
+  return lenient(
+    (given, refuse) =>
+      Array.isArray(given) && given.length > maxItems
+        ? refuse(`is over the limit of ${grouped(maxItems)} items`, [], TOO_LARGE)
+        : given,
+    z.array(item).check(z.maxLength(maxItems)),
+  );
+}
+
+function numeric(schema: z.ZodMiniType<number>): z.ZodMiniType<number> {
+  return lenient(
+    (given) => (typeof given === 'string' && DECIMAL.test(given) ? Number(given) : given),
+    schema,
+  );
+}
+
+const withinCentury = (unitMs: number): z.core.$ZodCheck<number> =>
+  z.lte(LIMITS.durationMs / unitMs, 'must not be over 100 years');
+
+const duration = (unitMs: number): z.ZodMiniType<number> =>
+  numeric(z.number().check(z.gte(0, 'must not be negative'), withinCentury(unitMs)));
+
+export const number = numeric(z.number());
+export const integer = numeric(
+  z
+    .number()
+    .check(z.refine(Number.isInteger, 'must be a whole number'), z.meta({ type: 'integer' })),
+);
+export const milliseconds = duration(1);
+export const minutes = duration(60_000);
+export const signedMilliseconds = numeric(z.number().check(withinCentury(1)));
+
+const atMostBytes = (maxBytes: number): z.core.$ZodCheck<string> =>
+  limit((text) => fitsBytes(text, maxBytes), `is over the limit of ${grouped(maxBytes)} bytes`);
+
+const name = (maxBytes: number): z.ZodMiniString =>
+  z.string().check(
+    atMostBytes(maxBytes),
+    z.refine((text) => text.isWellFormed(), 'must be well-formed Unicode'),
+    z.refine((text) => !CONTROL_CHARACTER.test(text), 'must not hold control characters'),
+  );
+
+const notEmpty = z.minLength(1, 'must not be empty');
+
+export const queueOrEmpty = name(LIMITS.queueBytes);
+export const queue = described('The queue, up to 512 bytes.', queueOrEmpty.check(notEmpty));
+
+export const id = described(
+  'Identifies the message within its queue. Up to 2,048 bytes.',
+  lenient((given, refuse) => {
+    if (typeof given !== 'number') return given;
+    return Number.isSafeInteger(given)
+      ? String(given)
+      : refuse('is a number but not a safe integer; send it as a string');
+  }, name(LIMITS.idBytes).check(notEmpty)),
+);
+
+export const receipt = z.string().check(notEmpty);
+export const breakpoint = z.string().check(atMostBytes(LIMITS.breakpointBytes));
+export const reason = z.string().check(z.overwrite((text) => cutToBytes(text, LIMITS.reasonBytes)));
+
+function nestsWithin(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
+}
+
+// The user's maps pass through untouched: z.record would copy them, and drop a key `__proto__`.
+export const payload = z.custom<Record<string, unknown>>(isObject, 'must be an object').check(
+  limit(
+    (value) => nestsWithin(value, LIMITS.payloadDepth),
+    `is nested deeper than the limit of ${LIMITS.payloadDepth} levels`,
+  ),
+  z.meta({ type: 'object' }),
+);
+
+export const metadata = z
+  .custom<Record<string, string>>(
+    (value) => isObject(value) && Object.values(value).every((text) => typeof text === 'string'),
+    'must be an object whose values are all strings',
+  )
+  .check(z.meta({ type: 'object', additionalProperties: { type: 'string' } }));

@@ -1,0 +1,18 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+
+export const LIMITS = {
+  bodyBytes: 4 * MIB,
+  messageBytes: 256 * KIB,
+  payloadDepth: 32,
+  /** Items in `add` and `remove`. */
+  bulkItems: 10_000,
+  /** Items in any other batch, and in a pull. */
+  batchItems: 1000,
+  idBytes: 2048,
+  queueBytes: 512,
+  breakpointBytes: 16 * KIB,
+  reasonBytes: 1024,
+  durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,
+  maxScore: 2 ** 53,
+} as const;

@@ -1,0 +1,59 @@
+import type * as z from 'zod/mini';
+import { CALLS, type CallName, type Request } from './calls.ts';
+import { ApiError } from './errors.ts';
+import { findRoundedPayload } from './rounded-numbers.ts';
+
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  boolean: 'true or false',
+  number: 'a finite number',
+  object: 'a JSON object',
+  string: 'a string',
+};
+
+/** Reads a request body into its canonical form, or throws the ApiError for its first fault. */
+export function parseRequest<Name extends CallName>(name: Name, body: string): Request<Name> {
+  // Also drops a byte-order mark, which JavaScript counts as white space.
+  const text = body.trimStart() || '{}';
+  const result = CALLS[name].request.safeParse(parseJson(text), { error: explainType });
+  if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
+  if (name === 'add') refuseRoundedPayloads(text, result.data as Request<'add'>);
+  return result.data as Request<Name>;
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser's own message quotes the body, so only the position is passed on.
+    const position = /at position \d+/.exec(String(error))?.[0];
+    const where = position ? ` (${position})` : '';
+    throw new ApiError('invalid_argument', `the body is not valid JSON${where}`);
+  }
+}
+
+function explainType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.input === undefined) return 'is required';
+  return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
+}
+
+function toApiError(issue: z.core.$ZodIssue): ApiError {
+  const steps = issue.path.map((step) =>
+    typeof step === 'number' ? `[${step}]` : `.${String(step)}`,
+  );
+  const field = steps.length ? steps.join('').slice(1) : null;
+  const code = issue.code === 'custom' && issue.params?.tooLarge ? 'too_large' : 'invalid_argument';
+  return new ApiError(code, `${field ?? 'the body'} ${issue.message}`, field);
+}
+
+function refuseRoundedPayloads(text: string, request: Request<'add'>): void {
+  const index = findRoundedPayload(text, request);
+  if (index === -1) return;
+  const field = `messages[${index}].payload`;
+  throw new ApiError(
+    'invalid_argument',
+    `${field} holds a number that a 64-bit float would round; send it as a string`,
+    field,
+  );
+}

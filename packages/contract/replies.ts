@@ -1,0 +1,90 @@
+import * as z from 'zod/mini';
+import { ERROR_STATUS, type ErrorCode } from './errors.ts';
+import { described } from './fields.ts';
+
+const instant = z.nullable(z.int());
+
+const message = z.object({
+  id: z.string(),
+  queue: z.string(),
+  description: z.string(),
+  payload: z.record(z.string(), z.unknown()),
+  string_payload: z.string(),
+  metadata: z.record(z.string(), z.string()),
+  score: z.number(),
+  breakpoint: z.string(),
+  diagnostics: z.object({
+    acks: z.int(),
+    nacks: z.int(),
+    consecutive_acks: z.int(),
+    consecutive_nacks: z.int(),
+  }),
+  state: z.enum(['ready', 'leased', 'locked']),
+  attempt: described('Deliveries since the last ack.', z.int()),
+  due_at_ms: described('When the lease or lock ends.', instant),
+  expires_at_ms: instant,
+  receipt: described('New for each delivery; null outside a pull.', z.nullable(z.string())),
+});
+export type Message = z.output<typeof message>;
+
+const failure = z.enum(['lease_lost', 'not_found']);
+export type Failure = z.output<typeof failure>;
+
+const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
+
+export const add = z.object({ created_count: z.int(), updated_count: z.int() });
+
+export const pull = z.object({
+  messages: z.array(message),
+  next_due_at_ms: described("When the queue's next lock or lease ends.", instant),
+});
+
+export const remove = z.object({ cache_removed: z.int(), storage_removed: z.int() });
+
+export const settle = z.extend(leaseResult, { removal_response: z.nullable(remove) });
+
+export const settleBatch = z.object({ results: z.array(settle) });
+
+export const leaseBatch = z.object({ results: z.array(leaseResult) });
+
+export const count = z.object({ count: z.int() });
+
+export const getById = z.object({
+  found: z.boolean(),
+  message: z.nullable(message),
+  human_readable_payload: described(
+    'The JSON text of each payload value.',
+    z.record(z.string(), z.string()),
+  ),
+});
+
+export const editQueue = z.object({ queue: z.string(), success: z.boolean() });
+
+export const getQueue = z.object({
+  queue: z.string(),
+  configuration: z.object({ max_elements: z.int() }),
+});
+
+export const flush = z.object({ success: z.boolean() });
+
+const engineHealth = z.enum(['up', 'down']);
+
+export const health = z.object({
+  status: z.enum(['ok', 'unavailable']),
+  cache: engineHealth,
+  storage: engineHealth,
+  recovering: described('The cache is being rebuilt from storage.', z.boolean()),
+});
+export type Health = z.output<typeof health>;
+
+export const info = z.object({ version: z.string(), capabilities: z.array(z.string()) });
+export type Info = z.output<typeof info>;
+
+export const error = z.object({
+  error: z.object({
+    code: z.enum(Object.keys(ERROR_STATUS) as ErrorCode[]),
+    message: z.string(),
+    field: described('A path such as messages[3].id.', z.nullable(z.string())),
+  }),
+});
+export type ErrorReply = z.output<typeof error>;
