@@ -1,0 +1,53 @@
+import type { CallName, Reply, Request } from '#contract';
+import type { Context } from '../ports/context.ts';
+import { add } from './add.ts';
+import { count, getById } from './inspect.ts';
+import { extend, release } from './leases.ts';
+import { pull } from './pull.ts';
+import { remove } from './remove.ts';
+import { flush } from './service.ts';
+import { editQueue, getQueue } from './settings.ts';
+import { settle } from './settle.ts';
+
+type UseCase<Name extends CallName> = (
+  context: Context,
+  request: Request<Name>,
+) => Promise<Reply<Name>>;
+
+async function settleOne(
+  context: Context,
+  outcome: 'ack' | 'nack',
+  request: Request<'ack'>,
+): Promise<Reply<'ack'>> {
+  const [reply] = await settle(context, outcome, [request]);
+  return reply as Reply<'ack'>;
+}
+
+const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
+  add,
+  pull,
+  ack: (context, request) => settleOne(context, 'ack', request),
+  nack: (context, request) => settleOne(context, 'nack', request),
+  'ack-batch': async (context, { messages }) => ({
+    results: await settle(context, 'ack', messages),
+  }),
+  'nack-batch': async (context, { messages }) => ({
+    results: await settle(context, 'nack', messages),
+  }),
+  extend,
+  release,
+  count,
+  remove,
+  'get-by-id': getById,
+  'edit-queue': editQueue,
+  'get-queue': getQueue,
+  flush,
+};
+
+export function call<Name extends CallName>(
+  context: Context,
+  name: Name,
+  request: Request<Name>,
+): Promise<Reply<Name>> {
+  return USE_CASES[name](context, request);
+}

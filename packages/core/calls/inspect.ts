@@ -1,0 +1,57 @@
+import type { Reply, Request } from '#contract';
+import { reconcile, repairFor } from '../consistency/reconcile.ts';
+import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
+import { toMessage } from '../model/reply.ts';
+import { mayReplace } from '../model/trail.ts';
+import type { Context } from '../ports/context.ts';
+import { UnreadableRecord } from '../ports/errors.ts';
+import { helpRebuild } from '../recovery/rebuild.ts';
+
+export async function count(context: Context, request: Request<'count'>): Promise<Reply<'count'>> {
+  const queue = request.queue || null;
+  let counted = await context.cache.count(queue);
+  if (!counted.recovered) {
+    await helpRebuild(context);
+    counted = await context.cache.count(queue);
+  }
+  return { count: counted.count };
+}
+
+export async function getById(
+  context: Context,
+  key: Request<'get-by-id'>,
+): Promise<Reply<'get-by-id'>> {
+  const [entry] = await context.cache.read([key]);
+  const [stored] = await context.storage.readMessages([key]);
+  if (stored instanceof UnreadableRecord) throw stored;
+  if (repairFor(entry, stored)) await reconcile(context, [{ key, entry }]);
+
+  const nowMs = context.now();
+  const current = stored && !isExpired(stored, nowMs) && asOf(nowMs, stored, entry);
+  if (!current || current.phase === 'removing') {
+    return { found: false, message: null, human_readable_payload: {} };
+  }
+  const message = toMessage(current, stored.content, null);
+  const texts = Object.entries(message.payload).map(([name, value]) => [
+    name,
+    JSON.stringify(value),
+  ]);
+  return { found: true, message, human_readable_payload: Object.fromEntries(texts) };
+}
+
+/** The message as the next pull would find it, with state from whichever engine is ahead. */
+function asOf(nowMs: number, record: MessageRecord, cached: Entry | undefined): Entry {
+  const entry =
+    cached?.generation === record.generation && mayReplace(cached.state, record.state)
+      ? cached
+      : undefined;
+  const state = entry?.state ?? record.state;
+  if (entry?.phase === 'leased') {
+    return entry.dueAtMs > nowMs
+      ? { ...record, state, phase: 'leased', dueAtMs: entry.dueAtMs }
+      : { ...record, state: { ...state, score: 0 }, phase: 'ready', dueAtMs: 0 };
+  }
+  if (entry?.phase === 'removing' && entry.revision === record.revision) return entry;
+  const phase = state.lockedUntilMs > nowMs ? 'locked' : 'ready';
+  return { ...record, state, phase, dueAtMs: state.lockedUntilMs };
+}

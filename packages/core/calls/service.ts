@@ -1,0 +1,22 @@
+import type { Health, Reply } from '#contract';
+import type { Context } from '../ports/context.ts';
+import { describeError } from '../ports/errors.ts';
+
+export async function flush({ cache, storage }: Context): Promise<Reply<'flush'>> {
+  if (!cache.clear || !storage.clear) return { success: false };
+  cache.clear();
+  storage.clear();
+  return { success: true };
+}
+
+export async function health({ cache, storage, log }: Context): Promise<Health> {
+  const [counted, pinged] = await Promise.allSettled([cache.count(null), storage.ping()]);
+  const failures = [counted, pinged].filter((check) => check.status === 'rejected');
+  for (const { reason } of failures) log.warn('Health check failed', describeError(reason));
+  return {
+    status: failures.length === 0 ? 'ok' : 'unavailable',
+    cache: counted.status === 'fulfilled' ? 'up' : 'down',
+    storage: pinged.status === 'fulfilled' ? 'up' : 'down',
+    recovering: counted.status === 'fulfilled' && !counted.value.recovered,
+  };
+}

@@ -1,0 +1,113 @@
+import pMap from 'p-map';
+import type { Failure, Reply, Request } from '#contract';
+import {
+  appliedEntries,
+  failureOf,
+  refusalOf,
+  stepOnDeliveries,
+} from '../consistency/deliveries.ts';
+import { persist } from '../consistency/persist.ts';
+import { zip } from '../lists.ts';
+import { keyText, type MessageKey } from '../model/message.ts';
+import { settleScore, wholeMs } from '../model/rules.ts';
+import { STAMP_LENGTH } from '../model/trail.ts';
+import type { Settle } from '../ports/cache.ts';
+import type { Context } from '../ports/context.ts';
+import { removeOutright } from './remove.ts';
+
+type SettleRequest = Request<'ack'>;
+type SettleReply = Reply<'ack'>;
+
+const CONCURRENT_DELETES = 50;
+
+/** Without a receipt, `remove_message` removes in any state, as in Deckard. */
+const isOutright = (request: SettleRequest): boolean =>
+  request.remove_message === true && request.receipt === undefined;
+
+const refused = (failure: Failure): SettleReply => ({
+  success: false,
+  failure,
+  removal_response: null,
+});
+
+const succeeded = (removal: Reply<'remove'> | null): SettleReply => ({
+  success: true,
+  failure: null,
+  removal_response: removal,
+});
+
+const removalOf = (count: number): Reply<'remove'> => ({
+  cache_removed: count,
+  storage_removed: count,
+});
+
+export async function settle(
+  context: Context,
+  outcome: 'ack' | 'nack',
+  requests: SettleRequest[],
+): Promise<SettleReply[]> {
+  // The batch acts in order. Outright removals can still go last, as nothing follows one.
+  const removals = new Map<string, SettleRequest>();
+  const deliveries: SettleRequest[] = [];
+  for (const request of requests) {
+    if (removals.has(keyText(request))) continue;
+    if (isOutright(request)) removals.set(keyText(request), request);
+    else deliveries.push(request);
+  }
+  const outright = [...removals.values()];
+  const replies = new Map([
+    ...zip(deliveries, await settleDeliveries(context, outcome, deliveries)),
+    ...zip(outright, await removeEach(context, outright)),
+  ]);
+  return requests.map(
+    (request) =>
+      replies.get(request) ??
+      (isOutright(request) ? succeeded(removalOf(0)) : refused('not_found')),
+  );
+}
+
+async function settleDeliveries(
+  context: Context,
+  outcome: 'ack' | 'nack',
+  requests: SettleRequest[],
+): Promise<SettleReply[]> {
+  const nowMs = context.now();
+  const settles = requests.map(
+    (request): Settle => ({
+      queue: request.queue,
+      id: request.id,
+      receipt: request.receipt ?? null,
+      outcome,
+      remove: request.remove_message ?? false,
+      score: settleScore(outcome, request, nowMs),
+      lockMs: wholeMs(request.lock_ms),
+      breakpoint: request.breakpoint ?? null,
+    }),
+  );
+  const outcomes = await stepOnDeliveries(context, settles, (batch) =>
+    context.cache.settle(batch, context.token(STAMP_LENGTH)),
+  );
+  const fates = await persist(context, appliedEntries(outcomes));
+
+  const removed = new Set<string>();
+  return zip(settles, outcomes).map(([item, result]) => {
+    const key = keyText(item);
+    if (removed.has(key)) return refused('not_found');
+    const failure = refusalOf(result, nowMs) ?? failureOf(fates.get(key));
+    if (failure) return refused(failure);
+    if (!item.remove) return succeeded(null);
+    if (fates.get(key) === 'removed') removed.add(key);
+    return succeeded(removalOf(Number(removed.has(key))));
+  });
+}
+
+/** Each reply has its own counts, and storage counts by the call, so each key is its own call. */
+async function removeEach(context: Context, keys: MessageKey[]): Promise<SettleReply[]> {
+  if (keys.length === 0) return [];
+  const { dropped, deleted } = await removeOutright(context, keys, () =>
+    pMap(keys, (key) => context.storage.delete([key]), { concurrency: CONCURRENT_DELETES }),
+  );
+  return zip(dropped, deleted).map(([wasCached, storageCount]) =>
+    succeeded({ cache_removed: Number(wasCached), storage_removed: storageCount }),
+  );
+}

@@ -1,0 +1,62 @@
+/** What settling, extending and releasing share: a step on a delivery, and why it was refused. */
+import type { Failure } from '#contract';
+import { zip } from '../lists.ts';
+import { type Entry, isExpired, keyText, type MessageKey } from '../model/message.ts';
+import type { Outcome } from '../ports/cache.ts';
+import type { Context } from '../ports/context.ts';
+import { certain, type Fate } from './persist.ts';
+import { reconcile } from './reconcile.ts';
+
+/** The last of the items for each message. */
+export function distinct<T extends MessageKey>(items: T[]): T[] {
+  return [...new Map(items.map((item) => [keyText(item), item])).values()];
+}
+
+/**
+ * Runs a cache step. A message that the cache lacks may only have been lost from it, so it is looked
+ * for in storage, and if found, indexed and tried once more.
+ */
+export async function stepOnDeliveries<T extends MessageKey>(
+  context: Context,
+  items: T[],
+  step: (items: T[]) => Promise<Outcome[]>,
+): Promise<Outcome[]> {
+  if (items.length === 0) return [];
+  const outcomes = await step(items);
+  const missing = distinct(items.filter((_, index) => !outcomes[index]?.entry));
+  const views = await reconcile(
+    context,
+    missing.map((key) => ({ key, entry: undefined })),
+  );
+  const found = new Set(views.filter(({ entry }) => entry).map(({ key }) => keyText(key)));
+  if (found.size === 0) return outcomes;
+  const again = [...items.entries()].filter(([, item]) => found.has(keyText(item)));
+  for (const [[index], outcome] of zip(again, await step(again.map(([, item]) => item)))) {
+    outcomes[index] = outcome;
+  }
+  return outcomes;
+}
+
+export function appliedEntries(outcomes: Outcome[]): Entry[] {
+  return distinct(outcomes.flatMap(({ applied, entry }) => (applied && entry ? [entry] : [])));
+}
+
+/** Why the cache refused a step, or null if it took it. */
+export function refusalOf({ applied, entry }: Outcome, nowMs: number): Failure | null {
+  if (applied) return null;
+  const isThere = entry && entry.phase !== 'removing';
+  return isThere && (entry.phase === 'leased' || !isExpired(entry, nowMs))
+    ? 'lease_lost'
+    : 'not_found';
+}
+
+/** Why storage refused a step that the cache took, or null if it holds it. */
+export function failureOf(fate: Fate | undefined): Failure | null {
+  const failures = {
+    saved: null,
+    removed: null,
+    gone: 'not_found',
+    overruled: 'lease_lost',
+  } as const;
+  return failures[certain(fate)];
+}

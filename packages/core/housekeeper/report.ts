@@ -1,0 +1,8 @@
+export interface TaskReport {
+  /** Messages taken back, removed or repaired. */
+  handled: number;
+  /** Queues or records that were passed over; the log names them. */
+  failed: number;
+  /** False if time ran out first. The next run goes on from there. */
+  done: boolean;
+}

@@ -1,0 +1,13 @@
+export { call } from './calls/index.ts';
+export { health } from './calls/service.ts';
+export { runTask, TASKS, type Task } from './housekeeper/index.ts';
+export type { TaskReport } from './housekeeper/report.ts';
+export * from './lists.ts';
+export * from './model/message.ts';
+export { REPLY_OVERHEAD_BYTES, replyBytes } from './model/reply.ts';
+export type * from './model/settings.ts';
+export * from './model/trail.ts';
+export * from './ports/cache.ts';
+export type * from './ports/context.ts';
+export * from './ports/errors.ts';
+export type * from './ports/storage.ts';

@@ -1,0 +1,88 @@
+export interface MessageKey {
+  queue: string;
+  id: string;
+}
+
+/** One life of a message, from the add that created it to its removal. */
+export interface Incarnation extends MessageKey {
+  generation: string;
+}
+
+/** What deliveries change. The cache changes it first, and storage then gets a copy of the whole. */
+export interface State {
+  /** Counts the steps that storage must hold: settles, and extends with a breakpoint. */
+  version: number;
+  /** The stamps of the latest steps: see trail.ts. */
+  trail: string;
+  /** The token of the latest delivery, or empty. */
+  lease: string;
+  /** How that delivery was settled, which lets a repeat be recognised. */
+  settledAs: '' | 'ack' | 'nack' | 'remove';
+  score: number;
+  /** A time in the past means unlocked. */
+  lockedUntilMs: number;
+  attempt: number;
+  acks: number;
+  nacks: number;
+  consecutiveAcks: number;
+  consecutiveNacks: number;
+  breakpoint: string;
+}
+
+/** A message without its content. */
+export interface MessageRecord extends Incarnation {
+  /** Raised by every add, so that a removal can tell that one came in between. */
+  revision: number;
+  /** When it was last added. */
+  addedAtMs: number;
+  expiresAtMs: number | null;
+  contentBytes: number;
+  state: State;
+}
+
+export const CONTENT_FIELDS = ['payload', 'string_payload', 'metadata', 'description'] as const;
+export type ContentField = (typeof CONTENT_FIELDS)[number];
+
+/** The fields that are set, each as JSON text, which every engine stores without interpreting. */
+export type Content = Partial<Record<ContentField, string>>;
+
+export interface StoredMessage extends MessageRecord {
+  content: Content;
+}
+
+/** A `removing` message is never delivered again, and waits for its deletion from storage. */
+export type Phase = 'ready' | 'leased' | 'locked' | 'removing';
+
+/** A message as the cache holds it. */
+export interface Entry extends MessageRecord {
+  phase: Phase;
+  /** When the lease or lock ends, or when a sweep may take over the removal. 0 if ready. */
+  dueAtMs: number;
+}
+
+export const TOKEN_LENGTH = 12;
+
+/** Unambiguous, because names hold no control characters. */
+export function keyText({ queue, id }: MessageKey): string {
+  return `${queue}\n${id}`;
+}
+
+export function prefixOf(queue: string): string {
+  return queue.split('::', 1)[0] as string;
+}
+
+/** One pull's messages share a lease token; the generation makes each receipt its own. */
+export function receiptOf(record: MessageRecord): string {
+  return record.state.lease + record.generation;
+}
+
+export function isExpired({ expiresAtMs }: MessageRecord, nowMs: number): boolean {
+  return expiresAtMs !== null && expiresAtMs <= nowMs;
+}
+
+/** Redis's order for ties. JavaScript's own, by UTF-16 unit, puts emoji before U+E000 to U+FFFF. */
+export function compareUtf8(first: string, second: string): number {
+  let index = 0;
+  while (index < first.length && first.charCodeAt(index) === second.charCodeAt(index)) index++;
+  return (first.codePointAt(index) ?? -1) - (second.codePointAt(index) ?? -1);
+}

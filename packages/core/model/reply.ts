@@ -1,0 +1,47 @@
+import type { Message } from '#contract';
+import type { Content, Entry } from './message.ts';
+
+/**
+ * Below the contract's 4 MiB, because Lambda escapes a reply into an envelope of at most 6 MB, and
+ * escaping can double it.
+ */
+export const REPLY_BUDGET_BYTES = 2_900_000;
+
+/** A message's field names, punctuation, numbers and receipt, each at its longest. */
+export const REPLY_OVERHEAD_BYTES = 512;
+
+/** An upper bound on what a message takes in a reply. A name doubles at worst when escaped. */
+export function replyBytes({ queue, id, contentBytes, state }: Entry): number {
+  return (
+    REPLY_OVERHEAD_BYTES +
+    contentBytes +
+    2 * Buffer.byteLength(queue + id) +
+    Buffer.byteLength(JSON.stringify(state.breakpoint))
+  );
+}
+
+export function toMessage(entry: Entry, content: Content, receipt: string | null): Message {
+  const { state, phase } = entry;
+  const isHeld = phase === 'leased' || phase === 'locked';
+  return {
+    id: entry.id,
+    queue: entry.queue,
+    description: JSON.parse(content.description ?? '""'),
+    payload: JSON.parse(content.payload ?? '{}'),
+    string_payload: JSON.parse(content.string_payload ?? '""'),
+    metadata: JSON.parse(content.metadata ?? '{}'),
+    score: state.score,
+    breakpoint: state.breakpoint,
+    diagnostics: {
+      acks: state.acks,
+      nacks: state.nacks,
+      consecutive_acks: state.consecutiveAcks,
+      consecutive_nacks: state.consecutiveNacks,
+    },
+    state: isHeld ? phase : 'ready',
+    attempt: state.attempt,
+    due_at_ms: isHeld ? entry.dueAtMs : null,
+    expires_at_ms: entry.expiresAtMs,
+    receipt,
+  };
+}

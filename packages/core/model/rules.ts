@@ -1,0 +1,71 @@
+/** Every default and clamp of the contract. Pure: the time is passed in. */
+import { LIMITS, type Request } from '#contract';
+import type { State } from './message.ts';
+import { FIRST_TRAIL } from './trail.ts';
+
+type NewMessage = Request<'add'>['messages'][number];
+
+const DEFAULT_LEASE_MS = 300_000;
+const MINUTE_MS = 60_000;
+
+const clamp = (value: number, lowest: number, highest: number): number =>
+  Math.min(Math.max(value, lowest), highest);
+
+const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxScore);
+
+/** In a request 0 means "not given", so a negative number is how to ask for 0. */
+const givenScore = (score: number | undefined): number | undefined =>
+  score ? clampScore(score) : undefined;
+
+/** Rounded up, so that a tiny duration is not mistaken for an omitted one. */
+export const wholeMs = (duration = 0): number => Math.ceil(duration);
+
+export const leaseMs = (deadline?: number): number => wholeMs(deadline) || DEFAULT_LEASE_MS;
+
+export const pullAmount = (amount = 1): number => clamp(amount, 1, LIMITS.batchItems);
+
+export function pullBounds(
+  { min_score, max_score, score_filter = 0 }: Request<'pull'>,
+  nowMs: number,
+): { minScore: number; maxScore: number } {
+  const filtered = score_filter > 0 ? clampScore(nowMs - score_filter) : LIMITS.maxScore;
+  return { minScore: givenScore(min_score) ?? 0, maxScore: givenScore(max_score) ?? filtered };
+}
+
+/** Null stands for "the time it unlocks", which only the cache's clock can tell. */
+export function settleScore(
+  outcome: 'ack' | 'nack',
+  { score, lock_ms, score_subtract = 0 }: Request<'ack'>,
+  nowMs: number,
+): number | null {
+  const given = givenScore(score);
+  if (given !== undefined) return given;
+  if (outcome === 'nack') return 0;
+  return lock_ms ? null : clampScore(nowMs - score_subtract);
+}
+
+export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): number | null {
+  return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
+}
+
+export function firstState(message: NewMessage, nowMs: number): State {
+  const delayMs = wholeMs(message.delay_ms);
+  return {
+    version: 0,
+    trail: FIRST_TRAIL,
+    lease: '',
+    settledAs: '',
+    score: givenScore(message.score) ?? nowMs + delayMs,
+    lockedUntilMs: delayMs && nowMs + delayMs,
+    attempt: 0,
+    acks: 0,
+    nacks: 0,
+    consecutiveAcks: 0,
+    consecutiveNacks: 0,
+    breakpoint: message.breakpoint ?? '',
+  };
+}
+
+/** The new value of a numeric setting, where 0 is unset; undefined keeps the old one. */
+export const settingChange = (given: number | undefined): number | undefined =>
+  given ? clamp(given, 0, Number.MAX_SAFE_INTEGER) : undefined;

@@ -1,0 +1,38 @@
+/**
+ * Tells which of two states came from the other. Versions alone cannot: after Redis fails over to a
+ * replica that was behind, two different settles can both be version 4. So every step takes a random
+ * stamp, and a state carries the stamps of its latest steps, newest first.
+ */
+import type { State } from './message.ts';
+
+export const STAMP_LENGTH = 6;
+export const TRAIL_STEPS = 8;
+export const FIRST_TRAIL = '0'.repeat(STAMP_LENGTH);
+
+export function stampOf({ trail }: State): string {
+  return trail.slice(0, STAMP_LENGTH);
+}
+
+export function stampsOf({ trail }: State): string[] {
+  return Array.from({ length: trail.length / STAMP_LENGTH }, (_, step) =>
+    trail.slice(step * STAMP_LENGTH, (step + 1) * STAMP_LENGTH),
+  );
+}
+
+/** The highest version whose stamp has dropped off the end of this state's trail. */
+export function forgottenVersion({ version }: State): number {
+  return version - TRAIL_STEPS;
+}
+
+/** Whether `later` is proven to be `earlier`, or to have come from it. */
+export function includesStep(later: State, earlier: State): boolean {
+  return stampsOf(later).includes(stampOf(earlier));
+}
+
+/**
+ * Whether `cached` may overwrite `stored`. Past the end of the trail the version is trusted, or a
+ * storage outage that outlasted eight heartbeats would cost a worker its lease.
+ */
+export function mayReplace(cached: State, stored: State): boolean {
+  return includesStep(cached, stored) || stored.version <= forgottenVersion(cached);
+}

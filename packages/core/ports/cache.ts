@@ -1,0 +1,143 @@
+import type { Entry, Incarnation, MessageKey, MessageRecord } from '../model/message.ts';
+import type { QueueSettings } from '../model/settings.ts';
+
+/** The most entries that one step takes back, passes over, sweeps or evicts. */
+export const STEP_LIMIT = 1000;
+
+/** How long whoever marked a message for removal has, before a sweep takes the job over. */
+export const REMOVAL_GRACE_MS = 10_000;
+
+/** Added to the time of its last add, this ranks a message that never expires after all that do. */
+export const NEVER_EXPIRES_RANK = 5e13;
+
+export const UPKEEP_TASKS = ['timeout', 'unlock', 'ttl', 'max-elements'] as const;
+export type UpkeepTask = (typeof UPKEEP_TASKS)[number];
+
+/** Whether a step applied to a message, and that message's entry once the whole batch has run. */
+export interface Outcome {
+  applied: boolean;
+  entry: Entry | undefined;
+}
+
+export interface LeaseRequest {
+  queue: string;
+  amount: number;
+  minScore: number;
+  maxScore: number;
+  leaseMs: number;
+  lease: string;
+  /** Stops before the entries' `replyBytes` add up to more, but takes at least one. */
+  maxBytes: number;
+}
+
+export interface Leased {
+  entries: Entry[];
+  nowMs: number;
+  nextDueAtMs: number | null;
+  /** Stopped at STEP_LIMIT expired entries: there may be live ones behind them. */
+  cutShort: boolean;
+  recovered: boolean;
+}
+
+export interface Claim extends MessageKey {
+  receipt: string;
+}
+
+export interface Settle extends MessageKey {
+  /** Null settles whichever lease is current. */
+  receipt: string | null;
+  outcome: 'ack' | 'nack';
+  remove: boolean;
+  /** Null: the time it unlocks. */
+  score: number | null;
+  lockMs: number;
+  /** Null keeps it. */
+  breakpoint: string | null;
+}
+
+export interface Extension extends Claim {
+  breakpoint: string | null;
+}
+
+export interface Adoption {
+  seen: Entry;
+  record: MessageRecord;
+}
+
+export interface RebuildStep {
+  /** Ties the step to one loss of the cache, so that its cursor is not saved after another. */
+  epoch: string;
+  cursor: string | null;
+}
+
+/**
+ * An index of storage that can be rebuilt. It holds the order and the leases, and times both by its
+ * own clock. A batch's items apply in order, each atomically. A failure throws UnavailableError,
+ * after which any part of the batch may have been, or may yet be, applied.
+ */
+export interface Cache {
+  /**
+   * Inserts each record that has no entry, which counts as applied. An entry of the same generation
+   * takes a higher revision, with its expiry and size, and that calls off its removal.
+   */
+  index(records: MessageRecord[]): Promise<{ outcomes: Outcome[]; recovered: boolean }>;
+
+  read(keys: MessageKey[]): Promise<(Entry | undefined)[]>;
+
+  /** Takes back the locks and leases that have ended, marks expired entries, then leases. */
+  lease(request: LeaseRequest): Promise<Leased>;
+
+  /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
+  settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
+  extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]>;
+  release(claims: Claim[]): Promise<Outcome[]>;
+
+  /** Marks for removal, in any phase. */
+  condemn(keys: MessageKey[]): Promise<Outcome[]>;
+
+  /** Forgets the entries of these generations, which storage no longer holds. */
+  drop(incarnations: Incarnation[]): Promise<Outcome[]>;
+
+  /** Rebuilds each entry from its record, unless it has changed since it was seen. */
+  adopt(adoptions: Adoption[]): Promise<Outcome[]>;
+
+  configure(settings: QueueSettings[]): Promise<void>;
+
+  /** Leaves out what is marked for removal. Null counts every queue. */
+  count(queue: string | null): Promise<{ count: number; recovered: boolean }>;
+
+  /** Queues with work for a task, up to `limit` from each shard. Idle queues cost nothing. */
+  dueQueues(task: UpkeepTask, limit: number): Promise<string[]>;
+
+  /** Takes back the leases, or the locks, that have ended. Returns how many. */
+  reclaim(queue: string, phase: 'leased' | 'locked'): Promise<number>;
+
+  /** Marks what has expired outside a lease. Returns that, and removals that were left undone. */
+  sweep(queue: string): Promise<Entry[]>;
+
+  /** Marks and returns the excess over `maxElements`. Nothing is excess until recovery has ended. */
+  evict(queue: string): Promise<Entry[]>;
+
+  /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */
+  queueNames(after: string, limit: number): Promise<string[]>;
+
+  /** A queue's entries in the order of eviction, without those marked for removal. */
+  entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]>;
+
+  /**
+   * Where the rebuild stands, starting one under `freshEpoch` if the cache has lost its marker. With
+   * `claimMs`, callers who also claim are told `busy` for that long, or until the step is finished.
+   */
+  nextRebuildStep(freshEpoch: string, claimMs: number): Promise<RebuildStep | 'busy' | 'done'>;
+
+  /** Moves the cursor, if it still stands at `step`. Null ends the rebuild. */
+  finishRebuildStep(step: RebuildStep, cursor: string | null): Promise<void>;
+
+  /** Saves the patrol's position if it is `expected`, and returns the one now saved; at first ''. */
+  swapPatrol(expected: string, next: string): Promise<string>;
+
+  close(): Promise<void>;
+
+  /** Only an engine that lives in memory can be emptied. */
+  clear?(): void;
+}

@@ -1,0 +1,31 @@
+import type { Cache } from './cache.ts';
+import type { Storage } from './storage.ts';
+
+export type LogFields = Record<string, unknown>;
+
+export interface Log {
+  debug(message: string, fields?: LogFields): void;
+  info(message: string, fields?: LogFields): void;
+  warn(message: string, fields?: LogFields): void;
+  error(message: string, fields?: LogFields): void;
+  /** A log that adds these fields to every line. */
+  with(fields: LogFields): Log;
+}
+
+export interface PatrolBudget {
+  /** In DynamoDB read units: 4 KB scanned, or one record fetched by key. */
+  unitsPerMinute: number;
+  /** What one Redis command costs in those units; 0 where commands are not billed. */
+  unitsPerCommand: number;
+}
+
+/** All that core knows of the world. Time and chance come in here too, so a run can be replayed. */
+export interface Context {
+  cache: Cache;
+  storage: Storage;
+  log: Log;
+  patrolBudget: PatrolBudget;
+  now(): number;
+  /** Random text from the URL-safe base64 alphabet. */
+  token(length: number): string;
+}

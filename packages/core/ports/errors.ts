@@ -1,0 +1,47 @@
+import type { MessageKey } from '../model/message.ts';
+
+/** The outcome is unknown, and trying again may work. */
+export class UnavailableError extends Error {
+  override readonly name = 'UnavailableError';
+  /** For the log only: it may name an address. Never a payload or a secret. */
+  readonly detail: string;
+
+  constructor(message: string, detail = '') {
+    super(message);
+    this.detail = detail;
+  }
+}
+
+export function engineDown(engine: 'cache' | 'storage', detail: string): UnavailableError {
+  return new UnavailableError(`the ${engine} is unavailable`, detail);
+}
+
+export function contended(): UnavailableError {
+  return new UnavailableError('a message kept changing while this request worked on it');
+}
+
+/** Stands in for a record that is damaged or of a later format, so that it stops no other. */
+export class UnreadableRecord extends Error {
+  override readonly name = 'UnreadableRecord';
+  /** The engine's own key for the record. */
+  readonly location: string;
+  readonly key: Partial<MessageKey>;
+
+  constructor(reason: string, location: string, key: Partial<MessageKey>) {
+    super(`a stored record cannot be read: ${reason}`);
+    this.location = location;
+    this.key = key;
+  }
+}
+
+/** What may be logged about an error. */
+export function describeError(error: unknown): Record<string, unknown> {
+  if (error instanceof UnavailableError) return { error: error.message, detail: error.detail };
+  if (error instanceof UnreadableRecord) {
+    return { error: error.message, location: error.location, ...error.key };
+  }
+  if (!(error instanceof Error)) return { error: typeof error };
+  // An unforeseen message may quote anything, as JSON.parse's does. The frames cannot.
+  const frames = error.stack?.split('\n').filter((line) => /^ {4}at /.test(line));
+  return { error: error.name, stack: frames?.map((frame) => frame.trim()) };
+}

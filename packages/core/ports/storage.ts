@@ -1,0 +1,81 @@
+import type {
+  Content,
+  Incarnation,
+  MessageKey,
+  MessageRecord,
+  State,
+  StoredMessage,
+} from '../model/message.ts';
+import type { QueueSettings, Settings } from '../model/settings.ts';
+import type { UnreadableRecord } from './errors.ts';
+
+export type Found<T> = T | undefined | UnreadableRecord;
+
+/** `generation` and `state` apply only if this creates the message. */
+export interface Addition extends Incarnation {
+  addedAtMs: number;
+  expiresAtMs: number | null;
+  content: Content;
+  state: State;
+}
+
+export type PutResult =
+  | { outcome: 'created'; record: MessageRecord }
+  /** The record is as of the write or later, so it may be gone already. */
+  | { outcome: 'updated'; record: Found<MessageRecord> }
+  /** A record that had expired by `addedAtMs`, or is of another format, is in the way. */
+  | { outcome: 'blocked' };
+
+export interface ScanRequest {
+  cursor: string | null;
+  limit: number;
+  /** Deletes content that was stored apart before this time, and that no message points to. */
+  orphansBeforeMs: number;
+}
+
+export interface ScanPage {
+  records: MessageRecord[];
+  settings: QueueSettings[];
+  unreadable: UnreadableRecord[];
+  /** Null after the last page. */
+  cursor: string | null;
+  /** What the page cost in DynamoDB's read units, or would have. */
+  readUnits: number;
+}
+
+/**
+ * The truth. Reads see every write that has returned. Each item of a batch is atomic on its own, no
+ * key comes twice in one batch, and results are in the order asked. A failure throws
+ * UnavailableError, after which any part of the batch may have been, or may yet be, applied.
+ */
+export interface Storage {
+  /** Creates each message, or replaces its expiry and given content and raises its revision. */
+  put(additions: Addition[]): Promise<PutResult[]>;
+
+  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]>;
+  readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]>;
+
+  /**
+   * Writes each state where the generation matches and `mayReplace` holds. True means written. False
+   * means not known to be, as MongoDB reports only a total: read the record to find out.
+   */
+  saveStates(records: MessageRecord[]): Promise<boolean[]>;
+
+  /** Deletes under the conditions of `saveStates`, if the revision matches too. Answers alike. */
+  deleteUnchanged(records: MessageRecord[]): Promise<boolean[]>;
+
+  /** Deletes whatever is there, and returns how many there were. */
+  delete(keys: MessageKey[]): Promise<number>;
+
+  editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings>;
+  readSettings(queue: string): Promise<QueueSettings | undefined>;
+
+  /** Pages through everything. What is stored throughout a pass is returned by it. */
+  scan(request: ScanRequest): Promise<ScanPage>;
+
+  ping(): Promise<void>;
+  close(): Promise<void>;
+
+  /** Only an engine that lives in memory can be emptied. */
+  clear?(): void;
+}

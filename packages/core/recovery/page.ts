@@ -1,0 +1,102 @@
+/** The unit of recovery: one page of storage, or of the cache, checked against the other. */
+import { readable, reconcile, repairFor, type Sighting } from '../consistency/reconcile.ts';
+import { zip } from '../lists.ts';
+import type { Entry, MessageRecord } from '../model/message.ts';
+import { mayReplace, stampOf } from '../model/trail.ts';
+import type { Context } from '../ports/context.ts';
+import { describeError } from '../ports/errors.ts';
+
+/** Far longer than a Lambda can run, so the add that wrote such content has certainly ended. */
+const ORPHAN_AGE_MS = 60 * 60_000;
+
+export interface PageReport {
+  /** Null after the last page. */
+  cursor: string | null;
+  repaired: number;
+  unreadable: number;
+  readUnits: number;
+  /** Each costs the cache about one command. */
+  queues: number;
+}
+
+export async function checkStoragePage(
+  context: Context,
+  cursor: string | null,
+  limit: number,
+): Promise<PageReport> {
+  const { cache, storage, log } = context;
+  const page = await storage.scan({
+    cursor,
+    limit,
+    orphansBeforeMs: context.now() - ORPHAN_AGE_MS,
+  });
+  for (const record of page.unreadable) {
+    log.error('Passed over an unreadable record', describeError(record));
+  }
+  await cache.configure(page.settings);
+
+  const { outcomes } = await cache.index(page.records);
+  // The page is older than the entries. What it inserted may have been removed since it was read.
+  const suspects = zip(page.records, outcomes).filter(
+    ([record, { applied, entry }]) => applied || repairFor(entry, record) || isAhead(entry, record),
+  );
+  const repaired = await recheck(
+    context,
+    suspects.map(([key, { entry }]) => ({ key, entry })),
+  );
+  return {
+    cursor: page.cursor,
+    repaired: repaired + outcomes.filter(({ applied }) => applied).length,
+    unreadable: page.unreadable.length,
+    readUnits: page.readUnits + suspects.length,
+    queues: new Set([...page.records, ...page.settings].map(({ queue }) => queue)).size,
+  };
+}
+
+/** Finds what is indexed but not stored. Stays within one queue, so that a page is one script. */
+export async function checkCachePage(
+  context: Context,
+  cursor: string | null,
+  limit: number,
+): Promise<PageReport> {
+  const [lastQueue, offset]: [string, number | null] = cursor ? JSON.parse(cursor) : ['', null];
+  const [queue] = offset === null ? await context.cache.queueNames(lastQueue, 1) : [lastQueue];
+  if (queue === undefined) {
+    return { cursor: null, repaired: 0, unreadable: 0, readUnits: 0, queues: 0 };
+  }
+  const entries = await context.cache.entriesOf(queue, offset ?? 0, limit);
+  const repaired = await recheck(
+    context,
+    entries.map((entry) => ({ key: entry, entry })),
+  );
+  // Entries that were dropped no longer count towards the offset. Seeing one twice does no harm.
+  const nextOffset = entries.length < limit ? null : (offset ?? 0) + entries.length - repaired;
+  return {
+    cursor: JSON.stringify([queue, nextOffset]),
+    repaired,
+    unreadable: 0,
+    readUnits: entries.length,
+    queues: 1,
+  };
+}
+
+/** A settle reached the cache, and its handler died before it reached storage. */
+function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): entry is Entry {
+  return (
+    entry !== undefined &&
+    entry.generation === record?.generation &&
+    entry.phase !== 'removing' &&
+    stampOf(entry.state) !== stampOf(record.state) &&
+    mayReplace(entry.state, record.state)
+  );
+}
+
+/** Returns how many needed a repair. */
+async function recheck(context: Context, sightings: Sighting[]): Promise<number> {
+  const views = await reconcile(context, sightings);
+  const ahead = views.flatMap(({ entry, record }) =>
+    isAhead(entry, readable(record)) ? [entry] : [],
+  );
+  if (ahead.length > 0) await context.storage.saveStates(ahead);
+  return ahead.length + views.filter(({ repaired }) => repaired).length;
+}

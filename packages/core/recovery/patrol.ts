@@ -1,0 +1,56 @@
+/** Walks a cache that seems whole, slowly and forever, to repair what a crash or failover left. */
+import type { TaskReport } from '../housekeeper/report.ts';
+import type { Context, PatrolBudget } from '../ports/context.ts';
+import { checkCachePage, checkStoragePage, type PageReport } from './page.ts';
+
+const PAGE_SIZE = 100;
+const MINUTE_MS = 60_000;
+
+/** The commands that a page takes besides one per queue: its scripts, and saving the position. */
+const COMMANDS_PER_PAGE = 10;
+
+const CHECKS = { storage: checkStoragePage, cache: checkCachePage };
+type Side = keyof typeof CHECKS;
+const SIDES = Object.keys(CHECKS) as Side[];
+
+interface Walk {
+  cursor: string | null;
+  /** The walk has spent its share of the budget up to this time, and rests until then. */
+  paidUntilMs: number;
+}
+
+const START: Walk = { cursor: null, paidUntilMs: 0 };
+
+/** One run takes each walk to the end of its pass, or of its budget. */
+export async function patrol(context: Context, hasTime: () => boolean): Promise<TaskReport> {
+  const report = { handled: 0, failed: 0, done: true };
+  let saved = await context.cache.swapPatrol('', '');
+  const walks: Record<Side, Walk> = saved ? JSON.parse(saved) : { storage: START, cache: START };
+  for (const side of SIDES) {
+    while (walks[side].paidUntilMs <= context.now()) {
+      if (!hasTime()) return { ...report, done: false };
+      const page = await CHECKS[side](context, walks[side].cursor, PAGE_SIZE);
+      report.handled += page.repaired;
+      report.failed += page.unreadable;
+      if (page.repaired > 0) context.log.info('Repaired messages', { count: page.repaired });
+
+      // Budget that goes unused is kept for a minute, which is how often Lambda's schedule fires.
+      const fromMs = Math.max(walks[side].paidUntilMs, context.now() - MINUTE_MS);
+      walks[side] = {
+        cursor: page.cursor,
+        paidUntilMs: fromMs + restMs(page, context.patrolBudget),
+      };
+      const next = JSON.stringify(walks);
+      saved = await context.cache.swapPatrol(saved, next);
+      const isOvertaken = saved !== next;
+      if (isOvertaken) return report;
+      if (page.cursor === null) break;
+    }
+  }
+  return report;
+}
+
+function restMs(page: PageReport, { unitsPerMinute, unitsPerCommand }: PatrolBudget): number {
+  const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.queues);
+  return Math.ceil((units * SIDES.length * MINUTE_MS) / unitsPerMinute);
+}
