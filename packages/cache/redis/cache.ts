@@ -1,0 +1,214 @@
+import {
+  type Adoption,
+  type Cache,
+  type Claim,
+  compareUtf8,
+  type Entry,
+  type Extension,
+  type Incarnation,
+  type Leased,
+  type LeaseRequest,
+  type MessageKey,
+  type MessageRecord,
+  type Outcome,
+  type QueueSettings,
+  type RebuildStep,
+  type Settle,
+  stampOf,
+  type UpkeepTask,
+  zip,
+} from '#core';
+import {
+  decodeEntries,
+  decodeEntry,
+  encodeRecord,
+  line,
+  optionalText,
+  receiptText,
+} from './codec.ts';
+import type { ScriptName } from './scripts.ts';
+import { type ShardOptions, Shards } from './shards.ts';
+import type { Transport } from './transport.ts';
+
+/** Each method is one script, named after it, in the lua folder. */
+export class RedisCache implements Cache {
+  readonly #transport: Transport;
+  readonly #shards: Shards;
+
+  constructor(transport: Transport, options: ShardOptions) {
+    this.#transport = transport;
+    this.#shards = new Shards(transport, options);
+  }
+
+  index(records: MessageRecord[]): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
+    return this.#step('index', '', records, encodeRecord);
+  }
+
+  async read(keys: MessageKey[]): Promise<(Entry | undefined)[]> {
+    const { outcomes } = await this.#step('read', '', keys, () => '');
+    return outcomes.map(({ entry }) => entry);
+  }
+
+  async lease(request: LeaseRequest): Promise<Leased> {
+    const { queue, amount, minScore, maxScore, leaseMs, lease, maxBytes } = request;
+    const parameters = line(amount, minScore, maxScore, leaseMs, lease, maxBytes);
+    const [header = '', ...lines] = await this.#shards.onQueue('lease', queue, parameters);
+    const [recovered, nowMs, nextDueAtMs, cutShort] = header.split('\t');
+    return {
+      entries: decodeEntries(queue, lines),
+      nowMs: Number(nowMs),
+      nextDueAtMs: nextDueAtMs ? Number(nextDueAtMs) : null,
+      cutShort: cutShort === '1',
+      recovered: recovered === '1',
+    };
+  }
+
+  async settle(settles: Settle[], stamp: string): Promise<Outcome[]> {
+    const encode = ({ receipt, outcome, remove, score, lockMs, breakpoint }: Settle): string =>
+      line(
+        receiptText(receipt),
+        outcome,
+        Number(remove),
+        score ?? '',
+        lockMs,
+        optionalText(breakpoint),
+      );
+    return (await this.#step('settle', stamp, settles, encode)).outcomes;
+  }
+
+  async extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]> {
+    const encode = ({ receipt, breakpoint }: Extension): string =>
+      line(receiptText(receipt), optionalText(breakpoint));
+    return (await this.#step('extend', line(leaseMs, stamp), extensions, encode)).outcomes;
+  }
+
+  async release(claims: Claim[]): Promise<Outcome[]> {
+    return (await this.#step('release', '', claims, ({ receipt }) => receiptText(receipt)))
+      .outcomes;
+  }
+
+  async condemn(keys: MessageKey[]): Promise<Outcome[]> {
+    return (await this.#step('condemn', '', keys, () => '')).outcomes;
+  }
+
+  async drop(incarnations: Incarnation[]): Promise<Outcome[]> {
+    return (await this.#step('drop', '', incarnations, ({ generation }) => generation)).outcomes;
+  }
+
+  async adopt(adoptions: Adoption[]): Promise<Outcome[]> {
+    const items = adoptions.map(({ seen, record }) => ({ ...seen, record }));
+    const { outcomes } = await this.#step(
+      'adopt',
+      '',
+      items,
+      ({ revision, state, phase, record }) =>
+        line(revision, stampOf(state), phase, state.lease, encodeRecord(record)),
+    );
+    return outcomes;
+  }
+
+  async configure(settings: QueueSettings[]): Promise<void> {
+    const items = settings.map(({ queue, version, maxElements }) => ({
+      queue,
+      line: line(version, maxElements),
+    }));
+    await this.#shards.onItems('configure', '', items);
+  }
+
+  async count(queue: string | null): Promise<{ count: number; recovered: boolean }> {
+    const replies =
+      queue === null
+        ? await this.#shards.onEveryShard('count')
+        : [await this.#shards.onQueue('count', queue)];
+    return {
+      count: replies.reduce((total, [, size]) => total + Number(size), 0),
+      recovered: replies.every(([recovered]) => recovered === '1'),
+    };
+  }
+
+  async dueQueues(task: UpkeepTask, limit: number): Promise<string[]> {
+    return (await this.#shards.onEveryShard('due-queues', line(task, limit))).flat();
+  }
+
+  async reclaim(queue: string, phase: 'leased' | 'locked'): Promise<number> {
+    const [count] = await this.#shards.onQueue('reclaim', queue, phase);
+    return Number(count);
+  }
+
+  sweep(queue: string): Promise<Entry[]> {
+    return this.#entries('sweep', queue);
+  }
+
+  evict(queue: string): Promise<Entry[]> {
+    return this.#entries('evict', queue);
+  }
+
+  async queueNames(after: string, limit: number): Promise<string[]> {
+    const pages = await this.#shards.onEveryShard('queue-names', line(after, limit));
+    return pages.flat().sort(compareUtf8).slice(0, limit);
+  }
+
+  entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]> {
+    return this.#entries('entries-of', queue, line(offset, limit));
+  }
+
+  /**
+   * Each shard has its own marker, as a cluster can lose one node's data. Shards that stand at the
+   * same cursor share a step, so that losing them all costs one pass over storage, not one each.
+   */
+  async nextRebuildStep(
+    freshEpoch: string,
+    claimMs: number,
+  ): Promise<RebuildStep | 'busy' | 'done'> {
+    const markers = await this.#shards.onEveryShard('rebuild-next', line(freshEpoch, claimMs));
+    const first = markers.find(([status]) => status === 'open');
+    if (!first) return markers.some(([status]) => status === 'busy') ? 'busy' : 'done';
+    const cursor = first[2] as string;
+    const epochs = markers.map((marker) => (marker[2] === cursor ? marker[1] : ''));
+    return { epoch: epochs.join(','), cursor: JSON.parse(cursor) };
+  }
+
+  async finishRebuildStep(step: RebuildStep, cursor: string | null): Promise<void> {
+    const cursors = line(JSON.stringify(step.cursor), JSON.stringify(cursor));
+    await Promise.all(
+      step.epoch
+        .split(',')
+        .map(
+          (epoch, shard) =>
+            epoch && this.#shards.run('rebuild-finish', shard, line(epoch, cursors)),
+        ),
+    );
+  }
+
+  async swapPatrol(expected: string, next: string): Promise<string> {
+    const parameters = line(JSON.stringify(expected), JSON.stringify(next));
+    const [saved] = await this.#shards.run('swap-patrol', 0, parameters);
+    return JSON.parse(saved as string);
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  async #step<T extends MessageKey>(
+    name: ScriptName,
+    parameters: string,
+    keys: T[],
+    encode: (item: T) => string,
+  ): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
+    const items = keys.map((key) => ({ queue: key.queue, line: line(key.id, encode(key)) }));
+    const { headers, lines } = await this.#shards.onItems(name, parameters, items);
+    return {
+      outcomes: zip(keys, lines).map(([key, reply]) => ({
+        applied: reply.startsWith('1'),
+        entry: reply.length > 1 ? decodeEntry(key, reply.slice(1)) : undefined,
+      })),
+      recovered: headers.every((recovered) => recovered === '1'),
+    };
+  }
+
+  async #entries(name: ScriptName, queue: string, parameters = ''): Promise<Entry[]> {
+    const [, ...lines] = await this.#shards.onQueue(name, queue, parameters);
+    return decodeEntries(queue, lines);
+  }
+}

@@ -1,0 +1,79 @@
+/** The lines that scripts read and write: see lua/lib/call.lua and lua/lib/entry.lua. */
+import type { Entry, MessageKey, MessageRecord, Phase, State } from '#core';
+
+export const line = (...fields: (string | number)[]): string => fields.join('\t');
+
+/** JSON keeps tabs and newlines out of users' text, and carries lone surrogates through UTF-8. */
+export const optionalText = (text: string | null): string =>
+  text === null ? '' : JSON.stringify(text);
+
+/** A true receipt passes unchanged. Anything else only has to stay in its field, and not match. */
+export const receiptText = (receipt: string | null): string =>
+  receipt === null ? '' : receipt.replace(/[^\w-]/g, '?') || '?';
+
+/** As a ready entry; the script decides by its own clock whether it is locked. */
+export function encodeRecord(record: MessageRecord): string {
+  const { state } = record;
+  return line(
+    record.generation,
+    record.revision,
+    record.addedAtMs,
+    record.expiresAtMs ?? 0,
+    record.contentBytes,
+    state.version,
+    state.trail,
+    state.lease,
+    state.settledAs,
+    state.score,
+    state.lockedUntilMs,
+    state.attempt,
+    state.acks,
+    state.nacks,
+    state.consecutiveAcks,
+    state.consecutiveNacks,
+    'ready',
+    0,
+    0,
+    JSON.stringify(state.breakpoint),
+  );
+}
+
+export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
+  const fields = encoded.split('\t');
+  let position = 0;
+  const text = (): string => fields[position++] as string;
+  const number = (): number => Number(text());
+  return {
+    queue,
+    id,
+    generation: text(),
+    revision: number(),
+    addedAtMs: number(),
+    expiresAtMs: number() || null,
+    contentBytes: number(),
+    state: {
+      version: number(),
+      trail: text(),
+      lease: text(),
+      settledAs: text() as State['settledAs'],
+      score: number(),
+      lockedUntilMs: number(),
+      attempt: number(),
+      acks: number(),
+      nacks: number(),
+      consecutiveAcks: number(),
+      consecutiveNacks: number(),
+      breakpoint: JSON.parse(fields.at(-1) as string),
+    },
+    phase: text() as Phase,
+    dueAtMs: number(),
+  };
+}
+
+/** Lines that start with the id. */
+export function decodeEntries(queue: string, lines: string[]): Entry[] {
+  return lines.map((withId) => {
+    const end = withId.indexOf('\t');
+    return decodeEntry({ queue, id: withId.slice(0, end) }, withId.slice(end + 1));
+  });
+}

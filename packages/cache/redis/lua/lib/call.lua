@@ -1,0 +1,59 @@
+-- How every script is called. All of its keys are on one shard.
+--
+--   KEYS  the shard's three keys, then three for each queue
+--   ARGV  the time, or '' to use Redis's; the script's parameters; then each queue's name and items
+--
+-- Fields are separated by tabs and items by newlines. Names hold no control characters and other
+-- text is JSON-encoded, so neither needs escaping, nor cjson, which Upstash does not document.
+
+local SHARD = KEYS[1] -- hash: the recovery marker, the total, and each queue's summary and settings
+local AGENDA = KEYS[2] -- sorted set: when each queue next needs each housekeeper task
+local NAMES = KEYS[3] -- sorted set: the queues that hold entries
+
+-- Lua's own formatting keeps only 14 digits, and may use an exponent.
+local function int(number)
+  return string.format('%d', number)
+end
+
+local now_ms = tonumber(ARGV[1])
+local function now()
+  if not now_ms then
+    local time = redis.call('TIME')
+    now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
+  end
+  return now_ms
+end
+
+local function fields_of(line)
+  local fields = {}
+  for field in string.gmatch(line .. '\t', '([^\t]*)\t') do
+    fields[#fields + 1] = field
+  end
+  return fields
+end
+
+local function parameters()
+  return unpack(fields_of(ARGV[2]))
+end
+
+local function flag(condition)
+  return condition and '1' or '0'
+end
+
+-- Even, to keep pairs together; within unpack's limit of 7,999 and ElastiCache's of 3,999.
+local MAX_ARGUMENTS = 3000
+
+-- One command for the whole list, or none if it is empty. Returns how many members it counted.
+local function write_all(command, key, list)
+  local count = 0
+  for first = 1, #list, MAX_ARGUMENTS do
+    local last = math.min(first + MAX_ARGUMENTS - 1, #list)
+    count = count + redis.call(command, key, unpack(list, first, last))
+  end
+  return count
+end
+
+local function push_pair(list, first, second)
+  list[#list + 1] = first
+  list[#list + 1] = second
+end

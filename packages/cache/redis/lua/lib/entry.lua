@@ -1,0 +1,86 @@
+-- An entry and its transitions. codec.ts reads and writes the same line.
+
+local ENTRY_FIELDS = 20
+local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
+local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t'
+
+-- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
+local function decode(id, line)
+  local generation, revision, added_at, expires_at, content_bytes, version, trail, lease,
+    settled_as, score, locked_until, attempt, acks, nacks, consecutive_acks, consecutive_nacks,
+    phase, due_at, outlived, breakpoint = string.match(line, ENTRY_PATTERN)
+  if not generation then return false end
+  return {
+    id = id,
+    line = line,
+    generation = generation,
+    revision = tonumber(revision),
+    added_at = tonumber(added_at),
+    expires_at = tonumber(expires_at), -- 0 is never
+    content_bytes = tonumber(content_bytes),
+    version = tonumber(version),
+    trail = trail,
+    lease = lease,
+    settled_as = settled_as,
+    score = score, -- stays text, to keep all 17 digits
+    locked_until = tonumber(locked_until),
+    attempt = tonumber(attempt),
+    acks = tonumber(acks),
+    nacks = tonumber(nacks),
+    consecutive_acks = tonumber(consecutive_acks),
+    consecutive_nacks = tonumber(consecutive_nacks),
+    phase = phase,
+    due_at = tonumber(due_at),
+    outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
+    breakpoint = breakpoint,
+  }
+end
+
+local function encode(entry)
+  return string.format(ENTRY_FORMAT,
+    entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
+    entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
+    entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
+    entry.phase, entry.due_at, flag(entry.outlived)) .. entry.breakpoint
+end
+
+local function is_expired(entry)
+  return entry.expires_at > 0 and entry.expires_at <= now()
+end
+
+local function is_receipt_of(entry, receipt)
+  return receipt == entry.lease .. entry.generation
+end
+
+local function is_leased_with(entry, receipt)
+  return entry.phase == 'leased' and is_receipt_of(entry, receipt)
+end
+
+local function enter(entry, phase, due_at)
+  entry.phase, entry.due_at = phase, due_at
+  if phase ~= 'leased' then entry.outlived = false end
+end
+
+local function requeue(entry)
+  if entry.locked_until > 0 and entry.locked_until > now() then
+    enter(entry, 'locked', entry.locked_until)
+  else
+    enter(entry, 'ready', 0)
+  end
+end
+
+local function condemn(entry)
+  enter(entry, 'removing', now() + REMOVAL_GRACE_MS)
+end
+
+local function stamp_of(entry)
+  return string.sub(entry.trail, 1, STAMP_LENGTH)
+end
+
+-- Records a change that storage must come to hold. One batch is one step, however often it names
+-- the message.
+local function take_step(entry, stamp)
+  if stamp_of(entry) == stamp then return end
+  entry.version = entry.version + 1
+  entry.trail = string.sub(stamp .. entry.trail, 1, STAMP_LENGTH * TRAIL_STEPS)
+end

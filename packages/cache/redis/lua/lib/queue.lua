@@ -1,0 +1,176 @@
+-- One queue's keys. A script loads entries, changes them as Lua tables, and writes them back at its
+-- end with one command per key, however many messages it touched: Upstash bills by the command.
+--
+--   entries    hash: id -> entry
+--   order      sorted set: ready ids by score; below zero, a band for each other phase, by due time
+--   retention  sorted set: ids by expiry, then those that never expire by their last add
+--
+-- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
+
+local BAND_WIDTH = 1e13
+local BANDS = { leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH }
+
+-- A head is the earliest time of its kind. The queue's summary keeps them, so that a script need
+-- not look at the sets to know that nothing is due.
+local HEADS = { 'leased', 'locked', 'removing', 'expiry' }
+
+local function order_place(entry)
+  if entry.phase == 'ready' then return { score = entry.score } end
+  return { score = int(BANDS[entry.phase] + entry.due_at), head = entry.phase, at = entry.due_at }
+end
+
+local function retention_place(entry)
+  if entry.phase == 'removing' then return nil end
+  if entry.expires_at == 0 then return { score = int(NEVER_EXPIRES_RANK + entry.added_at) } end
+  local at = entry.outlived and entry.due_at or entry.expires_at
+  return { score = int(at), head = 'expiry', at = at }
+end
+
+local function new_queue(name, first_key)
+  return {
+    name = name,
+    entries_key = KEYS[first_key],
+    order = { key = KEYS[first_key + 1], place_of = order_place, places = {} },
+    retention = { key = KEYS[first_key + 2], place_of = retention_place, places = {} },
+    entries = {}, -- false for an id that is known to have none
+    changed = {},
+    is_changed = {},
+    heads = {},
+    stale_heads = {},
+    size = 0,
+  }
+end
+
+local function load(queue, ids)
+  local wanted = {}
+  for _, id in ipairs(ids) do
+    if queue.entries[id] == nil then
+      queue.entries[id] = false
+      wanted[#wanted + 1] = id
+    end
+  end
+  if #wanted == 0 then return end
+  for index, line in ipairs(redis.call('HMGET', queue.entries_key, unpack(wanted))) do
+    local id = wanted[index]
+    local entry = line and decode(id, line)
+    if entry then
+      queue.entries[id] = entry
+      queue.order.places[id] = order_place(entry)
+      queue.retention.places[id] = retention_place(entry)
+    end
+  end
+end
+
+-- `entry` is false to delete it.
+local function put(queue, id, entry)
+  queue.entries[id] = entry
+  if not queue.is_changed[id] then
+    queue.is_changed[id] = true
+    queue.changed[#queue.changed + 1] = id
+  end
+end
+
+local function save(queue, entry)
+  put(queue, entry.id, entry)
+end
+
+-- Has the summary and the agenda worked out afresh from the sets.
+local function distrust_summary(queue)
+  for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
+  queue.is_distrusted = true
+end
+
+-- The entries of ids that were read from a set. An id whose entry is lost is cleared from the sets.
+local function entries_at(queue, ids)
+  load(queue, ids)
+  local entries = {}
+  for _, id in ipairs(ids) do
+    if queue.entries[id] then
+      entries[#entries + 1] = queue.entries[id]
+    else
+      queue.order.places[id], queue.retention.places[id] = {}, {}
+      put(queue, id, false)
+      distrust_summary(queue)
+    end
+  end
+  return entries
+end
+
+-- The members of a head's kind, earliest first, up to a time. Also returns their scores' offset.
+local function range_of_head(queue, head, until_ms, ...)
+  local set, base = queue.retention, 0
+  if head ~= 'expiry' then set, base = queue.order, BANDS[head] end
+  return redis.call('ZRANGEBYSCORE', set.key, int(base), int(base + until_ms), ...), base
+end
+
+local function due_entries(queue, head, limit)
+  local earliest = queue.heads[head]
+  if not earliest or earliest > now() or limit <= 0 then return {} end
+  return entries_at(queue, (range_of_head(queue, head, now(), 'LIMIT', '0', int(limit))))
+end
+
+-- Takes back the leases, or the locks, that have ended. Returns how many.
+local function reclaim(queue, phase)
+  local entries = due_entries(queue, phase, STEP_LIMIT)
+  for _, entry in ipairs(entries) do
+    if phase == 'leased' then entry.score = '0' end
+    enter(entry, 'ready', 0)
+    save(queue, entry)
+  end
+  return #entries
+end
+
+local function track_head(queue, old, new)
+  if old and old.head and old.at == queue.heads[old.head] then
+    queue.stale_heads[old.head] = true
+  end
+  if new and new.head and new.at < (queue.heads[new.head] or math.huge) then
+    queue.heads[new.head] = new.at
+  end
+end
+
+-- Moves the changed ids to their places in a set. Returns by how much it grew.
+local function write_set(queue, set)
+  local added, removed = {}, {}
+  for _, id in ipairs(queue.changed) do
+    local entry = queue.entries[id]
+    local old, new = set.places[id], entry and set.place_of(entry) or nil
+    if new and not (old and old.score == new.score) then
+      push_pair(added, new.score, id)
+      track_head(queue, old, new)
+    elseif old and not new then
+      removed[#removed + 1] = id
+      track_head(queue, old, nil)
+    end
+    set.places[id] = new
+  end
+  return write_all('ZADD', set.key, added) - write_all('ZREM', set.key, removed)
+end
+
+local function write_entries(queue)
+  local saved, deleted = {}, {}
+  for _, id in ipairs(queue.changed) do
+    local entry = queue.entries[id]
+    if entry then
+      entry.line = encode(entry)
+      push_pair(saved, id, entry.line)
+    else
+      deleted[#deleted + 1] = id
+    end
+  end
+  write_all('HSET', queue.entries_key, saved)
+  write_all('HDEL', queue.entries_key, deleted)
+end
+
+local function write_queue(queue)
+  write_entries(queue)
+  write_set(queue, queue.order)
+  queue.size = queue.size + write_set(queue, queue.retention)
+  if queue.is_distrusted then queue.size = redis.call('ZCARD', queue.retention.key) end
+  for _, head in ipairs(HEADS) do
+    if queue.stale_heads[head] then
+      local first, base = range_of_head(queue, head, BAND_WIDTH - 1, 'WITHSCORES', 'LIMIT', '0', '1')
+      queue.heads[head] = first[2] and tonumber(first[2]) - base or nil
+    end
+  end
+end

@@ -1,0 +1,137 @@
+-- Opens the call's queues and commits them, keeping the shard's indexes true: the summaries, the
+-- total, the agenda and the names. Because of those, nothing ever has to scan for a queue.
+
+local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements' }
+local TASK_BANDS = {}
+for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
+
+local shard = { queues = {} }
+
+local function earlier(first, second)
+  return first and second and math.min(first, second) or first or second
+end
+
+-- When each task is next due; nil for never.
+local function agenda_of(queue)
+  return {
+    timeout = queue.heads.leased,
+    unlock = queue.heads.locked,
+    ttl = earlier(queue.heads.expiry, queue.heads.removing),
+    ['max-elements'] = queue.max_elements > 0 and queue.size > queue.max_elements and 0 or nil,
+  }
+end
+
+-- False for a queue without entries, which so leaves nothing behind.
+local function summary_of(queue)
+  if queue.size <= 0 and not queue.heads.removing then return false end
+  local fields = { int(queue.size) }
+  for index, head in ipairs(HEADS) do
+    fields[index + 1] = queue.heads[head] and int(queue.heads[head]) or ''
+  end
+  return table.concat(fields, '\t')
+end
+
+local function summary_field(queue) return 'queue:' .. queue.name end
+local function settings_field(queue) return 'settings:' .. queue.name end
+
+local function restore(queue, summary, settings)
+  if summary then
+    local fields = fields_of(summary)
+    queue.size = tonumber(fields[1])
+    for index, head in ipairs(HEADS) do queue.heads[head] = tonumber(fields[index + 1]) end
+  end
+  local version, max_elements = unpack(fields_of(settings or '0\t0'))
+  queue.settings_version, queue.max_elements = tonumber(version), tonumber(max_elements)
+  queue.before = { summary = summary, size = queue.size, agenda = agenda_of(queue) }
+end
+
+local function open_queues()
+  local fields = { 'recovered', 'size' }
+  for index = 1, #KEYS / 3 - 1 do
+    local queue = new_queue(ARGV[2 * index + 1], 3 * index + 1)
+    queue.items = ARGV[2 * index + 2]
+    shard.queues[index] = queue
+    push_pair(fields, summary_field(queue), settings_field(queue))
+  end
+  local values = redis.call('HMGET', SHARD, unpack(fields))
+  shard.is_recovered, shard.size = values[1] == '1', tonumber(values[2] or '0')
+  for index, queue in ipairs(shard.queues) do
+    restore(queue, values[2 * index + 1], values[2 * index + 2])
+  end
+  return shard.queues
+end
+
+local function note_agenda(queue, writes)
+  local agenda = agenda_of(queue)
+  for _, task in ipairs(TASKS) do
+    if queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
+      local member = task .. ':' .. queue.name
+      if agenda[task] then
+        push_pair(writes.scheduled, int(TASK_BANDS[task] + agenda[task]), member)
+      else
+        table.insert(writes.unscheduled, member)
+      end
+    end
+  end
+end
+
+local function note_summary(queue, writes)
+  local summary = summary_of(queue)
+  if summary == queue.before.summary then return end
+  if summary then
+    push_pair(writes.fields, summary_field(queue), summary)
+    if not queue.before.summary then push_pair(writes.named, '0', queue.name) end
+  else
+    table.insert(writes.cleared, summary_field(queue))
+    table.insert(writes.unnamed, queue.name)
+  end
+end
+
+local function commit()
+  local writes = { fields = {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
+  local growth = 0
+  for _, queue in ipairs(shard.queues) do
+    write_queue(queue)
+    growth = growth + queue.size - queue.before.size
+    note_summary(queue, writes)
+    note_agenda(queue, writes)
+  end
+  if growth ~= 0 then push_pair(writes.fields, 'size', int(shard.size + growth)) end
+  write_all('HSET', SHARD, writes.fields)
+  write_all('HDEL', SHARD, writes.cleared)
+  write_all('ZADD', AGENDA, writes.scheduled)
+  write_all('ZREM', AGENDA, writes.unscheduled)
+  write_all('ZADD', NAMES, writes.named)
+  write_all('ZREM', NAMES, writes.unnamed)
+end
+
+-- Calls step(queue, id, entry or false, the rest of the item) for each item, in order, and commits.
+-- Replies with the recovered flag, then for each item what step returned and the final entry.
+local function for_each_item(step)
+  local results = {}
+  for _, queue in ipairs(open_queues()) do
+    local ids, rests = {}, {}
+    for id, rest in string.gmatch(queue.items, '([^\t\n]+)\t([^\n]*)') do
+      ids[#ids + 1], rests[#rests + 1] = id, rest
+    end
+    load(queue, ids)
+    for index, id in ipairs(ids) do
+      local applied = step(queue, id, queue.entries[id], rests[index])
+      results[#results + 1] = { queue.entries, id, applied }
+    end
+  end
+  commit()
+  local reply = { flag(shard.is_recovered) }
+  for index, result in ipairs(results) do
+    local entry = result[1][result[2]]
+    reply[index + 1] = flag(result[3]) .. (entry and entry.line or '')
+  end
+  return reply
+end
+
+-- Call after commit, which encodes the lines.
+local function entry_list(header, entries)
+  local reply = { header }
+  for index, entry in ipairs(entries) do reply[index + 1] = entry.id .. '\t' .. entry.line end
+  return reply
+end

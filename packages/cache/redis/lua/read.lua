@@ -1,0 +1,3 @@
+-- Item: id.
+
+return for_each_item(function() return false end)

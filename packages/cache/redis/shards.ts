@@ -1,0 +1,146 @@
+/** The key layout, and how a script is run on one shard of it. */
+import { createHash } from 'node:crypto';
+import { engineDown, groupBy, prefixOf } from '#core';
+import { type ScriptName, scriptSource } from './scripts.ts';
+import type { Transport } from './transport.ts';
+
+/** Changing the layout means changing this: the new keys start empty, and are rebuilt from storage. */
+const LAYOUT_VERSION = 1;
+
+const SHARD_KEYS = ['shard', 'agenda', 'names'];
+const QUEUE_KEYS = ['entries', 'order', 'retention'];
+
+/** These bound a script's run time, and keep its request within Upstash's and ElastiCache's limits. */
+const MAX_ITEMS = 1000;
+const MAX_QUEUES = 100;
+const MAX_CHARACTERS = 2_000_000;
+
+export interface ShardOptions {
+  keyPrefix: string;
+  shardCount: number;
+  /** Replaces Redis's clock, for tests. */
+  now?: () => number;
+}
+
+export interface Item {
+  queue: string;
+  line: string;
+}
+
+export class Shards {
+  readonly all: number[];
+  readonly #transport: Transport;
+  readonly #options: ShardOptions;
+  readonly #scripts = new Map<ScriptName, { source: string; sha: string }>();
+
+  constructor(transport: Transport, options: ShardOptions) {
+    this.#transport = transport;
+    this.#options = options;
+    this.all = Array.from({ length: options.shardCount }, (_, shard) => shard);
+  }
+
+  /** A prefix's queues share a shard, so that one script can take turns over them. */
+  of(queue: string): number {
+    if (this.all.length === 1) return 0;
+    return createHash('sha1').update(prefixOf(queue)).digest().readUInt32BE() % this.all.length;
+  }
+
+  onQueue(name: ScriptName, queue: string, parameters = ''): Promise<string[]> {
+    return this.run(name, this.of(queue), parameters, [[queue, '']]);
+  }
+
+  onEveryShard(name: ScriptName, parameters = ''): Promise<string[][]> {
+    return Promise.all(this.all.map((shard) => this.run(name, shard, parameters)));
+  }
+
+  /** Runs as few scripts as the items fit in. Each replies with a header and a line per item. */
+  async onItems(
+    name: ScriptName,
+    parameters: string,
+    items: Item[],
+  ): Promise<{ headers: string[]; lines: string[] }> {
+    const headers: string[] = [];
+    const lines: string[] = [];
+    const byQueue = groupBy(
+      items.map((item, index) => ({ ...item, index })),
+      ({ queue }) => queue,
+    );
+    const byShard = groupBy(byQueue, ([queue]) => this.of(queue));
+    const runs = [...byShard].map(async ([shard, queues]) => {
+      for (const batch of batchesOf(queues.flatMap(([, queueItems]) => queueItems))) {
+        const input = [...groupBy(batch, ({ queue }) => queue)].map(
+          ([queue, group]): [string, string] => [queue, group.map(({ line }) => line).join('\n')],
+        );
+        const [header, ...replies] = await this.run(name, shard, parameters, input);
+        headers.push(header as string);
+        for (const [position, { index }] of batch.entries()) {
+          lines[index] = replies[position] as string;
+        }
+      }
+    });
+    await Promise.all(runs);
+    return { headers, lines };
+  }
+
+  async run(
+    name: ScriptName,
+    shard: number,
+    parameters: string,
+    queues: [name: string, items: string][] = [],
+  ): Promise<string[]> {
+    // The hash tag comes first, so braces in a queue's name cannot move its keys to another slot.
+    const tag = `{${this.#options.keyPrefix}:v${LAYOUT_VERSION}:${shard}/${this.all.length}}`;
+    const keys = [
+      ...SHARD_KEYS.map((kind) => `${tag}:${kind}`),
+      ...queues.flatMap(([queue]) => QUEUE_KEYS.map((kind) => `${tag}:${kind}:${queue}`)),
+    ];
+    const args = [String(this.#options.now?.() ?? ''), parameters, ...queues.flat()];
+    try {
+      const reply = await this.#evaluate(name, keys, args);
+      // Anything else, such as a proxy's own answer, must not pass for an empty result.
+      if (!Array.isArray(reply)) throw new Error('the reply is not a list');
+      return reply;
+    } catch (error) {
+      throw engineDown('cache', `${name}: ${(error as Error).message}`);
+    }
+  }
+
+  async #evaluate(name: ScriptName, keys: string[], args: string[]): Promise<unknown> {
+    const { source, sha } = this.#script(name);
+    try {
+      return await this.#transport.send('EVALSHA', sha, keys, args);
+    } catch (error) {
+      // The one safe resend: Redis has said that it ran nothing.
+      if (!(error as Error).message.includes('NOSCRIPT')) throw error;
+      return this.#transport.send('EVAL', source, keys, args);
+    }
+  }
+
+  #script(name: ScriptName): { source: string; sha: string } {
+    let script = this.#scripts.get(name);
+    if (!script) {
+      const source = this.#transport.scriptHeader + scriptSource(name);
+      script = { source, sha: createHash('sha1').update(source).digest('hex') };
+      this.#scripts.set(name, script);
+    }
+    return script;
+  }
+}
+
+/** Expects each queue's items to be adjacent. */
+function* batchesOf<T extends Item>(items: T[]): Generator<T[]> {
+  let batch: T[] = [];
+  let queues = 0;
+  let characters = 0;
+  for (const item of items) {
+    const isFull = batch.length === MAX_ITEMS || characters >= MAX_CHARACTERS;
+    if (isFull || (queues === MAX_QUEUES && item.queue !== batch.at(-1)?.queue)) {
+      yield batch;
+      [batch, queues, characters] = [[], 0, 0];
+    }
+    if (item.queue !== batch.at(-1)?.queue) queues++;
+    characters += item.line.length;
+    batch.push(item);
+  }
+  if (batch.length > 0) yield batch;
+}

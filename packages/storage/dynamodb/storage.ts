@@ -1,0 +1,220 @@
+import pMap from 'p-map';
+import {
+  type Addition,
+  contended,
+  type Found,
+  forgottenVersion,
+  type MessageKey,
+  type MessageRecord,
+  type PutResult,
+  type QueueSettings,
+  type ScanPage,
+  type ScanRequest,
+  type Settings,
+  type Storage,
+  type StoredMessage,
+  stampsOf,
+  UnreadableRecord,
+  zip,
+} from '#core';
+import {
+  additionColumns,
+  createdRecord,
+  creationColumns,
+  FORMAT_VERSION,
+  NEVER,
+  orThrow,
+  type Row,
+  settingsColumns,
+  sortFindings,
+  stateColumns,
+  toRecord,
+  toSettings,
+  unreadable,
+} from '../rows.ts';
+import { collectOrphans, discard, place, pointedTo, readContents, storedBytes } from './content.ts';
+import { MESSAGE, messageKey, SETTINGS, settingsKey } from './keys.ts';
+import { CONCURRENCY, type Item, locationOf, Table, type TableOptions } from './table.ts';
+
+const MAX_REREADS = 8;
+
+const IS_ABSENT_OR_LIVE =
+  'attribute_not_exists(#pk) OR (#v = :v AND (#expires_at = :never OR #expires_at > :added_at))';
+
+const assignments = (row: Row): string[] => Object.keys(row).map((name) => `#${name} = :${name}`);
+
+const valuesOf = (row: Row): Row =>
+  Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
+
+const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
+  toRecord(item, locationOf(item), storedBytes(item));
+
+const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
+  pMap(items, act, { concurrency: CONCURRENCY });
+
+/** The generation matches and `mayReplace` holds. */
+function replaceableBy({ generation, state }: MessageRecord): { condition: string; values: Row } {
+  const stamps = Object.fromEntries(stampsOf(state).map((stamp, step) => [`:step${step}`, stamp]));
+  const isAncestor = `#stamp IN (${Object.keys(stamps).join(', ')}) OR #version <= :forgotten`;
+  return {
+    condition: `#v = :v AND #generation = :generation AND (${isAncestor})`,
+    values: {
+      ...valuesOf({ v: FORMAT_VERSION, generation, forgotten: forgottenVersion(state) }),
+      ...stamps,
+    },
+  };
+}
+
+/** One conditional write per message. Batch writes take no conditions, and transactions cost double. */
+export class DynamoStorage implements Storage {
+  readonly #table: Table;
+
+  constructor(options: TableOptions) {
+    this.#table = new Table(options);
+  }
+
+  put(additions: Addition[]): Promise<PutResult[]> {
+    return eachAtOnce(additions, (addition) => this.#upsert(addition));
+  }
+
+  async readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
+    return (await this.#table.get(keys.map(messageKey))).map((item) => item && recordOf(item));
+  }
+
+  async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
+    return this.#withContent(await this.#table.get(keys.map(messageKey)), MAX_REREADS);
+  }
+
+  saveStates(records: MessageRecord[]): Promise<boolean[]> {
+    return eachAtOnce(records, async (record) => {
+      const columns = stateColumns(record.state);
+      const { condition, values } = replaceableBy(record);
+      const expressions = {
+        update: `SET ${assignments(columns).join(', ')}`,
+        condition,
+        values: { ...values, ...valuesOf(columns) },
+      };
+      return (await this.#table.update(messageKey(record), expressions, 'NONE')) !== false;
+    });
+  }
+
+  deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
+    return eachAtOnce(records, (record) => {
+      const { condition, values } = replaceableBy(record);
+      return this.#delete(record, {
+        condition: `${condition} AND #revision = :revision`,
+        values: { ...values, ':revision': record.revision },
+      });
+    });
+  }
+
+  async delete(keys: MessageKey[]): Promise<number> {
+    return (await eachAtOnce(keys, (key) => this.#delete(key))).filter(Boolean).length;
+  }
+
+  async editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings> {
+    const key = settingsKey(queue);
+    const columns = settingsColumns(queue, changes);
+    const expressions = {
+      update: `SET ${assignments(columns).join(', ')} ADD #version :one`,
+      values: valuesOf({ ...columns, one: 1 }),
+    };
+    const row = await this.#table.update(key, expressions, 'ALL_NEW');
+    return orThrow(toSettings(row || {}, locationOf(key)));
+  }
+
+  async readSettings(queue: string): Promise<QueueSettings | undefined> {
+    const [item] = await this.#table.get([settingsKey(queue)]);
+    return item && orThrow(toSettings(item, locationOf(item)));
+  }
+
+  async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
+    const after = cursor === null ? undefined : JSON.parse(cursor);
+    const { items, last, readUnits } = await this.#table.scan(after, limit);
+    return {
+      ...sortFindings([
+        ...items.filter(({ sk }) => sk === MESSAGE).map(recordOf),
+        ...items
+          .filter(({ sk }) => sk === SETTINGS)
+          .map((item) => toSettings(item, locationOf(item))),
+      ]),
+      cursor: last ? JSON.stringify(last) : null,
+      readUnits: readUnits + (await collectOrphans(this.#table, items, orphansBeforeMs)),
+    };
+  }
+
+  async ping(): Promise<void> {
+    await this.readSettings('');
+  }
+
+  async close(): Promise<void> {
+    this.#table.close();
+  }
+
+  /** Creating and updating are one request, so adding an id again costs no more than a new one. */
+  async #upsert(addition: Addition): Promise<PutResult> {
+    const key = messageKey(addition);
+    const { columns, apart } = place(key.pk, addition);
+    await Promise.all(apart.map((item) => this.#table.put(item)));
+
+    const ifNew = creationColumns(addition);
+    const always = { ...additionColumns(addition), ...columns };
+    const defaults = Object.keys(ifNew).map(
+      (name) => `#${name} = if_not_exists(#${name}, :${name})`,
+    );
+    const expressions = {
+      update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD #revision :one`,
+      condition: IS_ABSENT_OR_LIVE,
+      values: valuesOf({ ...ifNew, ...always, one: 1, never: NEVER }),
+    };
+    const old = await this.#table.update(key, expressions, 'ALL_OLD');
+    if (old === false) {
+      await discard(this.#table, apart);
+      return { outcome: 'blocked' };
+    }
+    if (old.pk === undefined) return { outcome: 'created', record: createdRecord(addition) };
+    await discard(this.#table, pointedTo(key.pk, old, Object.keys(columns)));
+    const updated = { ...old, ...always, ...key, revision: Number(old.revision) + 1 };
+    return { outcome: 'updated', record: recordOf(updated) };
+  }
+
+  async #delete(message: MessageKey, only?: { condition: string; values: Row }): Promise<boolean> {
+    const key = messageKey(message);
+    const old = await this.#table.delete(key, only);
+    if (old === false || old.pk === undefined) return false;
+    await discard(this.#table, pointedTo(key.pk, old));
+    return true;
+  }
+
+  /** Content goes missing when an add or a removal comes between the two reads: then read again. */
+  async #withContent(
+    items: (Item | undefined)[],
+    rereadsLeft: number,
+  ): Promise<Found<StoredMessage>[]> {
+    const present = items.filter((item) => item !== undefined);
+    const found = new Map<Item, Found<StoredMessage>>();
+    const incomplete: Item[] = [];
+    for (const [item, content] of zip(present, await readContents(this.#table, present))) {
+      const record = recordOf(item);
+      if (record instanceof UnreadableRecord) found.set(item, record);
+      else if (content) found.set(item, { ...record, content });
+      else incomplete.push(item);
+    }
+    if (incomplete.length > 0) {
+      if (rereadsLeft === 0) throw contended();
+      const changed: [Item, Item | undefined][] = [];
+      const keys = incomplete.map(({ pk, sk }) => ({ pk, sk }));
+      for (const [item, now] of zip(incomplete, await this.#table.get(keys))) {
+        const isSame = now?.generation === item.generation && now?.revision === item.revision;
+        if (isSame) found.set(item, unreadable(item, locationOf(item), 'its content is missing'));
+        else changed.push([item, now]);
+      }
+      const reread = await this.#withContent(
+        changed.map(([, now]) => now),
+        rereadsLeft - 1,
+      );
+      for (const [[item], message] of zip(changed, reread)) found.set(item, message);
+    }
+    return items.map((item) => item && found.get(item));
+  }
+}

@@ -1,0 +1,222 @@
+/** Requests to one table, with timeouts, and with retries only where a repeat is harmless. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import {
+  BatchGetCommand,
+  DeleteCommand,
+  DynamoDBDocumentClient,
+  PutCommand,
+  ScanCommand,
+  UpdateCommand,
+} from '@aws-sdk/lib-dynamodb';
+import pMap from 'p-map';
+import { chunks, engineDown } from '#core';
+import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
+
+export interface TableOptions {
+  table: string;
+  client?: Pick<DynamoDBClientConfig, 'endpoint' | 'region' | 'credentials'>;
+  /** Called when the table is missing, before one more try. */
+  onMissing?: (client: DynamoDBClient, table: string) => Promise<void>;
+  timeoutMs?: number;
+}
+
+export interface ItemKey {
+  pk: string;
+  sk: string;
+}
+
+export type Item = Row & ItemKey;
+
+/** Names are written `#name`, and values `:name`. */
+export interface Expressions {
+  update?: string;
+  condition?: string;
+  values?: Row;
+}
+
+/** Requests in flight for one batch: 100 messages go out as one wave. */
+export const CONCURRENCY = 100;
+
+const KEYS_PER_BATCH_GET = 100;
+const FIRST_BACKOFF_MS = 25;
+const MAX_BACKOFF_MS = 500;
+const MAX_READ_TRIES = 3;
+
+/** DynamoDB applied nothing of a request that it answers with one of these. */
+const THROTTLED = new Set([
+  'ProvisionedThroughputExceededException',
+  'RequestLimitExceeded',
+  'ThrottlingException',
+]);
+
+export const locationOf = ({ pk, sk }: ItemKey): string => `${pk} ${sk}`;
+
+export class Table {
+  readonly #options: TableOptions;
+  readonly #client: DynamoDBClient;
+  readonly #documents: DynamoDBDocumentClient;
+
+  constructor(options: TableOptions) {
+    this.#options = options;
+    const agent = { keepAlive: true, maxSockets: 4 * CONCURRENCY };
+    this.#client = new DynamoDBClient({
+      ...options.client,
+      // The SDK would resend a write whose reply was lost.
+      maxAttempts: 1,
+      requestHandler: { httpAgent: agent, httpsAgent: agent },
+    });
+    // By default, one item with a number beyond 2^53 would make its whole page throw.
+    this.#documents = DynamoDBDocumentClient.from(this.#client, {
+      unmarshallOptions: { wrapNumbers: Number },
+    });
+  }
+
+  /** Reads consistently. Results are in the order asked. */
+  async get(keys: ItemKey[]): Promise<(Item | undefined)[]> {
+    const batches = await pMap(chunks(keys, KEYS_PER_BATCH_GET), (batch) => this.#getBatch(batch), {
+      concurrency: CONCURRENCY,
+    });
+    const found = new Map(batches.flat().map((item) => [locationOf(item), item]));
+    return keys.map((key) => found.get(locationOf(key)));
+  }
+
+  async put(item: Item): Promise<void> {
+    const command = new PutCommand({ TableName: this.#options.table, Item: item });
+    await this.#send('write', (options) => this.#documents.send(command, options));
+  }
+
+  /** False if the condition failed; otherwise the item as asked for, or an empty row. */
+  update(
+    key: ItemKey,
+    expressions: Expressions,
+    returned: 'NONE' | 'ALL_OLD' | 'ALL_NEW',
+  ): Promise<Row | false> {
+    const input = { ...this.#inputOf(key, expressions), UpdateExpression: expressions.update };
+    return this.#conditionally((options) =>
+      this.#documents.send(new UpdateCommand({ ...input, ReturnValues: returned }), options),
+    );
+  }
+
+  /** False if the condition failed; otherwise the old item, or an empty row. */
+  delete(key: ItemKey, expressions: Expressions = {}): Promise<Row | false> {
+    const input = this.#inputOf(key, expressions);
+    return this.#conditionally((options) =>
+      this.#documents.send(new DeleteCommand({ ...input, ReturnValues: 'ALL_OLD' }), options),
+    );
+  }
+
+  async scan(
+    after: ItemKey | undefined,
+    limit: number,
+  ): Promise<{ items: Item[]; last: ItemKey | undefined; readUnits: number }> {
+    const input = {
+      TableName: this.#options.table,
+      ExclusiveStartKey: after,
+      Limit: limit,
+      ConsistentRead: true,
+      ReturnConsumedCapacity: 'TOTAL',
+    } as const;
+    const page = await this.#send('read', (options) =>
+      this.#documents.send(new ScanCommand(input), options),
+    );
+    return {
+      items: (page.Items ?? []) as Item[],
+      last: page.LastEvaluatedKey as ItemKey | undefined,
+      readUnits: Math.max(1, page.ConsumedCapacity?.CapacityUnits ?? 0),
+    };
+  }
+
+  close(): void {
+    this.#client.destroy();
+  }
+
+  #inputOf(key: ItemKey, { update = '', condition, values }: Expressions): ConditionalInput {
+    const names = `${update} ${condition ?? ''}`.match(/#\w+/g);
+    return {
+      TableName: this.#options.table,
+      Key: { pk: key.pk, sk: key.sk },
+      ConditionExpression: condition,
+      ExpressionAttributeNames: names
+        ? Object.fromEntries(names.map((name) => [name, name.slice(1)]))
+        : undefined,
+      ExpressionAttributeValues: values,
+    };
+  }
+
+  async #getBatch(keys: ItemKey[]): Promise<Item[]> {
+    const { table } = this.#options;
+    const items: Item[] = [];
+    const abortSignal = this.#deadline();
+    let wanted = keys;
+    for (let attempt = 0; wanted.length > 0; attempt++) {
+      const input = { RequestItems: { [table]: { Keys: wanted, ConsistentRead: true } } };
+      const reply = await this.#send(
+        'read',
+        async (options) => {
+          if (attempt > 0) await backOff(attempt, abortSignal);
+          return this.#documents.send(new BatchGetCommand(input), options);
+        },
+        abortSignal,
+      );
+      items.push(...((reply.Responses?.[table] ?? []) as Item[]));
+      wanted = (reply.UnprocessedKeys?.[table]?.Keys ?? []) as ItemKey[];
+    }
+    return items;
+  }
+
+  #conditionally(request: Request<{ Attributes?: Row }>): Promise<Row | false> {
+    return this.#send('write', async (options) => {
+      try {
+        return (await request(options)).Attributes ?? {};
+      } catch (error) {
+        if ((error as Error).name === 'ConditionalCheckFailedException') return false;
+        throw error;
+      }
+    });
+  }
+
+  #deadline(): AbortSignal {
+    return AbortSignal.timeout(this.#options.timeoutMs ?? STORAGE_TIMEOUT_MS);
+  }
+
+  async #send<T>(
+    kind: 'read' | 'write',
+    request: Request<T>,
+    abortSignal = this.#deadline(),
+  ): Promise<T> {
+    const { onMissing, table } = this.#options;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await request({ abortSignal });
+      } catch (error) {
+        const { name, message, $fault } = error as Error & { $fault?: 'client' | 'server' };
+        const isMissing = name === 'ResourceNotFoundException' && onMissing !== undefined;
+        const isPassingFault = kind === 'read' && $fault !== 'client' && attempt < MAX_READ_TRIES;
+        try {
+          if (!(THROTTLED.has(name) || isMissing || isPassingFault)) throw error;
+          if (isMissing) await onMissing(this.#client, table);
+          await backOff(attempt, abortSignal);
+        } catch {
+          throw engineDown('storage', `${name}: ${message}`);
+        }
+      }
+    }
+  }
+}
+
+type Request<T> = (options: { abortSignal: AbortSignal }) => Promise<T>;
+
+interface ConditionalInput {
+  TableName: string;
+  Key: ItemKey;
+  ConditionExpression?: string;
+  ExpressionAttributeNames?: Record<string, string>;
+  ExpressionAttributeValues?: Row;
+}
+
+/** Rejects once the deadline has passed. */
+function backOff(attempt: number, signal: AbortSignal): Promise<void> {
+  const ceilingMs = Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS);
+  return sleep(Math.random() * ceilingMs, undefined, { signal });
+}

@@ -1,0 +1,187 @@
+/** The stored form of messages and settings, which DynamoDB and MongoDB share. */
+import * as z from 'zod/mini';
+import { LIMITS } from '#contract';
+import {
+  type Addition,
+  CONTENT_FIELDS,
+  type Content,
+  type MessageRecord,
+  type QueueSettings,
+  type Settings,
+  STAMP_LENGTH,
+  type State,
+  stampOf,
+  UnreadableRecord,
+} from '#core';
+
+/** Stored as `v` in every record. */
+export const FORMAT_VERSION = 1;
+
+/** In `expires_at`. */
+export const NEVER = 0;
+
+/** A hung engine must become a 503 long before the gateway's own timeout. */
+export const STORAGE_TIMEOUT_MS = 4000;
+
+const READ_UNIT_BYTES = 4096;
+
+/** A row without content, as DynamoDB would measure it. */
+const TYPICAL_ROW_BYTES = 350;
+
+/** What DynamoDB would charge for a scan, for engines that charge nothing. */
+export const estimateReadUnits = (rows: number): number =>
+  Math.max(1, (rows * TYPICAL_ROW_BYTES) / READ_UNIT_BYTES);
+
+// Strict, because these values go on into Redis's scripts, where one bad record would fail a batch.
+const natural = z.int().check(z.gte(0));
+const instant = natural.check(z.lt(1e13));
+const token = z.string().check(z.regex(/^[\w-]*$/));
+const name = z.string().check(z.regex(/^\P{Cc}+$/u));
+
+const messageRow = z.object({
+  queue: name,
+  id: name,
+  generation: token.check(z.minLength(1)),
+  revision: natural,
+  added_at: instant,
+  expires_at: instant,
+  version: natural,
+  state: z.string(),
+});
+
+const stateTuple = z.tuple([
+  z.string().check(z.regex(new RegExp(`^([\\w-]{${STAMP_LENGTH}})+$`))),
+  token,
+  z.enum(['', 'ack', 'nack', 'remove']),
+  z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
+  instant,
+  natural,
+  natural,
+  natural,
+  natural,
+  natural,
+  z.string(),
+]);
+
+const settingsRow = z.object({ queue: name, version: natural, max_elements: z.optional(natural) });
+
+export type Row = Record<string, unknown>;
+
+/**
+ * One JSON array, as it is only ever written whole: DynamoDB bills for field names, and cannot hold
+ * every double. `stamp` and `version` stand beside it because conditions test them.
+ */
+export function stateColumns(state: State): { stamp: string; version: number; state: string } {
+  const tuple: z.output<typeof stateTuple> = [
+    state.trail,
+    state.lease,
+    state.settledAs,
+    state.score,
+    state.lockedUntilMs,
+    state.attempt,
+    state.acks,
+    state.nacks,
+    state.consecutiveAcks,
+    state.consecutiveNacks,
+    state.breakpoint,
+  ];
+  return { stamp: stampOf(state), version: state.version, state: JSON.stringify(tuple) };
+}
+
+/** What only the add that creates a message writes. */
+export function creationColumns({ queue, id, generation, state }: Addition): Row {
+  return { v: FORMAT_VERSION, queue, id, generation, ...stateColumns(state) };
+}
+
+/** What every add writes, besides its content and the revision. */
+export function additionColumns({ addedAtMs, expiresAtMs }: Addition): Row {
+  return { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
+}
+
+export function settingsColumns(queue: string, { maxElements }: Partial<Settings>): Row {
+  return {
+    v: FORMAT_VERSION,
+    queue,
+    ...(maxElements !== undefined && { max_elements: maxElements }),
+  };
+}
+
+export function contentBytes(content: Content): number {
+  return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
+}
+
+export function createdRecord({ content, ...addition }: Addition): MessageRecord {
+  return { ...addition, revision: 1, contentBytes: contentBytes(content) };
+}
+
+export function unreadable(row: Row, location: string, reason: string): UnreadableRecord {
+  const text = (value: unknown): string | undefined =>
+    typeof value === 'string' ? value : undefined;
+  return new UnreadableRecord(reason, location, { queue: text(row.queue), id: text(row.id) });
+}
+
+function parseRow<T>(schema: z.ZodMiniType<T>, row: Row, location: string): T | UnreadableRecord {
+  if (row.v !== FORMAT_VERSION) {
+    return unreadable(row, location, `its format version is not ${FORMAT_VERSION}`);
+  }
+  const { data, error } = schema.safeParse(row);
+  return data ?? unreadable(row, location, `${error?.issues[0]?.path.join('.')} is damaged`);
+}
+
+function parseState(text: string, version: number): State | undefined {
+  try {
+    const [trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] = stateTuple.parse(
+      JSON.parse(text),
+    );
+    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint] = rest;
+    const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
+    return { version, trail, lease, settledAs, score, lockedUntilMs, ...counters, breakpoint };
+  } catch {
+    return undefined;
+  }
+}
+
+export function toRecord(
+  row: Row,
+  location: string,
+  bytes: number,
+): MessageRecord | UnreadableRecord {
+  const parsed = parseRow(messageRow, row, location);
+  if (parsed instanceof UnreadableRecord) return parsed;
+  const state = parseState(parsed.state, parsed.version);
+  if (!state) return unreadable(row, location, 'state is damaged');
+  return {
+    queue: parsed.queue,
+    id: parsed.id,
+    generation: parsed.generation,
+    revision: parsed.revision,
+    addedAtMs: parsed.added_at,
+    expiresAtMs: parsed.expires_at === NEVER ? null : parsed.expires_at,
+    contentBytes: bytes,
+    state,
+  };
+}
+
+export function toSettings(row: Row, location: string): QueueSettings | UnreadableRecord {
+  const parsed = parseRow(settingsRow, row, location);
+  if (parsed instanceof UnreadableRecord) return parsed;
+  return { queue: parsed.queue, version: parsed.version, maxElements: parsed.max_elements ?? 0 };
+}
+
+export function orThrow<T>(found: T | UnreadableRecord): T {
+  if (found instanceof UnreadableRecord) throw found;
+  return found;
+}
+
+/** Sorts what a scan met into the lists of its page. */
+export function sortFindings(findings: (MessageRecord | QueueSettings | UnreadableRecord)[]): {
+  records: MessageRecord[];
+  settings: QueueSettings[];
+  unreadable: UnreadableRecord[];
+} {
+  return {
+    records: findings.filter((finding) => 'generation' in finding),
+    settings: findings.filter((finding) => 'maxElements' in finding),
+    unreadable: findings.filter((finding) => finding instanceof UnreadableRecord),
+  };
+}
