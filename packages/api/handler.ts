@@ -1,0 +1,48 @@
+import { ApiError } from '#contract';
+import type { Context } from '#core';
+import { requireBearer } from './auth.ts';
+import { type GatewayEvent, type GatewayResult, methodOf, pathsOf } from './events.ts';
+import { errorReply, failureReply } from './replies.ts';
+import { type FunctionName, ROUTES } from './routes.ts';
+
+export type ApiHandler = (event: GatewayEvent) => Promise<GatewayResult>;
+
+export interface HandlerOptions {
+  /** Omitted, it serves every route. */
+  only?: FunctionName;
+  /** Omitted, it checks none. */
+  authToken?: string;
+}
+
+/** The handler never throws: whatever happens, the caller gets the contract's reply. */
+export function createApiHandler(base: Context, options: HandlerOptions = {}): ApiHandler {
+  const { only, authToken } = options;
+  const served = ROUTES.filter(({ servedBy }) => only === undefined || servedBy === only);
+  const routes = new Map(served.map((route) => [route.path, route]));
+
+  async function dispatch(context: Context, event: GatewayEvent): Promise<GatewayResult> {
+    const route = pathsOf(event)
+      .map((path) => routes.get(path))
+      .find(Boolean);
+    if (authToken !== undefined && !route?.isPublic) requireBearer(event, authToken);
+    if (!route) {
+      const known = served.map(({ path }) => path).join(', ');
+      throw new ApiError('unknown_route', `no such route; there are ${known}`);
+    }
+    if (methodOf(event) !== route.method) {
+      const reply = errorReply(
+        new ApiError('method_not_allowed', `${route.path} takes ${route.method}`),
+      );
+      reply.headers.allow = route.method;
+      return reply;
+    }
+    const reply = await route.serve(context, event);
+    context.log.debug('Served a request', { path: route.path, status: reply.statusCode });
+    return reply;
+  }
+
+  return async (event) => {
+    const log = base.log.with({ request_id: event.requestContext?.requestId });
+    return dispatch({ ...base, log }, event).catch((error: unknown) => failureReply(error, log));
+  };
+}

@@ -1,0 +1,62 @@
+import { ApiError, CALL_NAMES, type CallName, type Info, parseRequest } from '#contract';
+import { type Context, call, health } from '#core';
+import manifest from '#manifest' with { type: 'json' };
+import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
+import { errorReply, jsonReply } from './replies.ts';
+
+/** The Lambda functions that serve requests. Each refuses the routes of the others. */
+export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin';
+
+export interface Route {
+  method: 'GET' | 'POST';
+  path: string;
+  servedBy: FunctionName;
+  isPublic?: true;
+  serve(context: Context, event: GatewayEvent): Promise<GatewayResult>;
+}
+
+const SERVED_BY: Record<CallName, FunctionName> = {
+  add: 'add',
+  pull: 'pull',
+  ack: 'ack',
+  'ack-batch': 'ack',
+  extend: 'ack',
+  nack: 'nack',
+  'nack-batch': 'nack',
+  release: 'nack',
+  count: 'admin',
+  remove: 'admin',
+  'get-by-id': 'admin',
+  'edit-queue': 'admin',
+  'get-queue': 'admin',
+  flush: 'admin',
+};
+
+const INFO: Info = {
+  version: manifest.version,
+  capabilities: ['receipts', 'batches', 'extend', 'release', 'delay'],
+};
+
+function callRoute(name: CallName): Route {
+  return {
+    method: 'POST',
+    path: `/v1/${name}`,
+    servedBy: SERVED_BY[name],
+    serve: async (context, event) =>
+      jsonReply(await call(context, name, parseRequest(name, bodyOf(event)))),
+  };
+}
+
+async function serveHealth(context: Context): Promise<GatewayResult> {
+  const report = await health(context);
+  const down = (['cache', 'storage'] as const).filter((engine) => report[engine] === 'down');
+  if (down.length === 0) return jsonReply(report);
+  const message = `the ${down.join(' and the ')} ${down.length > 1 ? 'are' : 'is'} unavailable`;
+  return errorReply(new ApiError('unavailable', message), report);
+}
+
+export const ROUTES: Route[] = [
+  ...CALL_NAMES.map(callRoute),
+  { method: 'GET', path: '/v1/info', servedBy: 'admin', serve: async () => jsonReply(INFO) },
+  { method: 'GET', path: '/health', servedBy: 'admin', isPublic: true, serve: serveHealth },
+];

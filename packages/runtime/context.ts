@@ -1,0 +1,21 @@
+import { nanoid } from 'nanoid';
+import type { Context } from '#core';
+import { createLog } from '#telemetry';
+import { openCache, openStorage } from './engines.ts';
+import type { ServiceSettings } from './settings.ts';
+
+/** Connects to nothing yet: an engine that is down must not stop start-up. */
+export async function openContext(settings: ServiceSettings): Promise<Context> {
+  return {
+    cache: await openCache(settings.cache),
+    storage: await openStorage(settings.storage),
+    log: createLog(settings),
+    patrolBudget: settings.patrolBudget,
+    now: Date.now,
+    token: nanoid,
+  };
+}
+
+export async function closeContext({ cache, storage }: Context): Promise<void> {
+  await Promise.all([cache.close(), storage.close()]);
+}
