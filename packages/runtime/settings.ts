@@ -121,6 +121,7 @@ function readCache(variables: Variables): CacheSettings {
   const uriName = 'DECKARD_CACHE_URI';
   const uri = variables.url(uriName, ['redis', 'rediss']) ?? missing(uriName, because);
   const cluster = variables.flag('DECKARD_REDIS_CLUSTER_MODE') ?? false;
+  if (/%(?![0-9a-f]{2})/i.test(uri)) throw new SettingsError(`${uriName} must spell a % as %25`);
   if (!(cluster ? /^\/?0?$/ : /^\/?\d*$/).test(new URL(uri).pathname)) {
     throw new SettingsError(
       `${uriName} may end only in a database number, and in a cluster only 0`,

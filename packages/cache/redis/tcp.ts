@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import pTimeout from 'p-timeout';
 import { REDIS_TIMEOUT_MS, type Transport } from './transport.ts';
 
 export interface TcpOptions {
@@ -25,7 +26,7 @@ interface Connection {
  * reconnection would resend unanswered commands, and relies on timers that a frozen Lambda stops.
  */
 export function tcpTransport(options: TcpOptions): Transport {
-  const timeoutMs = options.timeoutMs ?? REDIS_TIMEOUT_MS;
+  const timeout = { milliseconds: options.timeoutMs ?? REDIS_TIMEOUT_MS };
   let current: Connection | undefined;
   /** The node that the URI names may be the one that has failed. */
   let knownNodes: Address[] = [];
@@ -47,22 +48,17 @@ export function tcpTransport(options: TcpOptions): Transport {
       if (!current || current.client.status === 'end') current = open();
       const connection = current;
       let isConnected = false;
-      let timer: NodeJS.Timeout | undefined;
-      const timeout = new Promise<never>((_, reject) => {
-        timer = setTimeout(() => reject(new Error(`no reply within ${timeoutMs} ms`)), timeoutMs);
-      });
       connection.commandsInFlight++;
       try {
-        await Promise.race([connection.ready, timeout]);
+        await pTimeout(connection.ready, timeout);
         isConnected = true;
         const reply = connection.client.call(command, script, keys.length, ...keys, ...args);
-        return await Promise.race([reply, timeout]);
+        return await pTimeout(reply, timeout);
       } catch (error) {
         const isUsable = isConnected && isUsableAfter(error as Error);
         if (!isUsable && current === connection) current = undefined;
         throw error;
       } finally {
-        clearTimeout(timer);
         // Commands to a cluster's other nodes get to finish first.
         connection.commandsInFlight--;
         if (connection.commandsInFlight === 0 && current !== connection) {

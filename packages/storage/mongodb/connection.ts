@@ -1,5 +1,6 @@
 import { type Collection, MongoClient, MongoServerError } from 'mongodb';
-import { engineDown, UnreadableRecord } from '#core';
+import pTimeout from 'p-timeout';
+import { engineDown } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
 
 export interface MongoOptions {
@@ -18,11 +19,14 @@ export interface Collections {
 export class Connection {
   readonly #client: MongoClient;
   readonly #collections: Collections;
+  readonly #timeoutMs: number;
   #connected: Promise<unknown> | undefined;
 
   constructor({ uri, database, timeoutMs = STORAGE_TIMEOUT_MS }: MongoOptions) {
+    this.#timeoutMs = timeoutMs;
     this.#client = new MongoClient(uri, {
-      timeoutMS: timeoutMs,
+      socketTimeoutMS: timeoutMs,
+      waitQueueTimeoutMS: timeoutMs,
       serverSelectionTimeoutMS: timeoutMs,
       connectTimeoutMS: timeoutMs,
       retryWrites: false,
@@ -46,12 +50,11 @@ export class Connection {
         this.#connected = undefined;
         throw error;
       });
-      await this.#connected;
-      return await operation(this.#collections);
+      // The driver's timeouts each bound one stage, and would add up.
+      const result = this.#connected.then(() => operation(this.#collections));
+      return await pTimeout(result, { milliseconds: this.#timeoutMs });
     } catch (error) {
-      throw error instanceof UnreadableRecord
-        ? error
-        : engineDown('storage', detailOf(error as Error));
+      throw engineDown('storage', detailOf(error as Error));
     }
   }
 

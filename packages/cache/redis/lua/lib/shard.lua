@@ -61,16 +61,16 @@ local function open_queues()
   return shard.queues
 end
 
+-- A task with nothing due moves to the end of its band, which saves a ZREM beside the ZADD. The
+-- queue leaves the agenda with its last entry.
 local function note_agenda(queue, writes)
-  local agenda = agenda_of(queue)
+  local agenda, is_empty = agenda_of(queue), not summary_of(queue)
   for _, task in ipairs(TASKS) do
-    if queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
-      local member = task .. ':' .. queue.name
-      if agenda[task] then
-        push_pair(writes.scheduled, int(TASK_BANDS[task] + agenda[task]), member)
-      else
-        table.insert(writes.unscheduled, member)
-      end
+    local member = task .. ':' .. queue.name
+    if is_empty then
+      if queue.before.summary or queue.is_distrusted then table.insert(writes.unscheduled, member) end
+    elseif queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
+      push_pair(writes.scheduled, int(TASK_BANDS[task] + (agenda[task] or BAND_WIDTH - 1)), member)
     end
   end
 end
