@@ -1,0 +1,134 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { LIMITS } from '#contract';
+import { removing } from '../support/engines.ts';
+import { serverProcess, startLocalServer } from '../support/local-server.ts';
+import { onPath, ROOT } from '../support/programs.ts';
+
+describe('with no settings', () => {
+  let server: Awaited<ReturnType<typeof startLocalServer>>;
+  beforeAll(async () => {
+    server = await startLocalServer();
+    return server.remove;
+  });
+
+  async function send(headers, body: string | Buffer = '{}') {
+    const sent = request(`${server.url}/v1/count?ignored`, { method: 'POST', headers }).end(body);
+    const [response] = await once(sent, 'response');
+    return [response.statusCode, (await json(response)).error?.code];
+  }
+
+  test.skipIf(!onPath('curl'))(
+    "the README's curl lines add, pull, ack and pull again",
+    async () => {
+      const script = /```sh\n(curl[^`]+)```/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))[1];
+      const { stdout } = await promisify(execFile)('sh', [
+        '-c',
+        script.replaceAll('127.0.0.1:8080', new URL(server.url).host),
+      ]);
+      expect(
+        JSON.parse(`[${stdout.replace(/}\s*{"(messages|success)/g, '},{"$1')}]`),
+      ).toMatchObject([
+        { created_count: 1 },
+        { messages: [{ breakpoint: '' }] },
+        { success: true },
+        { messages: [{ breakpoint: 'page-2', diagnostics: { acks: 1 } }] },
+      ]);
+    },
+  );
+
+  test.each([
+    { origin: 'https://example.test' },
+    { origin: 'http://127.0.0.1:1' },
+    { origin: 'null' },
+    { host: 'example.test' },
+    { host: 'example.test', origin: 'http://example.test' },
+  ])('refuses %j', async (headers) => {
+    expect(await send(headers)).toEqual([403, 'permission_denied']);
+  });
+
+  test('takes its own Origin, any loopback name and any Content-Type', async () => {
+    for (const headers of [
+      { origin: server.url },
+      { host: 'localhost:1' },
+      { host: '[::1]' },
+      { 'content-type': 'image/png' },
+    ]) {
+      expect(await send(headers)).toEqual([200, undefined]);
+    }
+  });
+
+  test('refuses a body that is too large, announced or not, and one that is not UTF-8', async () => {
+    const body = ' '.repeat(LIMITS.bodyBytes);
+    expect(await send({}, body)).toEqual([200, undefined]);
+    expect(await send({}, `${body} `)).toEqual([413, 'too_large']);
+    expect(await send({ 'transfer-encoding': 'chunked' }, body + body)).toEqual([413, 'too_large']);
+    expect(await send({}, Buffer.from('\uFEFF{}', 'utf16le'))).toEqual([400, 'invalid_argument']);
+  });
+
+  test('runs the housekeeper', async () => {
+    await server.call('add', { messages: [{ queue: 'brief', id: 'a', ttl_minutes: 0.0001 }] });
+    await expect.poll(() => server.call('count', { queue: 'brief' })).toEqual({ count: 0 });
+  });
+
+  test('a second server says that the port is taken', async () => {
+    const second = serverProcess({ DECKARD_HTTP_PORT: new URL(server.url).port });
+    await expect(second.start()).rejects.toThrow(
+      /Exit code 1:\ndeckard: .*EADDRINUSE.*DECKARD_HTTP_PORT/,
+    );
+  });
+});
+
+test('a wrong setting stops start-up with one line', async () => {
+  await expect(serverProcess({ DECKARD_STORAGE_TYPE: 'disk' }).start()).rejects.toThrow(
+    /^Exit code 1:\ndeckard: DECKARD_STORAGE_TYPE must be one of MEMORY, DYNAMODB, MONGODB\n$/,
+  );
+});
+
+test('with a token it serves only those who have it, and logs neither token nor payload', async () => {
+  const server = removing(
+    await startLocalServer({ DECKARD_AUTH_TOKEN: 'secret', DECKARD_DEBUG: 'true' }),
+  );
+  const body = { messages: [{ queue: 'q', id: 'a', string_payload: 'secret' }] };
+  expect((await server.post('add', body)).status).toBe(401);
+  expect((await server.post('add', body, { authorization: 'Bearer secret' })).status).toBe(200);
+  await server.process.stop('SIGTERM');
+  expect(
+    server.process.output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toContainEqual(
+    expect.objectContaining({ level: 'DEBUG', path: '/v1/add', request_id: expect.any(String) }),
+  );
+  expect(server.process.output).not.toContain('secret');
+});
+
+test.each(['SIGINT', 'SIGTERM'])(
+  'on %s it finishes the request under way, and exits with 0',
+  async (signal) => {
+    const server = removing(await startLocalServer());
+    const underWay = request(`${server.url}/v1/count`, {
+      method: 'POST',
+      headers: { expect: '100-continue' },
+    });
+    await once(underWay, 'continue');
+    const exitCode = server.process.stop(signal);
+    await expect
+      .poll(() =>
+        server.post('count').then(
+          () => 'open',
+          () => 'closed',
+        ),
+      )
+      .toBe('closed');
+    const [response] = await once(underWay.end('{}'), 'response');
+    expect([await json(response), await exitCode]).toEqual([{ count: 0 }, 0]);
+  },
+);

@@ -1,0 +1,125 @@
+/** What a warm request may cost, counted at the engines. docs/architecture.md states the table. */
+import { describe, expect, test } from 'vitest';
+import { RedisCache } from '#cache/redis/cache';
+import { tcpTransport } from '#cache/redis/tcp';
+import { startDynamoMeter } from '../support/dynamo-meter.ts';
+import { closing, openDynamo, PATIENT, removing, servers } from '../support/engines.ts';
+import { redisCommand, startRedis } from '../support/servers.ts';
+import { claimOf, numbered, openService } from '../support/service.ts';
+
+/** A Redis of its own, on its own clock, so that its statistics count this test and TIME too. */
+async function metered() {
+  const redis = removing(await startRedis());
+  const dynamo = removing(await startDynamoMeter(servers.dynalite));
+  const transport = tcpTransport({ uri: redis.uri, cluster: false, ...PATIENT });
+  const service = await openService(
+    { open: () => closing(new RedisCache(transport, { keyPrefix: 'p', shardCount: 1 })) },
+    { open: () => openDynamo(dynamo.uri) },
+  );
+
+  async function costOf(act) {
+    await redisCommand(redis.uri, 'CONFIG', 'RESETSTAT');
+    dynamo.reset();
+    const result = await act();
+    const stats = String(await redisCommand(redis.uri, 'INFO', 'commandstats'));
+    const calls = Object.fromEntries(
+      [...stats.matchAll(/cmdstat_(\w+):calls=(\d+)/g)].map(([, name, count]) => [name, +count]),
+    );
+    // EVAL follows only a script's first EVALSHA, which then ran nothing.
+    const inScripts = Object.entries(calls).filter(([name]) => /^(z|h(?!ello)|time)/.test(name));
+    return {
+      result,
+      trips: calls.evalsha,
+      commands: inScripts.reduce((sum, [, count]) => sum + count, 0),
+      ...dynamo.read(),
+    };
+  }
+  const settleAll = (name, deliveries, fields = {}) =>
+    costOf(() =>
+      service.call(name, { messages: deliveries.map((each) => ({ ...claimOf(each), ...fields })) }),
+    );
+  return { ...service, costOf, settleAll, dynamo };
+}
+
+const atMost = (limit: number) => expect.toSatisfy((count) => count <= limit, `at most ${limit}`);
+
+describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
+  test.each([1, 100])('a request for %i messages', async (count) => {
+    const { add, pull, costOf, settleAll, dynamo } = await metered();
+    const budget = (trips, units) => ({
+      trips,
+      commands: atMost(12 * trips),
+      readUnits: 0,
+      writeUnits: 0,
+      ...units,
+    });
+    // The meter holds back its replies until that many requests are in: they can only be one wave.
+    const writes = { writeUnits: count, requests: count };
+    const inOneWave = (act) => {
+      dynamo.holdUntil(count);
+      return act();
+    };
+
+    const messages = numbered(count, () => ({ string_payload: 'x'.repeat(600) }));
+    expect(await inOneWave(() => costOf(() => add(...messages)))).toMatchObject(budget(1, writes));
+    for (const name of ['ack-batch', 'nack-batch']) {
+      const pulled = await costOf(pull);
+      expect(pulled).toMatchObject(budget(1, { readUnits: count, requests: 1 }));
+      expect(await inOneWave(() => settleAll(name, pulled.result))).toMatchObject(
+        budget(1, writes),
+      );
+    }
+    const deliveries = await pull();
+    const empty = await costOf(pull);
+    expect(empty).toMatchObject({ result: [], trips: 1, commands: atMost(3), requests: 0 });
+    expect(
+      await inOneWave(() => settleAll('ack-batch', deliveries, { remove_message: true })),
+    ).toMatchObject(budget(2, writes));
+  });
+
+  test('a pull that also ends locks takes as many commands for 1,000 messages as for 2', async () => {
+    const { add, pull, costOf, settleAll, context } = await metered();
+    const commands = [];
+    for (const [queue, count] of [
+      ['few', 2],
+      ['many', 1000],
+    ]) {
+      await add(...numbered(count, () => ({ queue, score: 9 })), { id: 'ready', queue, score: 1 });
+      await settleAll('ack-batch', await pull({ queue, amount: count, min_score: 9 }), {
+        lock_ms: 1,
+      });
+      await expect.poll(() => context.cache.dueQueues('unlock', 9)).toContain(queue);
+      commands.push((await costOf(() => pull({ queue, amount: 1000 }))).commands);
+    }
+    expect(commands).toEqual([atMost(12), commands[0]]);
+  });
+
+  test('the row stays within one write unit at any payload size, however long its history', async () => {
+    const { add, pull, settleAll } = await metered();
+    const sizes = [...numbered(40).map((_, n) => 560 + 5 * n), 2000, 200_000];
+    await add(
+      ...sizes.map((size) => ({ id: size, payload: { text: 'x'.repeat(size) }, ttl_minutes: 1e7 })),
+    );
+    for (let cycle = 0; cycle < 10; cycle++) {
+      expect(await settleAll('ack-batch', await pull())).toMatchObject({
+        writeUnits: sizes.length,
+        readUnits: 0,
+      });
+    }
+  });
+
+  test('an idle housekeeper task takes as many commands with 300 queues as with one', async () => {
+    const { add, run, costOf } = await metered();
+    const idleCosts = async () => {
+      const costs = [];
+      for (const task of ['timeout', 'unlock', 'ttl', 'max-elements'])
+        costs.push(await costOf(() => run(task)));
+      return costs;
+    };
+    await add({ id: 'a' });
+    const withOne = await idleCosts();
+    await add(...numbered(300, (n) => ({ queue: `q${n}`, delay_ms: 1e9, ttl_minutes: 1e6 })));
+    expect(await idleCosts()).toEqual(withOne);
+    expect(withOne[0]).toMatchObject({ trips: 1, commands: 2, requests: 0 });
+  });
+});

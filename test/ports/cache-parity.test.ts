@@ -1,0 +1,170 @@
+/** Runs random steps on the memory cache and on the Lua, on one clock, comparing all after each. */
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { MemoryCache } from '#cache/memory/cache';
+import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
+import { CACHE, CACHES, onEach } from '../support/engines.ts';
+import { AWKWARD_SCORES, AWKWARD_TEXT, NOW, recordOf, stateOf } from '../support/records.ts';
+
+const SEED = Number(process.env.DECKARD_TEST_SEED ?? 1);
+const QUEUES = ['q', 'q::{x}'];
+const IDS = ['1', 'a', '\uFFFD', '\u{1F600}'];
+const KEYS = QUEUES.flatMap((queue) => IDS.map((id) => ({ queue, id })));
+
+const oneOf = fc.constantFrom;
+const key = oneOf(...KEYS);
+const queue = oneOf(...QUEUES);
+const score = oneOf(...AWKWARD_SCORES);
+const span = oneOf(1, 10, 50, 10_000);
+const breakpoint = oneOf(null, '', AWKWARD_TEXT);
+const batchOf = (fields) => fc.array(fc.record({ key, ...fields }), { minLength: 1, maxLength: 5 });
+const receipt = oneOf('current', 'current', 'current', 'stale');
+
+const recordFields = {
+  generation: oneOf('g1', 'g1', 'g2'),
+  revision: fc.integer({ min: 1, max: 4 }),
+  ttl: oneOf(null, null, 1, 30, 200),
+  lock: oneOf(0, 0, 20),
+  contentBytes: oneOf(0, 700),
+  score,
+};
+
+const toRecord = ({ key, ttl, lock, score, ...fields }, now) =>
+  recordOf('', {
+    ...key,
+    ...fields,
+    addedAtMs: now,
+    expiresAtMs: ttl && now + ttl,
+    state: stateOf({ score, lockedUntilMs: lock && now + lock }),
+  });
+
+async function withReceipts(cache: Cache, items) {
+  const entries = await cache.read(items.map(({ key }) => key));
+  return items.map(({ key, receipt, ...rest }, n) => ({
+    ...key,
+    ...rest,
+    receipt: receipt === 'current' && entries[n] ? receiptOf(entries[n]) : receipt,
+  }));
+}
+
+/** By name: its weight, its random input, and how it acts. `unique` is a fresh token. */
+const STEPS = {
+  wait: [3, span, (_, ms, { clock, isFirst }) => void (isFirst && clock.advance(ms))],
+  index: [
+    4,
+    batchOf(recordFields),
+    (cache, items, { clock }) => cache.index(items.map((item) => toRecord(item, clock.now))),
+  ],
+  lease: [
+    5,
+    fc.record({
+      queue,
+      amount: oneOf(1, 2, 10),
+      minScore: oneOf(0, 0, 0, 0.1),
+      maxScore: oneOf(2 ** 53, 2 ** 53, 1 / 3),
+      leaseMs: span,
+      maxBytes: oneOf(1e9, 1800),
+    }),
+    (cache, request, { unique }) => cache.lease({ ...request, lease: unique }),
+  ],
+  settle: [
+    5,
+    batchOf({
+      receipt: fc.option(receipt),
+      outcome: oneOf('ack', 'nack'),
+      remove: oneOf(false, false, true),
+      score: fc.option(score),
+      lockMs: oneOf(0, 10),
+      breakpoint,
+    }),
+    async (cache, items, { unique }) => cache.settle(await withReceipts(cache, items), unique),
+  ],
+  extend: [
+    2,
+    fc.tuple(batchOf({ receipt, breakpoint }), span),
+    async (cache, [items, ms], { unique }) =>
+      cache.extend(await withReceipts(cache, items), ms, unique),
+  ],
+  release: [
+    1,
+    batchOf({ receipt }),
+    async (cache, items) => cache.release(await withReceipts(cache, items)),
+  ],
+  condemn: [1, key, (cache, each) => cache.condemn([each])],
+  drop: [
+    1,
+    batchOf({ generation: recordFields.generation }),
+    (cache, items) => cache.drop(items.map(({ key, generation }) => ({ ...key, generation }))),
+  ],
+  adopt: [
+    1,
+    fc.record({ key, ...recordFields }),
+    async (cache, item, { clock }) => {
+      const [seen] = await cache.read([item.key]);
+      return seen && cache.adopt([{ seen, record: toRecord(item, clock.now) }]);
+    },
+  ],
+  configure: [
+    1,
+    fc.record({ queue, version: fc.integer({ min: 1, max: 9 }), maxElements: fc.nat(3) }),
+    (cache, settings) => cache.configure([settings]),
+  ],
+  reclaim: [1, fc.tuple(queue, oneOf('leased', 'locked')), (cache, args) => cache.reclaim(...args)],
+  sweep: [2, queue, (cache, name) => cache.sweep(name)],
+  evict: [1, queue, (cache, name) => cache.evict(name)],
+  recover: [
+    1,
+    oneOf(null),
+    async (cache) => {
+      const step = await cache.nextRebuildStep('epoch', 0);
+      return step === 'done' || cache.finishRebuildStep(step, null);
+    },
+  ],
+};
+
+const step = fc.oneof(
+  ...Object.entries(STEPS).map(([name, [weight, input]]) => ({
+    weight,
+    arbitrary: fc.tuple(oneOf(name), input),
+  })),
+);
+
+const everything = (cache: Cache) =>
+  Promise.all([
+    cache.read(KEYS),
+    cache.queueNames('', 10),
+    ...[null, ...QUEUES].map((name) => cache.count(name)),
+    ...QUEUES.map((name) => cache.entriesOf(name, 0, 10)),
+    ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),
+  ]);
+
+// The other transports run the same Lua on the same Redis.
+const OTHER_LUAS = CACHES.filter(
+  (engine) => ![CACHE.memory, CACHE.cluster, CACHE.upstash].includes(engine),
+);
+
+onEach(OTHER_LUAS, (open) => {
+  test('behaves as the memory cache does', async () => {
+    const property = fc.asyncProperty(
+      fc.array(step, { minLength: 1, maxLength: 80, size: 'max' }),
+      async (steps) => {
+        const clock = { now: NOW, advance: (ms) => (clock.now += ms) };
+        const memory = new MemoryCache(() => clock.now);
+        const redis = await open(() => clock.now);
+        for (const [index, [name, input]] of steps.entries()) {
+          const act = (cache) =>
+            STEPS[name][2](cache, input, {
+              clock,
+              isFirst: cache === memory,
+              unique: `u${String(index).padStart(5, '0')}`,
+            });
+          const expected = await act(memory);
+          expect(await act(redis)).toEqual(expected);
+          expect(await everything(redis)).toEqual(await everything(memory));
+        }
+        await redis.close();
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: 100 });
+  });
+});

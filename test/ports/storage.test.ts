@@ -1,0 +1,217 @@
+/** The contract of the Storage port. Every engine passes all of it. */
+import { expect, test } from 'vitest';
+import { type Storage, TRAIL_STEPS } from '#core';
+import { onEach, STORAGES } from '../support/engines.ts';
+import {
+  AWKWARD_NAMES,
+  AWKWARD_SCORES,
+  AWKWARD_TEXT,
+  additionOf,
+  NOW,
+  recordOf,
+  stateOf,
+} from '../support/records.ts';
+
+const key = { queue: 'q', id: 'a' };
+const large = (letter: string) => JSON.stringify(letter.repeat(250_000));
+
+/** The record of "a" after these steps, newest first. */
+const after = (...stamps: string[]) =>
+  recordOf('a', {
+    state: stateOf({
+      version: stamps.length,
+      trail: [...stamps, '0']
+        .slice(0, TRAIL_STEPS)
+        .map((stamp) => stamp.repeat(6))
+        .join(''),
+    }),
+  });
+
+async function scanAll(storage: Storage, limit: number, onPage = async (_page) => {}) {
+  const pages = [];
+  do {
+    const cursor = pages.at(-1)?.cursor ?? null;
+    pages.push(await storage.scan({ cursor, limit, orphansBeforeMs: NOW + 1 }));
+    await onPage(pages.at(-1));
+  } while (pages.at(-1).cursor !== null);
+  return pages;
+}
+
+onEach(STORAGES, (open) => {
+  async function holding(...additions) {
+    const storage = await open();
+    await storage.put(additions);
+    return storage;
+  }
+
+  test('creates a message and reads it back, in the order asked', async () => {
+    const storage = await open();
+    const content = { payload: '{"é":1}', description: '"d"' };
+    const record = recordOf('a', { contentBytes: 11, expiresAtMs: NOW + 5 });
+    expect(await storage.put([additionOf('a', { content, expiresAtMs: NOW + 5 })])).toEqual([
+      { outcome: 'created', record },
+    ]);
+    const keys = [{ queue: 'other', id: 'a' }, key];
+    expect(await storage.readRecords(keys)).toEqual([undefined, record]);
+    expect(await storage.readMessages(keys)).toEqual([undefined, { ...record, content }]);
+  });
+
+  test('takes empty batches', async () => {
+    const storage = await open();
+    for (const method of ['put', 'readRecords', 'readMessages', 'saveStates', 'deleteUnchanged']) {
+      expect(await storage[method]([])).toEqual([]);
+    }
+    expect(await storage.delete([])).toBe(0);
+  });
+
+  test('a second put replaces the given content and the expiry, and nothing else', async () => {
+    const content = { payload: '{"a":1}', description: '"d"' };
+    const storage = await holding(additionOf('a', { content, expiresAtMs: NOW + 5 }));
+    const again = { generation: 'g2', addedAtMs: NOW + 4, state: stateOf({ score: 9 }) };
+    const record = recordOf('a', { revision: 2, addedAtMs: NOW + 4, contentBytes: 5 });
+    expect(
+      await storage.put([
+        additionOf('b'),
+        additionOf('a', { ...again, content: { payload: '{}' } }),
+      ]),
+    ).toEqual([
+      { outcome: 'created', record: recordOf('b') },
+      { outcome: 'updated', record },
+    ]);
+    expect(await storage.readMessages([key])).toEqual([
+      { ...record, content: { payload: '{}', description: '"d"' } },
+    ]);
+  });
+
+  test('an expired record blocks a put, and is left as it was', async () => {
+    const storage = await holding(additionOf('a', { expiresAtMs: NOW + 5 }), additionOf('b'));
+    const late = { addedAtMs: NOW + 5, content: { payload: large('x') } };
+    const results = await storage.put(['b', 'a', 'c'].map((id) => additionOf(id, late)));
+    expect(results.map(({ outcome }) => outcome)).toEqual(['updated', 'blocked', 'created']);
+    expect(await storage.readRecords([key])).toEqual([recordOf('a', { expiresAtMs: NOW + 5 })]);
+  });
+
+  test('of concurrent puts one creates, and none is lost', async () => {
+    const storage = await open();
+    await storage.ping();
+    const puts = Array.from({ length: 30 }, (_, n) =>
+      storage.put([additionOf('a', { generation: `g${n}` })]),
+    );
+    const outcomes = (await Promise.all(puts)).map(([{ outcome }]) => outcome);
+    expect(outcomes.filter((outcome) => outcome === 'created')).toHaveLength(1);
+    expect(await storage.readRecords([key])).toMatchObject([{ revision: 30 }]);
+  });
+
+  test('keeps large content through updates that add up to more than one item holds', async () => {
+    const storage = await holding(additionOf('a', { content: { payload: large('p') } }));
+    await storage.put([additionOf('a', { content: { string_payload: large('s') } })]);
+    await storage.put([additionOf('a', { content: { payload: large('é').slice(0, 100_000) } })]);
+    await scanAll(storage, 100);
+    const [message] = await storage.readMessages([key]);
+    expect(message.content).toEqual({
+      payload: large('é').slice(0, 100_000),
+      string_payload: large('s'),
+    });
+    expect(await storage.readRecords([key])).toMatchObject([{ contentBytes: 199_999 + 250_002 }]);
+  });
+
+  test('keeps any name, text and score exactly', async () => {
+    const keys = [
+      ...AWKWARD_NAMES.map((text) => ({ queue: text, id: text })),
+      { queue: 'q'.repeat(512), id: 'é'.repeat(1024) },
+      { queue: 'ab', id: 'c' },
+      { queue: 'a', id: 'bc' },
+    ];
+    const additions = keys.map((each, n) => {
+      const score = AWKWARD_SCORES[n % AWKWARD_SCORES.length];
+      const content = { string_payload: JSON.stringify(AWKWARD_TEXT) };
+      return additionOf('', {
+        ...each,
+        content,
+        state: stateOf({ score, breakpoint: AWKWARD_TEXT }),
+      });
+    });
+    expect(await (await holding(...additions)).readMessages(keys)).toMatchObject(additions);
+  });
+
+  test('saves a state that came from the stored one, however many steps were missed', async () => {
+    const storage = await holding(additionOf('a'));
+    for (const record of [after('a'), after('a'), after(...'cba'), after(...'lkjihgfedcba')]) {
+      expect(await storage.saveStates([record])).toEqual([true]);
+      expect(await storage.readRecords([key])).toEqual([record]);
+    }
+  });
+
+  test.each([
+    ['an older state', after('a')],
+    ['a rival of the same version', after(...'xa')],
+    ['a higher version that came from a rival', after(...'yxa')],
+    ['another generation', { ...after(...'cba'), generation: 'g2' }],
+  ])('neither saves nor deletes for %s', async (_, record) => {
+    const storage = await holding(additionOf('a'));
+    await storage.saveStates([after(...'ba')]);
+    expect(await storage.saveStates([record])).toEqual([false]);
+    expect(await storage.deleteUnchanged([record])).toEqual([false]);
+    expect(await storage.readRecords([key])).toEqual([after(...'ba')]);
+  });
+
+  test('a save never creates, and one refusal stops no other', async () => {
+    const storage = await holding(additionOf('a'));
+    const [savedMissing] = await storage.saveStates([recordOf('missing'), after('a')]);
+    expect(savedMissing).toBe(false);
+    expect(await storage.readRecords([recordOf('missing'), key])).toEqual([undefined, after('a')]);
+  });
+
+  test('deletes only the revision that was seen', async () => {
+    const storage = await holding(additionOf('a'));
+    await storage.put([additionOf('a')]);
+    expect(await storage.deleteUnchanged([after('a')])).toEqual([false]);
+    expect(await storage.deleteUnchanged([{ ...after('a'), revision: 2 }])).toEqual([true]);
+    expect(await storage.readMessages([key])).toEqual([undefined]);
+  });
+
+  test('counts what an outright delete found', async () => {
+    const storage = await holding(
+      additionOf('a', { content: { payload: large('p') } }),
+      additionOf('b'),
+    );
+    expect(await storage.delete([key, recordOf('missing')])).toBe(1);
+    expect(await storage.delete([key])).toBe(0);
+    expect(await storage.readRecords([key, recordOf('b')])).toEqual([undefined, recordOf('b')]);
+  });
+
+  test('versions the settings of each queue', async () => {
+    const storage = await open();
+    expect(await storage.readSettings('q')).toBeUndefined();
+    await storage.editSettings('q', { maxElements: 5 });
+    const edited = { queue: 'q', version: 2, maxElements: Number.MAX_SAFE_INTEGER };
+    expect(await storage.editSettings('q', { maxElements: edited.maxElements })).toEqual(edited);
+    expect(await storage.readSettings('q')).toEqual(edited);
+    expect(await storage.editSettings('other', { maxElements: 0 })).toMatchObject({ version: 1 });
+  });
+
+  test('reads more keys than one request holds', async () => {
+    const ids = Array.from({ length: 250 }, (_, n) => `m${n}`);
+    const storage = await holding(...ids.map((id) => additionOf(id)));
+    const records = ids.toReversed().map((id) => recordOf(id));
+    expect(await storage.readRecords(records)).toEqual(records);
+  });
+
+  test('a scan pages through every message and setting, even as it deletes them', async () => {
+    const ids = Array.from({ length: 23 }, (_, n) => `m${n}`);
+    const storage = await holding(...ids.map((id) => additionOf(id)));
+    for (const queue of ids.slice(0, 6)) await storage.editSettings(queue, { maxElements: 1 });
+    const pages = await scanAll(storage, 5, ({ records }) => storage.delete(records));
+    expect(pages.flatMap(({ records }) => records.map(({ id }) => id)).sort()).toEqual(
+      ids.toSorted(),
+    );
+    expect(pages.flatMap(({ settings }) => settings)).toHaveLength(6);
+    expect(pages.every(({ records, readUnits }) => records.length <= 5 && readUnits > 0)).toBe(
+      true,
+    );
+  });
+
+  test('answers a ping while empty', async () => {
+    await expect((await open()).ping()).resolves.toBeUndefined();
+  });
+});

@@ -1,0 +1,42 @@
+/** The local server as users run it: a process of its own, set up by its environment. */
+import { Process } from './processes.ts';
+
+export function serverProcess(environment: NodeJS.ProcessEnv): Process {
+  const command = [process.execPath, '--import', 'tsx', 'packages/server/main.ts'];
+  return new Process(command, /Listening on (http:[^"]+)/, {
+    DECKARD_HTTP_PORT: '0',
+    ...environment,
+  });
+}
+
+export async function startLocalServer(environment: NodeJS.ProcessEnv = {}) {
+  const server = serverProcess(environment);
+  const [, url] = await server.start();
+  const post = (name: string, body = {}, headers = {}) =>
+    fetch(`${url}/v1/${name}`, { method: 'POST', body: JSON.stringify(body), headers });
+  return {
+    url,
+    process: server,
+    post,
+    call: async (name: string, body = {}) => (await post(name, body)).json(),
+    remove: async () => void (await server.stop()),
+  };
+}
+
+export const redisSettings = (uri: string, prefix: string) => ({
+  DECKARD_CACHE_TYPE: 'redis',
+  DECKARD_CACHE_URI: uri,
+  DECKARD_CACHE_PREFIX: prefix,
+});
+
+export const dynamoSettings = (uri: string, table: string) => ({
+  DECKARD_STORAGE_TYPE: 'dynamodb',
+  DECKARD_STORAGE_URI: uri,
+  DECKARD_DYNAMODB_TABLE: table,
+});
+
+export const mongoSettings = (uri: string, database: string) => ({
+  DECKARD_STORAGE_TYPE: 'mongodb',
+  DECKARD_STORAGE_URI: uri,
+  DECKARD_MONGODB_DATABASE: database,
+});

@@ -1,0 +1,54 @@
+/** A TCP proxy on loopback that can play a server that is down or hung, or lose one reply. */
+import { once } from 'node:events';
+import { connect, createServer, type Socket } from 'node:net';
+
+export async function startProxy(targetUri: string) {
+  const target = new URL(targetUri);
+  const sockets = new Set<Socket>();
+  const cutAll = () => {
+    for (const socket of sockets) socket.destroy();
+  };
+  let mode = 'pass';
+  let doomed: RegExp | undefined;
+
+  const server = createServer((client) => {
+    if (mode === 'down') return client.destroy();
+    const upstream = connect(Number(target.port), '127.0.0.1');
+    for (const [socket, other] of [
+      [client, upstream],
+      [upstream, client],
+    ]) {
+      sockets.add(socket.setNoDelay());
+      socket
+        .on('error', () => {})
+        .on('close', () => {
+          sockets.delete(socket);
+          other.destroy();
+        });
+    }
+    let losesReply = false;
+    client.on('data', (data) => {
+      if (doomed?.test(data.toString('latin1'))) [losesReply, doomed] = [true, undefined];
+      if (mode !== 'hang') upstream.write(data);
+    });
+    upstream.on('data', (data) => (losesReply ? client.destroy() : client.write(data)));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    uri: `${target.protocol}//127.0.0.1:${server.address().port}`,
+    set(next: 'pass' | 'down' | 'hang') {
+      // Bytes that were swallowed leave a stream that cannot go on.
+      if (next === 'down' || mode === 'hang') cutAll();
+      mode = next;
+    },
+    /** The next request that matches reaches the server; the connection breaks at its reply. */
+    loseReplyTo(request: RegExp) {
+      doomed = request;
+    },
+    async remove() {
+      server.close();
+      cutAll();
+    },
+  };
+}

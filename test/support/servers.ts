@@ -1,0 +1,103 @@
+/** Starts real servers on loopback, each with a temporary folder that goes when it is removed. */
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import dynalite from 'dynalite';
+import { Redis } from 'ioredis';
+import { freePort, Process, waitFor } from './processes.ts';
+import { findProgram, type ProgramName } from './programs.ts';
+
+export interface Server {
+  uri: string;
+  remove(): Promise<void>;
+}
+
+export interface ServerProcess extends Server {
+  port: number;
+  process: Process;
+}
+
+async function launch(
+  scheme: string,
+  ready: RegExp,
+  command: (port: number, folder: string) => (string | number)[],
+): Promise<ServerProcess> {
+  const port = await freePort();
+  const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
+  const process = new Process(command(port, folder).map(String), ready);
+  const remove = async () => {
+    await process.stop();
+    rmSync(folder, { recursive: true, force: true });
+  };
+  await process.start().catch(async (error) => {
+    await remove();
+    throw error;
+  });
+  return { uri: `${scheme}://127.0.0.1:${port}`, port, process, remove };
+}
+
+export function startRedis(name: ProgramName = 'redis-8.8', extra: string[] = []) {
+  const program = findProgram(name);
+  return launch('redis', /Ready to accept connections/, (port, folder) => [
+    program,
+    ...['--port', port, '--bind', '127.0.0.1', '--dir', folder, '--save', '', ...extra],
+  ]);
+}
+
+/** One command on a connection of its own. */
+export async function redisCommand(uri: string, ...command: (string | number)[]) {
+  const client = new Redis(uri, { protocol: 2, retryStrategy: null });
+  try {
+    return await client.call(...(command as [string]));
+  } finally {
+    client.disconnect();
+  }
+}
+
+export async function startCluster(size = 3): Promise<Server & { nodes: ServerProcess[] }> {
+  const slots = Array.from({ length: size + 1 }, (_, index) => Math.round((16_384 * index) / size));
+  const nodes = [];
+  for (let index = 0; index < size; index++) {
+    const node = await startRedis('redis-8.8', ['--cluster-enabled', 'yes']);
+    const own = Array.from({ length: slots[index + 1] - slots[index] }, (_, n) => slots[index] + n);
+    await redisCommand(node.uri, 'CLUSTER', 'ADDSLOTS', ...own);
+    await redisCommand(node.uri, 'CLUSTER', 'SET-CONFIG-EPOCH', index + 1);
+    if (index > 0) await redisCommand(node.uri, 'CLUSTER', 'MEET', '127.0.0.1', nodes[0].port);
+    nodes.push(node);
+  }
+  for (const { uri } of nodes) {
+    await waitFor('the cluster', async () =>
+      String(await redisCommand(uri, 'CLUSTER', 'INFO')).includes('cluster_state:ok'),
+    );
+  }
+  const remove = async () => void (await Promise.all(nodes.map((node) => node.remove())));
+  return { uri: nodes[0].uri, nodes, remove };
+}
+
+export function startMongo(name: ProgramName = 'mongodb-8.0') {
+  const program = findProgram(name);
+  return launch('mongodb', /Waiting for connections/, (port, folder) => [
+    program,
+    ...['--port', port, '--bind_ip', '127.0.0.1', '--dbpath', folder, '--nounixsocket', '--quiet'],
+    ...['--wiredTigerCacheSizeGB', 1],
+  ]);
+}
+
+export function startMoto() {
+  const program = findProgram('moto-5.1');
+  return launch('http', /Running on/, (port) => [program, '-H', '127.0.0.1', '-p', port]);
+}
+
+export async function startDynalite(): Promise<Server> {
+  const server = dynalite({ createTableMs: 0 }).listen(0, '127.0.0.1');
+  // Like DynamoDB, it must not close an idle connection just as a client reuses it.
+  server.keepAliveTimeout = 0;
+  await once(server, 'listening');
+  const remove = () =>
+    new Promise<void>((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    });
+  return { uri: `http://127.0.0.1:${server.address().port}`, remove };
+}

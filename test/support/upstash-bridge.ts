@@ -1,0 +1,62 @@
+/** Speaks Upstash's REST protocol in front of a real Redis, for the real @upstash/redis client. */
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { Redis } from 'ioredis';
+
+const TOKEN = 'bridge-token';
+const KEY_LOCKING = '#!lua flags=allow-key-locking\n';
+const MAX_REQUEST_BYTES = 10_000_000;
+
+/** Redis refuses the flag. What it means on Upstash is that a key outside KEYS is an error. */
+const KEY_GUARD = `local declared, real = {}, redis
+for _, key in ipairs(KEYS) do declared[key] = true end
+local redis = { call = function(command, key, ...)
+  if key == nil then return real.call(command) end
+  if not declared[key] then error('undeclared key ' .. key) end
+  return real.call(command, key, ...)
+end }
+`;
+
+const sha1 = (source: string) => createHash('sha1').update(source).digest('hex');
+
+export async function startUpstashBridge(redisUri: string) {
+  const redis = new Redis(redisUri, { protocol: 2, maxRetriesPerRequest: 0 }).on('error', () => {});
+  const guardedShas = new Map<string, string>();
+
+  function translate([name, script, ...rest]: string[]): string[] {
+    if (name.toUpperCase() === 'EVALSHA') return [name, guardedShas.get(script) ?? script, ...rest];
+    if (!script.startsWith(KEY_LOCKING))
+      throw new Error('ERR this script locks the whole database');
+    const guarded = KEY_GUARD + script.slice(KEY_LOCKING.length);
+    guardedShas.set(sha1(script), sha1(guarded));
+    return [name, guarded, ...rest];
+  }
+
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
+    const reply = (status: number, body: object) =>
+      response.writeHead(status).end(JSON.stringify(body));
+    try {
+      const body = await text(request);
+      if (request.headers.authorization !== `Bearer ${TOKEN}`)
+        return reply(401, { error: 'Unauthorized' });
+      if (Buffer.byteLength(body) > MAX_REQUEST_BYTES)
+        throw new Error('ERR max request size exceeded');
+      const [name, ...args] = translate(JSON.parse(body));
+      reply(200, { result: await redis.call(name, args) });
+    } catch (error) {
+      reply(400, { error: error.message });
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    token: TOKEN,
+    async remove() {
+      server.close().closeAllConnections();
+      redis.disconnect();
+    },
+  };
+}
