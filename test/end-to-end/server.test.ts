@@ -9,6 +9,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { LIMITS } from '#contract';
 import { removing } from '../support/engines.ts';
 import { serverProcess, startLocalServer } from '../support/local-server.ts';
+import { Process } from '../support/processes.ts';
 import { onPath, ROOT } from '../support/programs.ts';
 
 describe('with no settings', () => {
@@ -132,3 +133,9 @@ test.each(['SIGINT', 'SIGTERM'])(
     expect([await json(response), await exitCode]).toEqual([{ count: 0 }, 0]);
   },
 );
+
+test('a signal to `npm start` reaches the server', async () => {
+  const npm = new Process(['npm', 'start'], /Listening on/, { DECKARD_HTTP_PORT: '0' });
+  await npm.start();
+  expect([await npm.stop('SIGTERM'), npm.output]).toEqual([0, expect.stringContaining('Stopped')]);
+});

@@ -34,7 +34,15 @@ const CLIENTS = {
     target: async () => removing(await startCluster(1)).uri,
     // The client goes wherever the node says it is.
     prepare: (target, uri) =>
-      redisCommand(target, 'CONFIG', 'SET', 'cluster-announce-port', new URL(uri).port),
+      redisCommand(
+        target,
+        'CONFIG',
+        'SET',
+        'cluster-announce-ip',
+        '127.0.0.1',
+        'cluster-announce-port',
+        new URL(uri).port,
+      ),
     open: (uri, now) => redisOver(tcpTransport({ uri, cluster: true }), now),
   },
   upstash: {
