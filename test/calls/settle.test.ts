@@ -73,6 +73,12 @@ onEachStack((open) => {
     },
   );
 
+  test("after a settle without a receipt, the holder's own is no repeat", async () => {
+    const { delivery, ack } = await delivered();
+    await ack({ id: 'a' });
+    expect(await ack(delivery, { breakpoint: 'unsaved' })).toMatchObject(LEASE_LOST);
+  });
+
   test('a late settle counts until the lease is taken back', async () => {
     const { delivery, advance, ack, pullOne, run } = await delivered();
     advance(5000);

@@ -68,7 +68,7 @@ export function settled(entry: Entry, settle: Settle, stamp: string, nowMs: numb
   const state: State = {
     ...stepped(entry.state, stamp),
     ...counters,
-    settledAs: settledAs(settle),
+    settledAs: settle.receipt === null ? '' : settledAs(settle),
     lockedUntilMs: settle.lockMs && nowMs + settle.lockMs,
     score: settle.score ?? nowMs + settle.lockMs,
     breakpoint: settle.breakpoint ?? breakpoint,

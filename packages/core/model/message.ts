@@ -16,7 +16,7 @@ export interface State {
   trail: string;
   /** The token of the latest delivery, or empty. */
   lease: string;
-  /** How that delivery was settled, which lets a repeat be recognised. */
+  /** How that delivery was settled with its receipt, which lets a repeat be recognised. */
   settledAs: '' | 'ack' | 'nack' | 'remove';
   score: number;
   /** A time in the past means unlocked. */

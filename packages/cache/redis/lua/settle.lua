@@ -24,7 +24,8 @@ return for_each_item(function(queue, _, entry, item)
 
   take_step(entry, stamp)
   count(entry, outcome)
-  entry.settled_as = settled_as
+  -- After someone else's settle, the holder's own must not pass for a repeat.
+  entry.settled_as = receipt == '' and '' or settled_as
   entry.locked_until = lock_ms == '0' and 0 or now() + lock_ms
   entry.score = score == '' and int(now() + lock_ms) or score
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
