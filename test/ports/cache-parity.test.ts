@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MemoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
-import { CACHE, CACHES, onEach } from '../support/engines.ts';
+import { LUA_ENGINES, onEach } from '../support/engines.ts';
 import { AWKWARD_SCORES, AWKWARD_TEXT, NOW, recordOf, stateOf } from '../support/records.ts';
 
 const SEED = Number(process.env.DECKARD_TEST_SEED ?? 1);
@@ -98,10 +98,10 @@ const STEPS = {
   ],
   adopt: [
     1,
-    fc.record({ key, ...recordFields }),
-    async (cache, item, { clock }) => {
+    fc.tuple(fc.record({ key, ...recordFields }), fc.boolean()),
+    async (cache, [item, holdsLease], { clock }) => {
       const [seen] = await cache.read([item.key]);
-      return seen && cache.adopt([{ seen, record: toRecord(item, clock.now) }]);
+      return seen && cache.adopt([{ seen, record: toRecord(item, clock.now), holdsLease }]);
     },
   ],
   configure: [
@@ -138,12 +138,7 @@ const everything = (cache: Cache) =>
     ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),
   ]);
 
-// The other transports run the same Lua on the same Redis.
-const OTHER_LUAS = CACHES.filter(
-  (engine) => ![CACHE.memory, CACHE.cluster, CACHE.upstash].includes(engine),
-);
-
-onEach(OTHER_LUAS, (open) => {
+onEach(LUA_ENGINES, (open) => {
   test('behaves as the memory cache does', async () => {
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 1, maxLength: 80, size: 'max' }),

@@ -239,15 +239,20 @@ onEach(CACHES, (open) => {
     expect(await cache.queueNames('', 10)).toEqual([]);
   });
 
-  test('adopts a record only over the entry that was seen', async () => {
+  test('adopts a record only over the entry that was seen, and under no worker', async () => {
     const { cache, lease, read } = await holding(recordOf('a'));
     const stale = await read();
     await lease();
+    const seen = await read();
     const record = recordOf('a', {
       state: stateOf({ version: 1, trail: 'bbbbbb000000', score: 3 }),
     });
-    expect(appliedOf(await cache.adopt([{ seen: stale, record }]))).toEqual([false]);
-    expect(await cache.adopt([{ seen: await read(), record }])).toEqual([
+    const refused = [
+      { seen: stale, record, holdsLease: true },
+      { seen, record, holdsLease: false },
+    ];
+    expect(appliedOf(await cache.adopt(refused))).toEqual([false, false]);
+    expect(await cache.adopt([{ seen, record, holdsLease: true }])).toEqual([
       { applied: true, entry: { ...record, phase: 'ready', dueAtMs: 0 } },
     ]);
   });

@@ -92,12 +92,17 @@ export const STORAGE = {
   mongodb: storageEngine('mongodb', openMongo),
 } satisfies Record<string, StorageEngine>;
 
-export const CACHES: CacheEngine[] = Object.values(CACHE);
+/** Each server that runs the Lua, once: a cluster and the Upstash bridge run it on the same one. */
+export const LUA_ENGINES: CacheEngine[] = [CACHE.redis];
 export const STORAGES: StorageEngine[] = Object.values(STORAGE);
 if (TESTS_ALL_VERSIONS) {
-  CACHES.push(redisEngine('redis 6.2', 'redis 6.2', tcp), redisEngine('valkey', 'valkey', tcp));
+  LUA_ENGINES.push(
+    redisEngine('redis 6.2', 'redis 6.2', tcp),
+    redisEngine('valkey', 'valkey', tcp),
+  );
   STORAGES.push(storageEngine('moto', openDynamo), storageEngine('mongodb 7.0', openMongo));
 }
+export const CACHES: CacheEngine[] = [CACHE.memory, ...LUA_ENGINES, CACHE.cluster, CACHE.upstash];
 
 /** An engine without a server shows as skipped, never as absent. */
 export function onEach<Open>(engines: Engine<Open>[], suite: (open: Open, name: string) => void) {

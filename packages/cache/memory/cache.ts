@@ -126,15 +126,16 @@ export class MemoryCache implements Cache {
   }
 
   async adopt(adoptions: Adoption[]): Promise<Outcome[]> {
-    const items = adoptions.map(({ seen, record }) => ({ ...seen, record }));
-    return this.#each(items, (seen, entry, put, nowMs) => {
+    const items = adoptions.map((adoption) => ({ ...adoption.seen, ...adoption }));
+    return this.#each(items, ({ seen, record, holdsLease }, entry, put, nowMs) => {
       const isUnchanged =
-        entry?.generation === seen.record.generation &&
+        entry?.generation === record.generation &&
         entry.revision === seen.revision &&
         entry.phase === seen.phase &&
         entry.state.lease === seen.state.lease &&
         stampOf(entry.state) === stampOf(seen.state);
-      return isUnchanged && put(requeued(seen.record, nowMs));
+      const isHeld = entry?.phase === 'leased' && entry.dueAtMs > nowMs && !holdsLease;
+      return isUnchanged && !isHeld && put(requeued(record, nowMs));
     });
   }
 

@@ -96,13 +96,16 @@ export class RedisCache implements Cache {
   }
 
   async adopt(adoptions: Adoption[]): Promise<Outcome[]> {
-    const items = adoptions.map(({ seen, record }) => ({ ...seen, record }));
-    const { outcomes } = await this.#step(
-      'adopt',
-      '',
-      items,
-      ({ revision, state, phase, record }) =>
-        line(revision, stampOf(state), phase, state.lease, encodeRecord(record)),
+    const items = adoptions.map((adoption) => ({ ...adoption.seen, ...adoption }));
+    const { outcomes } = await this.#step('adopt', '', items, ({ seen, record, holdsLease }) =>
+      line(
+        Number(holdsLease),
+        seen.revision,
+        stampOf(seen.state),
+        seen.phase,
+        seen.state.lease,
+        encodeRecord(record),
+      ),
     );
     return outcomes;
   }

@@ -1,5 +1,5 @@
 import type { Message, Reply, Request } from '#contract';
-import { reconcile, repairFor, sightingOf } from '../consistency/reconcile.ts';
+import { reconcile, repairFor, type Sighting } from '../consistency/reconcile.ts';
 import { zip } from '../lists.ts';
 import { type Entry, isExpired, receiptOf, TOKEN_LENGTH } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
@@ -46,7 +46,7 @@ async function deliver(context: Context, { entries, nowMs }: Leased): Promise<Me
   if (entries.length === 0) return [];
   try {
     const messages: Message[] = [];
-    const stale: Entry[] = [];
+    const stale: Sighting[] = [];
     const withheld: Entry[] = [];
     let bytes = 0;
     for (const [entry, stored] of zip(entries, await context.storage.readMessages(entries))) {
@@ -56,7 +56,7 @@ async function deliver(context: Context, { entries, nowMs }: Leased): Promise<Me
         continue;
       }
       const repair = repairFor(entry, stored);
-      if (repair) stale.push(entry);
+      if (repair) stale.push({ key: entry, entry, holdsLease: repair === 'adopt' });
       if (!stored || repair === 'drop' || repair === 'adopt' || isExpired(stored, nowMs)) {
         withheld.push(entry);
         continue;
@@ -71,7 +71,7 @@ async function deliver(context: Context, { entries, nowMs }: Leased): Promise<Me
       if (bytes > REPLY_BUDGET_BYTES && messages.length > 0) withheld.push(entry);
       else messages.push(toMessage(current, stored.content, receiptOf(entry)));
     }
-    await reconcile(context, stale.map(sightingOf));
+    await reconcile(context, stale);
     await giveBack(context, withheld);
     return messages;
   } catch (error) {

@@ -2,6 +2,7 @@
 import { groupBy, zip } from '../lists.ts';
 import type { Entry, MessageKey, MessageRecord } from '../model/message.ts';
 import { mayReplace } from '../model/trail.ts';
+import type { Outcome } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { contended, UnreadableRecord } from '../ports/errors.ts';
 import type { Found } from '../ports/storage.ts';
@@ -13,6 +14,8 @@ const MAX_ROUNDS = 6;
 export interface Sighting {
   key: MessageKey;
   entry: Entry | undefined;
+  /** The caller has leased this entry, and will not hand it to a worker. */
+  holdsLease?: boolean;
 }
 
 export interface View extends Sighting {
@@ -59,26 +62,24 @@ export async function reconcile(context: Context, sightings: Sighting[]): Promis
   return views;
 }
 
-/** An entry that has moved on since it was seen is left to its next pull. */
+/** An entry that has moved on since it was seen, or that a worker holds, is left to its next pull. */
 async function adopt({ cache }: Context, views: View[]): Promise<void> {
   if (views.length === 0) return;
   const outcomes = await cache.adopt(
-    views.map(({ entry, record }) => ({ seen: entry as Entry, record: record as MessageRecord })),
+    views.map(({ entry, record, holdsLease = false }) => ({
+      seen: entry as Entry,
+      record: record as MessageRecord,
+      holdsLease,
+    })),
   );
-  for (const [view, { applied, entry }] of zip(views, outcomes)) {
-    view.entry = entry;
-    view.repaired ||= applied;
-  }
+  update(views, outcomes);
 }
 
 /** Returns the views that need another look: those where a later generation is about. */
 async function drop({ cache }: Context, views: View[]): Promise<View[]> {
   if (views.length === 0) return [];
   const outcomes = await cache.drop(views.map(({ entry }) => entry as Entry));
-  for (const [view, { applied, entry }] of zip(views, outcomes)) {
-    view.entry = entry;
-    view.repaired ||= applied;
-  }
+  update(views, outcomes);
   return views.filter(({ entry, record }) => entry || record);
 }
 
@@ -86,11 +87,18 @@ async function drop({ cache }: Context, views: View[]): Promise<View[]> {
 async function index({ cache }: Context, views: View[]): Promise<View[]> {
   if (views.length === 0) return [];
   const { outcomes } = await cache.index(views.map(({ record }) => record as MessageRecord));
-  const unsure: View[] = [];
+  update(views, outcomes);
+  return views.filter(
+    ({ entry, record }, position) =>
+      outcomes[position]?.applied || entry?.generation !== readable(record)?.generation,
+  );
+}
+
+function update(views: View[], outcomes: Outcome[]): void {
   for (const [view, { applied, entry }] of zip(views, outcomes)) {
+    view.repaired ||= applied || entry?.revision !== view.entry?.revision;
     view.entry = entry;
-    view.repaired = true;
-    if (applied || entry?.generation !== readable(view.record)?.generation) unsure.push(view);
+    // Whatever lease the entry has by now may be someone else's.
+    view.holdsLease = false;
   }
-  return unsure;
 }

@@ -62,6 +62,8 @@ export interface Extension extends Claim {
 export interface Adoption {
   seen: Entry;
   record: MessageRecord;
+  /** The lease on the entry is the caller's own, and no worker has been given it. */
+  holdsLease: boolean;
 }
 
 export interface RebuildStep {
@@ -98,7 +100,7 @@ export interface Cache {
   /** Forgets the entries of these generations, which storage no longer holds. */
   drop(incarnations: Incarnation[]): Promise<Outcome[]>;
 
-  /** Rebuilds each entry from its record, unless it has changed since it was seen. */
+  /** Rebuilds each entry from its record, unless it has changed since seen, or a worker holds it. */
   adopt(adoptions: Adoption[]): Promise<Outcome[]>;
 
   configure(settings: QueueSettings[]): Promise<void>;

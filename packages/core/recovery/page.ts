@@ -1,5 +1,12 @@
 /** The unit of recovery: one page of storage, or of the cache, checked against the other. */
-import { readable, reconcile, repairFor, type Sighting } from '../consistency/reconcile.ts';
+import {
+  readable,
+  reconcile,
+  repairFor,
+  type Sighting,
+  sightingOf,
+  type View,
+} from '../consistency/reconcile.ts';
 import { zip } from '../lists.ts';
 import type { Entry, MessageRecord } from '../model/message.ts';
 import { mayReplace, stampOf } from '../model/trail.ts';
@@ -40,13 +47,17 @@ export async function checkStoragePage(
   const suspects = zip(page.records, outcomes).filter(
     ([record, { applied, entry }]) => applied || repairFor(entry, record) || isAhead(entry, record),
   );
-  const repaired = await recheck(
+  const views = await recheck(
     context,
     suspects.map(([key, { entry }]) => ({ key, entry })),
   );
+  // An insertion that the recheck had to undo repaired nothing.
+  const repairs = zip(suspects, views).filter(([[, { applied }], view]) =>
+    applied ? view.entry : view.repaired,
+  );
   return {
     cursor: page.cursor,
-    repaired: repaired + outcomes.filter(({ applied }) => applied).length,
+    repaired: repairs.length,
     unreadable: page.unreadable.length,
     readUnits: page.readUnits + suspects.length,
     queues: new Set([...page.records, ...page.settings].map(({ queue }) => queue)).size,
@@ -65,15 +76,12 @@ export async function checkCachePage(
     return { cursor: null, repaired: 0, unreadable: 0, readUnits: 0, queues: 0 };
   }
   const entries = await context.cache.entriesOf(queue, offset ?? 0, limit);
-  const repaired = await recheck(
-    context,
-    entries.map((entry) => ({ key: entry, entry })),
-  );
-  // Entries that were dropped no longer count towards the offset. Seeing one twice does no harm.
-  const nextOffset = entries.length < limit ? null : (offset ?? 0) + entries.length - repaired;
+  const views = await recheck(context, entries.map(sightingOf));
+  const remaining = views.filter(({ entry }) => entry).length;
+  const nextOffset = entries.length < limit ? null : (offset ?? 0) + remaining;
   return {
     cursor: JSON.stringify([queue, nextOffset]),
-    repaired,
+    repaired: views.filter(({ repaired }) => repaired).length,
     unreadable: 0,
     readUnits: entries.length,
     queues: 1,
@@ -81,7 +89,7 @@ export async function checkCachePage(
 }
 
 /** A settle reached the cache, and its handler died before it reached storage. */
-function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): entry is Entry {
+function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): boolean {
   return (
     entry !== undefined &&
     entry.generation === record?.generation &&
@@ -91,12 +99,11 @@ function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): e
   );
 }
 
-/** Returns how many needed a repair. */
-async function recheck(context: Context, sightings: Sighting[]): Promise<number> {
+/** Repairs the cache where storage is right, and storage where the cache is ahead. */
+async function recheck(context: Context, sightings: Sighting[]): Promise<View[]> {
   const views = await reconcile(context, sightings);
-  const ahead = views.flatMap(({ entry, record }) =>
-    isAhead(entry, readable(record)) ? [entry] : [],
-  );
-  if (ahead.length > 0) await context.storage.saveStates(ahead);
-  return ahead.length + views.filter(({ repaired }) => repaired).length;
+  const ahead = views.filter(({ entry, record }) => isAhead(entry, readable(record)));
+  if (ahead.length > 0) await context.storage.saveStates(ahead.map(({ entry }) => entry as Entry));
+  for (const view of ahead) view.repaired = true;
+  return views;
 }

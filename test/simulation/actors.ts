@@ -1,0 +1,106 @@
+/** Who acts in a run. There are few messages, so that everyone keeps meeting on the same ones. */
+import { TASKS } from '#core';
+import type { World } from './world.ts';
+
+export const LIMITED_QUEUE = 'limited';
+export const QUEUES = ['plain', LIMITED_QUEUE];
+const IDS = ['a', 'b', 'c'];
+export const KEYS = QUEUES.flatMap((queue) => IDS.map((id) => ({ queue, id })));
+
+type Turn = (world: World) => Promise<unknown>;
+
+const some = (world: World, make) => Array.from({ length: world.chance.between(1, 3) }, make);
+
+/** Adds, removes and looks. */
+export const producer: Turn = (world) => {
+  const { pick, maybe, between, token } = world.chance;
+  const add = () =>
+    world.invoke('add', {
+      messages: some(world, () => ({
+        ...pick(KEYS),
+        string_payload: token(6),
+        score: maybe(0.5, between(1, 9)),
+        delay_ms: maybe(0.1, between(1, 500)),
+        ttl_minutes: maybe(0.3, between(50, 2000) / 60_000),
+      })),
+    });
+  return pick([
+    ...Array(8).fill(add),
+    () => world.invoke('remove', { queue: pick(QUEUES), ids: some(world, () => pick(IDS)) }),
+    () => world.invoke('nack', { ...pick(KEYS), remove_message: maybe(0.5, true) }),
+    () => world.invoke('get-by-id', pick(KEYS)),
+    () => world.invoke('count', {}),
+    () =>
+      world.invoke('edit-queue', {
+        queue: LIMITED_QUEUE,
+        configuration: { max_elements: pick([-1, 1, 2]) },
+      }),
+  ])();
+};
+
+/**
+ * Pulls, works, settles. Every step appends a mark of its own to the breakpoint, so a breakpoint is
+ * the list of the steps that count, and a checker can see one go missing or one slip in.
+ */
+export const worker: Turn = async (world) => {
+  const { pick, maybe, between, happens, token } = world.chance;
+  const pulled = await world.invoke('pull', {
+    queue: pick(QUEUES),
+    amount: between(1, 3),
+    ack_deadline_ms: pick([150, 600, 3000]),
+  });
+  let held = (pulled?.messages ?? []).map(({ queue, id, receipt, breakpoint }) => ({
+    queue,
+    id,
+    receipt,
+    breakpoint,
+  }));
+  const marked = (delivery) => ({ ...delivery, breakpoint: `${delivery.breakpoint}${token(5)},` });
+  const work = () => world.timeline.sleep(between(0, pick([20, 20, 400])));
+
+  // An extend of unknown outcome may land after the next, so only the same one is sent again.
+  for (let isKnown = true; held.length > 0 && isKnown && happens(0.25); ) {
+    await work();
+    held = held.map((delivery) => (happens(0.7) ? marked(delivery) : delivery));
+    const request = { messages: held, ack_deadline_ms: pick([150, 1000]) };
+    const reply = await world.invoke('extend', request);
+    if (reply) held = held.filter((_, index) => reply.results[index].success);
+    isKnown = reply !== undefined;
+    for (let tries = isKnown ? 0 : pick([0, 0, 12]); tries > 0; tries--)
+      await world.invoke('extend', request);
+  }
+  if (held.length === 0 || happens(0.05)) return;
+
+  await work();
+  if (happens(0.1)) await world.invoke('release', { messages: held });
+  const name = pick(['ack-batch', 'ack-batch', 'nack-batch']);
+  const messages = held.map((delivery) => ({
+    ...marked(delivery),
+    score: between(1, 9),
+    lock_ms: maybe(0.2, between(1, 600)),
+    remove_message: maybe(0.15, true),
+  }));
+  for (let tries = 0; tries < 3; tries++) {
+    const reply = await world.invoke(name, { messages });
+    if (!happens(reply ? 0.1 : 0.8)) break;
+    await work();
+  }
+};
+
+export const housekeeper: Turn = (world) =>
+  world.invoke(world.chance.pick([...TASKS, 'ttl', 'recovery']));
+
+export const disaster: Turn = async ({ chance, weather, timeline, engines }) => {
+  await timeline.sleep(chance.between(0, 2 * weather.msBetweenDisasters));
+  if (weather.isCalm || weather.disasters.length === 0) return;
+  const kind = chance.pick(weather.disasters);
+  if (kind === 'read-only storage') {
+    weather.isStorageReadOnly = true;
+    await timeline.sleep(chance.between(100, 2000));
+    weather.isStorageReadOnly = false;
+  } else {
+    const lostCalls = kind === 'wipe' ? Infinity : chance.between(1, chance.pick([3, 15, 100]));
+    // As an event, so that nothing else runs while the journal is replayed.
+    timeline.after(0, () => engines.loseCache(lostCalls));
+  }
+};

@@ -1,0 +1,64 @@
+/** Promise 5: once faults stop, cache and storage agree unaided, and every message can be pulled. */
+import { isDeepStrictEqual } from 'node:util';
+import { stampOf } from '#core';
+import { KEYS, LIMITED_QUEUE, QUEUES } from '../actors.ts';
+import type { World } from '../world.ts';
+import { demand } from './terms.ts';
+
+/** Longer than any lease, lock, TTL or removal's grace in a run. */
+const QUIET_MS = 15_000;
+
+const essenceOf = (record) =>
+  record && [
+    record.generation,
+    record.revision,
+    record.expiresAtMs,
+    stampOf(record.state),
+    record.state.breakpoint,
+  ];
+
+/** Runs after everything else has ended. The timeout and unlock tasks get no part in it. */
+export async function converge(world: World): Promise<void> {
+  const { engines, timeline } = world;
+  // The first may finish a rebuild, and the second a pass that was already under way.
+  for (let round = 0; round < 3; round++) {
+    for (const task of ['recovery', 'ttl', 'max-elements']) {
+      await timeline.sleep(QUIET_MS);
+      const report = await world.invoke(task);
+      demand(report?.done && report.failed === 0, 'A task did not finish without faults', {
+        task,
+        report,
+      });
+    }
+  }
+
+  const stored = await engines.storage.readMessages(KEYS);
+  const cached = await engines.cache.read(KEYS);
+  demand(
+    isDeepStrictEqual(stored.map(essenceOf), cached.map(essenceOf)),
+    'Cache and storage disagree',
+    { stored, cached },
+  );
+
+  for (const queue of QUEUES) {
+    const expected = stored.filter((message) => message?.queue === queue);
+    const { count } = await world.invoke('count', { queue });
+    const { messages } = await world.invoke('pull', { queue, amount: 100 });
+    const isAll = isDeepStrictEqual(
+      messages.map(({ string_payload }) => string_payload).sort(),
+      expected.map(({ content }) => JSON.parse(content.string_payload)).sort(),
+    );
+    demand(isAll && count === expected.length, 'Not every message is counted and deliverable', {
+      expected,
+      messages,
+      count,
+    });
+  }
+
+  const { configuration } = await world.invoke('get-queue', { queue: LIMITED_QUEUE });
+  const { count } = await world.invoke('count', { queue: LIMITED_QUEUE });
+  demand(count <= (configuration.max_elements || Infinity), "A queue's settings were lost", {
+    configuration,
+    count,
+  });
+}

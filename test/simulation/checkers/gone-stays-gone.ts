@@ -1,0 +1,67 @@
+/** Promise 3: only an add brings a removed message back. */
+import type { Checker, Operation, World } from '../world.ts';
+import { claimsOf, deliveriesOf, demand, generationOf } from './terms.ts';
+
+export function goneStaysGone({ timeline, engines }: World): Checker {
+  const deletedAtTick = new Map<string, number>();
+  const contents = new Map<string, string>();
+  /** By generation: who last put it into the cache although storage no longer had it. */
+  const ghosts = new Map<string, { record: object; operation: Operation }>();
+
+  return {
+    storageChanged({ name, before, after }) {
+      demand(before || name === 'put', 'Something other than an add stored a message', after);
+      if (!after) return void deletedAtTick.set(before.generation, timeline.tick);
+      contents.set(JSON.parse(after.content.string_payload), after.generation);
+    },
+
+    cacheCalled({ operation, name, args, result }) {
+      for (const [index, record] of name === 'index' ? args[0].entries() : []) {
+        if (!result.outcomes[index].applied || !deletedAtTick.has(record.generation)) continue;
+        ghosts.set(record.generation, { record, operation });
+      }
+    },
+
+    cacheLost: () => ghosts.clear(),
+
+    async completed(operation) {
+      // An add that races a removal does not look again: that would cost every add a read.
+      if (operation.metFault || operation.name === 'add') return;
+      for (const { record } of [...ghosts.values()].filter(
+        (ghost) => ghost.operation === operation,
+      )) {
+        const [entry] = await engines.cache.read([record]);
+        demand(
+          entry?.generation !== record.generation,
+          'Recovery brought back a removed message',
+          record,
+        );
+      }
+    },
+
+    answered(operation, reply) {
+      const seen = [...deliveriesOf(operation, reply), ...(reply?.found ? [reply.message] : [])];
+      for (const message of seen) {
+        const generation = contents.get(message.string_payload);
+        demand(
+          !(deletedAtTick.get(generation) < operation.startTick),
+          'A removed message was returned',
+          message,
+        );
+        demand(
+          !message.receipt || generationOf(message) === generation,
+          "A delivery has its namesake's content",
+          message,
+        );
+      }
+      for (const claim of claimsOf(operation, reply)) {
+        const saysRemoved = claim.result?.removal_response?.storage_removed === 1;
+        demand(
+          !saysRemoved || deletedAtTick.has(generationOf(claim)),
+          'A removal was reported and not made',
+          claim,
+        );
+      }
+    },
+  };
+}

@@ -1,0 +1,47 @@
+/** Promise 1, for adds: a message leaves storage only for a reason that came after its last add. */
+import { isExpired, keyText } from '#core';
+import { LIMITED_QUEUE } from '../actors.ts';
+import type { Checker, World } from '../world.ts';
+import { demand } from './terms.ts';
+
+export function nothingLost({ timeline, weather }: World): Checker {
+  /** The messages whose removal someone has asked for since they were last added. */
+  const doomed = new Set<string>();
+  const storedBy = new Map<number, Set<string>>();
+
+  return {
+    cacheCalled({ name, args, result }) {
+      const keys = {
+        condemn: () => args[0],
+        settle: () => args[0].filter(({ remove }, index) => remove && result[index].applied),
+        evict: () => result.filter(({ queue }) => queue === LIMITED_QUEUE),
+      }[name]?.();
+      for (const key of keys ?? []) doomed.add(keyText(key));
+    },
+
+    storageChanged({ operation, name, before, after }) {
+      if (name === 'put') {
+        doomed.delete(keyText(after));
+        storedBy.set(
+          operation.number,
+          (storedBy.get(operation.number) ?? new Set()).add(keyText(after)),
+        );
+      } else if (name === 'deleteUnchanged') {
+        const mayBeGone =
+          doomed.has(keyText(before)) || isExpired(before, timeline.nowMs + weather.maxSkewMs);
+        demand(mayBeGone, 'An accepted message was deleted', before);
+      }
+    },
+
+    answered({ name, number, request }, reply) {
+      if (name !== 'add' || !reply) return;
+      for (const message of request.messages) {
+        demand(
+          storedBy.get(number)?.has(keyText(message)),
+          'An accepted message was never stored',
+          message,
+        );
+      }
+    },
+  };
+}

@@ -1,0 +1,103 @@
+/** Promise 2: one lease at a time while the cache keeps its data, and a stale receipt changes nothing. */
+import { groupBy, keyText, receiptOf } from '#core';
+import type { Checker, World } from '../world.ts';
+import { claimsOf, deliveriesOf, demand } from './terms.ts';
+
+interface Lease {
+  key: string;
+  generation: string;
+  grantedMs: number;
+  /** Its worker is entitled to believe that it holds the message until then. */
+  heldUntilMs: number;
+  isOver?: boolean;
+  isDelivered?: boolean;
+  isForgotten?: boolean;
+  /** The message was leased again before this one's worker tried to settle it. */
+  isStale?: boolean;
+  wasSettleSent?: boolean;
+}
+
+export function oneLease({ engines }: World): Checker {
+  const leases = new Map<string, Lease>();
+  const latest = new Map<string, Lease>();
+
+  function end(lease: Lease | undefined) {
+    if (!lease) return;
+    lease.heldUntilMs = Math.min(lease.heldUntilMs, engines.cacheNowMs);
+    lease.isOver = true;
+  }
+
+  return {
+    cacheCalled({ name, args, result }) {
+      for (const entry of name === 'lease' ? result.entries : []) {
+        const key = keyText(entry);
+        const previous = latest.get(key);
+        if (previous && !previous.wasSettleSent) previous.isStale = true;
+        const lease = {
+          key,
+          generation: entry.generation,
+          grantedMs: result.nowMs,
+          heldUntilMs: entry.dueAtMs,
+        };
+        leases.set(receiptOf(entry), lease);
+        latest.set(key, lease);
+      }
+      // These end a lease without its worker's say.
+      const keys = {
+        condemn: () => args[0],
+        evict: () => result,
+        settle: () => args[0].filter(({ receipt }) => receipt === null),
+      }[name]?.();
+      for (const key of keys ?? []) end(latest.get(keyText(key)));
+    },
+
+    cacheLost() {
+      for (const lease of leases.values()) {
+        end(lease);
+        lease.isForgotten = true;
+      }
+    },
+
+    started(operation) {
+      for (const { receipt } of claimsOf(operation)) {
+        const lease = leases.get(receipt);
+        if (operation.name === 'extend') {
+          // It may shorten the lease as well as lengthen it.
+          lease.heldUntilMs = Math.min(
+            lease.heldUntilMs,
+            operation.startMs + operation.request.ack_deadline_ms,
+          );
+        } else {
+          end(lease);
+          lease.wasSettleSent = true;
+        }
+      }
+    },
+
+    answered(operation, reply) {
+      for (const { receipt } of deliveriesOf(operation, reply))
+        leases.get(receipt).isDelivered = true;
+      for (const { receipt, result } of claimsOf(operation, reply)) {
+        const lease = leases.get(receipt);
+        if (!result?.success || lease.isForgotten) continue;
+        if (operation.name !== 'extend')
+          demand(!lease.isStale, 'A stale receipt was accepted', lease);
+        else if (!lease.isOver)
+          lease.heldUntilMs = operation.startMs + operation.request.ack_deadline_ms;
+      }
+    },
+
+    ended() {
+      const delivered = [...leases.values()].filter(({ isDelivered }) => isDelivered);
+      for (const inOrder of groupBy(delivered, ({ generation }) => generation).values()) {
+        for (const [index, second] of inOrder.slice(1).entries()) {
+          const first = inOrder[index];
+          demand(first.heldUntilMs <= second.grantedMs, 'Two workers held one message', {
+            first,
+            second,
+          });
+        }
+      }
+    },
+  };
+}

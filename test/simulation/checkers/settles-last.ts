@@ -1,0 +1,115 @@
+/** Promise 1, for settles and extends: one that succeeded stays, once; one that was refused never shows. */
+import type { Checker, World } from '../world.ts';
+import { claimsOf, deliveriesOf, demand, generationOf, isSettle, marksOf } from './terms.ts';
+
+interface Step {
+  mark: string;
+  generation: string;
+  isSettle: boolean;
+  firstSentMs: number;
+  lockMs: number;
+  /** Attempts that have not come back refused. */
+  open: number;
+  succeededAtTick?: number;
+}
+
+export function settlesLast({ timeline, engines }: World): Checker {
+  const steps = new Map<string, Step>();
+  const stepsByGeneration = new Map<string, Step[]>();
+  const receiptless = new Map<string, number>();
+  const stepOf = ({ breakpoint }) => steps.get(marksOf(breakpoint).at(-1));
+  const succeeded = (generation: string, beforeTick = Infinity) =>
+    (stepsByGeneration.get(generation) ?? []).filter((step) => step.succeededAtTick < beforeTick);
+
+  function checkStored(record) {
+    const { generation, state } = record;
+    const marks = marksOf(state.breakpoint);
+    for (const mark of marks) {
+      demand(
+        steps.get(mark).generation === generation,
+        "A settle landed on its message's namesake",
+        { mark, record },
+      );
+      demand(steps.get(mark).open > 0, 'A refused settle changed its message', { mark, record });
+    }
+    for (const { mark } of succeeded(generation)) {
+      demand(marks.includes(mark), 'A successful settle was lost', { mark, record });
+    }
+    const counted = state.acks + state.nacks;
+    const marked = marks.filter((mark) => steps.get(mark).isSettle).length;
+    const isRight = counted >= marked && counted <= marked + (receiptless.get(generation) ?? 0);
+    demand(isRight, 'The counters do not match the settles', record);
+  }
+
+  return {
+    started(operation) {
+      if (operation.name === 'release') return;
+      for (const claim of claimsOf(operation)) {
+        const mark = marksOf(claim.breakpoint).at(-1);
+        if (mark && !steps.has(mark)) {
+          const generation = generationOf(claim);
+          const step = {
+            mark,
+            generation,
+            isSettle: isSettle(operation),
+            firstSentMs: operation.startMs,
+            lockMs: claim.lock_ms ?? 0,
+            open: 0,
+            receipt: claim.receipt,
+          };
+          steps.set(mark, step);
+          stepsByGeneration.set(generation, [...(stepsByGeneration.get(generation) ?? []), step]);
+        }
+        if (stepOf(claim)?.receipt === claim.receipt) stepOf(claim).open++;
+      }
+    },
+
+    cacheCalled({ name, args, result }) {
+      if (name !== 'settle' || args[0][0].receipt !== null || !result[0].applied) return;
+      const { generation } = result[0].entry;
+      receiptless.set(generation, (receiptless.get(generation) ?? 0) + 1);
+    },
+
+    storageChanged({ after }) {
+      if (after) checkStored(after);
+    },
+
+    async answered(operation, reply) {
+      for (const claim of operation.name === 'release' ? [] : claimsOf(operation, reply)) {
+        const step = stepOf(claim);
+        if (!claim.result || step?.receipt !== claim.receipt) continue;
+        if (claim.result.success) step.succeededAtTick ??= timeline.tick;
+        else step.open--;
+        const [record] = await engines.storage.readRecords([claim]);
+        if (record?.generation !== step.generation) continue;
+        checkStored(record);
+        if (
+          step.isSettle &&
+          claim.result.success &&
+          record.state.settledAs &&
+          claim.receipt.startsWith(record.state.lease)
+        ) {
+          const isAsAsked =
+            record.state.score === claim.score &&
+            record.state.lockedUntilMs > 0 === step.lockMs > 0;
+          demand(isAsAsked, "A settle's score or lock was not stored", { claim, record });
+        }
+      }
+
+      for (const message of deliveriesOf(operation, reply)) {
+        for (const step of succeeded(generationOf(message), operation.startTick)) {
+          demand(
+            marksOf(message.breakpoint).includes(step.mark),
+            'A delivery lacks a successful settle',
+            { step, message },
+          );
+          demand(
+            step.firstSentMs + step.lockMs <= engines.cacheNowMs,
+            'A locked message was delivered',
+            { step, message },
+          );
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,27 @@
+/** How the checkers read requests and replies. */
+import { TOKEN_LENGTH } from '#core';
+import type { Operation } from '../world.ts';
+
+export class BrokenPromise extends Error {}
+
+export function demand(holds: unknown, promise: string, details: unknown): void {
+  if (!holds) throw new BrokenPromise(`${promise}: ${JSON.stringify(details)}`);
+}
+
+export const generationOf = ({ receipt }) => receipt.slice(TOKEN_LENGTH);
+
+export const marksOf = (breakpoint: string) => breakpoint.split(',').slice(0, -1);
+
+export const isSettle = ({ name }: Operation) => name.endsWith('-batch');
+
+/** The items of a request that come with a receipt, each with its result if that is known. */
+export function claimsOf(operation: Operation, reply?) {
+  if (!isSettle(operation) && !['extend', 'release'].includes(operation.name)) return [];
+  return operation.request.messages.map((item, index) => ({
+    ...item,
+    result: reply?.results[index],
+  }));
+}
+
+export const deliveriesOf = ({ name }: Operation, reply) =>
+  (name === 'pull' && reply?.messages) || [];

@@ -1,0 +1,42 @@
+/** Promises 6 and 7: no lock, lease or expiry waits for a schedule, and all work is bounded. */
+import { TASKS } from '#core';
+import { KEYS } from '../actors.ts';
+import type { Checker, World } from '../world.ts';
+import { deliveriesOf, demand } from './terms.ts';
+
+/** Each item of a storage batch counts as a call. */
+const MAX_ENGINE_CALLS = 100;
+
+export function timelyAndBounded({ engines }: World): Checker {
+  return {
+    async cacheCalled({ operation, name, args, result }) {
+      const isBounded = TASKS.includes(operation.name) || operation.engineCalls <= MAX_ENGINE_CALLS;
+      demand(isBounded, 'A request went on and on', operation);
+      if (name !== 'lease') return;
+      const [{ queue, amount }] = args;
+      for (const entry of await engines.cache.read(KEYS.filter((key) => key.queue === queue))) {
+        const isHeld = entry?.phase === 'leased' || entry?.phase === 'locked';
+        demand(
+          !isHeld || entry.dueAtMs > result.nowMs,
+          'A pull left an ended lock or lease',
+          entry,
+        );
+        demand(
+          entry?.phase !== 'ready' || result.entries.length === amount,
+          'A pull passed over a ready message',
+          entry,
+        );
+      }
+    },
+
+    answered(operation, reply) {
+      for (const message of deliveriesOf(operation, reply)) {
+        demand(
+          (message.expires_at_ms ?? Infinity) > operation.startMs,
+          'An expired message was delivered',
+          message,
+        );
+      }
+    },
+  };
+}

@@ -1,0 +1,134 @@
+/** The real engines of a run, and the unreliable network that handlers reach them through. */
+import { type Cache, engineDown, type Storage } from '#core';
+import { MemoryStorage } from '#storage/memory';
+import type { Operation, World } from './world.ts';
+
+export type OpenCache = (now: () => number) => Cache | Promise<Cache>;
+
+const STORAGE_WRITES = ['put', 'saveStates', 'deleteUnchanged', 'delete'];
+const STORAGE_BATCHES = [...STORAGE_WRITES, 'readRecords', 'readMessages'];
+
+const withMethods = (method: (name: string, args: unknown[]) => Promise<unknown>) =>
+  new Proxy(
+    {},
+    {
+      get:
+        (_, name: string) =>
+        (...args) =>
+          method(name, args),
+    },
+  );
+
+export class Engines {
+  readonly storage = new MemoryStorage();
+  cache: Cache;
+  readonly #world: World;
+  readonly #openCache: OpenCache;
+  readonly #skewMs: number;
+  /** Every call that the cache has taken. Replaying a part of it gives a replica that is behind. */
+  #journal: { name: string; args: unknown[]; atMs: number }[] = [];
+  #replayAtMs: number | undefined;
+
+  constructor(world: World, openCache: OpenCache) {
+    this.#world = world;
+    this.#openCache = openCache;
+    this.#skewMs = world.weather.skewMs();
+  }
+
+  get cacheNowMs(): number {
+    return this.#replayAtMs ?? this.#world.timeline.nowMs + this.#skewMs;
+  }
+
+  /** Replaces the cache with one that lacks its latest calls. */
+  async loseCache(calls = Infinity): Promise<void> {
+    this.#journal = this.#journal.slice(0, Math.max(0, this.#journal.length - calls));
+    this.cache = await this.#openCache(() => this.cacheNowMs);
+    for (const { name, args, atMs } of this.#journal) {
+      this.#replayAtMs = atMs;
+      await this.cache[name](...args);
+    }
+    this.#replayAtMs = undefined;
+    this.#world.note(`the cache falls back to its first ${this.#journal.length} calls`);
+    await this.#world.tell('cacheLost');
+  }
+
+  reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
+    return {
+      cache: withMethods((name, args) =>
+        this.#cross(operation, `cache.${name}`, args, () => this.#onCache(operation, name, args)),
+      ),
+      storage: withMethods((name, args) => this.#reachStorage(operation, name, args)),
+    };
+  }
+
+  async #onCache(operation: Operation, name: string, args: unknown[]) {
+    this.#journal.push({ name, args, atMs: this.cacheNowMs });
+    const result = await this.cache[name](...args);
+    await this.#world.tell('cacheCalled', { operation, name, args, result });
+    return result;
+  }
+
+  /** A batch is not atomic: each of its items travels alone. */
+  async #reachStorage(operation: Operation, name: string, args) {
+    const { weather } = this.#world;
+    const send = (sent, apply) => this.#cross(operation, `storage.${name}`, sent, apply);
+    if (name === 'scan')
+      return send(args, () => this.storage.scan({ ...args[0], limit: weather.scanPageSize }));
+    if (!STORAGE_BATCHES.includes(name)) return send(args, () => this.storage[name](...args));
+
+    const results = await Promise.all(
+      args[0].map((item) => send([item], () => this.#onStorage(operation, name, item))),
+    );
+    if (name === 'delete') return results.reduce((sum, count) => sum + count, 0);
+    if (!weather.hasVagueStorage) return results;
+    if (name === 'put') {
+      const readBack = async (result, index) =>
+        result.outcome === 'updated'
+          ? {
+              ...result,
+              record: (await this.#reachStorage(operation, 'readRecords', [[args[0][index]]]))[0],
+            }
+          : result;
+      return Promise.all(results.map(readBack));
+    }
+    return results.includes(false) ? results.map(() => false) : results;
+  }
+
+  async #onStorage(operation: Operation, name: string, item) {
+    const [before] = await this.storage.readMessages([item]);
+    const [result] = [await this.storage[name]([item])].flat();
+    const [after] = await this.storage.readMessages([item]);
+    if (before !== after)
+      await this.#world.tell('storageChanged', { operation, name, before, after });
+    return result;
+  }
+
+  #cross(operation: Operation, what: string, args: unknown[], apply: () => Promise<unknown>) {
+    const { timeline, weather } = this.#world;
+    const never = new Promise(() => {});
+    if (operation.hasCrashed) return never;
+    const isRefused =
+      weather.isStorageReadOnly && STORAGE_WRITES.includes(what.replace('storage.', ''));
+    const fault = isRefused ? 'error' : weather.fault();
+    operation.engineCalls++;
+    operation.metFault ||= fault !== undefined;
+    if (fault === 'crash before') {
+      operation.hasCrashed = true;
+      return never;
+    }
+    return new Promise((resolve, reject) => {
+      const answer = (give) =>
+        timeline.after(weather.delayMs(), () => operation.hasCrashed || give());
+      const fail = () => answer(() => reject(engineDown(what.split('.')[0], fault)));
+      if (fault === 'error' || fault === 'late') fail();
+      if (fault === 'error') return;
+      timeline.after(fault === 'late' ? weather.pauseMs() : weather.delayMs(), async () => {
+        const result = await apply();
+        this.#world.note(`#${operation.number} ${what}`, { fault, args, result });
+        if (fault === 'crash after') operation.hasCrashed = true;
+        else if (fault === 'lost reply') fail();
+        else if (!fault) answer(() => resolve(result));
+      });
+    });
+  }
+}

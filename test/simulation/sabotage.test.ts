@@ -1,0 +1,75 @@
+/** Shows that the checkers can fail: each guard is cut out of the source in turn, and must be missed. */
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+import { expect, onTestFinished, test } from 'vitest';
+import { ROOT } from '../support/programs.ts';
+
+const GUARDS = [
+  {
+    guard: 'the receipt check',
+    file: 'packages/cache/memory/cache.ts',
+    code: '(isOwn || settle.receipt === null) && ',
+    instead: '',
+    verdict:
+      /A stale receipt was accepted|A successful settle was lost|landed on its message's namesake/,
+  },
+  {
+    guard: 'the generation condition',
+    file: 'packages/storage/memory.ts',
+    code: 'stored?.generation === record.generation',
+    instead: 'stored !== undefined',
+    verdict: /landed on its message's namesake|An accepted message was deleted/,
+  },
+  {
+    guard: 'the revision condition',
+    file: 'packages/storage/memory.ts',
+    code: '?.revision === record.revision',
+    instead: '',
+    verdict: /An accepted message was deleted/,
+  },
+  {
+    guard: 'the recovery recheck',
+    file: 'packages/core/recovery/page.ts',
+    code: 'applied || repairFor',
+    instead: 'repairFor',
+    verdict: /Recovery brought back a removed message/,
+  },
+  {
+    guard: 'the trail, leaving versions alone',
+    file: 'packages/core/model/trail.ts',
+    code: 'stored.version <= forgottenVersion(cached)',
+    instead: 'stored.version < cached.version',
+    verdict: /A successful settle was lost|A delivery lacks a successful settle/,
+  },
+];
+
+async function simulatorWithout({ file, code, instead }) {
+  const source = readFileSync(join(ROOT, file), 'utf8');
+  expect(source.split(code), `${file} must hold the guard exactly once`).toHaveLength(2);
+  const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const outfile = join(folder, 'simulate.cjs');
+  const cutOut = ({ path }) =>
+    path === join(ROOT, file)
+      ? { contents: source.replace(code, instead), loader: 'ts' }
+      : undefined;
+  await build({
+    entryPoints: [join(ROOT, 'test/simulation/simulate.ts')],
+    outfile,
+    bundle: true,
+    platform: 'node',
+    plugins: [{ name: 'sabotage', setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, cutOut) }],
+  });
+  return createRequire(import.meta.url)(outfile).simulate;
+}
+
+test.each(GUARDS)('without $guard, a seed fails', async (guard) => {
+  const simulate = await simulatorWithout(guard);
+  let failure: string | undefined;
+  for (let seed = 1; seed <= 600 && !failure; seed++) ({ failure } = await simulate(seed));
+  console.log(guard.guard, failure?.slice(0, 200));
+  expect(failure).toMatch(guard.verdict);
+});

@@ -1,0 +1,25 @@
+import { describe, expect, test } from 'vitest';
+import { LUA_ENGINES, onEach } from '../support/engines.ts';
+import { simulate } from './simulate.ts';
+
+const range = (first: number, count: number) => Array.from({ length: count }, (_, n) => first + n);
+
+describe('every promise holds', () => {
+  test.each(range(0, 6).map((n) => 1 + 100 * n))('for 100 seeds from %i', async (first) => {
+    for (const seed of range(first, 100)) expect((await simulate(seed)).failure).toBeUndefined();
+  });
+});
+
+test('a seed replays exactly, and another does not', async () => {
+  const [first, again, other] = [await simulate(7), await simulate(7), await simulate(8)];
+  expect(again.history).toEqual(first.history);
+  expect(other.history).not.toEqual(first.history);
+});
+
+onEach(LUA_ENGINES, (open) => {
+  test.each(range(1, 4))('seed %i runs on the Lua step for step as on memory', async (seed) => {
+    const { failure, history } = await simulate(seed, open);
+    expect(failure).toBeUndefined();
+    expect(history).toEqual((await simulate(seed)).history);
+  });
+});
