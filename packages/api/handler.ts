@@ -36,13 +36,15 @@ export function createApiHandler(base: Context, options: HandlerOptions = {}): A
       reply.headers.allow = route.method;
       return reply;
     }
-    const reply = await route.serve(context, event);
-    context.log.debug('Served a request', { path: route.path, status: reply.statusCode });
-    return reply;
+    return route.serve(context, event);
   }
 
   return async (event) => {
     const log = base.log.with({ request_id: event.requestContext?.requestId });
-    return dispatch({ ...base, log }, event).catch((error: unknown) => failureReply(error, log));
+    const reply = await dispatch({ ...base, log }, event).catch((error: unknown) =>
+      failureReply(error, log),
+    );
+    log.debug('Served a request', { path: event.rawPath ?? event.path, status: reply.statusCode });
+    return reply;
   };
 }

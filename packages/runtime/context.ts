@@ -7,7 +7,7 @@ import type { ServiceSettings } from './settings.ts';
 /** Connects to nothing yet: an engine that is down must not stop start-up. */
 export async function openContext(settings: ServiceSettings): Promise<Context> {
   return {
-    cache: await openCache(settings.cache),
+    cache: await openCache(settings.cache, settings.storage),
     storage: await openStorage(settings.storage),
     log: createLog(settings),
     patrolBudget: settings.patrolBudget,

@@ -1,4 +1,5 @@
 /** Each engine is imported only when chosen, so that a function pays to load only its own. */
+import { randomUUID } from 'node:crypto';
 import type { Cache, Storage } from '#core';
 import type { CacheSettings, StorageSettings } from './settings.ts';
 import { SettingsError } from './variables.ts';
@@ -6,13 +7,21 @@ import { SettingsError } from './variables.ts';
 /** Part of the key layout: another number means other keys, and so a rebuild. */
 const CLUSTER_SHARDS = 16;
 
-export async function openCache(settings: CacheSettings): Promise<Cache> {
+/** Goes in every key: an index of one storage would take another's messages for stale, and drop them. */
+function nameOf(storage: StorageSettings): string {
+  if (storage.type === 'MEMORY') return `memory:${randomUUID()}`;
+  return storage.type === 'DYNAMODB'
+    ? `dynamodb:${storage.table}`
+    : `mongodb:${encodeURIComponent(storage.database)}`;
+}
+
+export async function openCache(settings: CacheSettings, storage: StorageSettings): Promise<Cache> {
   if (settings.type === 'MEMORY') {
     const { MemoryCache } = await import('#cache/memory/cache');
     return new MemoryCache(Date.now);
   }
   const { RedisCache } = await import('#cache/redis/cache');
-  const { keyPrefix } = settings;
+  const keyPrefix = `${settings.keyPrefix}:${nameOf(storage)}`;
   if (settings.type === 'UPSTASH') {
     const { upstashTransport } = await import('#cache/redis/upstash');
     return new RedisCache(upstashTransport(settings), { keyPrefix, shardCount: 1 });

@@ -1,3 +1,4 @@
+import { unescape as unescapeUrl } from 'node:querystring';
 import type { PatrolBudget, Task } from '#core';
 import type { TableOptions } from '#storage/dynamodb/table';
 import { isLoopback } from './loopback.ts';
@@ -65,7 +66,7 @@ export function readServiceSettings(environment: Environment = process.env): Ser
         (isMetered ? METERED_UNITS_PER_MINUTE : UNMETERED_UNITS_PER_MINUTE),
       unitsPerCommand: cache.type === 'UPSTASH' ? READ_UNITS_PER_UPSTASH_COMMAND : 0,
     },
-    authToken: variables.matching('DECKARD_AUTH_TOKEN', /^[!-~]+$/, 'ASCII text without spaces'),
+    authToken: variables.token('DECKARD_AUTH_TOKEN'),
     debug: variables.flag('DECKARD_DEBUG') ?? false,
   };
 }
@@ -111,11 +112,14 @@ function readCache(variables: Variables): CacheSettings {
     variables.matching('DECKARD_CACHE_PREFIX', /^[^{}]+$/, 'free of braces') ?? 'deckard';
   if (type === 'UPSTASH') {
     const [urlName, tokenName] = ['UPSTASH_REDIS_REST_URL', 'UPSTASH_REDIS_REST_TOKEN'];
+    const url = variables.url(urlName, ['https', 'http']) ?? missing(urlName, because);
+    // fetch would refuse it, with an error that quotes the password.
+    if (url.includes('@')) throw new SettingsError(`${urlName} must not hold a user or password`);
     return {
       type,
       keyPrefix,
-      url: variables.url(urlName, ['https', 'http']) ?? missing(urlName, because),
-      token: variables.text(tokenName) ?? missing(tokenName, because),
+      url,
+      token: variables.token(tokenName) ?? missing(tokenName, because),
     };
   }
   const uriName = 'DECKARD_CACHE_URI';
@@ -144,7 +148,7 @@ function readStorage(variables: Variables, isLambda: boolean): StorageSettings {
       /^[^/\\. "$]{1,63}$/,
       'a valid MongoDB database name',
     );
-    return { type, uri, database: database ?? /\/\/[^/]+\/([\w-]+)/.exec(uri)?.[1] ?? 'deckard' };
+    return { type, uri, database: database ?? databaseIn(uri) ?? 'deckard' };
   }
   const endpoint = variables.url(uriName, ['https', 'http']);
   const table = variables.matching(
@@ -158,6 +162,11 @@ function readStorage(variables: Variables, isLambda: boolean): StorageSettings {
     client: endpoint === undefined ? {} : endpointOverride(variables, endpoint),
     createsTable: endpoint !== undefined && !isLambda,
   };
+}
+
+function databaseIn(mongoUri: string): string | undefined {
+  const path = /^[^/]+\/\/[^/?]+\/([^?]+)/.exec(mongoUri)?.[1];
+  return path && unescapeUrl(path);
 }
 
 /** A local DynamoDB takes any keys. Left without, the SDK would go looking on the network. */

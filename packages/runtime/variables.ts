@@ -32,6 +32,11 @@ export class Variables {
     return this.#parsed(name, expected, (value) => (pattern.test(value) ? value : undefined));
   }
 
+  /** Goes in an HTTP header, where anything else would fail with an error that quotes it. */
+  token(name: string): string | undefined {
+    return this.matching(name, /^[!-~]+$/, 'ASCII text without spaces');
+  }
+
   choice<const T extends string>(name: string, choices: readonly T[]): T | undefined {
     return this.#parsed(name, `one of ${choices.join(', ')}`, (value) =>
       choices.find((choice) => choice.toLowerCase() === value.toLowerCase()),

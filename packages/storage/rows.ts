@@ -117,7 +117,7 @@ export function createdRecord({ content, ...addition }: Addition): MessageRecord
 export function unreadable(row: Row, location: string, reason: string): UnreadableRecord {
   const text = (value: unknown): string | undefined =>
     typeof value === 'string' ? value : undefined;
-  return new UnreadableRecord(reason, location, { queue: text(row.queue), id: text(row.id) });
+  return new UnreadableRecord(reason, { location, queue: text(row.queue), id: text(row.id) });
 }
 
 function parseRow<T>(schema: z.ZodMiniType<T>, row: Row, location: string): T | UnreadableRecord {

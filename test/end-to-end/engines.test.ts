@@ -76,13 +76,16 @@ onEach([stack('memory', [], () => ({})), ...DURABLE.slice(0, 2)], (settingsFor) 
 });
 
 onEach(DURABLE, (settingsFor) => {
-  test('a message outlives its server, and is invisible under other names', async () => {
+  test('a message outlives its server, and one on other storage leaves it alone', async () => {
     const settings = await settingsFor(uniqueName());
     const first = removing(await startLocalServer(settings));
     await first.call('add', { messages: [message] });
     expect(await first.process.stop('SIGTERM')).toBe(0);
 
-    const other = removing(await startLocalServer(await settingsFor(uniqueName())));
+    const { DECKARD_CACHE_PREFIX } = settings;
+    const other = removing(
+      await startLocalServer({ ...(await settingsFor(uniqueName())), DECKARD_CACHE_PREFIX }),
+    );
     expect([await other.call('count'), await other.call('get-by-id', message)]).toMatchObject([
       { count: 0 },
       { found: false },
@@ -126,7 +129,9 @@ test.skipIf(!servers.redis || !onPath('openssl'))(
       '--tls-auth-clients',
       'no',
     ];
-    const redis = removing(await startRedis('redis-8.8', [...tls, '--requirepass', 'secret@/']));
+    const redis = removing(
+      await startRedis('redis-8.8', () => [...tls, '--requirepass', 'secret@/']),
+    );
     const start = async (password: string, trust = { NODE_EXTRA_CA_CERTS: certificate }) =>
       removing(
         await startLocalServer({

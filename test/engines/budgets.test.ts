@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { RedisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { startDynamoMeter } from '../support/dynamo-meter.ts';
-import { closing, openDynamo, PATIENT, removing, servers } from '../support/engines.ts';
+import { CACHE, closing, openDynamo, PATIENT, removing, servers } from '../support/engines.ts';
 import { redisCommand, startRedis } from '../support/servers.ts';
 import { claimOf, numbered, openService } from '../support/service.ts';
 
@@ -123,3 +123,27 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
     expect(withOne[0]).toMatchObject({ trips: 1, commands: 2, requests: 0 });
   });
 });
+
+test.each([1, 60])(
+  'the patrol of an idle table keeps to its budget when run every %i s',
+  async (seconds) => {
+    const dynamo = removing(await startDynamoMeter(servers.dynalite));
+    const { add, context, advance, run } = await openService(CACHE.memory, {
+      open: () => openDynamo(dynamo.uri),
+    });
+    await add(...numbered(600, () => ({ string_payload: 'x'.repeat(500) })));
+    context.patrolBudget = { unitsPerMinute: 100, unitsPerCommand: 0 };
+    const minutes = 20;
+    dynamo.reset();
+    for (let elapsed = 0; elapsed < minutes * 60; elapsed += seconds) {
+      advance(seconds * 1000);
+      await run('recovery');
+    }
+    // It starts with a minute saved up, and each of its two walks may end a page in debt.
+    expect(dynamo.read()).toMatchObject({
+      readUnits: atMost(100 * (minutes + 1) + 200),
+      writeUnits: 0,
+    });
+    expect(dynamo.read().readUnits).toBeGreaterThan(100 * minutes * 0.8);
+  },
+);

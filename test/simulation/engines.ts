@@ -107,9 +107,8 @@ export class Engines {
     const { timeline, weather } = this.#world;
     const never = new Promise(() => {});
     if (operation.hasCrashed) return never;
-    const isRefused =
-      weather.isStorageReadOnly && STORAGE_WRITES.includes(what.replace('storage.', ''));
-    const fault = isRefused ? 'error' : weather.fault();
+    const isWrite = STORAGE_WRITES.includes(what.replace('storage.', ''));
+    const fault = isWrite && weather.isStorageReadOnly ? 'error' : weather.fault();
     operation.engineCalls++;
     operation.metFault ||= fault !== undefined;
     if (fault === 'crash before') {
@@ -122,7 +121,7 @@ export class Engines {
       const fail = () => answer(() => reject(engineDown(what.split('.')[0], fault)));
       if (fault === 'error' || fault === 'late') fail();
       if (fault === 'error') return;
-      timeline.after(fault === 'late' ? weather.pauseMs() : weather.delayMs(), async () => {
+      timeline.after(fault === 'late' ? weather.pauseMs() : weather.delayMs(isWrite), async () => {
         const result = await apply();
         this.#world.note(`#${operation.number} ${what}`, { fault, args, result });
         if (fault === 'crash after') operation.hasCrashed = true;

@@ -13,8 +13,7 @@ const GUARDS = [
     file: 'packages/cache/memory/cache.ts',
     code: '(isOwn || settle.receipt === null) && ',
     instead: '',
-    verdict:
-      /A stale receipt was accepted|A successful settle was lost|landed on its message's namesake/,
+    verdict: /A stale receipt was accepted/,
   },
   {
     guard: 'the generation condition',
@@ -68,8 +67,9 @@ async function simulatorWithout({ file, code, instead }) {
 
 test.each(GUARDS)('without $guard, a seed fails', async (guard) => {
   const simulate = await simulatorWithout(guard);
-  let failure: string | undefined;
-  for (let seed = 1; seed <= 600 && !failure; seed++) ({ failure } = await simulate(seed));
-  console.log(guard.guard, failure?.slice(0, 200));
+  let failure = '';
+  for (let seed = 1; seed <= 600 && !guard.verdict.test(failure); seed++) {
+    failure = (await simulate(seed)).failure ?? '';
+  }
   expect(failure).toMatch(guard.verdict);
 });

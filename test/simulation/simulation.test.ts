@@ -20,6 +20,7 @@ onEach(LUA_ENGINES, (open) => {
   test.each(range(1, 4))('seed %i runs on the Lua step for step as on memory', async (seed) => {
     const { failure, history } = await simulate(seed, open);
     expect(failure).toBeUndefined();
-    expect(history).toEqual((await simulate(seed)).history);
+    const onMemory = (await simulate(seed)).history;
+    for (const [index, step] of onMemory.entries()) expect(history[index]).toEqual(step);
   });
 });

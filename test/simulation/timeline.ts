@@ -6,6 +6,7 @@ export class Timeline {
   /** Orders what happens within one millisecond. */
   tick = 0;
   readonly #events: { atMs: number; run: () => unknown }[] = [];
+  readonly #held: Promise<unknown>[] = [];
 
   after(delayMs: number, run: () => unknown): void {
     const atMs = this.nowMs + delayMs;
@@ -17,17 +18,36 @@ export class Timeline {
     return new Promise((resolve) => this.after(delayMs, resolve));
   }
 
+  /** Time stands still until this is done, however long a real engine takes over it. */
+  hold<T>(work: Promise<T>): Promise<T> {
+    this.#held.push(work);
+    return work;
+  }
+
   /** Runs the actors, then whatever they left under way. The first error ends it. */
   async play(actors: (() => Promise<void>)[]): Promise<void> {
     const errors = [];
-    for (const actor of actors)
-      this.after(0, () => void actor().catch((error) => errors.push(error)));
+    let unfinished = actors.length;
+    for (const actor of actors) {
+      this.after(
+        0,
+        () =>
+          void actor().then(
+            () => unfinished--,
+            (error) => errors.push(error),
+          ),
+      );
+    }
     for (let event = this.#events.shift(); event; event = this.#events.shift()) {
       this.nowMs = event.atMs;
       this.tick++;
       await event.run();
-      await setImmediate();
+      do {
+        await Promise.allSettled(this.#held.splice(0));
+        await setImmediate();
+      } while (this.#held.length > 0);
       if (errors.length > 0) throw errors[0];
     }
+    if (unfinished > 0) throw new Error('An actor waits for something that will never happen');
   }
 }

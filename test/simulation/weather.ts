@@ -20,6 +20,8 @@ export function weatherFrom(chance: Chance) {
   const faults = FAULTS.filter(() => happens(0.6));
   const faultRate = faults.length > 0 ? pick([0, 0.01, 0.05, 0.2]) : 0;
   const pauseRate = pick([0, 0.01, 0.05, 0.15]);
+  // Widens the gap between a step in the cache and its arrival in storage.
+  const writePauseRate = pick([pauseRate, pauseRate, 0.4]);
   const maxSkewMs = pick([0, 20, 400]);
   const weather = {
     isCalm: false,
@@ -34,7 +36,10 @@ export function weatherFrom(chance: Chance) {
     scanPageSize: pick([1, 2, 100]),
     skewMs: () => between(-maxSkewMs, maxSkewMs),
     pauseMs: () => between(100, pick([600, 3000, 12_000])),
-    delayMs: () => (!weather.isCalm && happens(pauseRate) ? weather.pauseMs() : between(0, 12)),
+    delayMs: (isWrite = false) =>
+      !weather.isCalm && happens(isWrite ? writePauseRate : pauseRate)
+        ? weather.pauseMs()
+        : between(0, 12),
     fault: (): Fault | undefined =>
       !weather.isCalm && happens(faultRate) ? pick(faults) : undefined,
   };

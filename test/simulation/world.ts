@@ -56,8 +56,11 @@ export class World {
     this.history.push([this.engines.cacheNowMs, what, details]);
   }
 
-  async tell(hook: keyof Checker, ...args: unknown[]): Promise<void> {
-    for (const checker of this.checkers) if (checker[hook]) await checker[hook](...args);
+  tell(hook: keyof Checker, ...args: unknown[]): Promise<void> {
+    const telling = async () => {
+      for (const checker of this.checkers) if (checker[hook]) await checker[hook](...args);
+    };
+    return this.timeline.hold(telling());
   }
 
   /** Makes a call, or runs a task, on a Lambda with a clock of its own. Undefined: outcome unknown. */

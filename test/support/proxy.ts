@@ -36,6 +36,7 @@ export async function startProxy(targetUri: string) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   return {
+    port: server.address().port,
     uri: `${target.protocol}//127.0.0.1:${server.address().port}`,
     set(next: 'pass' | 'down' | 'hang') {
       // Bytes that were swallowed leave a stream that cannot go on.

@@ -1,12 +1,15 @@
 /** Starts real servers on loopback, each with a temporary folder that goes when it is removed. */
-import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import dynalite from 'dynalite';
 import { Redis } from 'ioredis';
 import { freePort, Process, waitFor } from './processes.ts';
-import { findProgram, type ProgramName } from './programs.ts';
+import { findProgram, type ProgramName, ROOT } from './programs.ts';
+
+type Arguments = (string | number)[];
+
+/** More arguments for a server, given the URI that it is about to have. */
+type Extra = (uri: string) => Arguments | Promise<Arguments>;
 
 export interface Server {
   uri: string;
@@ -21,11 +24,11 @@ export interface ServerProcess extends Server {
 async function launch(
   scheme: string,
   ready: RegExp,
-  command: (port: number, folder: string) => (string | number)[],
+  command: (port: number, folder: string) => Arguments | Promise<Arguments>,
 ): Promise<ServerProcess> {
   const port = await freePort();
   const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
-  const process = new Process(command(port, folder).map(String), ready);
+  const process = new Process((await command(port, folder)).map(String), ready);
   const remove = async () => {
     await process.stop();
     rmSync(folder, { recursive: true, force: true });
@@ -37,11 +40,12 @@ async function launch(
   return { uri: `${scheme}://127.0.0.1:${port}`, port, process, remove };
 }
 
-export function startRedis(name: ProgramName = 'redis-8.8', extra: string[] = []) {
+export function startRedis(name: ProgramName = 'redis-8.8', extra: Extra = () => []) {
   const program = findProgram(name);
-  return launch('redis', /Ready to accept connections/, (port, folder) => [
+  return launch('redis', /Ready to accept connections/, async (port, folder) => [
     program,
-    ...['--port', port, '--bind', '127.0.0.1', '--dir', folder, '--save', '', ...extra],
+    ...['--port', port, '--bind', '127.0.0.1', '--dir', folder, '--save', ''],
+    ...(await extra(`redis://127.0.0.1:${port}`)),
   ]);
 }
 
@@ -55,11 +59,18 @@ export async function redisCommand(uri: string, ...command: (string | number)[])
   }
 }
 
-export async function startCluster(size = 3): Promise<Server & { nodes: ServerProcess[] }> {
+export async function startCluster(
+  size = 3,
+  extra: Extra = () => [],
+): Promise<Server & { nodes: ServerProcess[] }> {
   const slots = Array.from({ length: size + 1 }, (_, index) => Math.round((16_384 * index) / size));
   const nodes = [];
   for (let index = 0; index < size; index++) {
-    const node = await startRedis('redis-8.8', ['--cluster-enabled', 'yes']);
+    const node = await startRedis('redis-8.8', async (uri) => [
+      '--cluster-enabled',
+      'yes',
+      ...(await extra(uri)),
+    ]);
     const own = Array.from({ length: slots[index + 1] - slots[index] }, (_, n) => slots[index] + n);
     await redisCommand(node.uri, 'CLUSTER', 'ADDSLOTS', ...own);
     await redisCommand(node.uri, 'CLUSTER', 'SET-CONFIG-EPOCH', index + 1);
@@ -89,15 +100,7 @@ export function startMoto() {
   return launch('http', /Running on/, (port) => [program, '-H', '127.0.0.1', '-p', port]);
 }
 
-export async function startDynalite(): Promise<Server> {
-  const server = dynalite({ createTableMs: 0 }).listen(0, '127.0.0.1');
-  // Like DynamoDB, it must not close an idle connection just as a client reuses it.
-  server.keepAliveTimeout = 0;
-  await once(server, 'listening');
-  const remove = () =>
-    new Promise<void>((resolve) => {
-      server.close(() => resolve());
-      server.closeAllConnections();
-    });
-  return { uri: `http://127.0.0.1:${server.address().port}`, remove };
+export function startDynalite() {
+  const script = join(ROOT, 'test/support/dynalite.mjs');
+  return launch('http', /Listening/, (port) => [process.execPath, script, port]);
 }

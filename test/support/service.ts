@@ -36,7 +36,7 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
   async function call(name: string, request?: unknown) {
     const { status, reply } = await post(name, request);
     if (status === 200) return reply;
-    throw new Error(`${name}: ${status} ${JSON.stringify([reply, logged.at(-1)])}`);
+    throw new Error(`${name}: ${status} ${JSON.stringify([reply, logged.at(-2)])}`);
   }
 
   const run = (task: Task) => runTask(context, task, () => true);

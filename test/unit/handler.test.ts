@@ -112,7 +112,7 @@ test("an unforeseen error's text reaches neither the reply nor the log, and is n
   around(context.cache, 'count', () => JSON.parse('{"password": secret}'));
   const { status, body } = await post('count');
   expect(status).toBe(500);
-  expect(logged.at(-1)).toMatchObject({ level: 'error', error: 'SyntaxError', request_id: 'r1' });
+  expect(logged.at(-2)).toMatchObject({ level: 'error', error: 'SyntaxError', request_id: 'r1' });
   expect(body + JSON.stringify(logged)).not.toContain('secret');
   expect((await post('count')).status).toBe(200);
 });

@@ -23,6 +23,10 @@ test.each([
   ],
   [mongo, { storage: { database: 'deckard' } }],
   [{ ...mongo, DECKARD_STORAGE_URI: 'mongodb://a/mine?x=1' }, { storage: { database: 'mine' } }],
+  [
+    { ...mongo, DECKARD_STORAGE_URI: 'mongodb://a?tlsCAFile=/etc/ca' },
+    { storage: { database: 'deckard' } },
+  ],
   [{ ...mongo, DECKARD_MONGODB_DATABASE: 'd' }, { storage: { database: 'd' } }],
   [
     { DECKARD_STORAGE_TYPE: 'dynamodb', DECKARD_DYNAMODB_TABLE: 'mine' },
@@ -66,6 +70,10 @@ test.each([
   [
     'UPSTASH_REDIS_REST_TOKEN',
     { DECKARD_CACHE_TYPE: 'upstash', UPSTASH_REDIS_REST_URL: 'https://h' },
+  ],
+  [
+    'UPSTASH_REDIS_REST_URL',
+    { DECKARD_CACHE_TYPE: 'upstash', UPSTASH_REDIS_REST_URL: 'https://a:secret@h' },
   ],
   ['DECKARD_STORAGE_URI', { ...mongo, DECKARD_STORAGE_URI: 'secret' }],
   ['DECKARD_MONGODB_DATABASE', { ...mongo, DECKARD_MONGODB_DATABASE: 'a.b' }],

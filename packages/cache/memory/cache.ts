@@ -22,16 +22,7 @@ import {
 } from '#core';
 import { MemoryQueue } from './queue.ts';
 import { SortedSet } from './sorted-set.ts';
-import {
-  condemned,
-  isLeasedWith,
-  readied,
-  requeued,
-  revised,
-  settled,
-  settledAs,
-  stepped,
-} from './transitions.ts';
+import { isLeasedWith, readied, requeued, settled, settledAs, stepped } from './transitions.ts';
 
 /** Everything that the cache would lose in a crash. */
 class Contents {
@@ -69,11 +60,11 @@ export class MemoryCache implements Cache {
     const outcomes = this.#each(records, (record, entry, put, nowMs) => {
       if (!entry) return put(requeued(record, nowMs));
       if (entry.generation === record.generation && entry.revision < record.revision) {
-        put(revised(entry, record, nowMs));
+        this.#change(record.queue, (queue) => queue.revise(entry, record, nowMs));
       }
       return false;
     });
-    return { outcomes, recovered: this.#contents.recovered };
+    return { outcomes, recovered: this.#contents.recovered || records.length === 0 };
   }
 
   async read(keys: MessageKey[]): Promise<(Entry | undefined)[]> {
@@ -115,7 +106,10 @@ export class MemoryCache implements Cache {
   }
 
   async condemn(keys: MessageKey[]): Promise<Outcome[]> {
-    return this.#each(keys, (_, entry, put, nowMs) => !!entry && put(condemned(entry, nowMs)));
+    return this.#each(keys, (_, entry) => {
+      if (entry) this.#change(entry.queue, (queue, nowMs) => queue.condemn([entry], nowMs));
+      return entry !== undefined;
+    });
   }
 
   async drop(incarnations: Incarnation[]): Promise<Outcome[]> {

@@ -2,6 +2,7 @@ import {
   type Entry,
   isExpired,
   type LeaseRequest,
+  type MessageRecord,
   NEVER_EXPIRES_RANK,
   type Phase,
   replyBytes,
@@ -9,7 +10,7 @@ import {
   type UpkeepTask,
 } from '#core';
 import { SortedSet } from './sorted-set.ts';
-import { condemned, leased, readied } from './transitions.ts';
+import { condemned, leased, readied, reprieved } from './transitions.ts';
 
 const earlier = (...times: (number | undefined)[]): number | undefined => {
   const known = times.filter((time) => time !== undefined);
@@ -28,6 +29,9 @@ export class MemoryQueue {
   readonly #retention = new SortedSet();
   /** Found expired under a lease: the sweep comes back when that ends. */
   readonly #outlived = new Set<string>();
+
+  /** The deadlines of the leases that a mark for removal interrupted. */
+  readonly #interrupted = new Map<string, number>();
 
   get size(): number {
     return this.#retention.size;
@@ -51,6 +55,7 @@ export class MemoryQueue {
     const old = this.entries.get(id);
     if (old) this.#phases[old.phase].set(id, undefined);
     if (entry?.phase !== 'leased' || entry.revision !== old?.revision) this.#outlived.delete(id);
+    if (entry?.phase !== 'removing') this.#interrupted.delete(id);
     this.#retention.set(id, entry && this.#rankOf(entry));
     if (!entry) {
       this.entries.delete(id);
@@ -98,7 +103,17 @@ export class MemoryQueue {
   }
 
   condemn(entries: Entry[], nowMs: number): Entry[] {
-    return entries.map((entry) => this.#save(condemned(entry, nowMs)));
+    return entries.map((entry) => {
+      if (entry.phase === 'leased') this.#interrupted.set(entry.id, entry.dueAtMs);
+      return this.#save(condemned(entry, nowMs));
+    });
+  }
+
+  revise(entry: Entry, record: MessageRecord, nowMs: number): void {
+    const { revision, addedAtMs, expiresAtMs, contentBytes } = record;
+    const next = { ...entry, revision, addedAtMs, expiresAtMs, contentBytes };
+    const isMarked = entry.phase === 'removing';
+    this.#save(isMarked ? reprieved(next, this.#interrupted.get(entry.id), nowMs) : next);
   }
 
   firstToEvict(limit: number): Entry[] {

@@ -42,10 +42,11 @@ export function condemned(entry: Entry, nowMs: number): Entry {
   return { ...entry, phase: 'removing', dueAtMs: nowMs + REMOVAL_GRACE_MS };
 }
 
-export function revised(entry: Entry, record: MessageRecord, nowMs: number): Entry {
-  const { revision, addedAtMs, expiresAtMs, contentBytes } = record;
-  const next = { ...entry, revision, addedAtMs, expiresAtMs, contentBytes };
-  return entry.phase === 'removing' ? requeued(next, nowMs) : next;
+/** Calls off a removal, giving back the lease that its mark interrupted, if any. */
+export function reprieved(entry: Entry, leasedUntilMs: number | undefined, nowMs: number): Entry {
+  return leasedUntilMs === undefined
+    ? requeued(entry, nowMs)
+    : { ...entry, phase: 'leased', dueAtMs: leasedUntilMs };
 }
 
 export function leased(entry: Entry, lease: string, dueAtMs: number): Entry {

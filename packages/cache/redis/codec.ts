@@ -32,8 +32,9 @@ export function encodeRecord(record: MessageRecord): string {
     state.consecutiveAcks,
     state.consecutiveNacks,
     'ready',
-    0,
-    0,
+    0, // due_at
+    0, // outlived
+    0, // leased_until
     JSON.stringify(state.breakpoint),
   );
 }

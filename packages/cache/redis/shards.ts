@@ -15,6 +15,17 @@ const MAX_ITEMS = 1000;
 const MAX_QUEUES = 100;
 const MAX_CHARACTERS = 2_000_000;
 
+/**
+ * A full Redis refuses a script's first write unless that is a delete, and none after it. Only adds
+ * should be refused: pulling and removing are how room is made.
+ */
+const DESPITE_FULL_MEMORY = "redis.call('HDEL', KEYS[1], '')\n";
+
+interface Script {
+  source: string;
+  sha: string;
+}
+
 export interface ShardOptions {
   keyPrefix: string;
   shardCount: number;
@@ -31,7 +42,7 @@ export class Shards {
   readonly all: number[];
   readonly #transport: Transport;
   readonly #options: ShardOptions;
-  readonly #scripts = new Map<ScriptName, { source: string; sha: string }>();
+  readonly #scripts = new Map<string, Script>();
 
   constructor(transport: Transport, options: ShardOptions) {
     this.#transport = transport;
@@ -105,23 +116,32 @@ export class Shards {
     }
   }
 
-  async #evaluate(name: ScriptName, keys: string[], args: string[]): Promise<unknown> {
-    const { source, sha } = this.#script(name);
+  /** Sends a script again only after Redis has said that it changed nothing. */
+  async #evaluate(
+    name: ScriptName,
+    keys: string[],
+    args: string[],
+    preamble = '',
+  ): Promise<unknown> {
+    const { source, sha } = this.#script(name, preamble);
     try {
-      return await this.#transport.send('EVALSHA', sha, keys, args);
+      return await this.#transport.send('EVALSHA', sha, keys, args).catch((error: Error) => {
+        if (!error.message.includes('NOSCRIPT')) throw error;
+        return this.#transport.send('EVAL', source, keys, args);
+      });
     } catch (error) {
-      // The one safe resend: Redis has said that it ran nothing.
-      if (!(error as Error).message.includes('NOSCRIPT')) throw error;
-      return this.#transport.send('EVAL', source, keys, args);
+      const isFull = (error as Error).message.includes('OOM command not allowed');
+      if (!isFull || name === 'index' || preamble) throw error;
+      return this.#evaluate(name, keys, args, DESPITE_FULL_MEMORY);
     }
   }
 
-  #script(name: ScriptName): { source: string; sha: string } {
-    let script = this.#scripts.get(name);
+  #script(name: ScriptName, preamble: string): Script {
+    let script = this.#scripts.get(preamble + name);
     if (!script) {
-      const source = this.#transport.scriptHeader + scriptSource(name);
+      const source = this.#transport.scriptHeader + preamble + scriptSource(name);
       script = { source, sha: createHash('sha1').update(source).digest('hex') };
-      this.#scripts.set(name, script);
+      this.#scripts.set(preamble + name, script);
     }
     return script;
   }

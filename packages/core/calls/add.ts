@@ -1,5 +1,5 @@
 import { LIMITS, type Reply, type Request } from '#contract';
-import { reconcile, type Sighting } from '../consistency/reconcile.ts';
+import { reconcile } from '../consistency/reconcile.ts';
 import { chunks, zip } from '../lists.ts';
 import {
   CONTENT_FIELDS,
@@ -88,10 +88,16 @@ async function deleteExpired({ storage }: Context, additions: Addition[]): Promi
 async function index(context: Context, records: MessageRecord[]): Promise<boolean> {
   if (records.length === 0) return true;
   const { outcomes, recovered } = await context.cache.index(records);
-  // Either generation may be the stale one: only storage can say.
-  const clashes = zip(records, outcomes).flatMap(([record, { entry }]): Sighting[] =>
-    entry?.generation === record.generation ? [] : [{ key: record, entry }],
+  const doubtful = zip(records, outcomes).filter(
+    ([record, { applied, entry }]) =>
+      // Either generation may be the stale one: only storage can say.
+      entry?.generation !== record.generation ||
+      // A message that existed had no entry, perhaps because it has just been removed.
+      (applied && record.revision > 1),
   );
-  await reconcile(context, clashes);
+  await reconcile(
+    context,
+    doubtful.map(([key, { entry }]) => ({ key, entry })),
+  );
   return recovered;
 }

@@ -1,4 +1,5 @@
 import type { Reply, Request } from '#contract';
+import { persist } from '../consistency/persist.ts';
 import { reconcile, repairFor } from '../consistency/reconcile.ts';
 import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
@@ -21,17 +22,22 @@ export async function getById(
   context: Context,
   key: Request<'get-by-id'>,
 ): Promise<Reply<'get-by-id'>> {
-  const [entry] = await context.cache.read([key]);
+  let [entry] = await context.cache.read([key]);
+  if (entry?.phase === 'removing') {
+    // "Not found" must stay true, and a mark alone could still be lost or called off.
+    await persist(context, [entry]);
+    [entry] = await context.cache.read([key]);
+  }
   const [stored] = await context.storage.readMessages([key]);
   if (stored instanceof UnreadableRecord) throw stored;
   if (repairFor(entry, stored)) await reconcile(context, [{ key, entry }]);
 
   const nowMs = context.now();
-  const current = stored && !isExpired(stored, nowMs) && asOf(nowMs, stored, entry);
-  if (!current || current.phase === 'removing') {
+  if (!stored || isExpired(stored, nowMs)) {
     return { found: false, message: null, human_readable_payload: {} };
   }
-  const message = toMessage(current, stored.content, null);
+  const message = toMessage(asOf(nowMs, stored, entry), stored.content, null);
+  if (message instanceof UnreadableRecord) throw message;
   const texts = Object.entries(message.payload).map(([name, value]) => [
     name,
     JSON.stringify(value),
@@ -51,7 +57,6 @@ function asOf(nowMs: number, record: MessageRecord, cached: Entry | undefined): 
       ? { ...record, state, phase: 'leased', dueAtMs: entry.dueAtMs }
       : { ...record, state: { ...state, score: 0 }, phase: 'ready', dueAtMs: 0 };
   }
-  if (entry?.phase === 'removing' && entry.revision === record.revision) return entry;
   const phase = state.lockedUntilMs > nowMs ? 'locked' : 'ready';
   return { ...record, state, phase, dueAtMs: state.lockedUntilMs };
 }

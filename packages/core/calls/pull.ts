@@ -1,12 +1,19 @@
 import type { Message, Reply, Request } from '#contract';
 import { reconcile, repairFor, type Sighting } from '../consistency/reconcile.ts';
 import { zip } from '../lists.ts';
-import { type Entry, isExpired, receiptOf, TOKEN_LENGTH } from '../model/message.ts';
+import {
+  type Entry,
+  isExpired,
+  receiptOf,
+  type StoredMessage,
+  TOKEN_LENGTH,
+} from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
 import { leaseMs, pullAmount, pullBounds } from '../model/rules.ts';
 import type { Leased } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
+import type { Found } from '../ports/storage.ts';
 import { helpRebuild, helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
 /** A pull that met only stale or expired entries looks again, so as not to seem empty. */
@@ -45,31 +52,11 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
 async function deliver(context: Context, { entries, nowMs }: Leased): Promise<Message[]> {
   if (entries.length === 0) return [];
   try {
-    const messages: Message[] = [];
-    const stale: Sighting[] = [];
-    const withheld: Entry[] = [];
-    let bytes = 0;
-    for (const [entry, stored] of zip(entries, await context.storage.readMessages(entries))) {
-      if (stored instanceof UnreadableRecord) {
-        // Left leased, which keeps it out of the way of the messages behind it.
-        context.log.error('Passed over an unreadable message', describeError(stored));
-        continue;
-      }
-      const repair = repairFor(entry, stored);
-      if (repair) stale.push({ key: entry, entry, holdsLease: repair === 'adopt' });
-      if (!stored || repair === 'drop' || repair === 'adopt' || isExpired(stored, nowMs)) {
-        withheld.push(entry);
-        continue;
-      }
-      // An add may have changed these since the cache last heard.
-      const current = {
-        ...entry,
-        expiresAtMs: stored.expiresAtMs,
-        contentBytes: stored.contentBytes,
-      };
-      bytes += replyBytes(current);
-      if (bytes > REPLY_BUDGET_BYTES && messages.length > 0) withheld.push(entry);
-      else messages.push(toMessage(current, stored.content, receiptOf(entry)));
+    const found = zip(entries, await context.storage.readMessages(entries));
+    const { messages, stale, withheld, unreadable } = sortOut(found, nowMs);
+    // These stay leased, which keeps them out of the way of the messages behind them.
+    for (const record of unreadable) {
+      context.log.error('Passed over an unreadable message', describeError(record));
     }
     await reconcile(context, stale);
     await giveBack(context, withheld);
@@ -79,6 +66,42 @@ async function deliver(context: Context, { entries, nowMs }: Leased): Promise<Me
     await giveBack(context, entries).catch(() => {});
     throw error;
   }
+}
+
+interface Sorted {
+  messages: Message[];
+  stale: Sighting[];
+  withheld: Entry[];
+  unreadable: UnreadableRecord[];
+}
+
+function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted {
+  const sorted: Sorted = { messages: [], stale: [], withheld: [], unreadable: [] };
+  let bytes = 0;
+  for (const [entry, stored] of found) {
+    if (stored instanceof UnreadableRecord) {
+      sorted.unreadable.push(stored);
+      continue;
+    }
+    const repair = repairFor(entry, stored);
+    if (repair) sorted.stale.push({ key: entry, entry, holdsLease: repair === 'adopt' });
+    if (!stored || repair === 'drop' || repair === 'adopt' || isExpired(stored, nowMs)) {
+      sorted.withheld.push(entry);
+      continue;
+    }
+    // An add may have changed these since the cache last heard.
+    const { expiresAtMs, contentBytes } = stored;
+    const current = { ...entry, expiresAtMs, contentBytes };
+    bytes += replyBytes(current);
+    if (bytes > REPLY_BUDGET_BYTES && sorted.messages.length > 0) {
+      sorted.withheld.push(entry);
+      continue;
+    }
+    const message = toMessage(current, stored.content, receiptOf(entry));
+    if (message instanceof UnreadableRecord) sorted.unreadable.push(message);
+    else sorted.messages.push(message);
+  }
+  return sorted;
 }
 
 async function giveBack({ cache }: Context, entries: Entry[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { LIMITS, type Reply, type Request } from '#contract';
-import { reconcile, sightingOf } from '../consistency/reconcile.ts';
+import { readable, reconcile, sightingOf } from '../consistency/reconcile.ts';
 import { chunks, zip } from '../lists.ts';
-import type { MessageKey } from '../model/message.ts';
+import { keyText, type MessageKey } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 
 export async function remove(
@@ -11,37 +11,54 @@ export async function remove(
   const reply = { cache_removed: 0, storage_removed: 0 };
   const allKeys = [...new Set(ids)].map((id) => ({ queue, id }));
   for (const keys of chunks(allKeys, LIMITS.batchItems)) {
-    const { dropped, deleted } = await removeOutright(context, keys, () =>
-      context.storage.delete(keys),
-    );
-    reply.cache_removed += dropped.filter(Boolean).length;
-    reply.storage_removed += deleted;
+    const dropped = await removeOutright(context, keys, async (stored) => {
+      reply.storage_removed += await context.storage.delete(stored);
+    });
+    reply.cache_removed += dropped.size;
   }
   return reply;
 }
 
 /**
- * Marks, deletes, drops. The mark lets a sweep finish what a crash interrupts, and it names the
- * generation to drop, so that a namesake added after the delete keeps its entry.
+ * Marks, deletes, drops; returns the `keyText` of each entry dropped. The mark lets a sweep finish
+ * what a crash interrupts, and it names the generation to drop, so that a namesake added after the
+ * delete keeps its entry.
  */
-export async function removeOutright<Deleted>(
+export async function removeOutright(
   context: Context,
   keys: MessageKey[],
-  deleteFromStorage: () => Promise<Deleted>,
-): Promise<{ dropped: boolean[]; deleted: Deleted }> {
+  deleteFromStorage: (keys: MessageKey[]) => Promise<unknown>,
+): Promise<Set<string>> {
   const marks = await context.cache.condemn(keys);
-  const deleted = await deleteFromStorage();
-  const drops = await context.cache.drop(
-    zip(keys, marks).map(([{ queue, id }, { entry }]) => ({
-      queue,
-      id,
-      generation: entry?.generation ?? '',
-    })),
+  const marked = marks.flatMap(({ entry }) => entry ?? []);
+  const unindexed = await markUnindexed(
+    context,
+    keys.filter((_, index) => !marks[index]?.entry),
   );
-  // An entry that appeared since the mark may be of the message just deleted.
+  await deleteFromStorage([...marked, ...unindexed]);
+
+  const drops = zip(marked, await context.cache.drop(marked));
+  // An entry of another generation may be of the message just deleted.
   await reconcile(
     context,
-    drops.flatMap(({ entry }) => (entry ? [sightingOf(entry)] : [])),
+    drops.flatMap(([, { entry }]) => (entry ? [sightingOf(entry)] : [])),
   );
-  return { dropped: drops.map(({ applied }) => applied), deleted };
+  return new Set(drops.filter(([, { applied }]) => applied).map(([entry]) => keyText(entry)));
+}
+
+/**
+ * Returns those of the keys that storage holds. Their add may be about to index them, and an entry
+ * without a message would count towards `max_elements`. So each gets a marked entry, which stays in
+ * that add's way until the sweep drops it.
+ */
+async function markUnindexed(
+  { cache, storage }: Context,
+  keys: MessageKey[],
+): Promise<MessageKey[]> {
+  if (keys.length === 0) return [];
+  const found = await storage.readRecords(keys);
+  const records = found.flatMap((record) => readable(record) ?? []);
+  await cache.index(records);
+  await cache.condemn(records);
+  return keys.filter((_, index) => found[index] !== undefined);
 }

@@ -104,10 +104,16 @@ async function settleDeliveries(
 /** Each reply has its own counts, and storage counts by the call, so each key is its own call. */
 async function removeEach(context: Context, keys: MessageKey[]): Promise<SettleReply[]> {
   if (keys.length === 0) return [];
-  const { dropped, deleted } = await removeOutright(context, keys, () =>
-    pMap(keys, (key) => context.storage.delete([key]), { concurrency: CONCURRENT_DELETES }),
+  const deleted = new Map<string, number>();
+  const deleteOne = async (key: MessageKey): Promise<unknown> =>
+    deleted.set(keyText(key), await context.storage.delete([key]));
+  const dropped = await removeOutright(context, keys, (stored) =>
+    pMap(stored, deleteOne, { concurrency: CONCURRENT_DELETES }),
   );
-  return zip(dropped, deleted).map(([wasCached, storageCount]) =>
-    succeeded({ cache_removed: Number(wasCached), storage_removed: storageCount }),
+  return keys.map(keyText).map((key) =>
+    succeeded({
+      cache_removed: Number(dropped.has(key)),
+      storage_removed: deleted.get(key) ?? 0,
+    }),
   );
 }

@@ -16,8 +16,15 @@ const STEPS: Record<UpkeepTask, (context: Context, queue: string) => Promise<num
   timeout: ({ cache }, queue) => cache.reclaim(queue, 'leased'),
   unlock: ({ cache }, queue) => cache.reclaim(queue, 'locked'),
   ttl: async (context, queue) => removeMarked(context, await context.cache.sweep(queue)),
-  'max-elements': async (context, queue) => removeMarked(context, await context.cache.evict(queue)),
+  'max-elements': evict,
 };
+
+async function evict(context: Context, queue: string): Promise<number> {
+  // After a failover the cache may hold a limit that has since been raised, and eviction is final.
+  const settings = await context.storage.readSettings(queue);
+  if (settings) await context.cache.configure([settings]);
+  return removeMarked(context, await context.cache.evict(queue));
+}
 
 async function removeMarked(context: Context, entries: Entry[]): Promise<number> {
   const fates = await persist(context, entries);

@@ -1,5 +1,6 @@
 import type { Message } from '#contract';
-import type { Content, Entry } from './message.ts';
+import { UnreadableRecord } from '../ports/errors.ts';
+import type { Content, ContentField, Entry } from './message.ts';
 
 /**
  * Below the contract's 4 MiB, because Lambda escapes a reply into an envelope of at most 6 MB, and
@@ -20,16 +21,32 @@ export function replyBytes({ queue, id, contentBytes, state }: Entry): number {
   );
 }
 
-export function toMessage(entry: Entry, content: Content, receipt: string | null): Message {
-  const { state, phase } = entry;
+function parseContent(content: Content): Pick<Message, ContentField> | undefined {
+  try {
+    return {
+      description: JSON.parse(content.description ?? '""'),
+      payload: JSON.parse(content.payload ?? '{}'),
+      string_payload: JSON.parse(content.string_payload ?? '""'),
+      metadata: JSON.parse(content.metadata ?? '{}'),
+    };
+  } catch {
+    return undefined;
+  }
+}
+
+export function toMessage(
+  entry: Entry,
+  content: Content,
+  receipt: string | null,
+): Message | UnreadableRecord {
+  const { queue, id, state, phase } = entry;
+  const parsed = parseContent(content);
+  if (!parsed) return new UnreadableRecord('its content is not JSON', { queue, id });
   const isHeld = phase === 'leased' || phase === 'locked';
   return {
-    id: entry.id,
-    queue: entry.queue,
-    description: JSON.parse(content.description ?? '""'),
-    payload: JSON.parse(content.payload ?? '{}'),
-    string_payload: JSON.parse(content.string_payload ?? '""'),
-    metadata: JSON.parse(content.metadata ?? '{}'),
+    id,
+    queue,
+    ...parsed,
     score: state.score,
     breakpoint: state.breakpoint,
     diagnostics: {

@@ -23,23 +23,19 @@ export function contended(): UnavailableError {
 /** Stands in for a record that is damaged or of a later format, so that it stops no other. */
 export class UnreadableRecord extends Error {
   override readonly name = 'UnreadableRecord';
-  /** The engine's own key for the record. */
-  readonly location: string;
-  readonly key: Partial<MessageKey>;
+  /** As much as is known; `location` is the engine's own key for the record. */
+  readonly where: Partial<MessageKey> & { location?: string };
 
-  constructor(reason: string, location: string, key: Partial<MessageKey>) {
+  constructor(reason: string, where: UnreadableRecord['where']) {
     super(`a stored record cannot be read: ${reason}`);
-    this.location = location;
-    this.key = key;
+    this.where = where;
   }
 }
 
 /** What may be logged about an error. */
 export function describeError(error: unknown): Record<string, unknown> {
   if (error instanceof UnavailableError) return { error: error.message, detail: error.detail };
-  if (error instanceof UnreadableRecord) {
-    return { error: error.message, location: error.location, ...error.key };
-  }
+  if (error instanceof UnreadableRecord) return { error: error.message, ...error.where };
   if (!(error instanceof Error)) return { error: typeof error };
   // An unforeseen message may quote anything, as JSON.parse's does. The frames cannot.
   const frames = error.stack?.split('\n').filter((line) => /^ {4}at /.test(line));

@@ -14,6 +14,8 @@ const CLAIM_MS = 5000;
 async function step(context: Context, claimMs: number): Promise<PageReport | undefined> {
   const { cache, log } = context;
   const next = await cache.nextRebuildStep(context.token(TOKEN_LENGTH), claimMs);
+  // Whoever has the step may have failed, and then an empty answer would hide an outage.
+  if (next === 'busy') await context.storage.ping();
   if (next === 'done' || next === 'busy') return undefined;
   const page = await checkStoragePage(context, next.cursor, PAGE_SIZE);
   await cache.finishRebuildStep(next, page.cursor);

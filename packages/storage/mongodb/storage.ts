@@ -114,6 +114,7 @@ export class MongoStorage implements Storage {
   }
 
   async delete(keys: MessageKey[]): Promise<number> {
+    if (keys.length === 0) return 0;
     const { deletedCount } = await this.#connection.run(({ messages }) =>
       messages.deleteMany({ _id: { $in: keys.map(keyText) } }),
     );

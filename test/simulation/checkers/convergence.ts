@@ -33,7 +33,7 @@ export async function converge(world: World): Promise<void> {
   }
 
   const stored = await engines.storage.readMessages(KEYS);
-  const cached = await engines.cache.read(KEYS);
+  const cached = await timeline.hold(engines.cache.read(KEYS));
   demand(
     isDeepStrictEqual(stored.map(essenceOf), cached.map(essenceOf)),
     'Cache and storage disagree',

@@ -32,7 +32,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
       )) {
         const [entry] = await engines.cache.read([record]);
         demand(
-          entry?.generation !== record.generation,
+          entry?.generation !== record.generation || entry.phase === 'removing',
           'Recovery brought back a removed message',
           record,
         );

@@ -42,13 +42,8 @@ export function oneLease({ engines }: World): Checker {
         leases.set(receiptOf(entry), lease);
         latest.set(key, lease);
       }
-      // These end a lease without its worker's say.
-      const keys = {
-        condemn: () => args[0],
-        evict: () => result,
-        settle: () => args[0].filter(({ receipt }) => receipt === null),
-      }[name]?.();
-      for (const key of keys ?? []) end(latest.get(keyText(key)));
+      const isReceiptless = name === 'settle' && args[0][0].receipt === null;
+      if (isReceiptless) end(latest.get(keyText(args[0][0])));
     },
 
     cacheLost() {

@@ -13,7 +13,7 @@ return for_each_item(function(queue, id, entry, line)
     entry.expires_at, entry.content_bytes = stored.expires_at, stored.content_bytes
     entry.outlived = false
     -- The delete is conditional on the old revision, so it can no longer happen.
-    if entry.phase == 'removing' then requeue(entry) end
+    if entry.phase == 'removing' then reprieve(entry) end
     save(queue, entry)
   end
   return false

@@ -29,7 +29,8 @@ return for_each_item(function(queue, _, entry, item)
   entry.locked_until = lock_ms == '0' and 0 or now() + lock_ms
   entry.score = score == '' and int(now() + lock_ms) or score
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
-  if remove == '1' then condemn(entry) else requeue(entry) end
+  requeue(entry)
+  if remove == '1' then condemn(entry) end
   save(queue, entry)
   return true
 end)

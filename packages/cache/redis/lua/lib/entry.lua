@@ -1,14 +1,14 @@
 -- An entry and its transitions. codec.ts reads and writes the same line.
 
-local ENTRY_FIELDS = 20
+local ENTRY_FIELDS = 21
 local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
-local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t'
+local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t'
 
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 local function decode(id, line)
   local generation, revision, added_at, expires_at, content_bytes, version, trail, lease,
     settled_as, score, locked_until, attempt, acks, nacks, consecutive_acks, consecutive_nacks,
-    phase, due_at, outlived, breakpoint = string.match(line, ENTRY_PATTERN)
+    phase, due_at, outlived, leased_until, breakpoint = string.match(line, ENTRY_PATTERN)
   if not generation then return false end
   return {
     id = id,
@@ -32,6 +32,7 @@ local function decode(id, line)
     phase = phase,
     due_at = tonumber(due_at),
     outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
+    leased_until = tonumber(leased_until), -- the lease that a mark for removal interrupted, or 0
     breakpoint = breakpoint,
   }
 end
@@ -41,7 +42,7 @@ local function encode(entry)
     entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
     entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
     entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
-    entry.phase, entry.due_at, flag(entry.outlived)) .. entry.breakpoint
+    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until) .. entry.breakpoint
 end
 
 local function is_expired(entry)
@@ -59,6 +60,7 @@ end
 local function enter(entry, phase, due_at)
   entry.phase, entry.due_at = phase, due_at
   if phase ~= 'leased' then entry.outlived = false end
+  if phase ~= 'removing' then entry.leased_until = 0 end
 end
 
 local function requeue(entry)
@@ -70,7 +72,12 @@ local function requeue(entry)
 end
 
 local function condemn(entry)
+  if entry.phase == 'leased' then entry.leased_until = entry.due_at end
   enter(entry, 'removing', now() + REMOVAL_GRACE_MS)
+end
+
+local function reprieve(entry)
+  if entry.leased_until > 0 then enter(entry, 'leased', entry.leased_until) else requeue(entry) end
 end
 
 local function stamp_of(entry)

@@ -1,0 +1,122 @@
+/** Whatever a caller sends is served or refused: never a 500. */
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { createApiHandler } from '#api';
+import { CALL_NAMES } from '#contract';
+import { AWKWARD_NAMES, AWKWARD_SCORES, AWKWARD_TEXT } from '../support/records.ts';
+import { eventOf, onEachStack } from '../support/service.ts';
+
+const SEED = Number(process.env.DECKARD_TEST_SEED ?? 1);
+
+const key = { queue: 'q', id: 'a' };
+const settle = {
+  ...key,
+  receipt: null,
+  score: 1,
+  score_subtract: 1,
+  lock_ms: 1,
+  breakpoint: 'b',
+  reason: 'r',
+  remove_message: false,
+};
+const claim = { ...key, receipt: 'r' };
+const VALID = {
+  add: {
+    messages: [
+      {
+        ...key,
+        payload: { a: 1 },
+        metadata: { a: 'b' },
+        string_payload: 's',
+        description: 'd',
+        score: 1,
+        delay_ms: 0,
+        ttl_minutes: 1,
+        timeless: false,
+        breakpoint: 'b',
+      },
+    ],
+  },
+  pull: { queue: 'q', amount: 1, min_score: 0, max_score: 0, score_filter: 0, ack_deadline_ms: 1 },
+  ack: settle,
+  nack: settle,
+  'ack-batch': { messages: [settle, settle] },
+  'nack-batch': { messages: [settle] },
+  extend: { messages: [{ ...claim, breakpoint: 'b' }], ack_deadline_ms: 1 },
+  release: { messages: [claim] },
+  count: { queue: 'q' },
+  remove: { queue: 'q', ids: ['a', 'b'] },
+  'get-by-id': key,
+  'edit-queue': { queue: 'q', configuration: { max_elements: 1 } },
+  'get-queue': { queue: 'q' },
+  flush: {},
+};
+
+const edgeValue = fc.oneof(
+  fc.constantFrom(
+    ...AWKWARD_NAMES,
+    ...AWKWARD_SCORES,
+    AWKWARD_TEXT,
+    '',
+    -1,
+    -1e308,
+    1e308,
+    3_155_760_000_000,
+    52_596_000,
+  ),
+  fc.double(),
+  fc.string({ unit: 'binary' }),
+  fc.jsonValue({ maxDepth: 2 }),
+);
+
+/** A valid request, with now and then a value swapped for an odd one. */
+function varied(value) {
+  const isNested = typeof value === 'object' && value !== null;
+  const same = !isNested
+    ? fc.constant(value)
+    : Array.isArray(value)
+      ? fc.tuple(...value.map(varied))
+      : fc.record(
+          Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, varied(inner)])),
+        );
+  return fc.oneof({ weight: isNested ? 30 : 6, arbitrary: same }, edgeValue);
+}
+
+function requestFor(name: string) {
+  const json = varied(VALID[name]).map((value) => Buffer.from(JSON.stringify(value)));
+  const damaged = fc
+    .tuple(json, fc.nat(), fc.nat(3), fc.uint8Array({ maxLength: 3 }))
+    .map(([bytes, at, cut, noise]) =>
+      Buffer.concat([
+        bytes.subarray(0, at % bytes.length),
+        noise,
+        bytes.subarray((at % bytes.length) + cut),
+      ]),
+    );
+  return fc.tuple(
+    fc.constant(name),
+    fc.oneof({ weight: 6, arbitrary: json }, { weight: 2, arbitrary: damaged }, fc.uint8Array()),
+  );
+}
+
+onEachStack((open, stack) => {
+  test('any bytes give a 200 or a 4xx', async () => {
+    const { context, advance, logged } = await open();
+    const handler = createApiHandler(context);
+    const statuses = new Set();
+    const property = fc.asyncProperty(
+      fc.oneof(...CALL_NAMES.map(requestFor)),
+      async ([name, bytes]) => {
+        advance(1);
+        const { statusCode } = await handler({
+          ...eventOf(`/v1/${name}`, Buffer.from(bytes).toString('base64')),
+          isBase64Encoded: true,
+        });
+        expect([200, 400, 413], JSON.stringify(logged.at(-2))).toContain(statusCode);
+        statuses.add(statusCode);
+      },
+    );
+    await fc.assert(property, { seed: SEED, numRuns: stack === 'memory + memory' ? 20_000 : 1500 });
+    expect([...statuses]).toEqual(expect.arrayContaining([200, 400]));
+  });
+});
