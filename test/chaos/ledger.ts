@@ -1,0 +1,91 @@
+/** What clients were told, and the promises that follow from it. It sees only requests and replies. */
+import { generationOf, marksOf } from '../simulation/checkers/terms.ts';
+
+interface Life {
+  /** By mark: when its settle was known to have succeeded. */
+  settledAtMs: Map<string, number>;
+  removedAtMs?: number;
+  leases: { grantedMs: number; heldUntilMs: number }[];
+}
+
+export class Ledger {
+  readonly violations: string[] = [];
+  readonly counts = { adds: 0, deliveries: 0, settles: 0, removals: 0, excusedOverlaps: 0 };
+  /** By id: when the last add that succeeded was sent, and when the last removal may have landed. */
+  readonly #addSentMs = new Map<string, number>();
+  readonly #removalEndMs = new Map<string, number>();
+  readonly #lives = new Map<string, Life>();
+  readonly #cacheLosses: [fromMs: number, toMs: number][] = [];
+
+  added(id: string, sentMs: number): void {
+    this.counts.adds++;
+    this.#addSentMs.set(id, Math.max(sentMs, this.#addSentMs.get(id) ?? 0));
+  }
+
+  /** Returns the lease, whose `heldUntilMs` the worker lowers when it lets go. */
+  delivered(message, pullSentMs: number, leaseMs: number) {
+    this.counts.deliveries++;
+    const life = this.#lifeOf(message);
+    if (life.removedAtMs < pullSentMs) this.violations.push(`Revived: ${message.id}`);
+    const marks = marksOf(message.breakpoint);
+    for (const [mark, settledAtMs] of life.settledAtMs) {
+      if (settledAtMs < pullSentMs && !marks.includes(mark))
+        this.violations.push(`Lost a settle: ${message.id} ${mark}`);
+    }
+    const { acks, nacks } = message.diagnostics;
+    if (acks + nacks !== marks.length) this.violations.push(`Miscounted: ${message.id}`);
+    const lease = { grantedMs: message.due_at_ms - leaseMs, heldUntilMs: message.due_at_ms };
+    life.leases.push(lease);
+    return lease;
+  }
+
+  /** `result` is undefined if the outcome is unknown. */
+  settled(request, result): void {
+    if (request.remove_message) {
+      const endMs = result ? Date.now() : Infinity;
+      this.#removalEndMs.set(request.id, Math.max(endMs, this.#removalEndMs.get(request.id) ?? 0));
+    }
+    if (!result?.success) return;
+    this.counts.settles++;
+    const life = this.#lifeOf(request);
+    if (result.removal_response?.storage_removed) {
+      this.counts.removals++;
+      life.removedAtMs ??= Date.now();
+    } else {
+      life.settledAtMs.set(marksOf(request.breakpoint).at(-1), Date.now());
+    }
+  }
+
+  cacheLost(fromMs: number, toMs: number): void {
+    this.#cacheLosses.push([fromMs, toMs]);
+  }
+
+  /** The ids that were added after any removal of them. */
+  mustExist(): string[] {
+    return [...this.#addSentMs]
+      .filter(([id, sentMs]) => sentMs > (this.#removalEndMs.get(id) ?? 0))
+      .map(([id]) => id);
+  }
+
+  checkLeases(): void {
+    for (const [generation, { leases }] of this.#lives) {
+      leases.sort((first, second) => first.grantedMs - second.grantedMs);
+      for (const [index, second] of leases.slice(1).entries()) {
+        const first = leases[index];
+        if (first.heldUntilMs <= second.grantedMs) continue;
+        const isExcused = this.#cacheLosses.some(
+          ([fromMs, toMs]) => fromMs <= second.grantedMs && toMs >= first.grantedMs,
+        );
+        if (isExcused) this.counts.excusedOverlaps++;
+        else this.violations.push(`Leased twice: ${generation} ${JSON.stringify([first, second])}`);
+      }
+    }
+  }
+
+  #lifeOf(delivery): Life {
+    const generation = generationOf(delivery);
+    if (!this.#lives.has(generation))
+      this.#lives.set(generation, { settledAtMs: new Map(), leases: [] });
+    return this.#lives.get(generation);
+  }
+}
