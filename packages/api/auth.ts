@@ -1,16 +1,37 @@
+/** The ways to learn who is calling. Each throws for a caller that it cannot place. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { ApiError } from '#contract';
+import { type Caller, UNRESTRICTED } from './access.ts';
 import { type GatewayEvent, headerOf } from './events.ts';
 
-/** Digests have one length, so comparing them gives away nothing of the token, not even that. */
-const digest = (token: string): Buffer => createHash('sha256').update(token).digest();
+export type Identify = (event: GatewayEvent) => Caller;
 
-export function requireBearer(event: GatewayEvent, token: string): void {
-  const given = /^Bearer +(\S+)$/i.exec(headerOf(event, 'authorization') ?? '')?.[1];
-  if (given === undefined) {
-    throw new ApiError('unauthenticated', 'send the header "Authorization: Bearer <token>"');
-  }
-  if (!timingSafeEqual(digest(given), digest(token))) {
-    throw new ApiError('unauthenticated', 'the bearer token is not valid');
-  }
+/** Digests have one length, so comparing them gives away nothing of the token, not even that. */
+export const digestOf = (token: string): Buffer => createHash('sha256').update(token).digest();
+
+export function bearerOf(event: Pick<GatewayEvent, 'headers'>): string | undefined {
+  return /^Bearer +(\S+)$/i.exec(headerOf(event, 'authorization') ?? '')?.[1];
 }
+
+/** One token with every right. Without one, whoever got this far was let in by IAM, or by loopback. */
+export function byToken(token: string | undefined): Identify {
+  if (token === undefined) return () => UNRESTRICTED;
+  const expected = digestOf(token);
+  return (event) => {
+    const given = bearerOf(event);
+    if (given === undefined) {
+      throw new ApiError('unauthenticated', 'send the header "Authorization: Bearer <token>"');
+    }
+    if (!timingSafeEqual(digestOf(given), expected)) {
+      throw new ApiError('unauthenticated', 'the bearer token is not valid');
+    }
+    return UNRESTRICTED;
+  };
+}
+
+/** As the authorizer function found, so a route that has lost its authorizer is closed, not open. */
+export const byAuthorizer: Identify = ({ requestContext: { authorizer } }) => {
+  const caller = authorizer?.lambda?.caller ?? authorizer?.caller;
+  if (caller === undefined) throw new ApiError('unauthenticated', 'no token was checked');
+  return JSON.parse(caller);
+};

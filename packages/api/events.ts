@@ -7,7 +7,13 @@ export interface GatewayEvent {
   headers?: Record<string, string | undefined> | null;
   body?: string | null;
   isBase64Encoded?: boolean;
-  requestContext: { requestId?: string; stage?: string; http?: { method: string } };
+  requestContext: {
+    requestId?: string;
+    stage?: string;
+    http?: { method: string };
+    /** Payload 2.0 puts the authorizer's context under `lambda`. */
+    authorizer?: { caller?: string; lambda?: { caller?: string } | null } | null;
+  };
   /** 1.0 */
   httpMethod?: string;
   path?: string;
@@ -40,7 +46,10 @@ export function pathsOf(event: GatewayEvent): string[] {
 }
 
 /** `name` is in lower case. REST APIs and `sam local` pass names on as the client spelled them. */
-export function headerOf({ headers }: GatewayEvent, name: string): string | undefined {
+export function headerOf(
+  { headers }: Pick<GatewayEvent, 'headers'>,
+  name: string,
+): string | undefined {
   return Object.entries(headers ?? {}).find(([given]) => given.toLowerCase() === name)?.[1];
 }
 

@@ -1,6 +1,7 @@
 import { ApiError } from '#contract';
 import type { Context } from '#core';
-import { requireBearer } from './auth.ts';
+import { NOBODY, requireRight } from './access.ts';
+import { byToken, type Identify } from './auth.ts';
 import { type GatewayEvent, type GatewayResult, methodOf, pathsOf } from './events.ts';
 import { errorReply, failureReply } from './replies.ts';
 import { type FunctionName, ROUTES } from './routes.ts';
@@ -10,13 +11,13 @@ export type ApiHandler = (event: GatewayEvent) => Promise<GatewayResult>;
 export interface HandlerOptions {
   /** Omitted, it serves every route. */
   only?: FunctionName;
-  /** Omitted, it checks none. */
-  authToken?: string;
+  /** Omitted, every caller has every right. */
+  identify?: Identify;
 }
 
 /** The handler never throws: whatever happens, the caller gets the contract's reply. */
 export function createApiHandler(base: Context, options: HandlerOptions = {}): ApiHandler {
-  const { only, authToken } = options;
+  const { only, identify = byToken(undefined) } = options;
   const served = ROUTES.filter(({ servedBy }) => only === undefined || servedBy === only);
   const routes = new Map(served.map((route) => [route.path, route]));
 
@@ -24,7 +25,7 @@ export function createApiHandler(base: Context, options: HandlerOptions = {}): A
     const route = pathsOf(event)
       .map((path) => routes.get(path))
       .find(Boolean);
-    if (authToken !== undefined && !route?.isPublic) requireBearer(event, authToken);
+    const caller = route?.needs === 'nothing' ? NOBODY : identify(event);
     if (!route) {
       const known = served.map(({ path }) => path).join(', ');
       throw new ApiError('unknown_route', `no such route; there are ${known}`);
@@ -36,7 +37,8 @@ export function createApiHandler(base: Context, options: HandlerOptions = {}): A
       reply.headers.allow = route.method;
       return reply;
     }
-    return route.serve(context, event);
+    requireRight(caller, route.needs);
+    return route.serve(context, event, caller);
   }
 
   return async (event) => {

@@ -1,5 +1,8 @@
+export { meets, type Right } from './access.ts';
+export { byAuthorizer, byToken } from './auth.ts';
+export { type AuthorizerHandler, createAuthorizer, parseTokens } from './authorizer.ts';
 export { bodyTooLarge, type GatewayEvent, type GatewayResult } from './events.ts';
 export { type ApiHandler, createApiHandler } from './handler.ts';
 export { errorReply } from './replies.ts';
-export { type FunctionName, ROUTES } from './routes.ts';
+export { type FunctionName, ROUTES, type Route } from './routes.ts';
 export { createTaskHandler, type TaskHandler } from './scheduled.ts';

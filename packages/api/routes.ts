@@ -1,6 +1,7 @@
 import { ApiError, CALL_NAMES, type CallName, type Info, parseRequest } from '#contract';
 import { type Context, call, health } from '#core';
 import manifest from '#manifest' with { type: 'json' };
+import { type Caller, type Need, type Right, requirePrefixes } from './access.ts';
 import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
 import { errorReply, jsonReply } from './replies.ts';
 
@@ -11,8 +12,8 @@ export interface Route {
   method: 'GET' | 'POST';
   path: string;
   servedBy: FunctionName;
-  isPublic?: true;
-  serve(context: Context, event: GatewayEvent): Promise<GatewayResult>;
+  needs: Need;
+  serve(context: Context, event: GatewayEvent, caller: Caller): Promise<GatewayResult>;
 }
 
 const SERVED_BY: Record<CallName, FunctionName> = {
@@ -32,6 +33,14 @@ const SERVED_BY: Record<CallName, FunctionName> = {
   flush: 'admin',
 };
 
+const RIGHT_TO_USE: Record<FunctionName, Right> = {
+  add: 'produce',
+  pull: 'consume',
+  ack: 'consume',
+  nack: 'consume',
+  admin: 'admin',
+};
+
 const INFO: Info = {
   version: manifest.version,
   capabilities: ['receipts', 'batches', 'extend', 'release', 'delay'],
@@ -42,8 +51,12 @@ function callRoute(name: CallName): Route {
     method: 'POST',
     path: `/v1/${name}`,
     servedBy: SERVED_BY[name],
-    serve: async (context, event) =>
-      jsonReply(await call(context, name, parseRequest(name, bodyOf(event)))),
+    needs: RIGHT_TO_USE[SERVED_BY[name]],
+    async serve(context, event, caller) {
+      const request = parseRequest(name, bodyOf(event));
+      requirePrefixes(caller, request);
+      return jsonReply(await call(context, name, request));
+    },
   };
 }
 
@@ -57,6 +70,12 @@ async function serveHealth(context: Context): Promise<GatewayResult> {
 
 export const ROUTES: Route[] = [
   ...CALL_NAMES.map(callRoute),
-  { method: 'GET', path: '/v1/info', servedBy: 'admin', serve: async () => jsonReply(INFO) },
-  { method: 'GET', path: '/health', servedBy: 'admin', isPublic: true, serve: serveHealth },
+  {
+    method: 'GET',
+    path: '/v1/info',
+    servedBy: 'admin',
+    needs: 'any',
+    serve: async () => jsonReply(INFO),
+  },
+  { method: 'GET', path: '/health', servedBy: 'admin', needs: 'nothing', serve: serveHealth },
 ];

@@ -6,10 +6,11 @@ import type { ServiceSettings } from './settings.ts';
 
 /** Connects to nothing yet: an engine that is down must not stop start-up. */
 export async function openContext(settings: ServiceSettings): Promise<Context> {
+  const log = createLog(settings);
   return {
-    cache: await openCache(settings.cache, settings.storage),
-    storage: await openStorage(settings.storage),
-    log: createLog(settings),
+    cache: await openCache(settings.cache, settings.storage, log),
+    storage: await openStorage(settings.storage, log),
+    log,
     patrolBudget: settings.patrolBudget,
     now: Date.now,
     token: nanoid,

@@ -1,7 +1,8 @@
 /** Each engine is imported only when chosen, so that a function pays to load only its own. */
 import { randomUUID } from 'node:crypto';
-import type { Cache, Storage } from '#core';
-import type { CacheSettings, StorageSettings } from './settings.ts';
+import type { Cache, Log, Storage } from '#core';
+import type { CacheSettings, StorageSettings } from './engine-settings.ts';
+import { openAt } from './rotating-engine.ts';
 import { SettingsError } from './variables.ts';
 
 /** Part of the key layout: another number means other keys, and so a rebuild. */
@@ -15,35 +16,45 @@ function nameOf(storage: StorageSettings): string {
     : `mongodb:${encodeURIComponent(storage.database)}`;
 }
 
-export async function openCache(settings: CacheSettings, storage: StorageSettings): Promise<Cache> {
+export async function openCache(
+  settings: CacheSettings,
+  storage: StorageSettings,
+  log: Log,
+): Promise<Cache> {
   if (settings.type === 'MEMORY') {
     const { MemoryCache } = await import('#cache/memory/cache');
     return new MemoryCache(Date.now);
   }
   const { RedisCache } = await import('#cache/redis/cache');
   const keyPrefix = `${settings.keyPrefix}:${nameOf(storage)}`;
+  const use = { neededBy: 'cache', log } as const;
   if (settings.type === 'UPSTASH') {
     const { upstashTransport } = await import('#cache/redis/upstash');
-    return new RedisCache(upstashTransport(settings), { keyPrefix, shardCount: 1 });
+    const layout = { keyPrefix, shardCount: 1 };
+    return openAt(settings.address, (rest) => new RedisCache(upstashTransport(rest), layout), use);
   }
   const { tcpTransport } = await import('#cache/redis/tcp');
-  const shardCount = settings.cluster ? CLUSTER_SHARDS : 1;
-  return new RedisCache(tcpTransport(settings), { keyPrefix, shardCount });
+  const { address, cluster } = settings;
+  const layout = { keyPrefix, shardCount: cluster ? CLUSTER_SHARDS : 1 };
+  return openAt(address, (uri) => new RedisCache(tcpTransport({ uri, cluster }), layout), use);
 }
 
-export async function openStorage(settings: StorageSettings): Promise<Storage> {
+export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {
   if (settings.type === 'MEMORY') {
     const { MemoryStorage } = await import('#storage/memory');
     return new MemoryStorage();
   }
   if (settings.type === 'MONGODB') {
     const { MongoStorage } = await import('#storage/mongodb/storage');
-    try {
-      return new MongoStorage(settings);
-    } catch {
-      // The driver's own message may quote the password.
-      throw new SettingsError('DECKARD_STORAGE_URI is not a valid MongoDB connection string');
-    }
+    const open = (uri: string): Storage => {
+      try {
+        return new MongoStorage({ uri, database: settings.database });
+      } catch {
+        // The driver's own message may quote the password.
+        throw new SettingsError('DECKARD_STORAGE_URI is not a valid MongoDB connection string');
+      }
+    };
+    return openAt(settings.address, open, { neededBy: 'storage', log });
   }
   const { DynamoStorage } = await import('#storage/dynamodb/storage');
   const onMissing = settings.createsTable

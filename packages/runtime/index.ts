@@ -1,5 +1,5 @@
 export { closeContext, openContext } from './context.ts';
-export { apiFunction, taskFunction } from './lambda.ts';
+export { apiFunction, authorizerFunction, taskFunction } from './lambda.ts';
 export { isLoopback } from './loopback.ts';
 export { readServerSettings, readServiceSettings, type ServerSettings } from './settings.ts';
 export { SettingsError } from './variables.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { createApiHandler, errorReply } from '#api';
+import { byToken, createApiHandler, errorReply } from '#api';
 import { ApiError } from '#contract';
 import type { Context } from '#core';
 import { type ServerSettings, SettingsError } from '#runtime';
@@ -26,7 +26,7 @@ export async function startServer(
   settings: Pick<ServerSettings, 'host' | 'port' | 'authToken' | 'taskDelaysMs'>,
 ): Promise<RunningServer> {
   const { host, port, authToken, taskDelaysMs } = settings;
-  const handler = createApiHandler(context, { authToken });
+  const handler = createApiHandler(context, { identify: byToken(authToken) });
   const stopping = new AbortController();
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {

@@ -1,13 +1,12 @@
 /** The Lambda entries, each loaded with its own engines, so that they share only the servers. */
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { TASKS } from '#core';
-import { openDynamo, servers, uniqueName } from '../support/engines.ts';
+import { servers, uniqueName } from '../support/engines.ts';
 import { dynamoSettings, redisSettings } from '../support/local-server.ts';
 import { claimOf, eventOf } from '../support/service.ts';
 
 test.skipIf(!servers.redis)('a message goes through the separate functions', async () => {
   const name = uniqueName();
-  await openDynamo(servers.dynalite, { table: name }).ping();
   const settings = {
     ...redisSettings(servers.redis, name),
     ...dynamoSettings(servers.dynalite, name),

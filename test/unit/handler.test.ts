@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { createApiHandler } from '#api';
+import { byToken, createApiHandler } from '#api';
 import { CALLS, LIMITS } from '#contract';
 import manifest from '#manifest' with { type: 'json' };
 import { around, failNext } from '../support/faults.ts';
@@ -72,14 +72,16 @@ test.each([
   [401, { authorization: 'right' }],
   [200, { AUTHORIZATION: 'bearer right' }],
 ])('with a token set, answers %i to %j', async (status, headers) => {
-  expect(await answer(v1('/v1/count', 'prod', { headers }), { authToken: 'right' })).toMatchObject({
+  expect(
+    await answer(v1('/v1/count', 'prod', { headers }), { identify: byToken('right') }),
+  ).toMatchObject({
     status,
   });
 });
 
 test('only /health needs no token', async () => {
   const statusOf = async (path) =>
-    (await answer(eventOf(path, '', 'GET'), { authToken: 't' })).status;
+    (await answer(eventOf(path, '', 'GET'), { identify: byToken('t') })).status;
   expect(await Promise.all(['/health', '/v1/info', '/nothing'].map(statusOf))).toEqual([
     200, 401, 401,
   ]);

@@ -75,6 +75,8 @@ test.each([
     'UPSTASH_REDIS_REST_URL',
     { DECKARD_CACHE_TYPE: 'upstash', UPSTASH_REDIS_REST_URL: 'https://a:secret@h' },
   ],
+  ['DECKARD_CACHE_SECRET', { ...redis, DECKARD_CACHE_SECRET: 's' }],
+  ['DECKARD_STORAGE_TYPE', { DECKARD_STORAGE_SECRET: 's' }],
   ['DECKARD_STORAGE_URI', { ...mongo, DECKARD_STORAGE_URI: 'secret' }],
   ['DECKARD_MONGODB_DATABASE', { ...mongo, DECKARD_MONGODB_DATABASE: 'a.b' }],
   ['DECKARD_HTTP_PORT', { DECKARD_HTTP_PORT: '70000' }],

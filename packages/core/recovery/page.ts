@@ -12,6 +12,7 @@ import type { Entry, MessageRecord } from '../model/message.ts';
 import { mayReplace, stampOf } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
+import type { ScanRequest } from '../ports/storage.ts';
 
 /** Far longer than a Lambda can run, so the add that wrote such content has certainly ended. */
 const ORPHAN_AGE_MS = 60 * 60_000;
@@ -26,17 +27,35 @@ export interface PageReport {
   queues: number;
 }
 
-export async function checkStoragePage(
+/** The patrol's page: it also mends storage, where a crash left that behind the cache. */
+export function checkStoragePage(
   context: Context,
   cursor: string | null,
   limit: number,
 ): Promise<PageReport> {
+  return indexPage(
+    context,
+    { cursor, limit, orphansBeforeMs: context.now() - ORPHAN_AGE_MS },
+    recheck,
+  );
+}
+
+/** The rebuild's page. It only reads storage, so the functions that help need no right to write. */
+export function restorePage(
+  context: Context,
+  cursor: string | null,
+  limit: number,
+): Promise<PageReport> {
+  return indexPage(context, { cursor, limit, orphansBeforeMs: 0 }, reconcile);
+}
+
+async function indexPage(
+  context: Context,
+  request: ScanRequest,
+  lookAgain: typeof reconcile,
+): Promise<PageReport> {
   const { cache, storage, log } = context;
-  const page = await storage.scan({
-    cursor,
-    limit,
-    orphansBeforeMs: context.now() - ORPHAN_AGE_MS,
-  });
+  const page = await storage.scan(request);
   for (const record of page.unreadable) {
     log.error('Passed over an unreadable record', describeError(record));
   }
@@ -47,7 +66,7 @@ export async function checkStoragePage(
   const suspects = zip(page.records, outcomes).filter(
     ([record, { applied, entry }]) => applied || repairFor(entry, record) || isAhead(entry, record),
   );
-  const views = await recheck(
+  const views = await lookAgain(
     context,
     suspects.map(([key, { entry }]) => ({ key, entry })),
   );

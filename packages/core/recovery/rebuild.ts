@@ -3,7 +3,7 @@ import type { TaskReport } from '../housekeeper/report.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
-import { checkStoragePage, type PageReport } from './page.ts';
+import { type PageReport, restorePage } from './page.ts';
 
 const PAGE_SIZE = 1000;
 
@@ -17,7 +17,7 @@ async function step(context: Context, claimMs: number): Promise<PageReport | und
   // Whoever has the step may have failed, and then an empty answer would hide an outage.
   if (next === 'busy') await context.storage.ping();
   if (next === 'done' || next === 'busy') return undefined;
-  const page = await checkStoragePage(context, next.cursor, PAGE_SIZE);
+  const page = await restorePage(context, next.cursor, PAGE_SIZE);
   await cache.finishRebuildStep(next, page.cursor);
   if (page.repaired > 0 && next.cursor === null) log.warn('Rebuilding the cache from storage');
   if (page.cursor === null && next.cursor !== null) log.info('Rebuilt the cache');

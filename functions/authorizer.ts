@@ -1,0 +1,3 @@
+import { authorizerFunction } from '#runtime';
+
+export const handler = authorizerFunction();

@@ -1,0 +1,141 @@
+import type { IAlarm } from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Construct } from 'constructs';
+import { type FunctionName, meets, type Right, ROUTES } from '#api';
+import { TASKS, type Task } from '#core';
+import { createCache, createStorage, grantSecret, secretIdOf } from './engines.ts';
+import { createLogGroup, QueueFunction, TABLE_ACTIONS } from './functions.ts';
+import type { Gateway } from './gateway.ts';
+import { createHttpGateway } from './http-gateway.ts';
+import { createNetwork } from './network.ts';
+import type { DeckardQueueProps } from './props.ts';
+import { createRestGateway } from './rest-gateway.ts';
+import { schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
+import { refuse, validate } from './validate.ts';
+
+/** Under the gateway's own limit, so that no function works on for a caller who has been cut off. */
+const REQUEST_TIMEOUT_SECONDS = 28;
+const AUTHORIZER_TIMEOUT_SECONDS = 10;
+
+/** A whole queue service: API, functions, schedules, alarms and engines. */
+export class DeckardQueue extends Construct {
+  /** What clients take as DECKARD_URL. */
+  readonly url: string;
+  /** With a custom domain: where its DNS record must point. */
+  readonly domainTarget: string | undefined;
+  /** Unless storage is MongoDB. */
+  readonly table: ITable | undefined;
+  /** In a VPC: the functions' group, which your Redis or MongoDB must admit. */
+  readonly securityGroup: ISecurityGroup | undefined;
+  /** By name: add, pull, ack, nack, admin, each housekeeper task, and authorizer if there is one. */
+  readonly functions: Record<string, LambdaFunction> = {};
+  readonly alarms: IAlarm[] = [];
+
+  readonly #props: DeckardQueueProps;
+  readonly #gateway: Gateway;
+
+  constructor(scope: Construct, id: string, props: DeckardQueueProps = {}) {
+    super(scope, id);
+    validate(props);
+    this.#props = props;
+    const network = createNetwork(this, props);
+    const cache = createCache(this, props.cache ?? { type: 'upstash' }, network);
+    const storage = createStorage(this, props.storage ?? { type: 'dynamodb' });
+    const authorizer = this.#createAuthorizer();
+    const environment = {
+      ...cache.environment,
+      ...storage.environment,
+      ...(authorizer && { DECKARD_BEHIND_AUTHORIZER: 'true' }),
+      ...(props.recoveryReadUnitsPerMinute && {
+        DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: String(props.recoveryReadUnitsPerMinute),
+      }),
+    };
+
+    const create = (
+      name: FunctionName | Task,
+      entry: string,
+      timeoutSeconds: number,
+    ): QueueFunction => {
+      const created = new QueueFunction(this, name, props, {
+        entry,
+        timeoutSeconds,
+        environment,
+        network,
+      });
+      cache.grant(created.role);
+      if (TABLE_ACTIONS[name].length > 0) storage.grant(created.role, TABLE_ACTIONS[name]);
+      this.functions[name] = created.lambda;
+      return created;
+    };
+    for (const name of new Set(ROUTES.map(({ servedBy }) => servedBy))) {
+      create(name, name, REQUEST_TIMEOUT_SECONDS);
+    }
+    for (const task of TASKS) {
+      const created = create(task, `housekeeper/${task}`, TASK_TIMEOUT_SECONDS);
+      schedule(created, task);
+      this.alarms.push(...watch(created, task, props.alarmTopic));
+    }
+
+    this.#gateway = (props.api === 'rest' ? createRestGateway : createHttpGateway)(this, {
+      handlers: this.functions as Record<FunctionName, LambdaFunction>,
+      authorizer,
+      accessLogs: createLogGroup(this, 'AccessLogs', props),
+      throttle: {
+        rateLimit: props.throttle?.rateLimit ?? 1000,
+        burstLimit: props.throttle?.burstLimit ?? 2000,
+      },
+      domain: props.domain,
+      tracing: props.gatewayTracing ?? false,
+    });
+    this.url = this.#gateway.url;
+    this.domainTarget = this.#gateway.domainTarget;
+    this.table = storage.table;
+    this.securityGroup = network?.securityGroup;
+  }
+
+  /** Allows `add`. */
+  grantProduce(grantee: IGrantable): Grant {
+    return this.#grant(grantee, 'produce');
+  }
+
+  /** Allows `pull`, `ack`, `nack`, their batches, `extend` and `release`. */
+  grantConsume(grantee: IGrantable): Grant {
+    return this.#grant(grantee, 'consume');
+  }
+
+  /** Allows every call. */
+  grantAdmin(grantee: IGrantable): Grant {
+    return this.#grant(grantee, 'admin');
+  }
+
+  #grant(grantee: IGrantable, right: Right): Grant {
+    if (this.#props.auth?.type === 'tokens') {
+      refuse([`grants need auth of type iam; give the caller a token with the right "${right}"`]);
+    }
+    const routes = ROUTES.filter(({ needs }) => needs !== 'nothing' && meets([right], needs));
+    return Grant.addToPrincipal({
+      grantee,
+      actions: ['execute-api:Invoke'],
+      resourceArns: routes.map(this.#gateway.arnOf),
+    });
+  }
+
+  /** Outside any VPC: it reaches nothing but its secret. */
+  #createAuthorizer(): LambdaFunction | undefined {
+    const { auth } = this.#props;
+    if (auth?.type !== 'tokens') return undefined;
+    const secret = auth.secret ?? Secret.fromSecretNameV2(this, 'TokensSecret', 'deckard/tokens');
+    const { lambda, role } = new QueueFunction(this, 'authorizer', this.#props, {
+      entry: 'authorizer',
+      timeoutSeconds: AUTHORIZER_TIMEOUT_SECONDS,
+      environment: { DECKARD_TOKENS_SECRET: secretIdOf(secret) },
+    });
+    grantSecret(role, secret);
+    this.functions.authorizer = lambda;
+    return lambda;
+  }
+}

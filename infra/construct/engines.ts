@@ -1,0 +1,120 @@
+/** Creates or finds the cache and the storage, and says what a function needs in order to use them. */
+import { RemovalPolicy } from 'aws-cdk-lib';
+import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
+import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import { CfnServerlessCache } from 'aws-cdk-lib/aws-elasticache';
+import { type IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { Construct } from 'constructs';
+import type { Network } from './network.ts';
+import type { CacheOptions, StorageOptions } from './props.ts';
+
+export type TableAction = 'BatchGetItem' | 'Scan' | 'PutItem' | 'UpdateItem' | 'DeleteItem';
+
+export interface CacheEngine {
+  environment: Record<string, string>;
+  grant(role: IRole): void;
+}
+
+export interface StorageEngine {
+  environment: Record<string, string>;
+  table?: ITable;
+  grant(role: IRole, actions: TableAction[]): void;
+}
+
+const MAX_SERVERLESS_SUBNETS = 3;
+
+/** A secret that was imported by name has no full ARN, and is fetched by that name. */
+export const secretIdOf = (secret: ISecret): string => secret.secretFullArn ?? secret.secretName;
+
+/** Unlike `grantRead`, without DescribeSecret. */
+export function grantSecret(role: IRole, secret: ISecret): void {
+  role.addToPrincipalPolicy(
+    new PolicyStatement({
+      actions: ['secretsmanager:GetSecretValue'],
+      resources: [secret.secretFullArn ?? `${secret.secretArn}-??????`],
+    }),
+  );
+  secret.encryptionKey?.grantDecrypt(role);
+}
+
+export function createCache(
+  scope: Construct,
+  options: CacheOptions,
+  network: Network | undefined,
+): CacheEngine {
+  if (options.type === 'elasticache') return createValkey(scope, network as Network);
+  const secret =
+    options.secret ?? Secret.fromSecretNameV2(scope, 'UpstashSecret', 'deckard/upstash');
+  return {
+    environment: {
+      DECKARD_CACHE_TYPE: options.type.toUpperCase(),
+      DECKARD_CACHE_SECRET: secretIdOf(secret),
+      ...(options.type === 'redis' && options.cluster && { DECKARD_REDIS_CLUSTER_MODE: 'true' }),
+    },
+    grant: (role) => grantSecret(role, secret),
+  };
+}
+
+/** It has no password, and so no secret: only the functions' security group can reach it. */
+function createValkey(scope: Construct, { vpc, subnets, securityGroup }: Network): CacheEngine {
+  const ownGroup = new SecurityGroup(scope, 'CacheSecurityGroup', {
+    vpc,
+    description: 'The cache of a Deckard queue',
+    allowAllOutbound: false,
+  });
+  // A cluster client is also told of the reader's port, and may connect to it.
+  ownGroup.connections.allowFrom(securityGroup, Port.tcpRange(6379, 6380));
+  const { subnetIds } = vpc.selectSubnets({ subnets, onePerAz: true });
+  const cache = new CfnServerlessCache(scope, 'Cache', {
+    engine: 'valkey',
+    serverlessCacheName: `deckard-${scope.node.addr.slice(0, 16)}`,
+    subnetIds: subnetIds.slice(0, MAX_SERVERLESS_SUBNETS),
+    securityGroupIds: [ownGroup.securityGroupId],
+  });
+  return {
+    environment: {
+      DECKARD_CACHE_TYPE: 'REDIS',
+      DECKARD_CACHE_URI: `rediss://${cache.attrEndpointAddress}:${cache.attrEndpointPort}`,
+      DECKARD_REDIS_CLUSTER_MODE: 'true',
+    },
+    grant: () => {},
+  };
+}
+
+export function createStorage(scope: Construct, options: StorageOptions): StorageEngine {
+  if (options.type === 'mongodb') {
+    return {
+      environment: {
+        DECKARD_STORAGE_TYPE: 'MONGODB',
+        DECKARD_STORAGE_SECRET: secretIdOf(options.secret),
+        DECKARD_MONGODB_DATABASE: options.database ?? 'deckard',
+      },
+      grant: (role) => grantSecret(role, options.secret),
+    };
+  }
+  const table = options.table ?? createTable(scope);
+  return {
+    table,
+    environment: { DECKARD_STORAGE_TYPE: 'DYNAMODB', DECKARD_DYNAMODB_TABLE: table.tableName },
+    grant(role, actions) {
+      role.addToPrincipalPolicy(
+        new PolicyStatement({
+          actions: actions.map((action) => `dynamodb:${action}`),
+          resources: [table.tableArn],
+        }),
+      );
+      table.encryptionKey?.grantDecrypt(role);
+    },
+  };
+}
+
+function createTable(scope: Construct): Table {
+  return new Table(scope, 'Table', {
+    partitionKey: { name: 'pk', type: AttributeType.STRING },
+    sortKey: { name: 'sk', type: AttributeType.STRING },
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+}

@@ -1,0 +1,110 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
+import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import { Construct } from 'constructs';
+import type { FunctionName } from '#api';
+import type { Task } from '#core';
+import type { TableAction } from './engines.ts';
+import type { Network } from './network.ts';
+import type { DeckardQueueProps } from './props.ts';
+
+/** This file is two folders down both as source and as built. */
+const BUNDLES = new URL('../../dist/functions/', import.meta.url);
+
+const REBUILD: TableAction[] = ['BatchGetItem', 'Scan'];
+const SETTLE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
+
+/** All that each function ever asks of storage. The deployment test refuses it anything else. */
+export const TABLE_ACTIONS: Record<FunctionName | Task, TableAction[]> = {
+  add: [...REBUILD, 'PutItem', 'UpdateItem', 'DeleteItem'],
+  pull: REBUILD,
+  ack: SETTLE,
+  nack: SETTLE,
+  admin: [...SETTLE, 'Scan'],
+  timeout: [],
+  unlock: [],
+  ttl: SETTLE,
+  'max-elements': SETTLE,
+  recovery: [...SETTLE, 'Scan'],
+};
+
+/** What Lambda does in a function's name to attach it to a VPC. */
+const NETWORK_ACTIONS = [
+  'ec2:CreateNetworkInterface',
+  'ec2:DescribeNetworkInterfaces',
+  'ec2:DescribeSubnets',
+  'ec2:DeleteNetworkInterface',
+  'ec2:AssignPrivateIpAddresses',
+  'ec2:UnassignPrivateIpAddresses',
+];
+
+export interface FunctionOptions {
+  /** Its path under functions/, without the extension. */
+  entry: string;
+  timeoutSeconds: number;
+  environment: Record<string, string>;
+  network?: Network;
+}
+
+export function createLogGroup(scope: Construct, id: string, props: DeckardQueueProps): LogGroup {
+  return new LogGroup(scope, id, {
+    retention: props.logRetention ?? RetentionDays.ONE_MONTH,
+    removalPolicy: RemovalPolicy.DESTROY,
+  });
+}
+
+/** A function with a log group and a role of its own. The role starts with no right to any engine. */
+export class QueueFunction extends Construct {
+  readonly lambda: LambdaFunction;
+  readonly role: Role;
+
+  constructor(scope: Construct, id: string, props: DeckardQueueProps, options: FunctionOptions) {
+    super(scope, id);
+    const { entry, network } = options;
+    const bundle = fileURLToPath(new URL(entry, BUNDLES));
+    if (!existsSync(bundle)) throw new Error(`${bundle} is missing: run "npm run build"`);
+
+    const logGroup = createLogGroup(this, 'Logs', props);
+    this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    this.role.addToPolicy(
+      new PolicyStatement({
+        actions: ['logs:CreateLogStream', 'logs:PutLogEvents'],
+        resources: [logGroup.logGroupArn],
+      }),
+    );
+    if (network) this.#allowNetworking();
+
+    this.lambda = new LambdaFunction(this, 'Function', {
+      description: `Deckard: ${entry}`,
+      code: Code.fromAsset(bundle),
+      handler: 'index.handler',
+      runtime: Runtime.NODEJS_24_X,
+      architecture: props.architecture ?? Architecture.ARM_64,
+      memorySize: props.memorySize ?? 512,
+      timeout: Duration.seconds(options.timeoutSeconds),
+      environment: { ...options.environment, ...(props.debug && { DECKARD_DEBUG: 'true' }) },
+      role: this.role,
+      logGroup,
+      ...(network && {
+        vpc: network.vpc,
+        vpcSubnets: { subnets: network.subnets },
+        securityGroups: [network.securityGroup],
+      }),
+    });
+    Validations.of(this.lambda).acknowledge({
+      id: 'AwsSolutions-L1',
+      reason: 'The bundles are tested on Node 24, which Lambda supports until April 2028.',
+    });
+  }
+
+  #allowNetworking(): void {
+    this.role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));
+    Validations.of(this.role).acknowledge({
+      id: 'AwsSolutions-IAM5[Resource::*]',
+      reason: 'Lambda requires the network interface actions on all resources.',
+    });
+  }
+}

@@ -1,0 +1,2 @@
+export { DeckardQueue } from './deckard-queue.ts';
+export type * from './props.ts';

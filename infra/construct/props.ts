@@ -1,0 +1,99 @@
+import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { Architecture } from 'aws-cdk-lib/aws-lambda';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+
+export type CacheOptions =
+  | {
+      readonly type: 'upstash';
+      /** Holds `{"url": ..., "token": ...}`. Default: the secret named `deckard/upstash`. */
+      readonly secret?: ISecret;
+    }
+  | {
+      readonly type: 'redis';
+      /** Holds a `redis://` or `rediss://` URI. */
+      readonly secret: ISecret;
+      readonly cluster?: boolean;
+    }
+  | {
+      /** Creates an ElastiCache Serverless Valkey, and a VPC for it unless one is given. */
+      readonly type: 'elasticache';
+    };
+
+export type StorageOptions =
+  | {
+      readonly type: 'dynamodb';
+      /** With the string keys `pk` and `sk`. Default: a new one, which outlives the stack. */
+      readonly table?: ITable;
+    }
+  | {
+      readonly type: 'mongodb';
+      /** Holds a connection string. */
+      readonly secret: ISecret;
+      /** Default: `deckard`. */
+      readonly database?: string;
+    };
+
+export type AuthOptions =
+  | { readonly type: 'iam' }
+  | {
+      readonly type: 'tokens';
+      /** Lists the tokens' hashes. Default: the secret named `deckard/tokens`. */
+      readonly secret?: ISecret;
+    };
+
+export interface DomainOptions {
+  readonly name: string;
+  readonly certificate: ICertificate;
+  /** Turns on mutual TLS: clients need a certificate from one of the authorities in this file. */
+  readonly truststore?: {
+    readonly bucket: IBucket;
+    readonly key: string;
+    readonly version?: string;
+  };
+}
+
+export interface DeckardQueueProps {
+  /** Default: Upstash. */
+  readonly cache?: CacheOptions;
+  /** Default: a new DynamoDB table. */
+  readonly storage?: StorageOptions;
+  /** Default: IAM. There is no way to leave the queue open. */
+  readonly auth?: AuthOptions;
+
+  /** Default: `http`, which costs less. */
+  readonly api?: 'http' | 'rest';
+  /** X-Ray at the gateway. Needs a REST API. */
+  readonly gatewayTracing?: boolean;
+  /** Becomes the only address: the gateway's own is turned off. */
+  readonly domain?: DomainOptions;
+  /** Requests a second, for each route. Default: 1,000, in bursts of 2,000. */
+  readonly throttle?: { readonly rateLimit?: number; readonly burstLimit?: number };
+
+  /** Runs the functions in this VPC. */
+  readonly vpc?: IVpc;
+  /** Default: the private subnets, or else the isolated ones. */
+  readonly vpcSubnets?: SubnetSelection;
+  /**
+   * Adds endpoints for DynamoDB and Secrets Manager to the VPC, as far as they are used. Default: only
+   * for isolated subnets, which have no other way to them.
+   */
+  readonly vpcEndpoints?: boolean;
+
+  /** Default: one month. */
+  readonly logRetention?: RetentionDays;
+  /** Is told when an alarm starts and ends. */
+  readonly alarmTopic?: ITopic;
+  /** Of each function, in MiB. Default: 512. */
+  readonly memorySize?: number;
+  /** Default: arm64. */
+  readonly architecture?: Architecture;
+  /** The pace of the background check of cache against storage. */
+  readonly recoveryReadUnitsPerMinute?: number;
+  /** Logs each request and housekeeper run. */
+  readonly debug?: boolean;
+}
