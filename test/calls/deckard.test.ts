@@ -1,35 +1,12 @@
 /** What we keep of the original Deckard, and where we part from it on purpose. */
 import { describe, expect, test } from 'vitest';
-import scenarios from '../fixtures/deckard-scenarios.json' with { type: 'json' };
+import { replay, SCENARIOS } from '../support/scenarios.ts';
 import { LEASE_LOST, onEachStack, START_MS } from '../support/service.ts';
 
 const DAY_MS = 86_400_000;
 
-/** Replies may have more fields than Deckard's, but the user's own maps must be exact. */
-function toExpectation(recorded) {
-  return JSON.parse(JSON.stringify(recorded), (name, value) => {
-    if (value === '$NOW') return expect.toSatisfy((score) => Math.abs(score - START_MS) < DAY_MS);
-    if (name !== 'payload' && name !== 'metadata') return value;
-    return expect.toSatisfy((map) => expect(map).toEqual(value) ?? true);
-  });
-}
-
 onEachStack((open) => {
-  test.each(scenarios)('recorded: $name', async ({ steps }) => {
-    const service = await open();
-    for (const step of JSON.parse(JSON.stringify(steps).replaceAll('$Q', 'q'))) {
-      if (step.sleep_ms) {
-        service.advance(step.sleep_ms);
-        await service.keepHouse();
-      } else {
-        expect(await service.post(step.call, step.request)).toMatchObject(
-          step.status
-            ? { status: step.status }
-            : { status: 200, reply: toExpectation(step.response) },
-        );
-      }
-    }
-  });
+  test.each(SCENARIOS)('recorded: $name', async (scenario) => replay(scenario, await open()));
 
   describe('unlike in Deckard', () => {
     async function delivered(message = {}) {

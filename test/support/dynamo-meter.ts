@@ -5,6 +5,16 @@ import { text } from 'node:stream/consumers';
 
 const FORWARDED = ['authorization', 'content-type', 'x-amz-date', 'x-amz-target'];
 
+export async function forwardToDynamo(
+  target: string,
+  request,
+  body: string,
+): Promise<[number, string]> {
+  const headers = FORWARDED.map((name) => [name, request.headers[name]]);
+  const reply = await fetch(target, { method: 'POST', headers, body });
+  return [reply.status, await reply.text()];
+}
+
 export async function startDynamoMeter(target: string) {
   const nothing = { requests: 0, readUnits: 0, writeUnits: 0 };
   let totals = { ...nothing };
@@ -21,15 +31,13 @@ export async function startDynamoMeter(target: string) {
       for (const release of held) release();
       [held, awaited] = [[], 0];
     });
-    const headers = FORWARDED.map((name) => [name, request.headers[name]]);
-    const reply = await fetch(target, { method: 'POST', headers, body });
-    const answer = await reply.text();
+    const [status, answer] = await forwardToDynamo(target, request, body);
     const isRead = /Get|Scan|Query/.test(request.headers['x-amz-target']);
     totals.requests++;
     for (const { CapacityUnits } of [JSON.parse(answer).ConsumedCapacity ?? []].flat()) {
       totals[isRead ? 'readUnits' : 'writeUnits'] += CapacityUnits;
     }
-    response.writeHead(reply.status, { 'content-type': 'application/x-amz-json-1.0' }).end(answer);
+    response.writeHead(status, { 'content-type': 'application/x-amz-json-1.0' }).end(answer);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 

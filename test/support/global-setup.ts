@@ -1,6 +1,7 @@
-/** Starts the servers that test files share, and says plainly which it could not. */
+/** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
-import { TESTS_ALL_VERSIONS } from './programs.ts';
+import { execFileSync } from 'node:child_process';
+import { findProgram, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
 import {
   type Server,
   startCluster,
@@ -24,7 +25,11 @@ const OTHER_VERSIONS = {
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 
+/** Only ever the pinned versions. */
+const PROGRAMS = ['node-24', 'cfn-lint-1.47'];
+
 export default async function setup({ provide }) {
+  execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
   const servers = new Map<string, Server>();
   const skipped: string[] = [];
   for (const [name, start] of Object.entries({
@@ -37,6 +42,15 @@ export default async function setup({ provide }) {
       skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
     }
   }
+  const programs = PROGRAMS.filter((name) => {
+    try {
+      return findProgram(name, { exact: true });
+    } catch (error) {
+      skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
+      return false;
+    }
+  });
+  provide('programs', programs);
   const removeAll = () => Promise.all([...servers.values()].map((server) => server.remove()));
   if (skipped.length > 0 && process.env.CI) {
     await removeAll();

@@ -5,7 +5,6 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { Redis } from 'ioredis';
 
-const TOKEN = 'bridge-token';
 const KEY_LOCKING = '#!lua flags=allow-key-locking\n';
 const MAX_REQUEST_BYTES = 10_000_000;
 
@@ -21,11 +20,14 @@ end }
 
 const sha1 = (source: string) => createHash('sha1').update(source).digest('hex');
 
-export async function startUpstashBridge(redisUri: string) {
+/** `now` replaces the clock that scripts read. Change `token` to rotate it. */
+export async function startUpstashBridge(redisUri: string, now?: () => number) {
   const redis = new Redis(redisUri, { protocol: 2, maxRetriesPerRequest: 0 }).on('error', () => {});
   const guardedShas = new Map<string, string>();
 
   function translate([name, script, ...rest]: string[]): string[] {
+    const firstArgument = 1 + Number(rest[0]);
+    if (now) rest[firstArgument] = String(now());
     if (name.toUpperCase() === 'EVALSHA') return [name, guardedShas.get(script) ?? script, ...rest];
     if (!script.startsWith(KEY_LOCKING))
       throw new Error('ERR this script locks the whole database');
@@ -39,7 +41,7 @@ export async function startUpstashBridge(redisUri: string) {
       response.writeHead(status).end(JSON.stringify(body));
     try {
       const body = await text(request);
-      if (request.headers.authorization !== `Bearer ${TOKEN}`)
+      if (request.headers.authorization !== `Bearer ${bridge.token}`)
         return reply(401, { error: 'Unauthorized' });
       if (Buffer.byteLength(body) > MAX_REQUEST_BYTES)
         throw new Error('ERR max request size exceeded');
@@ -51,12 +53,13 @@ export async function startUpstashBridge(redisUri: string) {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
-  return {
+  const bridge = {
     url: `http://127.0.0.1:${server.address().port}`,
-    token: TOKEN,
+    token: 'bridge-token',
     async remove() {
       server.close().closeAllConnections();
       redis.disconnect();
     },
   };
+  return bridge;
 }

@@ -1,0 +1,22 @@
+import { type App, Stack } from 'aws-cdk-lib';
+import { Architecture } from 'aws-cdk-lib/aws-lambda';
+import { DeckardQueue } from '../construct/index.ts';
+
+/** SAM has no Secrets Manager and no tables, so the functions go straight to compose.yaml's engines. */
+const ENVIRONMENT = {
+  DECKARD_CACHE_TYPE: 'REDIS',
+  DECKARD_CACHE_SECRET: '',
+  DECKARD_CACHE_URI: 'redis://redis:6379',
+  DECKARD_STORAGE_URI: 'http://dynamodb:8000',
+  DECKARD_DYNAMODB_TABLE: 'deckard',
+};
+
+/** For `sam local` only. */
+export function addSamStack(app: App): void {
+  const queue = new DeckardQueue(new Stack(app, 'DeckardSam'), 'Queue', {
+    architecture: process.arch === 'arm64' ? Architecture.ARM_64 : Architecture.X86_64,
+  });
+  for (const lambda of Object.values(queue.functions)) {
+    for (const [name, value] of Object.entries(ENVIRONMENT)) lambda.addEnvironment(name, value);
+  }
+}

@@ -1,0 +1,75 @@
+/** Runs a function as the template describes it: its asset, handler, environment and role. */
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { findProgram } from '../../support/programs.ts';
+import { REGION } from './template.ts';
+
+const COPIES = 2;
+const MAX_PAYLOAD_BYTES = 6 * 2 ** 20;
+const RUNTIMES = { 'nodejs24.x': 'node-24' };
+
+export interface Surroundings {
+  /** The cloud assembly, which stands in for the asset bucket. */
+  folder: string;
+  awsEndpoint: string;
+  now(): number;
+  log(text: string): void;
+}
+
+function startCopy(definition, { folder, awsEndpoint, log }: Surroundings) {
+  const root = join(folder, `asset.${definition.Code.S3Key.replace('.zip', '')}`);
+  const child = fork(new URL('runtime.mjs', import.meta.url), {
+    execPath: findProgram(RUNTIMES[definition.Runtime], { exact: true }),
+    execArgv: [],
+    cwd: root,
+    silent: true,
+    env: {
+      ...definition.Environment.Variables,
+      _HANDLER: definition.Handler,
+      LAMBDA_TASK_ROOT: root,
+      AWS_LAMBDA_FUNCTION_NAME: definition.id,
+      AWS_REGION: REGION,
+      AWS_ACCESS_KEY_ID: definition.Role,
+      AWS_SECRET_ACCESS_KEY: 'test',
+      AWS_ENDPOINT_URL: awsEndpoint,
+      AWS_EC2_METADATA_DISABLED: 'true',
+    },
+  });
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => log(String(text)));
+  const died = once(child, 'close').then(() =>
+    Promise.reject(new Error(`${definition.id} has exited`)),
+  );
+  const nextMessage = () =>
+    Promise.race([once(child, 'message'), died]).then(([message]) => message);
+  return { child, nextMessage, busy: nextMessage() };
+}
+
+/** Invocations alternate between the copies, so that nothing can lean on one's memory. */
+export function createFunction(definition, surroundings: Surroundings) {
+  const copies = [];
+  const loaded = new Set<string>();
+  let turn = 0;
+
+  function invoke(event: object) {
+    const index = turn++ % COPIES;
+    copies[index] ??= startCopy(definition, surroundings);
+    const copy = copies[index];
+    const answered = copy.busy.then(() => {
+      copy.child.send({ event, nowMs: surroundings.now(), timeoutMs: definition.Timeout * 1000 });
+      return copy.nextMessage();
+    });
+    copy.busy = answered;
+    return answered.then(({ result, error, loaded: files }) => {
+      for (const file of files) loaded.add(file);
+      if (error) throw new Error(error);
+      for (const payload of [event, result]) {
+        if (Buffer.byteLength(JSON.stringify(payload)) > MAX_PAYLOAD_BYTES)
+          throw new Error("Over Lambda's 6 MB");
+      }
+      return result;
+    });
+  }
+
+  return { invoke, loaded, remove: async () => copies.map(({ child }) => child.kill('SIGKILL')) };
+}

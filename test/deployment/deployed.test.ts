@@ -1,0 +1,275 @@
+/** The template, run: real bundles on Node 24, behind its routes, under its roles. */
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { promisify } from 'node:util';
+import { Stack } from 'aws-cdk-lib';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import { AwsClient } from 'aws4fetch';
+import { afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
+import { addQueueStack } from '../../infra/stack.ts';
+import { servers, uniqueName } from '../support/engines.ts';
+import { ROOT } from '../support/programs.ts';
+import { replay, SCENARIOS } from '../support/scenarios.ts';
+import { redisCommand, startRedis } from '../support/servers.ts';
+import { claimOf, numbered, START_MS } from '../support/service.ts';
+import { startUpstashBridge } from '../support/upstash-bridge.ts';
+import { deploy } from './cloud/deploy.ts';
+import { synthesize } from './synthesize.ts';
+
+const canRun = servers.redis && inject('programs').includes('node-24');
+
+const tokenFor = (name: string, rights: string[], prefixes?: string[]) => ({
+  name,
+  sha256: createHash('sha256').update(`secret-${name}`).digest('hex'),
+  rights,
+  prefixes,
+});
+
+const TOKENS = [
+  tokenFor('Producer', ['produce']),
+  tokenFor('Consumer', ['consume']),
+  tokenFor('Admin', ['admin']),
+  tokenFor('Tenant', ['admin'], ['mine']),
+];
+
+function withCallers(app) {
+  const queue = addQueueStack(app);
+  if (app.node.tryGetContext('auth') === 'tokens') return;
+  const role = (name: string) =>
+    new Role(Stack.of(queue), name, { assumedBy: new AccountRootPrincipal() });
+  queue.grantProduce(role('Producer'));
+  queue.grantConsume(role('Consumer'));
+  queue.grantAdmin(role('Admin'));
+}
+
+/** Deploys for the tests of one suite. Each of them fails if a function oversteps its role or logs a secret. */
+function deployed(context, moreSecrets = (_redis) => ({})) {
+  let nowMs = START_MS;
+  const now = () => nowMs;
+  const it = {
+    advance(ms: number) {
+      nowMs += ms;
+    },
+    credentialsOf: (caller: string) =>
+      context.auth === 'tokens'
+        ? { DECKARD_TOKEN: `secret-${caller}` }
+        : { AWS_ACCESS_KEY_ID: it.cloud.roleNamed(caller), AWS_SECRET_ACCESS_KEY: 'test' },
+    async post(name: string, request = {}, caller = 'Admin') {
+      const { DECKARD_TOKEN, AWS_ACCESS_KEY_ID } = it.credentialsOf(caller);
+      const url = `${it.cloud.url}/v1/${name}`;
+      // As bytes, so that it has no content type, and an HTTP API passes it on in base64.
+      const options =
+        name === 'info' ? {} : { method: 'POST', body: Buffer.from(JSON.stringify(request)) };
+      const response = await (DECKARD_TOKEN
+        ? fetch(url, { ...options, headers: { authorization: `Bearer ${DECKARD_TOKEN}` } })
+        : new AwsClient({
+            accessKeyId: AWS_ACCESS_KEY_ID,
+            secretAccessKey: 'test',
+            service: 'execute-api',
+            retries: 0,
+          }).fetch(url, options));
+      return { status: response.status, reply: await response.json() };
+    },
+    call: async (name: string, request = {}) => (await it.post(name, request)).reply,
+    keepHouse: () => it.cloud.fireSchedules(),
+  };
+
+  beforeAll(async () => {
+    it.redis = await startRedis();
+    it.upstash = await startUpstashBridge(it.redis.uri, now);
+    it.secrets = {
+      'deckard/upstash': JSON.stringify({ url: it.upstash.url, token: it.upstash.token }),
+      'deckard/tokens': JSON.stringify({ tokens: TOKENS }),
+      ...moreSecrets(it.redis),
+    };
+    it.cloud = await deploy(synthesize({ debug: true, ...context }, withCallers), it.secrets, now);
+    return () => Promise.all([it.cloud, it.upstash, it.redis].map((each) => each.remove()));
+  });
+  afterEach(() => {
+    expect(it.cloud.denied).toEqual([]);
+    expect(it.cloud.logs.join('')).not.toMatch(/secret-|bridge-token/);
+  });
+  return it;
+}
+
+const STACKS = ['http', 'rest'].flatMap((api) => ['iam', 'tokens'].map((auth) => ({ api, auth })));
+
+describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
+  const it = deployed(context);
+  const isIam = context.auth === 'iam';
+
+  // Once for each kind of API, and for each kind of auth.
+  if (isIam === (context.api === 'http')) {
+    test.each(SCENARIOS)('recorded: $name', (scenario) => replay(scenario, it, uniqueName()));
+  }
+
+  test('only /health is open', async () => {
+    const statusOf = async (path: string, method: string, headers = {}) =>
+      (await fetch(it.cloud.url + path, { method, headers })).status;
+    expect(await statusOf('/health', 'GET')).toBe(200);
+    expect(await statusOf('/v1/info', 'GET')).toBe(isIam ? 403 : 401);
+    expect(await statusOf('/v1/count', 'POST', { authorization: 'Bearer wrong' })).toBe(403);
+  });
+
+  test('each right allows its calls and no other', async () => {
+    const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
+    const all = [
+      'info',
+      'add',
+      ...consuming,
+      'count',
+      'remove',
+      'get-by-id',
+      'edit-queue',
+      'get-queue',
+      'flush',
+    ];
+    async function allowedFor(caller: string) {
+      const allowed = [];
+      for (const name of all)
+        if ([200, 400].includes((await it.post(name, {}, caller)).status)) allowed.push(name);
+      return allowed;
+    }
+    expect(await allowedFor('Producer')).toEqual(['info', 'add']);
+    expect(await allowedFor('Consumer')).toEqual(['info', ...consuming]);
+    expect(await allowedFor('Admin')).toEqual(all);
+  });
+
+  test('the smoke script passes', async () => {
+    const { stdout } = await promisify(execFile)('npm', ['run', 'smoke', '--', it.cloud.url], {
+      cwd: ROOT,
+      env: { ...process.env, ...it.credentialsOf('Admin') },
+    });
+    expect(stdout).toContain('The queue works');
+  });
+});
+
+describe.skipIf(!canRun)('the default engines', () => {
+  const it = deployed({ auth: 'tokens' });
+
+  test('large messages go through every function, within its role and within 6 MB', async () => {
+    const queue = uniqueName();
+    const large = (fields = {}) =>
+      numbered(15, () => ({ queue, string_payload: '"'.repeat(130_000), ...fields }));
+    await it.call('add', { messages: large() });
+    expect(await it.call('add', { messages: large({ ttl_minutes: 5 }) })).toMatchObject({
+      updated_count: 15,
+    });
+    const [first, second, third] = (await it.call('pull', { queue, amount: 15 })).messages.map(
+      claimOf,
+    );
+    await it.call('ack', { ...first, remove_message: true });
+    await it.call('nack', { ...second, remove_message: true });
+    await it.call('extend', { messages: [{ ...third, breakpoint: 'b' }] });
+    await it.call('edit-queue', { queue, configuration: { max_elements: 10 } });
+    await it.keepHouse();
+    expect(await it.call('count', { queue })).toEqual({ count: 10 });
+    it.advance(300_000);
+    await it.keepHouse();
+    expect(await it.call('count', { queue })).toEqual({ count: 0 });
+  });
+
+  test.each(['add', 'pull', 'count', 'a schedule'])(
+    '%s rebuilds an emptied Redis',
+    async (helper) => {
+      const queue = uniqueName();
+      await it.call('add', { messages: [{ queue, id: 'a' }] });
+      await redisCommand(it.redis.uri, 'FLUSHALL');
+      if (helper === 'a schedule') await it.keepHouse();
+      else
+        await it.call(
+          helper,
+          helper === 'add' ? { messages: [{ queue: 'other', id: 'b' }] } : { queue: 'other' },
+        );
+      expect(await (await fetch(`${it.cloud.url}/health`)).json()).toMatchObject({
+        recovering: false,
+      });
+      expect(await it.call('pull', { queue })).toMatchObject({ messages: [{ id: 'a' }] });
+    },
+  );
+
+  test('no function loads an engine that the stack does not use', async () => {
+    await it.call('add', { messages: [{ queue: 'q', id: 'a' }] });
+    const code = it.cloud.loadedFiles().map((url) => readFileSync(new URL(url), 'utf8'));
+    const has = (text: string) => code.some((each) => each.includes(text));
+    expect(
+      ['UpstashError', 'DynamoDBClient', 'MongoClient', 'ClusterAllFailedError'].map(has),
+    ).toEqual([true, true, false, false]);
+  });
+
+  test('a secret is cached, and read again after a rotation', async () => {
+    const statusOfBoth = async () => [
+      (await it.post('count')).status,
+      (await it.post('count')).status,
+    ];
+    await statusOfBoth();
+    const reads = it.cloud.secretReads.length;
+    await statusOfBoth();
+    expect(it.cloud.secretReads).toHaveLength(reads);
+
+    it.upstash.token = 'bridge-token-2';
+    it.secrets['deckard/upstash'] = JSON.stringify({
+      url: it.upstash.url,
+      token: it.upstash.token,
+    });
+    expect(await statusOfBoth()).toEqual([503, 503]);
+    it.advance(5000);
+    expect(await statusOfBoth()).toEqual([200, 200]);
+  });
+
+  test('a new token works within seconds, and a revoked one ends within two minutes', async () => {
+    expect((await it.post('info', {}, 'Consumer')).status).toBe(200);
+    it.secrets['deckard/tokens'] = JSON.stringify({
+      tokens: [...TOKENS.slice(2), tokenFor('New', ['produce'])],
+    });
+    it.advance(5000);
+    expect((await it.post('info', {}, 'New')).status).toBe(200);
+    it.advance(115_000);
+    expect((await it.post('info', {}, 'Consumer')).status).toBe(403);
+  });
+
+  test("a token's prefixes reach the function", async () => {
+    const messages = [
+      { queue: 'mine::a', id: 'a' },
+      { queue: 'theirs', id: 'a' },
+    ];
+    expect(await it.post('add', { messages }, 'Tenant')).toMatchObject({
+      status: 403,
+      reply: { error: { field: 'messages[1].queue' } },
+    });
+    expect((await it.post('get-queue', { queue: 'mine::a' }, 'Tenant')).status).toBe(200);
+  });
+});
+
+describe.skipIf(!canRun || !servers.mongodb)('Redis and MongoDB by secret', () => {
+  const context = {
+    cache: 'redis',
+    cacheSecret: 'redis',
+    storage: 'mongodb',
+    storageSecret: 'mongo',
+    mongoDatabase: uniqueName(),
+  };
+  const it = deployed(context, (redis) => ({ redis: `${redis.uri}\n` }));
+
+  test('is a 503 that names the missing secret in the log, until that exists', async () => {
+    const add = () => it.post('add', { messages: [{ queue: 'q', id: 'a', score: 1 }] });
+    expect(await add()).toMatchObject({
+      status: 503,
+      reply: { error: { message: expect.stringContaining('storage') } },
+    });
+    await expect
+      .poll(() => it.cloud.logs.join(''))
+      .toContain('secret mongo: ResourceNotFoundException');
+
+    it.secrets.mongo = JSON.stringify({ uri: servers.mongodb });
+    it.advance(5000);
+    expect([await add(), await add()]).toMatchObject([
+      { reply: { created_count: 1 } },
+      { reply: { updated_count: 1 } },
+    ]);
+    await it.keepHouse();
+    const [message] = (await it.call('pull', { queue: 'q' })).messages;
+    expect(await it.call('ack', claimOf(message))).toMatchObject({ success: true });
+  });
+});

@@ -1,0 +1,68 @@
+/** Every option set, before cdk-nag and cfn-lint. The construct gives a reason for each exception. */
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import { Stack, Validations } from 'aws-cdk-lib';
+import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { expect, inject, test } from 'vitest';
+import { addSamStack } from '../../infra/local/sam-stack.ts';
+import { addQueueStack } from '../../infra/stack.ts';
+import { findProgram } from '../support/programs.ts';
+import { OPTION_SETS } from './option-sets.ts';
+import { synthesize } from './synthesize.ts';
+
+/** What `cdk init` gives a team's own app. */
+const FLAGS = JSON.parse(
+  readFileSync(
+    createRequire(import.meta.url)
+      .resolve('aws-cdk-lib/package.json')
+      .replace('package.json', 'recommended-feature-flags.json'),
+    'utf8',
+  ),
+);
+
+const CONTEXTS = {
+  ...OPTION_SETS,
+  'feature flags, http': { ...FLAGS, ...OPTION_SETS.elasticache },
+  'feature flags, rest': { ...FLAGS, ...OPTION_SETS['rest, tokens, mutual TLS'] },
+};
+
+function nagged(build) {
+  return (app) => {
+    Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+    return build(app);
+  };
+}
+
+test.each(Object.keys(CONTEXTS))('cdk-nag accepts: %s', (name) => {
+  expect(() => synthesize(CONTEXTS[name], nagged(addQueueStack))).not.toThrow();
+});
+
+test('cdk-nag would refuse a fault', () => {
+  expect(() =>
+    synthesize(
+      {},
+      nagged((app) => new Bucket(new Stack(app), 'Bare')),
+    ),
+  ).toThrow(/AwsSolutions|[Vv]alidation/);
+});
+
+test.skipIf(!inject('programs').includes('cfn-lint-1.47'))(
+  'cfn-lint accepts them all',
+  { timeout: 400_000 },
+  async () => {
+    const files = [
+      ...Object.values(CONTEXTS).map((context) => synthesize(context)),
+      synthesize({}, addSamStack),
+    ].map(({ file }) => file);
+    // conda-forge's launcher is broken. W3005 is about dependencies that CDK states twice.
+    const lint = ['-c', 'from cfnlint.runner import main; main()', '-i', 'W3005', '-t', ...files];
+    const { stdout, code } = await promisify(execFile)(
+      findProgram('cfn-lint-1.47', { exact: true }),
+      lint,
+    ).catch((failure) => failure);
+    expect({ stdout, code }).toEqual({ stdout: '', code: undefined });
+  },
+);

@@ -1,0 +1,51 @@
+const vpc = {
+  vpcId: 'vpc-0123456789abcdef0',
+  subnetIds: 'subnet-0123456789abcdef0,subnet-0123456789abcdef1',
+  availabilityZones: 'us-east-1a,us-east-1b',
+};
+const endpoints = {
+  vpcEndpoints: true,
+  routeTableIds: 'rtb-0123456789abcdef0,rtb-0123456789abcdef1',
+  vpcCidr: '10.0.0.0/16',
+};
+const domain = {
+  domain: 'queue.example.com',
+  certificate:
+    'arn:aws:acm:us-east-1:111122223333:certificate/11111111-2222-3333-4444-555555555555',
+};
+const mutualTls = { ...domain, truststore: 's3://example-bucket/authorities.pem' };
+const mongo = { storage: 'mongodb', storageSecret: 'deckard/mongodb' };
+
+/** Between them, these use every context value. */
+export const OPTION_SETS = {
+  default: {},
+  rest: { api: 'rest', gatewayTracing: true },
+  'http, tokens, mutual TLS': { auth: 'tokens', ...mutualTls },
+  'rest, tokens, mutual TLS': { api: 'rest', auth: 'tokens', tokensSecret: 'mine', ...mutualTls },
+  elasticache: { cache: 'elasticache' },
+  'elasticache and mongodb in a given VPC': {
+    cache: 'elasticache',
+    ...mongo,
+    ...vpc,
+    ...endpoints,
+  },
+  'redis in a given VPC': {
+    cache: 'redis',
+    cacheSecret: 'arn:aws:secretsmanager:us-east-1:111122223333:secret:redis-AbCdEf',
+    redisCluster: true,
+    ...vpc,
+  },
+  'upstash and mongodb': { ...mongo, mongoDatabase: 'queues', ...domain },
+  localstack: { api: 'rest', cache: 'redis', cacheSecret: 'deckard/redis', architecture: 'x86_64' },
+  tuned: {
+    stackName: 'Mine',
+    table: 'existing',
+    rateLimit: 50,
+    burstLimit: 70,
+    logRetentionDays: 7,
+    memorySize: 1024,
+    alarmTopic: 'arn:aws:sns:us-east-1:111122223333:alarms',
+    recoveryReadUnitsPerMinute: 900,
+    debug: true,
+  },
+};

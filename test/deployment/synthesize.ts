@@ -1,0 +1,25 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { App } from 'aws-cdk-lib';
+import { afterAll } from 'vitest';
+import { addQueueStack } from '../../infra/stack.ts';
+
+/** Outside the checkout, so that a bundle cannot lean on node_modules. */
+const scratch = mkdtempSync(join(tmpdir(), 'deckard-'));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+export const newFolder = () => mkdtempSync(join(scratch, 'out-'));
+
+/** `build` adds the stack; by default as the project's own app does. */
+export function synthesize(context = {}, build: (app: App) => unknown = addQueueStack) {
+  const app = new App({ context, outdir: newFolder(), analyticsReporting: false });
+  build(app);
+  const [{ template, templateFullPath }] = app.synth().stacks;
+  return { template, file: templateFullPath, folder: app.outdir };
+}
+
+export const resourcesOf = (template, type: string) =>
+  Object.entries(template.Resources)
+    .filter(([, { Type }]) => Type === `AWS::${type}`)
+    .map(([id, resource]) => ({ id, ...resource, ...resource.Properties }));

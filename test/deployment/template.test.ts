@@ -1,0 +1,257 @@
+import { Stack } from 'aws-cdk-lib';
+import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { describe, expect, test } from 'vitest';
+import { ROUTES } from '#api';
+import { TASKS } from '#core';
+import { readServiceSettings } from '#runtime';
+import { DeckardQueue } from '../../infra/construct/index.ts';
+import { addSamStack } from '../../infra/local/sam-stack.ts';
+import { apiOf } from './cloud/apis.ts';
+import { resolveTemplate } from './cloud/template.ts';
+import { OPTION_SETS } from './option-sets.ts';
+import { resourcesOf, synthesize } from './synthesize.ts';
+
+const templates = new Map();
+function templateOf(name: string) {
+  if (!templates.has(name)) templates.set(name, synthesize(OPTION_SETS[name]).template);
+  return templates.get(name);
+}
+const all = (name: string, type: string) => resourcesOf(templateOf(name), type);
+
+describe.each(Object.keys(OPTION_SETS))('%s', (name) => {
+  test('routes each call explicitly, and leaves only /health open', () => {
+    const isApi = ([, { Type }]) => /ApiGateway|Lambda::Function/.test(Type);
+    const Resources = Object.fromEntries(Object.entries(templateOf(name).Resources).filter(isApi));
+    for (const [id, { Type }] of Object.entries(templateOf(name).Resources))
+      Resources[id] ??= { Type };
+    const { routes } = apiOf(resolveTemplate({ Resources }, ''));
+    const guard = OPTION_SETS[name].auth ? 'CUSTOM' : 'AWS_IAM';
+    expect(routes.map(({ key, auth }) => `${key} ${auth}`).sort()).toEqual(
+      ROUTES.map(
+        ({ method, path }) => `${method} ${path} ${path === '/health' ? 'NONE' : guard}`,
+      ).sort(),
+    );
+  });
+
+  test('holds no secret, no wildcard action, and no log that is kept for ever', () => {
+    expect(JSON.stringify(templateOf(name))).not.toContain('{{resolve:');
+    for (const { PolicyDocument } of all(name, 'IAM::Policy')) {
+      expect(PolicyDocument.Statement.flatMap(({ Action }) => Action).join()).not.toContain('*');
+    }
+    const days = new Set(all(name, 'Logs::LogGroup').map(({ RetentionInDays }) => RetentionInDays));
+    expect([...days]).toEqual([OPTION_SETS[name].logRetentionDays ?? 30]);
+  });
+});
+
+test('ten functions on Node 24 and arm64, each with a role of its own', () => {
+  const functions = all('default', 'Lambda::Function');
+  expect(functions).toMatchObject(
+    Array(10).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
+  );
+  expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(10);
+});
+
+test('pull cannot write to the table, and the timeout task cannot reach it', () => {
+  const actionsOf = (name: string) =>
+    all('default', 'IAM::Policy')
+      .find(({ id }) => id.startsWith(`Queue${name}Role`))
+      .PolicyDocument.Statement.flatMap(({ Action }) => Action);
+  const basics = ['logs:CreateLogStream', 'logs:PutLogEvents', 'secretsmanager:GetSecretValue'];
+  expect(actionsOf('timeout')).toEqual(basics);
+  expect(actionsOf('pull')).toEqual([...basics, 'dynamodb:BatchGetItem', 'dynamodb:Scan']);
+});
+
+test('the table is on demand, recoverable and kept; a given one is not created', () => {
+  expect(all('default', 'DynamoDB::Table')).toMatchObject([
+    {
+      BillingMode: 'PAY_PER_REQUEST',
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+      DeletionPolicy: 'Retain',
+      UpdateReplacePolicy: 'Retain',
+    },
+  ]);
+  expect([
+    ...all('tuned', 'DynamoDB::Table'),
+    ...all('upstash and mongodb', 'DynamoDB::Table'),
+  ]).toEqual([]);
+});
+
+test('each task runs every minute, ends within it, is never retried, and is watched', () => {
+  const each = (expected) => TASKS.map(() => expected);
+  expect(all('default', 'Scheduler::Schedule')).toMatchObject(
+    each({
+      ScheduleExpression: 'rate(1 minute)',
+      Target: { RetryPolicy: { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 } },
+    }),
+  );
+  expect(all('default', 'Lambda::EventInvokeConfig')).toMatchObject(
+    each({ MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 }),
+  );
+  expect(
+    Math.max(...all('default', 'Lambda::Function').map(({ Timeout }) => Timeout)),
+  ).toBeLessThan(60);
+  const AlarmActions = [OPTION_SETS.tuned.alarmTopic];
+  expect(all('tuned', 'CloudWatch::Alarm')).toMatchObject(
+    each([
+      { MetricName: 'Errors', AlarmActions },
+      { MetricName: 'Invocations', TreatMissingData: 'breaching', AlarmActions },
+    ]).flat(),
+  );
+});
+
+test('both gateways throttle and keep access logs, and the REST one can trace', () => {
+  const logged = { DestinationArn: expect.anything() };
+  expect(all('tuned', 'ApiGatewayV2::Stage')).toMatchObject([
+    {
+      DefaultRouteSettings: { ThrottlingRateLimit: 50, ThrottlingBurstLimit: 70 },
+      AccessLogSettings: logged,
+    },
+  ]);
+  expect(all('rest', 'ApiGateway::Stage')).toMatchObject([
+    {
+      MethodSettings: [{ ThrottlingRateLimit: 1000 }],
+      AccessLogSetting: logged,
+      TracingEnabled: true,
+    },
+  ]);
+});
+
+test.each([
+  [
+    'http, tokens, mutual TLS',
+    'ApiGatewayV2::Api',
+    'ApiGatewayV2::DomainName',
+    'ApiGatewayV2::ApiMapping',
+  ],
+  [
+    'rest, tokens, mutual TLS',
+    'ApiGateway::RestApi',
+    'ApiGateway::DomainName',
+    'ApiGateway::BasePathMapping',
+  ],
+])('%s: the address that would bypass it is off', (name, api, domain, mapping) => {
+  expect(all(name, api)).toMatchObject([{ DisableExecuteApiEndpoint: true }]);
+  expect(all(name, domain)).toMatchObject([
+    { MutualTlsAuthentication: { TruststoreUri: 's3://example-bucket/authorities.pem' } },
+  ]);
+  expect(all(name, mapping)).toHaveLength(1);
+  expect(templateOf(name).Outputs.Url.Value).toBe('https://queue.example.com');
+});
+
+test('ElastiCache gets a closed VPC with only the endpoints that are used', () => {
+  expect(all('elasticache', 'ElastiCache::ServerlessCache')).toMatchObject([{ Engine: 'valkey' }]);
+  expect([
+    ...all('elasticache', 'EC2::NatGateway'),
+    ...all('elasticache', 'EC2::InternetGateway'),
+  ]).toEqual([]);
+  const endpointsOf = (name: string) =>
+    all(name, 'EC2::VPCEndpoint').map(
+      ({ ServiceName }) => /dynamodb|secretsmanager/.exec(JSON.stringify(ServiceName))[0],
+    );
+  expect(
+    ['elasticache', 'elasticache and mongodb in a given VPC', 'redis in a given VPC'].map(
+      endpointsOf,
+    ),
+  ).toEqual([['dynamodb'], ['secretsmanager'], []]);
+  expect(all('elasticache', 'Lambda::Function')).toMatchObject(
+    Array(10).fill({
+      VpcConfig: expect.anything(),
+      Environment: { Variables: { DECKARD_REDIS_CLUSTER_MODE: 'true' } },
+    }),
+  );
+});
+
+test('tuning reaches the functions', () => {
+  const [{ MemorySize, Environment }] = all('tuned', 'Lambda::Function');
+  expect(MemorySize).toBe(1024);
+  expect(readServiceSettings(Environment.Variables)).toMatchObject({
+    storage: { table: 'existing' },
+    patrolBudget: { unitsPerMinute: 900 },
+    debug: true,
+  });
+});
+
+test("the stack for SAM points at the compose file's engines, and needs no secret", () => {
+  const [{ Environment }] = resourcesOf(synthesize({}, addSamStack).template, 'Lambda::Function');
+  expect(
+    readServiceSettings({ ...Environment.Variables, AWS_LAMBDA_FUNCTION_NAME: 'f' }),
+  ).toMatchObject({
+    cache: { address: { value: 'redis://redis:6379' } },
+    storage: { client: { endpoint: 'http://dynamodb:8000' }, createsTable: true },
+  });
+});
+
+describe('refuses at synthesis', () => {
+  test.each([
+    [{ gatewayTracing: true }, 'gatewayTracing needs api "rest"'],
+    [{ cache: 'memory' }, '"cache" must be one of upstash, redis, elasticache'],
+    [{ cache: 'redis' }, '"cacheSecret" is required with cache=redis'],
+    [
+      { cache: 'elasticache', cacheSecret: 's' },
+      '"cacheSecret" is not an option with these choices',
+    ],
+    [
+      { cache: 'elasticache', storage: 'mongodb', storageSecret: 's' },
+      'needs a vpc from which MongoDB can be reached',
+    ],
+    [{ storage: 'mongodb', storageSecret: 's', table: 't' }, '"table" is not an option'],
+    [{ cache: 'redis', cacheSecret: 'rediss://:password@host' }, /^(?!.*password).*not its value/],
+    [{ truststore: 's3://a/b' }, '"truststore" is not an option'],
+    [{ domain: 'a.example.com' }, '"certificate" is required'],
+    [{ auth: 'none' }, '"auth" must be one of iam, tokens'],
+    [{ atuh: 'tokens' }, '"atuh" is not an option'],
+    [{ rateLimit: '0' }, 'above 0'],
+    [{ logRetentionDays: 2 }, 'must be one of 1, 3, 5'],
+    [
+      { cache: 'elasticache', vpcId: 'v', subnetIds: 's', availabilityZones: 'z' },
+      'two availability zones',
+    ],
+  ])('the context %j', (context, message) => {
+    expect(() => synthesize(context)).toThrow(message);
+  });
+
+  const secret = (stack) => Secret.fromSecretNameV2(stack, 'Secret', 's');
+  const vpcOf = (stack, subnetType) =>
+    new Vpc(stack, 'Vpc', { subnetConfiguration: [{ name: 'only', subnetType }] });
+
+  test.each([
+    [
+      'cache of type elasticache takes no secret',
+      (stack) => ({ cache: { type: 'elasticache', secret: secret(stack) } }),
+    ],
+    ['storage of type mongodb needs a secret', () => ({ storage: { type: 'mongodb' } })],
+    ['auth.type must be one of iam, tokens', () => ({ auth: { type: 'none' } })],
+    ['vpcSubnets needs a vpc', () => ({ vpcSubnets: {} })],
+    [
+      'Upstash cannot be reached from isolated subnets',
+      (stack) => ({ vpc: vpcOf(stack, SubnetType.PRIVATE_ISOLATED) }),
+    ],
+    ['must not be public', (stack) => ({ vpc: vpcOf(stack, SubnetType.PUBLIC) })],
+  ])('props where %s', (message, propsFor) => {
+    const stack = new Stack();
+    expect(() => new DeckardQueue(stack, 'Queue', propsFor(stack))).toThrow(message);
+  });
+
+  test('a grant where tokens are used', () => {
+    const stack = new Stack();
+    const queue = new DeckardQueue(stack, 'Queue', { auth: { type: 'tokens' } });
+    expect(() =>
+      queue.grantConsume(new Role(stack, 'Role', { assumedBy: new AccountRootPrincipal() })),
+    ).toThrow('grants need auth of type iam');
+  });
+});
+
+test('two queues fit in one stack', () => {
+  const { template } = synthesize({}, (app) => {
+    const stack = new Stack(app);
+    for (const id of ['First', 'Second'])
+      new DeckardQueue(stack, id, { cache: { type: 'elasticache' } });
+  });
+  expect(
+    new Set(
+      resourcesOf(template, 'ElastiCache::ServerlessCache').map((each) => each.ServerlessCacheName),
+    ).size,
+  ).toBe(2);
+});

@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { byAuthorizer, createApiHandler, createAuthorizer, parseTokens } from '#api';
+import { CALL_NAMES } from '#contract';
+import { recordingLog } from '../support/recording-log.ts';
+import { eventOf, openService } from '../support/service.ts';
+
+const token = {
+  name: 't',
+  sha256: createHash('sha256').update('secret').digest('hex'),
+  rights: ['admin'],
+};
+
+/** For each call, a request that reaches `queue` and, where it can, `mine` before it. */
+function requestsReaching(queue: string) {
+  const key = { queue, id: 'a' };
+  const batch = (fields = {}) => ({
+    messages: ['mine', queue].map((name) => ({ queue: name, id: 'a', ...fields })),
+  });
+  return {
+    add: batch(),
+    pull: { queue },
+    ack: key,
+    nack: key,
+    'ack-batch': batch(),
+    'nack-batch': batch({ remove_message: true }),
+    extend: batch({ receipt: 'r' }),
+    release: batch({ receipt: 'r' }),
+    count: { queue },
+    remove: { queue, ids: ['a'] },
+    'get-by-id': key,
+    'edit-queue': { queue },
+    'get-queue': { queue },
+  };
+}
+
+async function asTenant() {
+  const service = await openService();
+  const handler = createApiHandler(service.context, { identify: byAuthorizer });
+  const caller = JSON.stringify({ rights: ['admin'], prefixes: ['mine'] });
+  async function statusOf(name: string, request: object, authorizer = { caller }) {
+    const event = eventOf(`/v1/${name}`, request);
+    return (await handler({ ...event, requestContext: { ...event.requestContext, authorizer } }))
+      .statusCode;
+  }
+  return { ...service, statusOf };
+}
+
+test.each(CALL_NAMES.filter((name) => name !== 'flush'))(
+  '%s keeps a token to its prefixes',
+  async (name) => {
+    const { statusOf } = await asTenant();
+    const statuses = ['mine', 'mine::a::b', 'mine2', 'mine:a', 'other::mine'].map((queue) =>
+      statusOf(name, requestsReaching(queue)[name]),
+    );
+    expect(await Promise.all(statuses)).toEqual([200, 200, 403, 403, 403]);
+  },
+);
+
+test('a limited token cannot count or flush everything, and a refused batch changes nothing', async () => {
+  const { statusOf, count } = await asTenant();
+  await statusOf('add', requestsReaching('other').add);
+  expect([
+    await statusOf('count', {}),
+    await statusOf('count', { queue: '' }),
+    await statusOf('flush', {}),
+    await count(''),
+  ]).toEqual([403, 403, 403, 0]);
+});
+
+test('a request that passed no authorizer is refused', async () => {
+  expect(await (await asTenant()).statusOf('count', { queue: 'mine' }, null)).toBe(401);
+});
+
+test.each([
+  { prefix: ['mine'] },
+  { prefixes: ['mine::a'] },
+  { rights: ['root'] },
+  { sha256: 'secret' },
+])('a token with %j is logged and left out, and the others stay', (fault) => {
+  const logged = [];
+  expect(parseTokens({ tokens: [{ ...token, ...fault }, token] }, recordingLog(logged))).toEqual([
+    token,
+  ]);
+  expect(logged).toMatchObject([{ level: 'error', index: 0 }]);
+  expect(JSON.stringify(logged)).not.toContain('secret');
+});
+
+test('the authorizer fails closed when it cannot read the tokens', async () => {
+  const authorize = createAuthorizer(
+    { read: () => Promise.reject(new Error('down')), doubt() {} },
+    recordingLog([]),
+  );
+  await expect(
+    authorize({ methodArn: 'arn/stage/POST/v1/add', headers: { Authorization: 'Bearer secret' } }),
+  ).rejects.toThrow('Could not check');
+});
