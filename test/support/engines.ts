@@ -100,7 +100,11 @@ if (TESTS_ALL_VERSIONS) {
     redisEngine('redis 6.2', 'redis 6.2', tcp),
     redisEngine('valkey', 'valkey', tcp),
   );
-  STORAGES.push(storageEngine('moto', openDynamo), storageEngine('mongodb 7.0', openMongo));
+  STORAGES.push(
+    storageEngine('moto', openDynamo),
+    storageEngine('mongodb 7.0', openMongo),
+    storageEngine('mongodb replica set', openMongo),
+  );
 }
 export const CACHES: CacheEngine[] = [CACHE.memory, ...LUA_ENGINES, CACHE.cluster, CACHE.upstash];
 

@@ -9,6 +9,7 @@ import {
   startMongo,
   startMoto,
   startRedis,
+  startReplicaSet,
 } from './servers.ts';
 
 const EVERYDAY = {
@@ -22,6 +23,7 @@ const OTHER_VERSIONS = {
   'redis 6.2': () => startRedis('redis-6.2'),
   valkey: () => startRedis('valkey-9.1'),
   moto: startMoto,
+  'mongodb replica set': startReplicaSet,
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 

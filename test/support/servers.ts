@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Redis } from 'ioredis';
+import { MongoClient } from 'mongodb';
 import { freePort, Process, waitFor } from './processes.ts';
 import { findProgram, type ProgramName, ROOT } from './programs.ts';
 
@@ -86,13 +87,27 @@ export async function startCluster(
   return { uri: nodes[0].uri, nodes, remove };
 }
 
-export function startMongo(name: ProgramName = 'mongodb-8.0') {
+export function startMongo(name: ProgramName = 'mongodb-8.0', extra: Arguments = []) {
   const program = findProgram(name);
   return launch('mongodb', /Waiting for connections/, (port, folder) => [
     program,
     ...['--port', port, '--bind_ip', '127.0.0.1', '--dbpath', folder, '--nounixsocket', '--quiet'],
-    ...['--wiredTigerCacheSizeGB', 1],
+    ...['--wiredTigerCacheSizeGB', 1, ...extra],
   ]);
+}
+
+/** Of one member. */
+export async function startReplicaSet() {
+  const server = await startMongo('mongodb-8.0', ['--replSet', 'set']);
+  const client = new MongoClient(server.uri, { directConnection: true });
+  const members = [{ _id: 0, host: `127.0.0.1:${server.port}` }];
+  await client.db('admin').command({ replSetInitiate: { _id: 'set', members } });
+  await waitFor(
+    'a primary',
+    async () => (await client.db('admin').command({ hello: 1 })).isWritablePrimary,
+  );
+  await client.close();
+  return server;
 }
 
 export function startMoto() {

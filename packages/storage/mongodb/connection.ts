@@ -1,4 +1,4 @@
-import { type Collection, MongoClient, MongoServerError } from 'mongodb';
+import { type Collection, type DbOptions, MongoClient, MongoServerError } from 'mongodb';
 import pTimeout from 'p-timeout';
 import { engineDown } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
@@ -16,13 +16,24 @@ export interface Collections {
   settings: Collection<Document>;
 }
 
+/** What no failover takes back is all that is reported or read. */
+const REPLICATED: DbOptions = {
+  writeConcern: { w: 'majority', journal: true },
+  readConcern: { level: 'majority' },
+  readPreference: 'primary',
+};
+
+/** Asked for a journaled majority, a standalone 8.0 acknowledges writes that a crash then loses. */
+const STANDALONE: DbOptions = { writeConcern: { w: 1, journal: true } };
+
 export class Connection {
   readonly #client: MongoClient;
-  readonly #collections: Collections;
+  readonly #database: string;
   readonly #timeoutMs: number;
-  #connected: Promise<unknown> | undefined;
+  #collections: Promise<Collections> | undefined;
 
   constructor({ uri, database, timeoutMs = STORAGE_TIMEOUT_MS }: MongoOptions) {
+    this.#database = database;
     this.#timeoutMs = timeoutMs;
     this.#client = new MongoClient(uri, {
       socketTimeoutMS: timeoutMs,
@@ -31,28 +42,17 @@ export class Connection {
       connectTimeoutMS: timeoutMs,
       retryWrites: false,
     });
-    // Set on the database, so that no option in the URI can weaken them.
-    const db = this.#client.db(database, {
-      writeConcern: { w: 'majority', journal: true },
-      readPreference: 'primary',
-    });
-    // Not `queue` and `queue_configuration`: the original Deckard may share the database.
-    this.#collections = {
-      messages: db.collection('deckard_messages'),
-      settings: db.collection('deckard_settings'),
-    };
   }
 
   async run<T>(operation: (collections: Collections) => Promise<T>): Promise<T> {
     try {
       // The driver reconnects by itself, but only once its first connection has succeeded.
-      this.#connected ??= this.#client.connect().catch((error: unknown) => {
-        this.#connected = undefined;
+      this.#collections ??= this.#connect().catch((error: unknown) => {
+        this.#collections = undefined;
         throw error;
       });
       // The driver's timeouts each bound one stage, and would add up.
-      const result = this.#connected.then(() => operation(this.#collections));
-      return await pTimeout(result, { milliseconds: this.#timeoutMs });
+      return await pTimeout(this.#collections.then(operation), { milliseconds: this.#timeoutMs });
     } catch (error) {
       throw engineDown('storage', detailOf(error as Error));
     }
@@ -60,6 +60,19 @@ export class Connection {
 
   close(): Promise<void> {
     return this.#client.close();
+  }
+
+  async #connect(): Promise<Collections> {
+    await this.#client.connect();
+    const { setName, msg } = await this.#client.db(this.#database).command({ hello: 1 });
+    const isReplicated = setName !== undefined || msg === 'isdbgrid';
+    // Set on the database, so that no option in the URI can weaken them.
+    const db = this.#client.db(this.#database, isReplicated ? REPLICATED : STANDALONE);
+    // Not `queue` and `queue_configuration`: the original Deckard may share the database.
+    return {
+      messages: db.collection('deckard_messages'),
+      settings: db.collection('deckard_settings'),
+    };
   }
 }
 
