@@ -1,11 +1,11 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
 import {
   type Addition,
+  descendsFrom,
   isExpired,
   keyText,
   type MessageKey,
   type MessageRecord,
-  mayReplace,
   type PutResult,
   type QueueSettings,
   type ScanPage,
@@ -112,6 +112,6 @@ export class MemoryStorage implements Storage {
   #replaceableBy(record: MessageRecord): StoredMessage | undefined {
     const stored = this.#messages.get(keyText(record));
     const isSameGeneration = stored?.generation === record.generation;
-    return isSameGeneration && mayReplace(record.state, stored.state) ? stored : undefined;
+    return isSameGeneration && descendsFrom(record.state, stored.state) ? stored : undefined;
   }
 }

@@ -45,11 +45,11 @@ const messageRow = z.object({
   revision: natural,
   added_at: instant,
   expires_at: instant,
-  version: natural,
   state: z.string(),
 });
 
 const stateTuple = z.tuple([
+  natural,
   z.string().check(z.regex(new RegExp(`^([\\w-]{${STAMP_LENGTH}})+$`))),
   token,
   z.enum(['', 'ack', 'nack', 'remove']),
@@ -69,10 +69,11 @@ export type Row = Record<string, unknown>;
 
 /**
  * One JSON array, as it is only ever written whole: DynamoDB bills for field names, and cannot hold
- * every double. `stamp` and `version` stand beside it because conditions test them.
+ * every double. `stamp` stands beside it because conditions test it.
  */
-export function stateColumns(state: State): { stamp: string; version: number; state: string } {
+export function stateColumns(state: State): { stamp: string; state: string } {
   const tuple: z.output<typeof stateTuple> = [
+    state.version,
     state.trail,
     state.lease,
     state.settledAs,
@@ -85,7 +86,7 @@ export function stateColumns(state: State): { stamp: string; version: number; st
     state.consecutiveNacks,
     state.breakpoint,
   ];
-  return { stamp: stampOf(state), version: state.version, state: JSON.stringify(tuple) };
+  return { stamp: stampOf(state), state: JSON.stringify(tuple) };
 }
 
 /** What only the add that creates a message writes. */
@@ -128,11 +129,10 @@ function parseRow<T>(schema: z.ZodMiniType<T>, row: Row, location: string): T | 
   return data ?? unreadable(row, location, `${error?.issues[0]?.path.join('.')} is damaged`);
 }
 
-function parseState(text: string, version: number): State | undefined {
+function parseState(text: string): State | undefined {
   try {
-    const [trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] = stateTuple.parse(
-      JSON.parse(text),
-    );
+    const [version, trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] =
+      stateTuple.parse(JSON.parse(text));
     const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint] = rest;
     const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
     return { version, trail, lease, settledAs, score, lockedUntilMs, ...counters, breakpoint };
@@ -148,7 +148,7 @@ export function toRecord(
 ): MessageRecord | UnreadableRecord {
   const parsed = parseRow(messageRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
-  const state = parseState(parsed.state, parsed.version);
+  const state = parseState(parsed.state);
   if (!state) return unreadable(row, location, 'state is damaged');
   return {
     queue: parsed.queue,

@@ -190,15 +190,26 @@ onEachStack((open) => {
     expect(await pullIds()).toEqual(['a']);
   });
 
-  test('a lease outlasts a long outage of storage', async () => {
+  test('a lease outlasts any number of retries of an extend', async () => {
     const { delivery, post, ack, context, loseCache, get } = await delivered();
-    for (const { id: breakpoint } of numbered(20)) {
+    for (let tries = 0; tries < 20; tries++) {
       failNext(context.storage, 'saveStates');
-      await post('extend', { messages: [{ ...claimOf(delivery), breakpoint }] });
+      await post('extend', { messages: [{ ...claimOf(delivery), breakpoint: 'half' }] });
     }
     expect(await ack(delivery)).toMatchObject(SUCCESS);
     await loseCache();
-    expect(await get('a')).toMatchObject({ breakpoint: 'm19', diagnostics: { acks: 1 } });
+    expect(await get('a')).toMatchObject({ breakpoint: 'half', diagnostics: { acks: 1 } });
+  });
+
+  test('after more unsaved breakpoints than a trail holds, work resumes from the last saved', async () => {
+    const { delivery, post, ack, context, pullOne } = await delivered({ breakpoint: 'saved' });
+    for (const { id: breakpoint } of numbered(8)) {
+      failNext(context.storage, 'saveStates');
+      await post('extend', { messages: [{ ...claimOf(delivery), breakpoint }] });
+    }
+    expect((await post('ack', claimOf(delivery))).status).toBe(503);
+    expect(await ack(delivery)).toMatchObject(LEASE_LOST);
+    expect(await pullOne()).toMatchObject({ breakpoint: 'saved', diagnostics: { acks: 0 } });
   });
 
   test('release is as if the message had never been delivered', async () => {

@@ -152,6 +152,8 @@ describe.skipIf(!canRun)('the default engines', () => {
     const queue = uniqueName();
     const large = (fields = {}) =>
       numbered(15, () => ({ queue, string_payload: '"'.repeat(130_000), ...fields }));
+    // Eviction waits for the first rebuild, which is one page while the table is small.
+    await it.keepHouse();
     await it.call('add', { messages: large() });
     expect(await it.call('add', { messages: large({ ttl_minutes: 5 }) })).toMatchObject({
       updated_count: 15,

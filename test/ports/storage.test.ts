@@ -134,9 +134,9 @@ onEach(STORAGES, (open) => {
     expect(await (await holding(...additions)).readMessages(keys)).toMatchObject(additions);
   });
 
-  test('saves a state that came from the stored one, however many steps were missed', async () => {
+  test('saves a state that came from the stored one, even if steps were missed', async () => {
     const storage = await holding(additionOf('a'));
-    for (const record of [after('a'), after('a'), after(...'cba'), after(...'lkjihgfedcba')]) {
+    for (const record of [after('a'), after('a'), after(...'cba'), after(...'jihgfedcba')]) {
       expect(await storage.saveStates([record])).toEqual([true]);
       expect(await storage.readRecords([key])).toEqual([record]);
     }
@@ -146,6 +146,7 @@ onEach(STORAGES, (open) => {
     ['an older state', after('a')],
     ['a rival of the same version', after(...'xa')],
     ['a higher version that came from a rival', after(...'yxa')],
+    ['a state too far ahead to tell', after(...'jihgfedcba')],
     ['another generation', { ...after(...'cba'), generation: 'g2' }],
   ])('neither saves nor deletes for %s', async (_, record) => {
     const storage = await holding(additionOf('a'));

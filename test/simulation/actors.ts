@@ -58,7 +58,7 @@ export const worker: Turn = async (world) => {
   const marked = (delivery) => ({ ...delivery, breakpoint: `${delivery.breakpoint}${token(5)},` });
   const work = () => world.timeline.sleep(between(0, pick([20, 20, 400])));
 
-  // An extend of unknown outcome may land after the next, so only the same one is sent again.
+  // An extend of unknown outcome may land after the next, so those after it add no mark.
   for (let isKnown = true; held.length > 0 && isKnown && happens(0.25); ) {
     await work();
     held = held.map((delivery) => (happens(0.7) ? marked(delivery) : delivery));
@@ -66,8 +66,11 @@ export const worker: Turn = async (world) => {
     const reply = await world.invoke('extend', request);
     if (reply) held = held.filter((_, index) => reply.results[index].success);
     isKnown = reply !== undefined;
-    for (let tries = isKnown ? 0 : pick([0, 0, 12]); tries > 0; tries--)
-      await world.invoke('extend', request);
+    // A dozen different breakpoints outgrow the trail if storage takes none of them.
+    for (let tries = isKnown ? 0 : pick([0, 0, 12]); tries > 0; tries--) {
+      const messages = held.map((each) => ({ ...each, breakpoint: each.breakpoint + tries }));
+      await world.invoke('extend', { ...request, messages });
+    }
   }
   if (held.length === 0 || happens(0.05)) return;
 

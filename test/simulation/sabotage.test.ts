@@ -39,8 +39,8 @@ const GUARDS = [
   {
     guard: 'the trail, leaving versions alone',
     file: 'packages/core/model/trail.ts',
-    code: 'stored.version <= forgottenVersion(cached)',
-    instead: 'stored.version < cached.version',
+    code: 'stampsOf(later).includes(stampOf(earlier))',
+    instead: 'later.version > earlier.version || later.trail === earlier.trail',
     verdict: /A successful settle was lost|A delivery lacks a successful settle/,
   },
 ];

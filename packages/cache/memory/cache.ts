@@ -92,8 +92,8 @@ export class MemoryCache implements Cache {
   async extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]> {
     return this.#each(extensions, ({ receipt, breakpoint }, entry, put, nowMs) => {
       if (!entry || !isLeasedWith(entry, receipt)) return false;
-      const state =
-        breakpoint === null ? entry.state : { ...stepped(entry.state, stamp), breakpoint };
+      const isNew = breakpoint !== null && breakpoint !== entry.state.breakpoint;
+      const state = isNew ? { ...stepped(entry.state, stamp), breakpoint } : entry.state;
       return put({ ...entry, state, dueAtMs: nowMs + leaseMs });
     });
   }

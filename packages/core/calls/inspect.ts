@@ -3,7 +3,7 @@ import { persist } from '../consistency/persist.ts';
 import { reconcile, repairFor } from '../consistency/reconcile.ts';
 import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
-import { mayReplace } from '../model/trail.ts';
+import { descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { UnreadableRecord } from '../ports/errors.ts';
 import { helpRebuild } from '../recovery/rebuild.ts';
@@ -48,7 +48,7 @@ export async function getById(
 /** The message as the next pull would find it, with state from whichever engine is ahead. */
 function asOf(nowMs: number, record: MessageRecord, cached: Entry | undefined): Entry {
   const entry =
-    cached?.generation === record.generation && mayReplace(cached.state, record.state)
+    cached?.generation === record.generation && descendsFrom(cached.state, record.state)
       ? cached
       : undefined;
   const state = entry?.state ?? record.state;

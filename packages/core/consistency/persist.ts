@@ -1,7 +1,7 @@
 /** Carries a step that the cache has taken through to storage, and finds out what became of it. */
 import { zip } from '../lists.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
-import { forgottenVersion, includesStep, mayReplace } from '../model/trail.ts';
+import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { contended, UnreadableRecord } from '../ports/errors.ts';
 import type { Found } from '../ports/storage.ts';
@@ -80,7 +80,6 @@ function fateOf({ generation, state }: Entry, record: Found<MessageRecord>): Fat
   const stored = record.state;
   const isSameSettle =
     state.settledAs !== '' && stored.settledAs === state.settledAs && stored.lease === state.lease;
-  if (isSameSettle || includesStep(stored, state)) return 'saved';
-  const isBeyondProof = state.version <= forgottenVersion(stored);
-  return isBeyondProof || mayReplace(state, stored) ? 'unknown' : 'overruled';
+  if (isSameSettle || descendsFrom(stored, state)) return 'saved';
+  return areTooFarApart(state, stored) || descendsFrom(state, stored) ? 'unknown' : 'overruled';
 }

@@ -1,7 +1,7 @@
 /** The one place where a disagreement between cache and storage is judged and repaired. */
 import { groupBy, zip } from '../lists.ts';
 import type { Entry, MessageKey, MessageRecord } from '../model/message.ts';
-import { mayReplace } from '../model/trail.ts';
+import { descendsFrom } from '../model/trail.ts';
 import type { Outcome } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { contended, UnreadableRecord } from '../ports/errors.ts';
@@ -40,7 +40,7 @@ export function repairFor(
   if (record instanceof UnreadableRecord) return undefined;
   if (!entry) return record && 'index';
   if (record?.generation !== entry.generation) return 'drop';
-  if (!mayReplace(entry.state, record.state) || entry.revision > record.revision) return 'adopt';
+  if (!descendsFrom(entry.state, record.state) || entry.revision > record.revision) return 'adopt';
   return entry.revision < record.revision ? 'index' : undefined;
 }
 

@@ -19,20 +19,12 @@ export function stampsOf({ trail }: State): string[] {
   );
 }
 
-/** The highest version whose stamp has dropped off the end of this state's trail. */
-export function forgottenVersion({ version }: State): number {
-  return version - TRAIL_STEPS;
-}
-
-/** Whether `later` is proven to be `earlier`, or to have come from it. */
-export function includesStep(later: State, earlier: State): boolean {
+/** Whether `later` is proven to be `earlier`, or to have come from it, and so may overwrite it. */
+export function descendsFrom(later: State, earlier: State): boolean {
   return stampsOf(later).includes(stampOf(earlier));
 }
 
-/**
- * Whether `cached` may overwrite `stored`. Past the end of the trail the version is trusted, or a
- * storage outage that outlasted eight heartbeats would cost a worker its lease.
- */
-export function mayReplace(cached: State, stored: State): boolean {
-  return includesStep(cached, stored) || stored.version <= forgottenVersion(cached);
+/** Whether neither is proven to come from the other only because a trail is too short to tell. */
+export function areTooFarApart(first: State, second: State): boolean {
+  return Math.abs(first.version - second.version) >= TRAIL_STEPS;
 }

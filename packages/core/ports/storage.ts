@@ -56,7 +56,7 @@ export interface Storage {
   readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]>;
 
   /**
-   * Writes each state where the generation matches and `mayReplace` holds. True means written. False
+   * Writes each state where the generation matches and `descendsFrom` holds. True means written. False
    * means not known to be, as MongoDB reports only a total: read the record to find out.
    */
   saveStates(records: MessageRecord[]): Promise<boolean[]>;

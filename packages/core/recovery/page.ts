@@ -9,7 +9,7 @@ import {
 } from '../consistency/reconcile.ts';
 import { zip } from '../lists.ts';
 import type { Entry, MessageRecord } from '../model/message.ts';
-import { mayReplace, stampOf } from '../model/trail.ts';
+import { descendsFrom, stampOf } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
 import type { ScanRequest } from '../ports/storage.ts';
@@ -114,7 +114,7 @@ function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): b
     entry.generation === record?.generation &&
     entry.phase !== 'removing' &&
     stampOf(entry.state) !== stampOf(record.state) &&
-    mayReplace(entry.state, record.state)
+    descendsFrom(entry.state, record.state)
   );
 }
 

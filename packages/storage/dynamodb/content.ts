@@ -20,7 +20,7 @@ import { CONCURRENCY, type Item, type ItemKey, type Table } from './table.ts';
 const WRITE_UNIT_BYTES = 1024;
 
 /** A row's keys, names and numbers, and what its state grows by once it has been settled. */
-const ROW_OVERHEAD_BYTES = 290;
+const ROW_OVERHEAD_BYTES = 285;
 const POINTER_BYTES = 48;
 
 interface Pointer {

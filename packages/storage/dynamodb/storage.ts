@@ -3,7 +3,6 @@ import {
   type Addition,
   contended,
   type Found,
-  forgottenVersion,
   type MessageKey,
   type MessageRecord,
   type PutResult,
@@ -52,16 +51,12 @@ const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
 const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
   pMap(items, act, { concurrency: CONCURRENCY });
 
-/** The generation matches and `mayReplace` holds. */
+/** The generation matches and `descendsFrom` holds. */
 function replaceableBy({ generation, state }: MessageRecord): { condition: string; values: Row } {
   const stamps = Object.fromEntries(stampsOf(state).map((stamp, step) => [`:step${step}`, stamp]));
-  const isAncestor = `#stamp IN (${Object.keys(stamps).join(', ')}) OR #version <= :forgotten`;
   return {
-    condition: `#v = :v AND #generation = :generation AND (${isAncestor})`,
-    values: {
-      ...valuesOf({ v: FORMAT_VERSION, generation, forgotten: forgottenVersion(state) }),
-      ...stamps,
-    },
+    condition: `#v = :v AND #generation = :generation AND #stamp IN (${Object.keys(stamps).join(', ')})`,
+    values: { ...valuesOf({ v: FORMAT_VERSION, generation }), ...stamps },
   };
 }
 

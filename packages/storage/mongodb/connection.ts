@@ -1,4 +1,10 @@
-import { type Collection, type DbOptions, MongoClient, MongoServerError } from 'mongodb';
+import {
+  type Collection,
+  type DbOptions,
+  MongoClient,
+  MongoServerError,
+  ReadConcern,
+} from 'mongodb';
 import pTimeout from 'p-timeout';
 import { engineDown } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
@@ -19,7 +25,7 @@ export interface Collections {
 /** What no failover takes back is all that is reported or read. */
 const REPLICATED: DbOptions = {
   writeConcern: { w: 'majority', journal: true },
-  readConcern: { level: 'majority' },
+  readConcern: new ReadConcern('majority'),
   readPreference: 'primary',
 };
 

@@ -10,7 +10,6 @@ import {
   CONTENT_FIELDS,
   type Content,
   type Found,
-  forgottenVersion,
   keyText,
   type MessageKey,
   type MessageRecord,
@@ -45,7 +44,7 @@ import { Connection, type Document, type MongoOptions } from './connection.ts';
 
 const DUPLICATE_KEY = 11000;
 
-const ROW_FIELDS = 'v queue id generation revision added_at expires_at version state'.split(' ');
+const ROW_FIELDS = 'v queue id generation revision added_at expires_at state'.split(' ');
 
 /** Has the server measure the content instead of sending it. */
 const WITHOUT_CONTENT = {
@@ -228,7 +227,7 @@ function replaceableBy(record: MessageRecord): Filter<Document> {
     _id: keyText(record),
     v: FORMAT_VERSION,
     generation,
-    $or: [{ stamp: { $in: stampsOf(state) } }, { version: { $lte: forgottenVersion(state) } }],
+    stamp: { $in: stampsOf(state) },
   };
 }
 

@@ -56,7 +56,7 @@ export function createFunction(definition, surroundings: Surroundings) {
     copies[index] ??= startCopy(definition, surroundings);
     const copy = copies[index];
     const answered = copy.busy.then(() => {
-      copy.child.send({ event, nowMs: surroundings.now(), timeoutMs: definition.Timeout * 1000 });
+      copy.child.send({ event, atMs: surroundings.now(), timeoutMs: definition.Timeout * 1000 });
       return copy.nextMessage();
     });
     copy.busy = answered;

@@ -10,11 +10,14 @@ registerHooks({
   },
 });
 
+let nowMs = Date.now();
+Date.now = () => nowMs;
+
 const [file, name] = process.env._HANDLER.split('.');
 const handler = (await import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${file}.mjs`)))[name];
 
-process.on('message', async ({ event, nowMs, timeoutMs }) => {
-  Date.now = () => nowMs;
+process.on('message', async ({ event, atMs, timeoutMs }) => {
+  nowMs = atMs;
   try {
     const result = await handler(event, {
       awsRequestId: 'r',

@@ -6,7 +6,8 @@ return for_each_item(function(queue, _, entry, item)
   local receipt, breakpoint = unpack(fields_of(item))
   if not (entry and is_leased_with(entry, receipt)) then return false end
   entry.due_at = now() + lease_ms
-  if breakpoint ~= '' then
+  -- A repeat takes no step, so that retries cannot push what storage holds off the trail.
+  if breakpoint ~= '' and breakpoint ~= entry.breakpoint then
     take_step(entry, stamp)
     entry.breakpoint = breakpoint
   end
