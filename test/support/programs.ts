@@ -12,7 +12,7 @@ const PROGRAMS = {
   'valkey-9.1': { binary: 'valkey-server', packages: ['valkey-server=9.1.0'] },
   'mongodb-7.0': { binary: 'mongod', packages: ['mongodb=7.0.34'] },
   'mongodb-8.0': { binary: 'mongod', packages: ['mongodb=8.0.23'] },
-  'moto-5.1': { binary: 'moto_server', packages: ['moto=5.1.22', 'flask', 'flask-cors'] },
+  'moto-5.1': { binary: 'python', packages: ['moto=5.1.22', 'flask', 'flask-cors'] },
   'cfn-lint-1.47': { binary: 'python', packages: ['cfn-lint=1.47.1'] },
   'node-24': { binary: 'node', packages: ['nodejs=24'] },
 };

@@ -110,9 +110,14 @@ export async function startReplicaSet() {
   return server;
 }
 
+/** On one thread: with its own launcher's many, concurrent writes to an item are not atomic. */
 export function startMoto() {
-  const program = findProgram('moto-5.1');
-  return launch('http', /Running on/, (port) => [program, '-H', '127.0.0.1', '-p', port]);
+  const python = findProgram('moto-5.1', { exact: true });
+  const script = `import sys
+from moto.server import DomainDispatcherApplication, create_backend_app
+from werkzeug.serving import run_simple
+run_simple('127.0.0.1', int(sys.argv[1]), DomainDispatcherApplication(create_backend_app))`;
+  return launch('http', /Running on/, (port) => [python, '-c', script, port]);
 }
 
 export function startDynalite() {
