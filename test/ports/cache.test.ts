@@ -257,6 +257,16 @@ onEach(CACHES, (open) => {
     ]);
   });
 
+  test('a mark for removal does not let a record be adopted under a worker', async () => {
+    const { cache, lease, read, clock } = await holding(recordOf('a'));
+    await lease();
+    await cache.condemn([key]);
+    const adoption = { seen: await read(), record: recordOf('a'), holdsLease: false };
+    expect(appliedOf(await cache.adopt([adoption]))).toEqual([false]);
+    clock.now += 100;
+    expect(appliedOf(await cache.adopt([adoption]))).toEqual([true]);
+  });
+
   test('a sweep leaves an expired lease until it ends, without staying due', async () => {
     const { cache, lease, clock } = await holding(recordOf('a', { expiresAtMs: NOW + 10 }));
     await lease();

@@ -128,8 +128,9 @@ export class MemoryCache implements Cache {
         entry.phase === seen.phase &&
         entry.state.lease === seen.state.lease &&
         stampOf(entry.state) === stampOf(seen.state);
-      const isHeld = entry?.phase === 'leased' && entry.dueAtMs > nowMs && !holdsLease;
-      return isUnchanged && !isHeld && put(requeued(record, nowMs));
+      if (!isUnchanged) return false;
+      const isHeld = this.#contents.queues.get(entry.queue)?.isHeld(entry, nowMs);
+      return (holdsLease || !isHeld) && put(requeued(record, nowMs));
     });
   }
 

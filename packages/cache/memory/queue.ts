@@ -50,6 +50,11 @@ export class MemoryQueue {
     };
   }
 
+  /** Whether a worker may be at work on it, even if it has been marked for removal since. */
+  isHeld({ id, phase, dueAtMs }: Entry, nowMs: number): boolean {
+    return (phase === 'leased' ? dueAtMs : (this.#interrupted.get(id) ?? 0)) > nowMs;
+  }
+
   /** Undefined deletes the entry. */
   put(id: string, entry: Entry | undefined): void {
     const old = this.entries.get(id);

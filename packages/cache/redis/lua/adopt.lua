@@ -8,7 +8,8 @@ return for_each_item(function(queue, id, entry, item)
   local stored = decode(id, line)
   local current = table.concat({ int(entry.revision), stamp_of(entry), entry.phase, entry.lease }, '\t')
   if seen ~= current or stored.generation ~= entry.generation then return false end
-  if entry.phase == 'leased' and entry.due_at > now() and holds_lease == '0' then return false end
+  local held_until = entry.phase == 'leased' and entry.due_at or entry.leased_until
+  if held_until > now() and holds_lease == '0' then return false end
   requeue(stored)
   save(queue, stored)
   return true
