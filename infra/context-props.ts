@@ -27,6 +27,7 @@ export function propsFrom(scope: Construct, values: ContextValues): Props {
         : undefined,
     api: values.choice('api', ['http', 'rest']),
     gatewayTracing: values.flag('gatewayTracing'),
+    gatewayLogRole: values.flag('gatewayLogRole'),
     domain: domainFrom(scope, values),
     throttle: { rateLimit: values.integer('rateLimit'), burstLimit: values.integer('burstLimit') },
     ...vpcFrom(scope, values),
@@ -99,7 +100,11 @@ function domainFrom(scope: Construct, values: ContextValues): Props['domain'] {
   return {
     name,
     certificate,
-    truststore: { bucket: Bucket.fromBucketName(scope, 'truststore', bucket), key },
+    truststore: {
+      bucket: Bucket.fromBucketName(scope, 'truststore', bucket),
+      key,
+      version: values.text('truststoreVersion'),
+    },
   };
 }
 

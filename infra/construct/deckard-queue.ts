@@ -49,7 +49,7 @@ export class DeckardQueue extends Construct {
     const environment = {
       ...cache.environment,
       ...storage.environment,
-      ...(authorizer && { DECKARD_BEHIND_AUTHORIZER: 'true' }),
+      DECKARD_GATEWAY_AUTH: props.auth?.type ?? 'iam',
       ...(props.recoveryReadUnitsPerMinute && {
         DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: String(props.recoveryReadUnitsPerMinute),
       }),
@@ -86,10 +86,11 @@ export class DeckardQueue extends Construct {
       accessLogs: createLogGroup(this, 'AccessLogs', props),
       throttle: {
         rateLimit: props.throttle?.rateLimit ?? 1000,
-        burstLimit: props.throttle?.burstLimit ?? 2000,
+        burstLimit: props.throttle?.burstLimit ?? 1000,
       },
       domain: props.domain,
       tracing: props.gatewayTracing ?? false,
+      setsAccountLogRole: props.gatewayLogRole ?? true,
     });
     this.url = this.#gateway.url;
     this.domainTarget = this.#gateway.domainTarget;

@@ -1,5 +1,6 @@
 /** Creates or finds the cache and the storage, and says what a function needs in order to use them. */
-import { RemovalPolicy } from 'aws-cdk-lib';
+import { createHash } from 'node:crypto';
+import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnServerlessCache } from 'aws-cdk-lib/aws-elasticache';
@@ -66,9 +67,11 @@ function createValkey(scope: Construct, { vpc, subnets, securityGroup }: Network
   // A cluster client is also told of the reader's port, and may connect to it.
   ownGroup.connections.allowFrom(securityGroup, Port.tcpRange(6379, 6380));
   const { subnetIds } = vpc.selectSubnets({ subnets, onePerAz: true });
+  // Other subnets mean a new cache, and CloudFormation replaces one only under a new name.
+  const identity = JSON.stringify([scope.node.addr, Stack.of(scope).resolve(subnetIds)]);
   const cache = new CfnServerlessCache(scope, 'Cache', {
     engine: 'valkey',
-    serverlessCacheName: `deckard-${scope.node.addr.slice(0, 16)}`,
+    serverlessCacheName: `deckard-${createHash('sha256').update(identity).digest('hex').slice(0, 16)}`,
     subnetIds: subnetIds.slice(0, MAX_SERVERLESS_SUBNETS),
     securityGroupIds: [ownGroup.securityGroupId],
   });

@@ -8,6 +8,9 @@ import type { DomainOptions } from './props.ts';
 /** How long the gateway reuses the authorizer's answer for a token. */
 export const AUTHORIZER_CACHE = Duration.minutes(1);
 
+/** Anyone can call an open route, and each call is billed. */
+export const OPEN_ROUTE_THROTTLE = { rateLimit: 2, burstLimit: 10 };
+
 export const HEALTH_IS_PUBLIC = 'Health checks have no credentials, and learn only up or down.';
 
 /** Valid for both kinds. Never a header or a body. */
@@ -32,6 +35,7 @@ export interface GatewayOptions {
   throttle: { rateLimit: number; burstLimit: number };
   domain: DomainOptions | undefined;
   tracing: boolean;
+  setsAccountLogRole: boolean;
 }
 
 export interface Gateway {

@@ -1,6 +1,7 @@
 import { Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import {
+  type CfnStage,
   DomainName,
   HttpApi,
   HttpMethod,
@@ -21,6 +22,7 @@ import {
   type Gateway,
   type GatewayOptions,
   HEALTH_IS_PUBLIC,
+  OPEN_ROUTE_THROTTLE,
 } from './gateway.ts';
 
 export function createHttpGateway(scope: Construct, options: GatewayOptions): Gateway {
@@ -37,7 +39,7 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
       certificate: domain.certificate,
       mtls: domain.truststore,
     });
-  new HttpStage(api, 'Stage', {
+  const stage = new HttpStage(api, 'Stage', {
     httpApi: api,
     autoDeploy: true,
     throttle: options.throttle,
@@ -47,6 +49,8 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
     },
     domainMapping: domainName && { domainName },
   });
+
+  const cfnStage = stage.node.defaultChild as CfnStage;
 
   const authorizer = options.authorizer
     ? new HttpLambdaAuthorizer('Tokens', options.authorizer, {
@@ -64,6 +68,15 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
     });
     for (const route of isPublic ? routes : []) {
       Validations.of(route).acknowledge({ id: 'AwsSolutions-APIG4', reason: HEALTH_IS_PUBLIC });
+      // A stage is refused settings for a route that does not exist yet.
+      cfnStage.node.addDependency(route);
+      cfnStage.routeSettings = {
+        ...cfnStage.routeSettings,
+        [`${method} ${path}`]: {
+          ThrottlingRateLimit: OPEN_ROUTE_THROTTLE.rateLimit,
+          ThrottlingBurstLimit: OPEN_ROUTE_THROTTLE.burstLimit,
+        },
+      };
     }
   }
 

@@ -69,9 +69,11 @@ export interface DeckardQueueProps {
   readonly api?: 'http' | 'rest';
   /** X-Ray at the gateway. Needs a REST API. */
   readonly gatewayTracing?: boolean;
+  /** Whether a REST API sets the account's role for gateway logs. Turn it off if you have one. */
+  readonly gatewayLogRole?: boolean;
   /** Becomes the only address: the gateway's own is turned off. */
   readonly domain?: DomainOptions;
-  /** Requests a second, for each route. Default: 1,000, in bursts of 2,000. */
+  /** Requests a second, for each route. Default: 1,000, in bursts of 1,000. */
   readonly throttle?: { readonly rateLimit?: number; readonly burstLimit?: number };
 
   /** Runs the functions in this VPC. */

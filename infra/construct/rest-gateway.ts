@@ -18,6 +18,7 @@ import {
   type Gateway,
   type GatewayOptions,
   HEALTH_IS_PUBLIC,
+  OPEN_ROUTE_THROTTLE,
 } from './gateway.ts';
 
 const STAGE = 'prod';
@@ -33,17 +34,25 @@ const EXCEPTIONS = {
 
 export function createRestGateway(scope: Construct, options: GatewayOptions): Gateway {
   const { handlers, domain, throttle } = options;
+  const openRoutes = ROUTES.filter(({ needs }) => needs === 'nothing');
+  const openThrottle = {
+    throttlingRateLimit: OPEN_ROUTE_THROTTLE.rateLimit,
+    throttlingBurstLimit: OPEN_ROUTE_THROTTLE.burstLimit,
+  };
   const api = new RestApi(scope, 'RestApi', {
     restApiName: scope.node.path,
     endpointTypes: [EndpointType.REGIONAL],
     disableExecuteApiEndpoint: domain !== undefined,
     // Otherwise the gateway decodes bodies itself, and silently replaces what is not UTF-8.
     binaryMediaTypes: ['*/*'],
-    cloudWatchRole: true,
+    cloudWatchRole: options.setsAccountLogRole,
     deployOptions: {
       stageName: STAGE,
       throttlingRateLimit: throttle.rateLimit,
       throttlingBurstLimit: throttle.burstLimit,
+      methodOptions: Object.fromEntries(
+        openRoutes.map(({ path, method }) => [`${path}/${method}`, openThrottle]),
+      ),
       tracingEnabled: options.tracing,
       accessLogDestination: new LogGroupLogDestination(options.accessLogs),
       accessLogFormat: AccessLogFormat.custom(ACCESS_LOG_FORMAT),

@@ -43,6 +43,7 @@ export function validate(props: DeckardQueueProps): void {
       props.gatewayTracing && api !== 'rest',
       'gatewayTracing needs api "rest": an HTTP API has no X-Ray',
     ],
+    [props.gatewayLogRole && api !== 'rest', 'gatewayLogRole needs api "rest"'],
     [props.vpcSubnets && !vpc, 'vpcSubnets needs a vpc'],
     [props.vpcEndpoints && !vpc && !createsVpc, 'vpcEndpoints needs a vpc'],
     [

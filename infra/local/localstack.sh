@@ -16,5 +16,6 @@ secrets=(aws --endpoint-url http://127.0.0.1:4566 secretsmanager)
 export NODE_PATH="$PWD/node_modules"
 options=(--no-notices --no-version-reporting --no-lookups -c api=rest -c cache=redis -c cacheSecret=deckard/redis)
 options+=(-c "architecture=$(uname -m | sed s/aarch64/arm64/)")
+options+=(--app 'node --import tsx infra/local/localstack-app.ts')
 cdklocal bootstrap "${options[@]}"
 cdklocal deploy --require-approval never "${options[@]}" "$@"

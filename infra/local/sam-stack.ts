@@ -1,9 +1,10 @@
 import { type App, Stack } from 'aws-cdk-lib';
-import { Architecture } from 'aws-cdk-lib/aws-lambda';
+import { Architecture, type CfnFunction } from 'aws-cdk-lib/aws-lambda';
 import { DeckardQueue } from '../construct/index.ts';
 
-/** SAM has no Secrets Manager and no tables, so the functions go straight to compose.yaml's engines. */
+/** SAM has no IAM, Secrets Manager or tables, so the functions go straight to compose.yaml's engines. */
 const ENVIRONMENT = {
+  DECKARD_GATEWAY_AUTH: '',
   DECKARD_CACHE_TYPE: 'REDIS',
   DECKARD_CACHE_SECRET: '',
   DECKARD_CACHE_URI: 'redis://redis:6379',
@@ -16,7 +17,9 @@ export function addSamStack(app: App): void {
   const queue = new DeckardQueue(new Stack(app, 'DeckardSam'), 'Queue', {
     architecture: process.arch === 'arm64' ? Architecture.ARM_64 : Architecture.X86_64,
   });
-  for (const lambda of Object.values(queue.functions)) {
+  for (const [id, lambda] of Object.entries(queue.functions)) {
+    // SAM would name each after its construct, and so call them all "Function".
+    (lambda.node.defaultChild as CfnFunction).addMetadata('SamResourceId', id);
     for (const [name, value] of Object.entries(ENVIRONMENT)) lambda.addEnvironment(name, value);
   }
 }

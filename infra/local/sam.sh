@@ -12,4 +12,4 @@ options=(--template cdk.out/sam/DeckardSam.template.json --docker-network deckar
 if [ $# -eq 0 ]; then
   exec sam local start-api "${options[@]}" --warm-containers LAZY --host 127.0.0.1 --port 3000
 fi
-exec sam local invoke "${options[@]}" --no-event "DeckardSam/Queue/$1/Function"
+exec sam local invoke "${options[@]}" --no-event "$1"

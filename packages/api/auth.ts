@@ -13,7 +13,7 @@ export function bearerOf(event: Pick<GatewayEvent, 'headers'>): string | undefin
   return /^Bearer +(\S+)$/i.exec(headerOf(event, 'authorization') ?? '')?.[1];
 }
 
-/** One token with every right. Without one, whoever got this far was let in by IAM, or by loopback. */
+/** One token with every right. Without one, every caller has them. */
 export function byToken(token: string | undefined): Identify {
   if (token === undefined) return () => UNRESTRICTED;
   const expected = digestOf(token);
@@ -34,4 +34,11 @@ export const byAuthorizer: Identify = ({ requestContext: { authorizer } }) => {
   const caller = authorizer?.lambda?.caller ?? authorizer?.caller;
   if (caller === undefined) throw new ApiError('unauthenticated', 'no token was checked');
   return JSON.parse(caller);
+};
+
+/** IAM has checked the right to this route, provided that the route was guarded by IAM at all. */
+export const byIam: Identify = ({ requestContext: { authorizer, identity } }) => {
+  const isSigned = Boolean(authorizer?.iam ?? identity?.userArn);
+  if (!isSigned) throw new ApiError('unauthenticated', 'no IAM signature was checked');
+  return UNRESTRICTED;
 };

@@ -12,7 +12,8 @@ export interface GatewayEvent {
     stage?: string;
     http?: { method: string };
     /** Payload 2.0 puts the authorizer's context under `lambda`. */
-    authorizer?: { caller?: string; lambda?: { caller?: string } | null } | null;
+    authorizer?: { caller?: string; lambda?: { caller?: string } | null; iam?: object } | null;
+    identity?: { userArn?: string | null };
   };
   /** 1.0 */
   httpMethod?: string;

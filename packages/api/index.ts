@@ -1,5 +1,5 @@
 export { meets, type Right } from './access.ts';
-export { byAuthorizer, byToken } from './auth.ts';
+export { byAuthorizer, byIam, byToken } from './auth.ts';
 export { type AuthorizerHandler, createAuthorizer, parseTokens } from './authorizer.ts';
 export { bodyTooLarge, type GatewayEvent, type GatewayResult } from './events.ts';
 export { type ApiHandler, createApiHandler } from './handler.ts';

@@ -2,6 +2,7 @@ import {
   type ApiHandler,
   type AuthorizerHandler,
   byAuthorizer,
+  byIam,
   byToken,
   createApiHandler,
   createAuthorizer,
@@ -21,7 +22,9 @@ const TOKENS_MAX_AGE_MS = 60_000;
 
 export async function apiFunction(only: FunctionName): Promise<ApiHandler> {
   const settings = readServiceSettings();
-  const identify = settings.isBehindAuthorizer ? byAuthorizer : byToken(settings.authToken);
+  const identify = settings.gatewayAuth
+    ? { iam: byIam, tokens: byAuthorizer }[settings.gatewayAuth]
+    : byToken(settings.authToken);
   return createApiHandler(await openContext(settings), { only, identify });
 }
 
@@ -36,6 +39,8 @@ export function authorizerFunction(): AuthorizerHandler {
     id: settings.tokensSecretId,
     maxAgeMs: TOKENS_MAX_AGE_MS,
     neededBy: 'list of tokens',
+    // Or a typo made while revoking a token would keep it working.
+    mayGoStale: false,
     log,
     open: (text) => parseTokens(parseJsonSecret(text), log),
   });

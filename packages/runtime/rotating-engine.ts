@@ -21,6 +21,7 @@ export function openAt<Address, Engine extends Cache | Storage>(
     id: address.secretId,
     maxAgeMs: MAX_AGE_MS,
     neededBy,
+    mayGoStale: true,
     log,
     open: (text) => open(address.resolve(text)),
     close: (old) => old.close(),

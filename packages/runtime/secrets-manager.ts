@@ -2,11 +2,15 @@ import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-sec
 
 const TIMEOUT_MS = 4000;
 
-const client = new SecretsManagerClient({});
-
+/** `id` is a name, or an ARN, which may be of another region. */
 export async function fetchSecret(id: string): Promise<string> {
-  const { SecretString } = await client.send(new GetSecretValueCommand({ SecretId: id }), {
-    abortSignal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  return SecretString ?? '';
+  const client = new SecretsManagerClient({ region: id.split(':')[3] });
+  try {
+    const { SecretString } = await client.send(new GetSecretValueCommand({ SecretId: id }), {
+      abortSignal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    return SecretString ?? '';
+  } finally {
+    client.destroy();
+  }
 }

@@ -10,6 +10,8 @@ export interface SecretOptions<T> {
   maxAgeMs: number;
   /** What is unavailable to a caller while the secret is. */
   neededBy: string;
+  /** Whether the last value stays in use when a newer one cannot be had. */
+  mayGoStale: boolean;
   log: Log;
   /** Called only when the text has changed. */
   open(text: string): T;
@@ -54,7 +56,7 @@ export class Secret<T> {
   }
 
   async #refresh(): Promise<T> {
-    const { id, neededBy, log, open, close } = this.#options;
+    const { id, neededBy, mayGoStale, log, open, close } = this.#options;
     const old = this.#current;
     try {
       const { fetchSecret } = await import('./secrets-manager.ts');
@@ -69,7 +71,7 @@ export class Secret<T> {
         `the ${neededBy} is unavailable`,
         `secret ${id}: ${reasonOf(error)}`,
       );
-      if (!this.#current) throw failure;
+      if (!this.#current || !mayGoStale) throw failure;
       // An outage of Secrets Manager need not be one of ours.
       log.warn('Kept the last value of a secret', describeError(failure));
       return this.#current.value;

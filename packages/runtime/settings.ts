@@ -13,8 +13,8 @@ export interface ServiceSettings {
   storage: StorageSettings;
   patrolBudget: PatrolBudget;
   authToken: string | undefined;
-  /** Every request must carry the verdict of the gateway's authorizer. */
-  isBehindAuthorizer: boolean;
+  /** Every request must show that the gateway has checked its caller this way. */
+  gatewayAuth: 'iam' | 'tokens' | undefined;
   debug: boolean;
 }
 
@@ -70,7 +70,7 @@ export function readServiceSettings(environment: Environment = process.env): Ser
       unitsPerCommand: cache.type === 'UPSTASH' ? READ_UNITS_PER_UPSTASH_COMMAND : 0,
     },
     authToken: variables.token('DECKARD_AUTH_TOKEN'),
-    isBehindAuthorizer: variables.flag('DECKARD_BEHIND_AUTHORIZER') ?? false,
+    gatewayAuth: variables.choice('DECKARD_GATEWAY_AUTH', ['iam', 'tokens']),
     debug: readDebug(variables),
   };
 }

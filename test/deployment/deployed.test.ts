@@ -231,6 +231,16 @@ describe.skipIf(!canRun)('the default engines', () => {
     expect((await it.post('info', {}, 'Consumer')).status).toBe(403);
   });
 
+  test('a list of tokens that has become unreadable lets nobody in', async () => {
+    const readable = it.secrets['deckard/tokens'];
+    it.secrets['deckard/tokens'] = `${readable},`;
+    it.advance(120_000);
+    expect((await it.post('info')).status).toBe(502);
+    it.secrets['deckard/tokens'] = readable;
+    it.advance(5000);
+    expect((await it.post('info')).status).toBe(200);
+  });
+
   test("a token's prefixes reach the function", async () => {
     const messages = [
       { queue: 'mine::a', id: 'a' },

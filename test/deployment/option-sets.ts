@@ -13,7 +13,11 @@ const domain = {
   certificate:
     'arn:aws:acm:us-east-1:111122223333:certificate/11111111-2222-3333-4444-555555555555',
 };
-const mutualTls = { ...domain, truststore: 's3://example-bucket/authorities.pem' };
+const mutualTls = {
+  ...domain,
+  truststore: 's3://example-bucket/authorities.pem',
+  truststoreVersion: 'v2',
+};
 const mongo = { storage: 'mongodb', storageSecret: 'deckard/mongodb' };
 
 /** Between them, these use every context value. */
@@ -21,7 +25,13 @@ export const OPTION_SETS = {
   default: {},
   rest: { api: 'rest', gatewayTracing: true },
   'http, tokens, mutual TLS': { auth: 'tokens', ...mutualTls },
-  'rest, tokens, mutual TLS': { api: 'rest', auth: 'tokens', tokensSecret: 'mine', ...mutualTls },
+  'rest, tokens, mutual TLS': {
+    api: 'rest',
+    auth: 'tokens',
+    tokensSecret: 'mine',
+    gatewayLogRole: false,
+    ...mutualTls,
+  },
   elasticache: { cache: 'elasticache' },
   'elasticache and mongodb in a given VPC': {
     cache: 'elasticache',
@@ -40,6 +50,7 @@ export const OPTION_SETS = {
   tuned: {
     stackName: 'Mine',
     table: 'existing',
+    kmsKey: 'arn:aws:kms:us-east-1:111122223333:key/11111111-2222-3333-4444-555555555555',
     rateLimit: 50,
     burstLimit: 70,
     logRetentionDays: 7,

@@ -105,13 +105,17 @@ test('both gateways throttle and keep access logs, and the REST one can trace', 
   const logged = { DestinationArn: expect.anything() };
   expect(all('tuned', 'ApiGatewayV2::Stage')).toMatchObject([
     {
+      RouteSettings: { 'GET /health': { ThrottlingRateLimit: 2 } },
       DefaultRouteSettings: { ThrottlingRateLimit: 50, ThrottlingBurstLimit: 70 },
       AccessLogSettings: logged,
     },
   ]);
   expect(all('rest', 'ApiGateway::Stage')).toMatchObject([
     {
-      MethodSettings: [{ ThrottlingRateLimit: 1000 }],
+      MethodSettings: [
+        { ThrottlingRateLimit: 1000 },
+        { ResourcePath: '/~1health', ThrottlingRateLimit: 2 },
+      ],
       AccessLogSetting: logged,
       TracingEnabled: true,
     },
@@ -134,7 +138,12 @@ test.each([
 ])('%s: the address that would bypass it is off', (name, api, domain, mapping) => {
   expect(all(name, api)).toMatchObject([{ DisableExecuteApiEndpoint: true }]);
   expect(all(name, domain)).toMatchObject([
-    { MutualTlsAuthentication: { TruststoreUri: 's3://example-bucket/authorities.pem' } },
+    {
+      MutualTlsAuthentication: {
+        TruststoreUri: 's3://example-bucket/authorities.pem',
+        TruststoreVersion: 'v2',
+      },
+    },
   ]);
   expect(all(name, mapping)).toHaveLength(1);
   expect(templateOf(name).Outputs.Url.Value).toBe('https://queue.example.com');
@@ -163,7 +172,19 @@ test('ElastiCache gets a closed VPC with only the endpoints that are used', () =
   );
 });
 
+test("a REST API sets the account's log role unless told not to", () => {
+  const counts = ['rest', 'rest, tokens, mutual TLS'].map(
+    (name) => all(name, 'ApiGateway::Account').length,
+  );
+  expect(counts).toEqual([1, 0]);
+});
+
 test('tuning reaches the functions', () => {
+  expect(all('tuned', 'IAM::Policy')[0].PolicyDocument.Statement).toContainEqual({
+    Action: 'kms:Decrypt',
+    Effect: 'Allow',
+    Resource: OPTION_SETS.tuned.kmsKey,
+  });
   const [{ MemorySize, Environment }] = all('tuned', 'Lambda::Function');
   expect(MemorySize).toBe(1024);
   expect(readServiceSettings(Environment.Variables)).toMatchObject({
@@ -174,7 +195,16 @@ test('tuning reaches the functions', () => {
 });
 
 test("the stack for SAM points at the compose file's engines, and needs no secret", () => {
-  const [{ Environment }] = resourcesOf(synthesize({}, addSamStack).template, 'Lambda::Function');
+  const functions = resourcesOf(synthesize({}, addSamStack).template, 'Lambda::Function');
+  expect(functions.map(({ Metadata }) => Metadata.SamResourceId)).toEqual([
+    'add',
+    'pull',
+    'ack',
+    'nack',
+    'admin',
+    ...TASKS,
+  ]);
+  const [{ Environment }] = functions;
   expect(
     readServiceSettings({ ...Environment.Variables, AWS_LAMBDA_FUNCTION_NAME: 'f' }),
   ).toMatchObject({

@@ -25,6 +25,7 @@ test('an outage of Secrets Manager keeps the last value, and a new value closes 
     id: 's',
     maxAgeMs: 60_000,
     neededBy: 'cache',
+    mayGoStale: true,
     log: recordingLog([]),
     open: (text) => text,
     close: async (old) => void closed.push(old),

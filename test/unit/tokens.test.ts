@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { byAuthorizer, createApiHandler, createAuthorizer, parseTokens } from '#api';
+import { byAuthorizer, byIam, createApiHandler, createAuthorizer, parseTokens } from '#api';
 import { CALL_NAMES } from '#contract';
 import { recordingLog } from '../support/recording-log.ts';
 import { eventOf, openService } from '../support/service.ts';
@@ -94,4 +94,12 @@ test('the authorizer fails closed when it cannot read the tokens', async () => {
   await expect(
     authorize({ methodArn: 'arn/stage/POST/v1/add', headers: { Authorization: 'Bearer secret' } }),
   ).rejects.toThrow('Could not check');
+});
+
+test('a function behind IAM refuses a request that a token let in', () => {
+  const requestContext = {
+    authorizer: { caller: '{"rights":["admin"]}' },
+    identity: { userArn: null },
+  };
+  expect(() => byIam({ requestContext })).toThrow('no IAM signature');
 });

@@ -48,7 +48,7 @@ function httpApi(stack: Stack, { id }) {
       requestId: 'r',
       stage,
       http: { method },
-      ...(context && { authorizer: { lambda: context } }),
+      ...(context && { authorizer: context.userArn ? { iam: context } : { lambda: context } }),
     },
   });
   return {
@@ -82,7 +82,11 @@ function restApi(stack: Stack, { id, BinaryMediaTypes = [] }) {
     ),
     body: null,
     ...encoded(body, BinaryMediaTypes.includes('*/*')),
-    requestContext: { requestId: 'r', stage, ...(context && { authorizer: context }) },
+    requestContext: {
+      requestId: 'r',
+      stage,
+      ...(context && { [context.userArn ? 'identity' : 'authorizer']: context }),
+    },
   });
   return { id, stage, routes, eventOf, basePath: `/${stage}`, unknownRouteStatus: 403 };
 }

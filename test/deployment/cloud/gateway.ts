@@ -47,6 +47,7 @@ export async function startGateway(stack: Stack, functions, now: () => number) {
       const { role, service } = signerOf(request.headers.authorization);
       if (service !== 'execute-api' || !roleMay(stack, role, 'execute-api:Invoke', methodArn))
         return own(403, 'Forbidden');
+      context = { userArn: role };
     } else if (route.auth === 'CUSTOM') {
       if (!request.headers[route.authorizer.header]) return own(401, 'Unauthorized');
       const verdict = await verdictOn(route.authorizer, request, methodArn);
