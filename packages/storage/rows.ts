@@ -168,11 +168,6 @@ export function toSettings(row: Row, location: string): QueueSettings | Unreadab
   return { queue: parsed.queue, version: parsed.version, maxElements: parsed.max_elements ?? 0 };
 }
 
-export function orThrow<T>(found: T | UnreadableRecord): T {
-  if (found instanceof UnreadableRecord) throw found;
-  return found;
-}
-
 /** Sorts what a scan met into the lists of its page. */
 export function sortFindings(findings: (MessageRecord | QueueSettings | UnreadableRecord)[]): {
   records: MessageRecord[];

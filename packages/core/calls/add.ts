@@ -11,7 +11,7 @@ import {
 } from '../model/message.ts';
 import { expiryOf, firstState } from '../model/rules.ts';
 import type { Context } from '../ports/context.ts';
-import { contended, UnreadableRecord } from '../ports/errors.ts';
+import { contended, orThrow } from '../ports/errors.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
@@ -66,8 +66,7 @@ async function store(
     waiting = [];
     for (const [addition, result] of results) {
       if (result.outcome === 'blocked') waiting.push(addition);
-      else if (result.record instanceof UnreadableRecord) throw result.record;
-      else if (result.record) records.push(result.record);
+      else if (result.record) records.push(orThrow(result.record));
       if (result.outcome === 'created') created++;
     }
   }
@@ -77,8 +76,8 @@ async function store(
 /** An expired message counts as absent, swept or not, so it gives way to a new generation. */
 async function deleteExpired({ storage }: Context, additions: Addition[]): Promise<void> {
   const expired: MessageRecord[] = [];
-  for (const [{ addedAtMs }, record] of zip(additions, await storage.readRecords(additions))) {
-    if (record instanceof UnreadableRecord) throw record;
+  for (const [{ addedAtMs }, found] of zip(additions, await storage.readRecords(additions))) {
+    const record = orThrow(found);
     if (record && isExpired(record, addedAtMs)) expired.push(record);
   }
   if (expired.length > 0) await storage.deleteUnchanged(expired);

@@ -5,7 +5,7 @@ import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
-import { UnreadableRecord } from '../ports/errors.ts';
+import { orThrow } from '../ports/errors.ts';
 import { helpRebuild } from '../recovery/rebuild.ts';
 
 export async function count(context: Context, request: Request<'count'>): Promise<Reply<'count'>> {
@@ -28,16 +28,14 @@ export async function getById(
     await persist(context, [entry]);
     [entry] = await context.cache.read([key]);
   }
-  const [stored] = await context.storage.readMessages([key]);
-  if (stored instanceof UnreadableRecord) throw stored;
+  const [stored] = (await context.storage.readMessages([key])).map(orThrow);
   if (repairFor(entry, stored)) await reconcile(context, [{ key, entry }]);
 
   const nowMs = context.now();
   if (!stored || isExpired(stored, nowMs)) {
     return { found: false, message: null, human_readable_payload: {} };
   }
-  const message = toMessage(asOf(nowMs, stored, entry), stored.content, null);
-  if (message instanceof UnreadableRecord) throw message;
+  const message = orThrow(toMessage(asOf(nowMs, stored, entry), stored.content, null));
   const texts = Object.entries(message.payload).map(([name, value]) => [
     name,
     JSON.stringify(value),

@@ -4,11 +4,12 @@ import { zip } from '../lists.ts';
 import { type Entry, isExpired, keyText, type MessageKey } from '../model/message.ts';
 import type { Outcome } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
-import { certain, type Fate } from './persist.ts';
+import { contended } from '../ports/errors.ts';
+import type { Fate } from './persist.ts';
 import { reconcile } from './reconcile.ts';
 
 /** The last of the items for each message. */
-export function distinct<T extends MessageKey>(items: T[]): T[] {
+function distinct<T extends MessageKey>(items: T[]): T[] {
   return [...new Map(items.map((item) => [keyText(item), item])).values()];
 }
 
@@ -50,13 +51,14 @@ export function refusalOf({ applied, entry }: Outcome, nowMs: number): Failure |
     : 'not_found';
 }
 
-/** Why storage refused a step that the cache took, or null if it holds it. */
+/** Why storage refused a step that the cache took, or null if it holds it. Throws if unknown. */
 export function failureOf(fate: Fate | undefined): Failure | null {
+  if (fate === undefined || fate === 'unknown') throw contended();
   const failures = {
     saved: null,
     removed: null,
     gone: 'not_found',
     overruled: 'lease_lost',
   } as const;
-  return failures[certain(fate)];
+  return failures[fate];
 }

@@ -3,7 +3,7 @@ import { zip } from '../lists.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
-import { contended, UnreadableRecord } from '../ports/errors.ts';
+import { UnreadableRecord } from '../ports/errors.ts';
 import type { Found } from '../ports/storage.ts';
 import { reconcile, sightingOf } from './reconcile.ts';
 
@@ -25,12 +25,6 @@ export async function persist(context: Context, entries: Entry[]): Promise<Map<s
   const marked = entries.filter(({ phase }) => phase === 'removing');
   await Promise.all([save(context, kept, fates), finishRemovals(context, marked, fates)]);
   return fates;
-}
-
-/** For a caller that must answer yes or no. */
-export function certain(fate: Fate | undefined): Exclude<Fate, 'unknown'> {
-  if (fate === undefined || fate === 'unknown') throw contended();
-  return fate;
 }
 
 async function save(context: Context, entries: Entry[], fates: Map<string, Fate>): Promise<void> {

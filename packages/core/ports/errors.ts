@@ -32,6 +32,12 @@ export class UnreadableRecord extends Error {
   }
 }
 
+/** For a caller that cannot pass the record over. */
+export function orThrow<T>(found: T | UnreadableRecord): T {
+  if (found instanceof UnreadableRecord) throw found;
+  return found;
+}
+
 /** What may be logged about an error. */
 export function describeError(error: unknown): Record<string, unknown> {
   if (error instanceof UnavailableError) return { error: error.message, detail: error.detail };
