@@ -1,4 +1,4 @@
-/** Bundles each Lambda function into dist/functions, and the construct into dist/cdk. */
+/** Bundles each Lambda function into dist/functions, the construct into dist/cdk, the client into dist/client. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -71,6 +71,7 @@ await Promise.all([
       plugins: [inlineLua],
     }),
   ),
+  bundle('packages/client/index.ts', 'dist/client', { target: 'node20' }),
   bundle('infra/construct/index.ts', 'dist/cdk', {
     target: 'node20',
     external: ['aws-cdk-lib', 'constructs'],

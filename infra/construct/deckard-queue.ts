@@ -31,7 +31,7 @@ export class DeckardQueue extends Construct {
   readonly table: ITable | undefined;
   /** In a VPC: the functions' group, which your Redis or MongoDB must admit. */
   readonly securityGroup: ISecurityGroup | undefined;
-  /** By name: add, pull, ack, nack, admin, each housekeeper task, and authorizer if there is one. */
+  /** By name: add, pull, ack, nack, admin, dlq, each housekeeper task, and authorizer if there is one. */
   readonly functions: Record<string, LambdaFunction> = {};
   readonly alarms: IAlarm[] = [];
 
@@ -106,6 +106,11 @@ export class DeckardQueue extends Construct {
   /** Allows `pull`, `ack`, `nack`, their batches, `extend` and `release`. */
   grantConsume(grantee: IGrantable): Grant {
     return this.#grant(grantee, 'consume');
+  }
+
+  /** Allows the `dlq/` calls, among them `dlq/redrive`, which can add to any queue. */
+  grantDeadLetters(grantee: IGrantable): Grant {
+    return this.#grant(grantee, 'dlq');
   }
 
   /** Allows every call. */

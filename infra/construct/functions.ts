@@ -14,21 +14,25 @@ import type { DeckardQueueProps } from './props.ts';
 /** This file is two folders down both as source and as built. */
 const BUNDLES = new URL('../../dist/functions/', import.meta.url);
 
-const REBUILD: TableAction[] = ['BatchGetItem', 'Scan'];
-const SETTLE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
+const CHANGE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
+
+/** Also for whoever may move a message to the dead-letter log. */
+const CREATE: TableAction[] = [...CHANGE, 'PutItem'];
 
 /** All that each function ever asks of storage. The deployment test refuses it anything else. */
 export const TABLE_ACTIONS: Record<FunctionName | Task, TableAction[]> = {
-  add: [...REBUILD, 'PutItem', 'UpdateItem', 'DeleteItem'],
-  pull: REBUILD,
-  ack: SETTLE,
-  nack: SETTLE,
-  admin: [...SETTLE, 'Scan'],
-  timeout: [],
+  add: [...CREATE, 'Scan'],
+  pull: [...CREATE, 'Scan'],
+  ack: CHANGE,
+  nack: CREATE,
+  admin: [...CHANGE, 'Scan'],
+  dlq: CREATE,
+  timeout: CREATE,
   unlock: [],
-  ttl: SETTLE,
-  'max-elements': SETTLE,
-  recovery: [...SETTLE, 'Scan'],
+  ttl: CHANGE,
+  'max-elements': CHANGE,
+  'dead-letters': CREATE,
+  recovery: [...CHANGE, 'Scan'],
 };
 
 /** What Lambda does in a function's name to attach it to a VPC. */

@@ -1,8 +1,7 @@
 /** Who may make which call, on which queues. */
-import { ApiError } from '#contract';
-import { prefixOf } from '#core';
+import { ApiError, prefixOf } from '#contract';
 
-export const RIGHTS = ['produce', 'consume', 'admin'] as const;
+export const RIGHTS = ['produce', 'consume', 'dlq', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
 /** What a route needs: a right, any right at all, or nothing. */
@@ -28,14 +27,31 @@ export function requireRight({ rights }: Caller, need: Need): void {
   }
 }
 
+interface NamingQueues {
+  queue?: string;
+  queue_prefix?: string;
+  to_queue?: string;
+  messages?: { queue: string }[];
+}
+
 /** A request that names no queue reaches them all, so it is refused too. */
 export function requirePrefixes({ prefixes }: Caller, request: object): void {
   if (prefixes === undefined) return;
-  const { queue, messages } = request as { queue?: string; messages?: { queue: string }[] };
-  const queues = messages?.map((message) => message.queue) ?? [queue];
-  const index = queues.findIndex((name) => !name || !prefixes.includes(prefixOf(name)));
-  if (index === -1) return;
-  const field = messages ? `messages[${index}].queue` : 'queue';
+  const [field] =
+    namesIn(request).find(([, name]) => !name || !prefixes.includes(prefixOf(name))) ?? [];
+  if (field === undefined) return;
   const message = `${field} must name a queue within this token's prefixes`;
   throw new ApiError('permission_denied', message, field);
+}
+
+/** Beside `queue_prefix`, `queue` only narrows the request. */
+function namesIn(request: NamingQueues): [field: string, name: string | undefined][] {
+  const { messages, queue, queue_prefix, to_queue } = request;
+  if (messages)
+    return messages.map((message, index) => [`messages[${index}].queue`, message.queue]);
+  if (queue_prefix === undefined) return [['queue', queue]];
+  return [
+    ['queue_prefix', queue_prefix],
+    ['to_queue', to_queue ?? queue_prefix],
+  ];
 }

@@ -6,7 +6,7 @@ import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
 import { errorReply, jsonReply } from './replies.ts';
 
 /** The Lambda functions that serve requests. Each refuses the routes of the others. */
-export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin';
+export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin' | 'dlq';
 
 export interface Route {
   method: 'GET' | 'POST';
@@ -31,6 +31,13 @@ const SERVED_BY: Record<CallName, FunctionName> = {
   'edit-queue': 'admin',
   'get-queue': 'admin',
   flush: 'admin',
+  'dlq/read': 'dlq',
+  'dlq/open': 'dlq',
+  'dlq/commit': 'dlq',
+  'dlq/redrive': 'dlq',
+  'dlq/delete': 'dlq',
+  'dlq/stats': 'dlq',
+  'dlq/delete-reader': 'dlq',
 };
 
 const RIGHT_TO_USE: Record<FunctionName, Right> = {
@@ -39,11 +46,12 @@ const RIGHT_TO_USE: Record<FunctionName, Right> = {
   ack: 'consume',
   nack: 'consume',
   admin: 'admin',
+  dlq: 'dlq',
 };
 
 const INFO: Info = {
   version: manifest.version,
-  capabilities: ['receipts', 'batches', 'extend', 'release', 'delay'],
+  capabilities: ['receipts', 'batches', 'extend', 'release', 'delay', 'dlq', 'dlq.clean_consumed'],
 };
 
 function callRoute(name: CallName): Route {

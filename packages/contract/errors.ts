@@ -4,6 +4,7 @@ export const ERROR_STATUS = {
   permission_denied: 403,
   unknown_route: 404,
   method_not_allowed: 405,
+  reader_locked: 409,
   too_large: 413,
   internal: 500,
   unavailable: 503,

@@ -5,6 +5,7 @@
 import { closest } from 'fastest-levenshtein';
 import * as z from 'zod/mini';
 import { LIMITS } from './limits.ts';
+import { prefixOf } from './prefix.ts';
 import { cutToBytes, fitsBytes } from './utf8.ts';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
@@ -33,6 +34,15 @@ export function optional<T extends z.ZodMiniType>(
 
 export function limit<T>(isWithin: (value: T) => boolean, error: string): z.core.$ZodCheck<T> {
   return z.refine<T>(isWithin, { error, params: TOO_LARGE, abort: true });
+}
+
+/** A rule over several fields, whose error names one of them. */
+export function rule<T>(
+  field: string,
+  error: string,
+  holds: (request: T) => boolean,
+): z.core.$ZodCheck<T> {
+  return z.refine<T>(holds, { error, path: field.split('.'), abort: true });
 }
 
 type Refuse = (message: string, path?: string[], params?: object) => void;
@@ -111,6 +121,7 @@ export const integer = numeric(
     .number()
     .check(z.refine(Number.isInteger, 'must be a whole number'), z.meta({ type: 'integer' })),
 );
+export const natural = numeric(z.int().check(z.gte(0, 'must not be negative')));
 export const milliseconds = duration(1);
 export const minutes = duration(60_000);
 export const signedMilliseconds = numeric(z.number().check(withinCentury(1)));
@@ -130,6 +141,21 @@ const notEmpty = z.minLength(1, 'must not be empty');
 export const queueOrEmpty = name(LIMITS.queueBytes);
 export const queue = described('The queue, up to 512 bytes.', queueOrEmpty.check(notEmpty));
 
+const isPrefix = z.refine<string>(
+  (text) => text === '' || prefixOf(text) === text,
+  'must be the part of a queue name before its first ::',
+);
+export const prefixOrEmpty = queueOrEmpty.check(isPrefix);
+export const prefix = described(
+  "A queue's name up to its first ::, or the whole name.",
+  prefixOrEmpty.check(notEmpty),
+);
+
+export const reader = described(
+  'The name that a position is saved under. Up to 128 bytes.',
+  name(LIMITS.readerBytes).check(notEmpty),
+);
+
 export const id = described(
   'Identifies the message within its queue. Up to 2,048 bytes.',
   lenient((given, refuse) => {
@@ -140,7 +166,7 @@ export const id = described(
   }, name(LIMITS.idBytes).check(notEmpty)),
 );
 
-export const receipt = z.string().check(notEmpty);
+export const opaque = z.string().check(notEmpty);
 export const breakpoint = z.string().check(atMostBytes(LIMITS.breakpointBytes));
 export const reason = z.string().check(z.overwrite((text) => cutToBytes(text, LIMITS.reasonBytes)));
 

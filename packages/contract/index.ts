@@ -1,5 +1,15 @@
 export { CALL_NAMES, CALLS, type CallName, type Reply, type Request } from './calls.ts';
+export {
+  type Changes,
+  type Configuration,
+  configuration as configurationSchema,
+  PREFIX_ONLY,
+  SETTING_NAMES,
+  UNSET,
+} from './configuration.ts';
+export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
 export { LIMITS } from './limits.ts';
 export { parseRequest } from './parse.ts';
+export { PREFIX_END, prefixOf } from './prefix.ts';
 export type { ErrorReply, Failure, Health, Info, Message } from './replies.ts';

@@ -13,6 +13,9 @@ export const LIMITS = {
   queueBytes: 512,
   breakpointBytes: 16 * KIB,
   reasonBytes: 1024,
+  readerBytes: 128,
+  /** Saved readers of one dead-letter log. */
+  readers: 100,
   durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,
   maxScore: 2 ** 53,
 } as const;

@@ -21,7 +21,10 @@ function operation(operationId: string, summary: string, reply: z.ZodMiniType): 
 export function openApiDocument(version: string): object {
   const calls = CALL_NAMES.map((name) => {
     const { summary, request, reply } = CALLS[name];
-    const post = { ...operation(name, summary, reply), requestBody: { content: jsonOf(request) } };
+    const post = {
+      ...operation(name.replace('/', '-'), summary, reply),
+      requestBody: { content: jsonOf(request) },
+    };
     return [`/v1/${name}`, { post }];
   });
   const health = operation('health', 'Check the cache and storage', replies.health);

@@ -6,6 +6,7 @@ import { findRoundedPayload } from './rounded-numbers.ts';
 const TYPE_NAMES: Record<string, string> = {
   array: 'a list',
   boolean: 'true or false',
+  int: 'a whole number',
   number: 'a finite number',
   object: 'a JSON object',
   string: 'a string',
@@ -33,6 +34,9 @@ function parseJson(text: string): unknown {
 }
 
 function explainType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'invalid_value')
+    return `must be one of ${issue.values.filter(Boolean).join(', ')}`;
+  if (issue.code === 'too_big') return `must not be over ${issue.maximum}`;
   if (issue.code !== 'invalid_type') return undefined;
   if (issue.input === undefined) return 'is required';
   return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;

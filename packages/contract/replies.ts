@@ -1,10 +1,11 @@
 import * as z from 'zod/mini';
+import { configuration } from './configuration.ts';
 import { ERROR_STATUS, type ErrorCode } from './errors.ts';
 import { described } from './fields.ts';
 
-const instant = z.nullable(z.int());
+export const instant = z.nullable(z.int());
 
-const message = z.object({
+export const message = z.object({
   id: z.string(),
   queue: z.string(),
   description: z.string(),
@@ -21,7 +22,7 @@ const message = z.object({
   }),
   state: z.enum(['ready', 'leased', 'locked']),
   attempt: described('Deliveries since the last ack.', z.int()),
-  due_at_ms: described('When the lease or lock ends.', instant),
+  due_at_ms: described('When the lease or lock ends. Null if ready or parked.', instant),
   expires_at_ms: instant,
   receipt: described('New for each delivery; null outside a pull.', z.nullable(z.string())),
 });
@@ -60,12 +61,9 @@ export const getById = z.object({
 
 export const editQueue = z.object({ queue: z.string(), success: z.boolean() });
 
-export const getQueue = z.object({
-  queue: z.string(),
-  configuration: z.object({ max_elements: z.int() }),
-});
+export const getQueue = z.object({ queue: z.string(), configuration });
 
-export const flush = z.object({ success: z.boolean() });
+export const success = z.object({ success: z.boolean() });
 
 const engineHealth = z.enum(['up', 'down']);
 

@@ -1,13 +1,33 @@
 import * as z from 'zod/mini';
+import { type Changes, changes, PREFIX_ONLY } from './configuration.ts';
 import * as field from './fields.ts';
-import { described, fields, grouped, limit, list, optional } from './fields.ts';
+import { described, fields, grouped, limit, list, optional, rule } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { fitsBytes } from './utf8.ts';
 
 const key = { queue: field.queue, id: field.id };
-const receipt = described('The receipt of the delivery, from its pull.', field.receipt);
+const receipt = described('The receipt of the delivery, from its pull.', field.opaque);
 const breakpoint = optional('Replaces the breakpoint. Omitted keeps it.', field.breakpoint);
 const ackDeadline = optional('How long the lease lasts. Default 300,000.', field.milliseconds);
+
+interface Scoped {
+  queue?: string;
+  queue_prefix?: string;
+}
+
+const scope = { queue: z.optional(field.queue), queue_prefix: z.optional(field.prefix) };
+const ONE_SCOPE = [
+  rule<Scoped>(
+    'queue',
+    'is required, or queue_prefix in its place',
+    ({ queue, queue_prefix }) => (queue ?? queue_prefix) !== undefined,
+  ),
+  rule<Scoped>(
+    'queue_prefix',
+    'cannot be given with queue',
+    ({ queue, queue_prefix }) => queue === undefined || queue_prefix === undefined,
+  ),
+];
 
 const newMessage = fields({
   ...key,
@@ -41,18 +61,32 @@ export const pull = fields({
   ack_deadline_ms: ackDeadline,
 });
 
-export const settle = fields({
+const settle = fields({
   ...key,
-  receipt: optional('Settles only this delivery. Omitted: the current one.', field.receipt),
+  receipt: optional('Settles only this delivery. Omitted: the current one.', field.opaque),
   score: optional('The score to requeue with.', field.number),
   score_subtract: optional('An ack with no score or lock gets now minus this.', field.number),
   lock_ms: optional('Holds the message back for this long.', field.milliseconds),
   breakpoint,
   reason: optional('Why, in your words. Cut to 1,024 bytes.', field.reason),
   remove_message: optional('Removes the message instead of requeueing it.', z.boolean()),
+  dead_letter: optional('For a nack: moves the message to the dead-letter queue.', z.boolean()),
 });
 
-export const settleBatch = fields({ messages: list(settle, LIMITS.batchItems) });
+export const ack = settle.check(
+  rule('dead_letter', 'is for a nack, not an ack', ({ dead_letter }) => !dead_letter),
+);
+
+export const nack = settle.check(
+  rule(
+    'dead_letter',
+    'cannot be given with remove_message',
+    ({ dead_letter, remove_message }) => !(dead_letter && remove_message),
+  ),
+);
+
+export const ackBatch = fields({ messages: list(ack, LIMITS.batchItems) });
+export const nackBatch = fields({ messages: list(nack, LIMITS.batchItems) });
 
 export const extend = fields({
   messages: list(fields({ ...key, receipt, breakpoint }), LIMITS.batchItems),
@@ -70,15 +104,22 @@ export const remove = fields({ queue: field.queue, ids: list(field.id, LIMITS.bu
 export const getById = fields(key);
 
 export const editQueue = fields({
-  queue: field.queue,
+  ...scope,
   configuration: optional(
-    'A number that is omitted or 0 keeps the setting; a negative one clears it.',
-    fields({
-      max_elements: optional('The housekeeper removes messages beyond this many.', field.integer),
-    }),
+    'Omitted or 0 keeps a setting. A negative number, or an empty choice, clears it.',
+    changes,
   ),
-});
+}).check(
+  ...ONE_SCOPE,
+  ...PREFIX_ONLY.map((name) =>
+    rule<Scoped & { configuration?: Changes }>(
+      `configuration.${name}`,
+      'is a setting of a prefix: send queue_prefix in place of queue',
+      ({ queue, configuration }) => queue === undefined || !configuration?.[name],
+    ),
+  ),
+);
 
-export const getQueue = fields({ queue: field.queue });
+export const getQueue = fields(scope).check(...ONE_SCOPE);
 
 export const nothing = fields({});

@@ -22,3 +22,32 @@ export function groupBy<T, Key>(items: Iterable<T>, keyOf: (item: T) => Key): Ma
   }
   return groups;
 }
+
+/** Cuts a list into runs whose sizes add up to at most `limit`, or that hold one item. */
+export function chunksBySize<T>(items: T[], limit: number, sizeOf: (item: T) => number): T[][] {
+  const runs: T[][] = [];
+  let room = -Infinity;
+  for (const item of items) {
+    if (sizeOf(item) > room) {
+      runs.push([]);
+      room = limit;
+    }
+    runs.at(-1)?.push(item);
+    room -= sizeOf(item);
+  }
+  return runs;
+}
+
+export function sumOf<T>(items: readonly T[], amountOf: (item: T) => number): number {
+  return items.reduce((sum, item) => sum + amountOf(item), 0);
+}
+
+/** The whole numbers past `after`, up to and including `through`. */
+export function numbersBetween(after: number, through: number): number[] {
+  return Array.from({ length: Math.max(0, through - after) }, (_, index) => after + index + 1);
+}
+
+export function takeWhile<T>(items: readonly T[], holds: (item: T) => boolean): T[] {
+  const end = items.findIndex((item) => !holds(item));
+  return items.slice(0, end === -1 ? undefined : end);
+}

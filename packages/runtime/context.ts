@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import type { Context } from '#core';
 import { createLog } from '#telemetry';
@@ -13,6 +14,8 @@ export async function openContext(settings: ServiceSettings): Promise<Context> {
     log,
     patrolBudget: settings.patrolBudget,
     now: Date.now,
+    sleep,
+    random: Math.random,
     token: nanoid,
   };
 }

@@ -41,7 +41,7 @@ export async function openCache(
 
 export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {
   if (settings.type === 'MEMORY') {
-    const { MemoryStorage } = await import('#storage/memory');
+    const { MemoryStorage } = await import('#storage/memory/storage');
     return new MemoryStorage();
   }
   if (settings.type === 'MONGODB') {

@@ -5,6 +5,9 @@ import { Secret } from './secrets.ts';
 /** Catches a rotation that left the old credentials working for a while. */
 const MAX_AGE_MS = 15 * 60_000;
 
+/** The members of an engine that are not methods, but hold them. */
+const PARTS = new Set(['slots', 'ledgers']);
+
 type Method = (...args: unknown[]) => Promise<unknown>;
 
 /**
@@ -27,21 +30,32 @@ export function openAt<Address, Engine extends Cache | Storage>(
     close: (old) => old.close(),
   });
 
-  async function forward(name: string, args: unknown[]): Promise<unknown> {
+  async function forward(part: string | null, name: string, args: unknown[]): Promise<unknown> {
     const engine = await secret.read();
+    const target = part === null ? engine : (Reflect.get(engine, part) as object);
     try {
-      return await Reflect.apply(Reflect.get(engine, name) as Method, engine, args);
+      return await Reflect.apply(Reflect.get(target, name) as Method, target, args);
     } catch (error) {
       if (error instanceof UnavailableError) secret.doubt();
       throw error;
     }
   }
 
-  return new Proxy({} as Engine, {
-    get(_, name: string) {
-      // With a `then` it would pass for a promise, and with a `clear` for an engine in memory.
-      if (name === 'then' || name === 'clear') return undefined;
-      return name === 'close' ? () => secret.close() : (...args: unknown[]) => forward(name, args);
-    },
-  });
+  function standIn(part: string | null): object {
+    return new Proxy(
+      {},
+      {
+        get(_, name: string) {
+          // With a `then` it would pass for a promise, and with a `clear` for an engine in memory.
+          if (name === 'then' || name === 'clear') return undefined;
+          if (name === 'close') return () => secret.close();
+          return PARTS.has(name)
+            ? standIn(name)
+            : (...args: unknown[]) => forward(part, name, args);
+        },
+      },
+    );
+  }
+
+  return standIn(null) as Engine;
 }

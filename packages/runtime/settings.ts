@@ -35,6 +35,7 @@ const TASK_VARIABLES: Record<Task, string> = {
   unlock: 'UNLOCK',
   ttl: 'TTL',
   'max-elements': 'MAX_ELEMENTS',
+  'dead-letters': 'DLQ',
   recovery: 'UPDATE',
 };
 

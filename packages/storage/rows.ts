@@ -1,12 +1,14 @@
 /** The stored form of messages and settings, which DynamoDB and MongoDB share. */
 import * as z from 'zod/mini';
-import { LIMITS } from '#contract';
+import { type Configuration, causeSchema, configurationSchema, LIMITS, UNSET } from '#contract';
 import {
   type Addition,
   CONTENT_FIELDS,
   type Content,
+  type Ledger,
   type MessageRecord,
-  type QueueSettings,
+  type ScanPage,
+  type Scope,
   type Settings,
   STAMP_LENGTH,
   type State,
@@ -33,10 +35,10 @@ export const estimateReadUnits = (rows: number): number =>
   Math.max(1, (rows * TYPICAL_ROW_BYTES) / READ_UNIT_BYTES);
 
 // Strict, because these values go on into Redis's scripts, where one bad record would fail a batch.
-const natural = z.int().check(z.gte(0));
-const instant = natural.check(z.lt(1e13));
+export const natural = z.int().check(z.gte(0));
+export const instant = natural.check(z.lt(1e13));
 const token = z.string().check(z.regex(/^[\w-]*$/));
-const name = z.string().check(z.regex(/^\P{Cc}+$/u));
+export const name = z.string().check(z.regex(/^\P{Cc}+$/u));
 
 const messageRow = z.object({
   queue: name,
@@ -61,9 +63,14 @@ const stateTuple = z.tuple([
   natural,
   natural,
   z.string(),
+  z.optional(z.tuple([causeSchema, z.string()])),
 ]);
 
-const settingsRow = z.object({ queue: name, version: natural, max_elements: z.optional(natural) });
+const settingsRow = z.extend(z.partial(configurationSchema), {
+  level: z.enum(['queue', 'prefix']),
+  name,
+  version: natural,
+});
 
 export type Row = Record<string, unknown>;
 
@@ -86,32 +93,29 @@ export function stateColumns(state: State): { stamp: string; state: string } {
     state.consecutiveNacks,
     state.breakpoint,
   ];
+  if (state.death) tuple.push([state.death.cause, state.death.reason]);
   return { stamp: stampOf(state), state: JSON.stringify(tuple) };
 }
 
 /** What only the add that creates a message writes. */
-export function creationColumns({ queue, id, generation, state }: Addition): Row {
+export function creationColumns({ queue, id, generation, state }: Omit<Addition, 'content'>): Row {
   return { v: FORMAT_VERSION, queue, id, generation, ...stateColumns(state) };
 }
 
 /** What every add writes, besides its content and the revision. */
-export function additionColumns({ addedAtMs, expiresAtMs }: Addition): Row {
+export function additionColumns({ addedAtMs, expiresAtMs }: Omit<Addition, 'content'>): Row {
   return { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
 }
 
-export function settingsColumns(queue: string, { maxElements }: Partial<Settings>): Row {
-  return {
-    v: FORMAT_VERSION,
-    queue,
-    ...(maxElements !== undefined && { max_elements: maxElements }),
-  };
+export function settingsColumns({ level, name }: Scope, edits: Partial<Configuration>): Row {
+  return { v: FORMAT_VERSION, level, name, ...edits };
 }
 
 export function contentBytes(content: Content): number {
   return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
 }
 
-export function createdRecord({ content, ...addition }: Addition): MessageRecord {
+export function createdRecord({ content, onlyIfNew: _, ...addition }: Addition): MessageRecord {
   return { ...addition, revision: 1, contentBytes: contentBytes(content) };
 }
 
@@ -121,7 +125,11 @@ export function unreadable(row: Row, location: string, reason: string): Unreadab
   return new UnreadableRecord(reason, { location, queue: text(row.queue), id: text(row.id) });
 }
 
-function parseRow<T>(schema: z.ZodMiniType<T>, row: Row, location: string): T | UnreadableRecord {
+export function parseRow<T>(
+  schema: z.ZodMiniType<T>,
+  row: Row,
+  location: string,
+): T | UnreadableRecord {
   if (row.v !== FORMAT_VERSION) {
     return unreadable(row, location, `its format version is not ${FORMAT_VERSION}`);
   }
@@ -133,9 +141,20 @@ function parseState(text: string): State | undefined {
   try {
     const [version, trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] =
       stateTuple.parse(JSON.parse(text));
-    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint] = rest;
+    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint, died] = rest;
+    const death = died ? { cause: died[0], reason: died[1] } : null;
     const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
-    return { version, trail, lease, settledAs, score, lockedUntilMs, ...counters, breakpoint };
+    return {
+      version,
+      trail,
+      lease,
+      settledAs,
+      score,
+      lockedUntilMs,
+      ...counters,
+      breakpoint,
+      death,
+    };
   } catch {
     return undefined;
   }
@@ -162,21 +181,21 @@ export function toRecord(
   };
 }
 
-export function toSettings(row: Row, location: string): QueueSettings | UnreadableRecord {
+export function toSettings(row: Row, location: string): Settings | UnreadableRecord {
   const parsed = parseRow(settingsRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
-  return { queue: parsed.queue, version: parsed.version, maxElements: parsed.max_elements ?? 0 };
+  const { level, name, version, ...values } = parsed;
+  return { level, name, version, values: { ...UNSET, ...values } };
 }
 
+export type Finding = MessageRecord | Settings | Ledger | UnreadableRecord;
+
 /** Sorts what a scan met into the lists of its page. */
-export function sortFindings(findings: (MessageRecord | QueueSettings | UnreadableRecord)[]): {
-  records: MessageRecord[];
-  settings: QueueSettings[];
-  unreadable: UnreadableRecord[];
-} {
+export function sortFindings(findings: Finding[]): Omit<ScanPage, 'cursor' | 'readUnits'> {
   return {
     records: findings.filter((finding) => 'generation' in finding),
-    settings: findings.filter((finding) => 'maxElements' in finding),
+    settings: findings.filter((finding) => 'values' in finding),
+    logs: findings.filter((finding) => 'books' in finding).map(({ prefix }) => prefix),
     unreadable: findings.filter((finding) => finding instanceof UnreadableRecord),
   };
 }

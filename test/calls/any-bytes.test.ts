@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createApiHandler } from '#api';
-import { CALL_NAMES } from '#contract';
+import { CALL_NAMES, SETTING_NAMES } from '#contract';
 import { AWKWARD_NAMES, AWKWARD_SCORES, AWKWARD_TEXT } from '../support/records.ts';
 import { eventOf, onEachStack } from '../support/service.ts';
 
@@ -20,6 +20,16 @@ const settle = {
   remove_message: false,
 };
 const claim = { ...key, receipt: 'r' };
+const log = { queue_prefix: 'q' };
+const selection = {
+  after: 0,
+  amount: 1,
+  start_at_ms: 1,
+  end_at_ms: 2e12,
+  queue: 'q',
+  cause: 'requested',
+  reason_contains: 'r',
+};
 const VALID = {
   add: {
     messages: [
@@ -39,7 +49,7 @@ const VALID = {
   },
   pull: { queue: 'q', amount: 1, min_score: 0, max_score: 0, score_filter: 0, ack_deadline_ms: 1 },
   ack: settle,
-  nack: settle,
+  nack: { ...settle, dead_letter: true },
   'ack-batch': { messages: [settle, settle] },
   'nack-batch': { messages: [settle] },
   extend: { messages: [{ ...claim, breakpoint: 'b' }], ack_deadline_ms: 1 },
@@ -47,9 +57,23 @@ const VALID = {
   count: { queue: 'q' },
   remove: { queue: 'q', ids: ['a', 'b'] },
   'get-by-id': key,
-  'edit-queue': { queue: 'q', configuration: { max_elements: 1 } },
+  'edit-queue': {
+    ...log,
+    configuration: {
+      ...Object.fromEntries(SETTING_NAMES.map((name) => [name, 1])),
+      on_max_attempts: 'park',
+      dlq_full_policy: 'drop_older',
+    },
+  },
   'get-queue': { queue: 'q' },
   flush: {},
+  'dlq/read': { ...log, ...selection },
+  'dlq/open': { ...log, reader: 'r', clean_consumed: true, lease_ms: 1 },
+  'dlq/commit': { ...log, token: 't', position: 0, close: false },
+  'dlq/redrive': { ...log, ...selection, to_queue: 'q', spread_ms: 1 },
+  'dlq/delete': { ...log, positions: [1] },
+  'dlq/stats': log,
+  'dlq/delete-reader': { ...log, reader: 'r' },
 };
 
 const edgeValue = fc.oneof(
@@ -112,7 +136,7 @@ onEachStack((open, stack) => {
           ...eventOf(`/v1/${name}`, Buffer.from(bytes).toString('base64')),
           isBase64Encoded: true,
         });
-        expect([200, 400, 413], JSON.stringify(logged.at(-2))).toContain(statusCode);
+        expect([200, 400, 409, 413], JSON.stringify(logged.at(-2))).toContain(statusCode);
         statuses.add(statusCode);
       },
     );

@@ -77,7 +77,7 @@ onEachStack((open, stack) => {
     const success = stack === 'memory + memory';
     expect(await call('flush')).toEqual({ success });
     expect(await count()).toBe(success ? 0 : 1);
-    expect((await call('get-queue', { queue: 'q' })).configuration).toEqual({
+    expect((await call('get-queue', { queue: 'q' })).configuration).toMatchObject({
       max_elements: success ? 0 : 3,
     });
   });

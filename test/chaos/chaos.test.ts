@@ -11,6 +11,6 @@ test.skipIf(!servers.redis || !servers.mongodb).each([
   async (stack) => {
     const report = await runChaos(stack, 0, 1);
     expect(report.violations).toEqual([]);
-    expect(report.removals).toBeGreaterThan(0);
+    expect(Math.min(report.removals, report.deadLetters)).toBeGreaterThan(0);
   },
 );

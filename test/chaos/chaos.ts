@@ -23,9 +23,11 @@ export async function runChaos(stack: Stack, durationMs: number, seed: number) {
   );
   const done: Record<string, number> = {};
   let isOver = false;
-  const load = [clients.produce, ...Array(WORKERS).fill(clients.work)].map(async (turn) => {
-    while (!isOver) await turn();
-  });
+  const load = [clients.produce, clients.readLog, ...Array(WORKERS).fill(clients.work)].map(
+    async (turn) => {
+      while (!isOver) await turn();
+    },
+  );
 
   try {
     const endMs = Date.now() + durationMs;
@@ -56,21 +58,25 @@ export async function runChaos(stack: Stack, durationMs: number, seed: number) {
   };
 }
 
-/** Pulls until all that must exist has come, and `count` says that there is nothing else. */
+/** Pulls and reads until all that must exist has come, and the counts say that there is nothing else. */
 async function accountForAll(clients, ledger: Ledger): Promise<void> {
-  const missing = new Set(ledger.mustExist());
   const seen = new Set();
-  let count: number;
+  let left: object;
   await waitFor('every message', async () => {
+    let stored = 0;
     for (const queue of QUEUES) {
-      for (const { message } of await clients.pull(queue, 1000, FINAL_LEASE_MS)) {
-        missing.delete(message.id);
+      for (const { message } of await clients.pull(queue, 1000, FINAL_LEASE_MS))
         seen.add(message.id);
-      }
+      await clients.readLog(queue);
+      const stats = await clients.call('dlq/stats', { queue_prefix: queue });
+      stored += Math.abs(stats?.entries) + Math.abs(stats?.bytes);
     }
-    count = (await clients.call('count', {}))?.count;
-    return missing.size === 0 && count === seen.size;
-  }).catch(() => {
-    ledger.violations.push(`Lost: [${[...missing]}]; ${count} counted and ${seen.size} delivered`);
-  });
+    const missing = [
+      ...ledger.mustExist().filter((id) => !seen.has(id)),
+      ...ledger.unseenDeadLetters(),
+    ];
+    const undelivered = (await clients.call('count', {}))?.count - seen.size;
+    left = { missing, undelivered, stored };
+    return missing.length === 0 && undelivered === 0 && stored === 0;
+  }).catch(() => ledger.violations.push(`Unaccounted for: ${JSON.stringify(left)}`));
 }

@@ -1,5 +1,6 @@
 /** The load: producers and workers that talk HTTP, and write down what they are told. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Deckard } from '#client';
 import type { Chance } from '../simulation/chance.ts';
 import type { Ledger } from './ledger.ts';
 
@@ -69,6 +70,7 @@ export function clientsOf(
     if (held.length === 0 || happens(0.02)) return;
     if (happens(0.2)) await add(held.map(({ message }) => message));
 
+    const name = pick(['ack-batch', 'nack-batch']);
     const messages = held.map(({ message: { queue, id, receipt, breakpoint }, lease }) => {
       lease.heldUntilMs = Math.min(lease.heldUntilMs, Date.now());
       return {
@@ -77,10 +79,11 @@ export function clientsOf(
         receipt,
         breakpoint: `${breakpoint}${token(6)},`,
         lock_ms: maybe(0.2, between(1, 500)),
-        remove_message: happens(0.2),
+        ...(name === 'nack-batch' && happens(0.15)
+          ? { dead_letter: true }
+          : { remove_message: happens(0.15) }),
       };
     });
-    const name = pick(['ack-batch', 'nack-batch']);
     for (let tries = 0; tries < 3; tries++) {
       const reply = await call(name, { messages });
       for (const [index, request] of messages.entries())
@@ -89,5 +92,22 @@ export function clientsOf(
     }
   }
 
-  return { call, pull, produce, work, unknownOutcomes: () => unknownOutcomes };
+  /** Reads one log to its end with a cleaning reader. Returns whether it got there. */
+  async function readLog(queuePrefix = pick(QUEUES)) {
+    const options = { queuePrefix, reader: 'chaos', cleanConsumed: true, leaseMs: LEASE_MS };
+    try {
+      await new Deckard({ url: pick(urls) }).readDeadLetters(options, (entry) =>
+        ledger.foundDead(entry),
+      );
+      return true;
+    } catch (error) {
+      if (!['unavailable', 'reader_locked'].includes(error.code))
+        ledger.violations.push(error.message);
+      return false;
+    } finally {
+      await sleep(50);
+    }
+  }
+
+  return { call, pull, readLog, produce, work, unknownOutcomes: () => unknownOutcomes };
 }

@@ -10,10 +10,20 @@ interface Life {
 
 export class Ledger {
   readonly violations: string[] = [];
-  readonly counts = { adds: 0, deliveries: 0, settles: 0, removals: 0, excusedOverlaps: 0 };
+  readonly counts = {
+    adds: 0,
+    deliveries: 0,
+    settles: 0,
+    removals: 0,
+    deadLetters: 0,
+    excusedOverlaps: 0,
+  };
   /** By id: when the last add that succeeded was sent, and when the last removal may have landed. */
   readonly #addSentMs = new Map<string, number>();
   readonly #removalEndMs = new Map<string, number>();
+  /** By id: when it last went to the log. By mark: the nacks that succeeded and are not yet seen there. */
+  readonly #deadAtMs = new Map<string, number>();
+  readonly #isLogged = new Map<string, boolean>();
   readonly #lives = new Map<string, Life>();
   readonly #cacheLosses: [fromMs: number, toMs: number][] = [];
 
@@ -48,22 +58,39 @@ export class Ledger {
     if (!result?.success) return;
     this.counts.settles++;
     const life = this.#lifeOf(request);
-    if (result.removal_response?.storage_removed) {
+    const mark = marksOf(request.breakpoint).at(-1);
+    if (request.dead_letter) {
+      this.counts.deadLetters++;
+      this.#isLogged.set(mark, this.#isLogged.get(mark) ?? false);
+      life.removedAtMs ??= Date.now();
+    } else if (result.removal_response?.storage_removed) {
       this.counts.removals++;
       life.removedAtMs ??= Date.now();
     } else {
-      life.settledAtMs.set(marksOf(request.breakpoint).at(-1), Date.now());
+      life.settledAtMs.set(mark, Date.now());
     }
+  }
+
+  foundDead({ message, deadAtMs }): void {
+    this.#deadAtMs.set(message.id, Math.max(deadAtMs, this.#deadAtMs.get(message.id) ?? 0));
+    this.#isLogged.set(marksOf(message.breakpoint).at(-1), true);
+  }
+
+  unseenDeadLetters(): string[] {
+    return [...this.#isLogged].filter(([, isLogged]) => !isLogged).map(([mark]) => mark);
   }
 
   cacheLost(fromMs: number, toMs: number): void {
     this.#cacheLosses.push([fromMs, toMs]);
   }
 
-  /** The ids that were added after any removal of them. */
+  /** The ids that were added after any removal of them, and after their last dead letter. */
   mustExist(): string[] {
     return [...this.#addSentMs]
-      .filter(([id, sentMs]) => sentMs > (this.#removalEndMs.get(id) ?? 0))
+      .filter(
+        ([id, sentMs]) =>
+          sentMs > Math.max(this.#removalEndMs.get(id) ?? 0, this.#deadAtMs.get(id) ?? 0),
+      )
       .map(([id]) => id);
   }
 

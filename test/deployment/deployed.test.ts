@@ -7,6 +7,7 @@ import { Stack } from 'aws-cdk-lib';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { AwsClient } from 'aws4fetch';
 import { afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
+import { CALL_NAMES } from '#contract';
 import { addQueueStack } from '../../infra/stack.ts';
 import { servers, uniqueName } from '../support/engines.ts';
 import { ROOT } from '../support/programs.ts';
@@ -29,6 +30,7 @@ const tokenFor = (name: string, rights: string[], prefixes?: string[]) => ({
 const TOKENS = [
   tokenFor('Producer', ['produce']),
   tokenFor('Consumer', ['consume']),
+  tokenFor('Undertaker', ['dlq']),
   tokenFor('Admin', ['admin']),
   tokenFor('Tenant', ['admin'], ['mine']),
 ];
@@ -40,6 +42,7 @@ function withCallers(app) {
     new Role(Stack.of(queue), name, { assumedBy: new AccountRootPrincipal() });
   queue.grantProduce(role('Producer'));
   queue.grantConsume(role('Consumer'));
+  queue.grantDeadLetters(role('Undertaker'));
   queue.grantAdmin(role('Admin'));
 }
 
@@ -114,17 +117,7 @@ describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
 
   test('each right allows its calls and no other', async () => {
     const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
-    const all = [
-      'info',
-      'add',
-      ...consuming,
-      'count',
-      'remove',
-      'get-by-id',
-      'edit-queue',
-      'get-queue',
-      'flush',
-    ];
+    const all = ['info', ...CALL_NAMES];
     async function allowedFor(caller: string) {
       const allowed = [];
       for (const name of all)
@@ -133,6 +126,10 @@ describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
     }
     expect(await allowedFor('Producer')).toEqual(['info', 'add']);
     expect(await allowedFor('Consumer')).toEqual(['info', ...consuming]);
+    expect(await allowedFor('Undertaker')).toEqual([
+      'info',
+      ...all.filter((name) => name.startsWith('dlq/')),
+    ]);
     expect(await allowedFor('Admin')).toEqual(all);
   });
 
@@ -170,6 +167,36 @@ describe.skipIf(!canRun)('the default engines', () => {
     it.advance(300_000);
     await it.keepHouse();
     expect(await it.call('count', { queue })).toEqual({ count: 0 });
+  });
+
+  test('large dead letters come by every way and go by every way, within each role', async () => {
+    const queue = uniqueName();
+    const dlq = (name: string, request = {}) =>
+      it.call(`dlq/${name}`, { queue_prefix: queue, ...request });
+    const configure = (configuration) =>
+      it.call('edit-queue', { queue_prefix: queue, configuration });
+    const lease = async () => (await it.call('pull', { queue, ack_deadline_ms: 10 })).messages[0];
+    await configure({ max_attempts: 1 });
+    await it.call('add', {
+      messages: numbered(4, () => ({ queue, string_payload: 'x'.repeat(9000) })),
+    });
+    await it.call('nack', claimOf(await lease()));
+    for (const _ of ['pull', 'housekeeper']) {
+      await lease();
+      it.advance(10);
+    }
+    await it.keepHouse();
+    await configure({ dlq_max_bytes: 1 });
+    await it.call('nack', claimOf(await lease()));
+    await configure({ dlq_max_bytes: -1 });
+    await it.keepHouse();
+    expect((await dlq('read')).entries).toHaveLength(4);
+
+    expect(await dlq('redrive', { positions: [1] })).toMatchObject({ redriven: 1 });
+    const { token } = await dlq('open', { reader: 'r', clean_consumed: true });
+    expect(await dlq('commit', { token, position: 4, close: true })).toMatchObject({
+      cleaned_events: 3,
+    });
   });
 
   test.each(['add', 'pull', 'count', 'a schedule'])(

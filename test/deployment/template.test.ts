@@ -45,22 +45,25 @@ describe.each(Object.keys(OPTION_SETS))('%s', (name) => {
   });
 });
 
-test('ten functions on Node 24 and arm64, each with a role of its own', () => {
+test('twelve functions on Node 24 and arm64, each with a role of its own', () => {
   const functions = all('default', 'Lambda::Function');
   expect(functions).toMatchObject(
-    Array(10).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
+    Array(12).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
   );
-  expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(10);
+  expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(12);
 });
 
-test('pull cannot write to the table, and the timeout task cannot reach it', () => {
+test('ack cannot create or list items, and the unlock task cannot reach the table', () => {
   const actionsOf = (name: string) =>
     all('default', 'IAM::Policy')
       .find(({ id }) => id.startsWith(`Queue${name}Role`))
       .PolicyDocument.Statement.flatMap(({ Action }) => Action);
   const basics = ['logs:CreateLogStream', 'logs:PutLogEvents', 'secretsmanager:GetSecretValue'];
-  expect(actionsOf('timeout')).toEqual(basics);
-  expect(actionsOf('pull')).toEqual([...basics, 'dynamodb:BatchGetItem', 'dynamodb:Scan']);
+  expect(actionsOf('unlock')).toEqual(basics);
+  expect(actionsOf('ack')).toEqual([
+    ...basics,
+    ...['BatchGetItem', 'UpdateItem', 'DeleteItem'].map((action) => `dynamodb:${action}`),
+  ]);
 });
 
 test('the table is on demand, recoverable and kept; a given one is not created', () => {
@@ -165,7 +168,7 @@ test('ElastiCache gets a closed VPC with only the endpoints that are used', () =
     ),
   ).toEqual([['dynamodb'], ['secretsmanager'], []]);
   expect(all('elasticache', 'Lambda::Function')).toMatchObject(
-    Array(10).fill({
+    Array(12).fill({
       VpcConfig: expect.anything(),
       Environment: { Variables: { DECKARD_REDIS_CLUSTER_MODE: 'true' } },
     }),
@@ -202,6 +205,7 @@ test("the stack for SAM points at the compose file's engines, and needs no secre
     'ack',
     'nack',
     'admin',
+    'dlq',
     ...TASKS,
   ]);
   const [{ Environment }] = functions;

@@ -133,6 +133,9 @@ onEach(behindProxies, (open) => {
     await expect.poll(async () => (await health()).status).toBe(200);
     if (engine === 'cache')
       expect((await call('pull', { queue: 'q', amount: 9 })).messages).toHaveLength(1);
-    else expect(await context.storage.readSettings('q')).toMatchObject({ version: 1 });
+    else
+      expect(await context.storage.readSettings([{ level: 'queue', name: 'q' }])).toMatchObject([
+        { version: 1 },
+      ]);
   });
 });

@@ -4,7 +4,14 @@ import { expect, test } from 'vitest';
 import { MemoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
-import { AWKWARD_SCORES, AWKWARD_TEXT, NOW, recordOf, stateOf } from '../support/records.ts';
+import {
+  AWKWARD_SCORES,
+  AWKWARD_TEXT,
+  NOW,
+  recordOf,
+  settingsOf,
+  stateOf,
+} from '../support/records.ts';
 
 const SEED = Number(process.env.DECKARD_TEST_SEED ?? 1);
 const QUEUES = ['q', 'q::{x}'];
@@ -65,7 +72,7 @@ const STEPS = {
       leaseMs: span,
       maxBytes: oneOf(1e9, 1800),
     }),
-    (cache, request, { unique }) => cache.lease({ ...request, lease: unique }),
+    (cache, request, { unique }) => cache.lease({ ...request, lease: unique, stamp: unique }),
   ],
   settle: [
     5,
@@ -73,6 +80,8 @@ const STEPS = {
       receipt: fc.option(receipt),
       outcome: oneOf('ack', 'nack'),
       remove: oneOf(false, false, true),
+      deadLetter: oneOf(false, false, false, true),
+      reason: oneOf('', AWKWARD_TEXT),
       score: fc.option(score),
       lockMs: oneOf(0, 10),
       breakpoint,
@@ -105,15 +114,41 @@ const STEPS = {
     },
   ],
   configure: [
-    1,
-    fc.record({ queue, version: fc.integer({ min: 1, max: 9 }), maxElements: fc.nat(3) }),
-    (cache, settings) => cache.configure([settings]),
+    3,
+    fc.record({
+      name: queue,
+      level: oneOf('queue', 'prefix'),
+      version: fc.nat(9),
+      values: fc.record({
+        max_elements: fc.nat(3),
+        max_attempts: fc.nat(2),
+        on_max_attempts: oneOf(null, 'park', 'dead_letter'),
+      }),
+    }),
+    async (cache, { name, level, version, values }) => {
+      const scope = level === 'prefix' ? 'q' : name;
+      await cache.configure([settingsOf(scope, version, version ? values : {}, level)]);
+      return [await cache.unspreadPrefixes(10), await cache.spread('q')];
+    },
   ],
-  reclaim: [1, fc.tuple(queue, oneOf('leased', 'locked')), (cache, args) => cache.reclaim(...args)],
+  reclaim: [
+    1,
+    fc.tuple(queue, oneOf('leased', 'locked')),
+    (cache, args, { unique }) => cache.reclaim(...args, unique),
+  ],
+  claimDying: [1, queue, (cache, name) => cache.claimDying(name, 2)],
+  hold: [1, key, (cache, each) => cache.hold([each])],
+  scheduleLogs: [
+    1,
+    fc.record({ prefix: oneOf('p', 'q'), inMs: span, replacesInMs: span }),
+    (cache, { prefix, inMs, replacesInMs }, { clock }) =>
+      cache.scheduleLogs([{ prefix, atMs: clock.now + inMs, replaces: clock.now + replacesInMs }]),
+  ],
+  takeDueLogs: [1, span, (cache, ms) => cache.takeDueLogs(1, ms)],
   sweep: [2, queue, (cache, name) => cache.sweep(name)],
   evict: [1, queue, (cache, name) => cache.evict(name)],
   recover: [
-    1,
+    3,
     oneOf(null),
     async (cache) => {
       const step = await cache.nextRebuildStep('epoch', 0);
@@ -133,6 +168,7 @@ const everything = (cache: Cache) =>
   Promise.all([
     cache.read(KEYS),
     cache.queueNames('', 10),
+    cache.queueNames('q', 10, 'q'),
     ...[null, ...QUEUES].map((name) => cache.count(name)),
     ...QUEUES.map((name) => cache.entriesOf(name, 0, 10)),
     ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),

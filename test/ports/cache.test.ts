@@ -1,5 +1,6 @@
 /** The contract of the Cache port. Every engine passes all of it. */
 import { expect, test } from 'vitest';
+import { prefixOf } from '#contract';
 import { REMOVAL_GRACE_MS, replyBytes, STEP_LIMIT } from '#core';
 import { CACHES, onEach } from '../support/engines.ts';
 import {
@@ -8,12 +9,22 @@ import {
   AWKWARD_TEXT,
   NOW,
   recordOf,
+  settingsOf,
   stateOf,
 } from '../support/records.ts';
 
 const key = { queue: 'q', id: 'a' };
 const claim = { ...key, receipt: 'L1g1' };
-const ack = { ...claim, outcome: 'ack', remove: false, score: 7, lockMs: 0, breakpoint: null };
+const ack = {
+  ...claim,
+  outcome: 'ack',
+  remove: false,
+  deadLetter: false,
+  reason: '',
+  score: 7,
+  lockMs: 0,
+  breakpoint: null,
+};
 
 const scored = (id: string, score: number, fields = {}) =>
   recordOf(id, { state: stateOf({ score }), ...fields });
@@ -26,12 +37,17 @@ onEach(CACHES, (open) => {
   async function holding(...records) {
     const clock = { now: NOW };
     const cache = await open(() => clock.now);
+    const queues = [...new Set(['q', ...records.map(({ queue }) => queue)])];
+    await cache.configure(
+      queues.flatMap((name) => [settingsOf(name, 0), settingsOf(prefixOf(name), 0, {}, 'prefix')]),
+    );
     await cache.index(records);
     const defaults = { queue: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
     return {
       cache,
       clock,
-      lease: (request = {}) => cache.lease({ ...defaults, lease: 'L1', maxBytes: 1e9, ...request }),
+      lease: (request = {}) =>
+        cache.lease({ ...defaults, lease: 'L1', stamp: 'tttttt', maxBytes: 1e9, ...request }),
       read: async () => (await cache.read([key]))[0],
       recover: async () => cache.finishRebuildStep(await cache.nextRebuildStep('e1', 0), null),
     };
@@ -124,7 +140,7 @@ onEach(CACHES, (open) => {
       entries: [{ id: `m${STEP_LIMIT - 1}` }],
       nextDueAtMs: NOW + 1 + STEP_LIMIT,
     });
-    expect(await cache.reclaim('q', 'locked')).toBe(1);
+    expect(await cache.reclaim('q', 'locked', 'tttttt')).toEqual({ count: 1, spent: [] });
   });
 
   test('passes over a bounded number of expired entries, and says when it stopped', async () => {
@@ -284,8 +300,8 @@ onEach(CACHES, (open) => {
       recordOf('later', { expiresAtMs: NOW + 20 }),
       recordOf('sooner', { expiresAtMs: NOW + 10 }),
     );
-    await cache.configure([{ queue: 'q', version: 2, maxElements: 1 }]);
-    await cache.configure([{ queue: 'q', version: 1, maxElements: 3 }]);
+    await cache.configure([settingsOf('q', 2, { max_elements: 1 })]);
+    await cache.configure([settingsOf('q', 1, { max_elements: 3 })]);
     expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
     await recover();
     expect(idsOf(await cache.entriesOf('q', 1, 2))).toEqual(['later', 'old']);

@@ -1,6 +1,6 @@
 /** The contract of the Storage port. Every engine passes all of it. */
 import { expect, test } from 'vitest';
-import { type Storage, TRAIL_STEPS } from '#core';
+import { newLedger, type Storage, TRAIL_STEPS } from '#core';
 import { onEach, STORAGES } from '../support/engines.ts';
 import {
   AWKWARD_NAMES,
@@ -9,6 +9,7 @@ import {
   additionOf,
   NOW,
   recordOf,
+  settingsOf,
   stateOf,
 } from '../support/records.ts';
 
@@ -181,14 +182,29 @@ onEach(STORAGES, (open) => {
     expect(await storage.readRecords([key, recordOf('b')])).toEqual([undefined, recordOf('b')]);
   });
 
-  test('versions the settings of each queue', async () => {
+  test('versions the settings of each queue and prefix, and merges edits', async () => {
     const storage = await open();
-    expect(await storage.readSettings('q')).toBeUndefined();
-    await storage.editSettings('q', { maxElements: 5 });
-    const edited = { queue: 'q', version: 2, maxElements: Number.MAX_SAFE_INTEGER };
-    expect(await storage.editSettings('q', { maxElements: edited.maxElements })).toEqual(edited);
-    expect(await storage.readSettings('q')).toEqual(edited);
-    expect(await storage.editSettings('other', { maxElements: 0 })).toMatchObject({ version: 1 });
+    const [queue, prefix] = ['queue', 'prefix'].map((level) => ({ level, name: 'q' }));
+    await storage.editSettings(queue, { max_attempts: 5, on_max_attempts: 'park' });
+    const edits = { max_elements: Number.MAX_SAFE_INTEGER, on_max_attempts: null };
+    const edited = settingsOf('q', 2, { ...edits, max_attempts: 5 });
+    expect(await storage.editSettings(queue, edits)).toEqual(edited);
+    expect(await storage.readSettings([prefix, queue])).toEqual([
+      settingsOf('q', 0, {}, 'prefix'),
+      edited,
+    ]);
+    expect(await storage.editSettings(prefix, { max_elements: 0 })).toMatchObject({ version: 1 });
+  });
+
+  test('leaves a message alone for an addition that is only for a new one', async () => {
+    const storage = await holding(additionOf('a'));
+    const additions = ['a', 'b'].map((id) => additionOf(id, { generation: 'g2', onlyIfNew: true }));
+    const created = recordOf('b', { generation: 'g2' });
+    expect(await storage.put(additions)).toEqual([
+      { outcome: 'blocked' },
+      { outcome: 'created', record: created },
+    ]);
+    expect(await storage.readRecords(additions)).toEqual([recordOf('a'), created]);
   });
 
   test('reads more keys than one request holds', async () => {
@@ -198,15 +214,19 @@ onEach(STORAGES, (open) => {
     expect(await storage.readRecords(records)).toEqual(records);
   });
 
-  test('a scan pages through every message and setting, even as it deletes them', async () => {
+  test('a scan pages through every message, setting and log, even as it deletes them', async () => {
     const ids = Array.from({ length: 23 }, (_, n) => `m${n}`);
     const storage = await holding(...ids.map((id) => additionOf(id)));
-    for (const queue of ids.slice(0, 6)) await storage.editSettings(queue, { maxElements: 1 });
+    for (const name of ids.slice(0, 6)) {
+      await storage.editSettings({ level: 'queue', name }, { max_elements: 1 });
+      await storage.ledgers.swap(name, 0, newLedger(name).books);
+    }
     const pages = await scanAll(storage, 5, ({ records }) => storage.delete(records));
     expect(pages.flatMap(({ records }) => records.map(({ id }) => id)).sort()).toEqual(
       ids.toSorted(),
     );
     expect(pages.flatMap(({ settings }) => settings)).toHaveLength(6);
+    expect(pages.flatMap(({ logs }) => logs).sort()).toEqual(ids.slice(0, 6));
     expect(pages.every(({ records, readUnits }) => records.length <= 5 && readUnits > 0)).toBe(
       true,
     );

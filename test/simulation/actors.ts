@@ -2,12 +2,13 @@
 import { TASKS } from '#core';
 import type { World } from './world.ts';
 
-export const LIMITED_QUEUE = 'limited';
-export const QUEUES = ['plain', LIMITED_QUEUE];
+export const PREFIX = 'p';
+export const LIMITED_QUEUE = 'p::limited';
+export const QUEUES = ['p::plain', LIMITED_QUEUE];
 const IDS = ['a', 'b', 'c'];
 export const KEYS = QUEUES.flatMap((queue) => IDS.map((id) => ({ queue, id })));
 
-type Turn = (world: World) => Promise<unknown>;
+export type Turn = (world: World) => Promise<unknown>;
 
 const some = (world: World, make) => Array.from({ length: world.chance.between(1, 3) }, make);
 
@@ -81,7 +82,9 @@ export const worker: Turn = async (world) => {
     ...marked(delivery),
     score: between(1, 9),
     lock_ms: maybe(0.2, between(1, 600)),
-    remove_message: maybe(0.15, true),
+    ...(name === 'nack-batch' && happens(world.weather.deadLetterRate)
+      ? { dead_letter: true }
+      : { remove_message: maybe(0.15, true) }),
   }));
   for (let tries = 0; tries < 3; tries++) {
     const reply = await world.invoke(name, { messages });
@@ -91,7 +94,7 @@ export const worker: Turn = async (world) => {
 };
 
 export const housekeeper: Turn = (world) =>
-  world.invoke(world.chance.pick([...TASKS, 'ttl', 'recovery']));
+  world.invoke(world.chance.pick([...TASKS, 'ttl', 'recovery', 'dead-letters']));
 
 export const disaster: Turn = async ({ chance, weather, timeline, engines }) => {
   await timeline.sleep(chance.between(0, 2 * weather.msBetweenDisasters));

@@ -1,6 +1,6 @@
 /** The real engines of a run, and the unreliable network that handlers reach them through. */
-import { type Cache, engineDown, type Storage } from '#core';
-import { MemoryStorage } from '#storage/memory';
+import { type Cache, chunks, engineDown, type Storage } from '#core';
+import { MemoryStorage } from '#storage/memory/storage';
 import type { Operation, World } from './world.ts';
 
 export type OpenCache = (now: () => number) => Cache | Promise<Cache>;
@@ -8,16 +8,10 @@ export type OpenCache = (now: () => number) => Cache | Promise<Cache>;
 const STORAGE_WRITES = ['put', 'saveStates', 'deleteUnchanged', 'delete'];
 const STORAGE_BATCHES = [...STORAGE_WRITES, 'readRecords', 'readMessages'];
 
-const withMethods = (method: (name: string, args: unknown[]) => Promise<unknown>) =>
-  new Proxy(
-    {},
-    {
-      get:
-        (_, name: string) =>
-        (...args) =>
-          method(name, args),
-    },
-  );
+const LOG_WRITES = ['slots.fill', 'slots.erase', 'slots.delete', 'ledgers.reserve', 'ledgers.swap'];
+
+const withMethods = (method: (name: string, args: unknown[]) => Promise<unknown>, parts = {}) =>
+  new Proxy(parts, { get: (_, name: string) => parts[name] ?? ((...args) => method(name, args)) });
 
 export class Engines {
   readonly storage = new MemoryStorage();
@@ -53,11 +47,16 @@ export class Engines {
   }
 
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
+    const part = (owner: string) =>
+      withMethods((name, args) => this.#reachLog(operation, owner, name, args));
     return {
       cache: withMethods((name, args) =>
         this.#cross(operation, `cache.${name}`, args, () => this.#onCache(operation, name, args)),
       ),
-      storage: withMethods((name, args) => this.#reachStorage(operation, name, args)),
+      storage: withMethods((name, args) => this.#reachStorage(operation, name, args), {
+        slots: part('slots'),
+        ledgers: part('ledgers'),
+      }),
     };
   }
 
@@ -94,6 +93,26 @@ export class Engines {
     return results.includes(false) ? results.map(() => false) : results;
   }
 
+  async #reachLog(operation: Operation, owner: string, method: string, args) {
+    const name = `${owner}.${method}`;
+    const send = (sent) =>
+      this.#cross(operation, `storage.${name}`, sent, async () => {
+        const before = await this.storage.ledgers.read(sent[0]);
+        const result = await this.storage[owner][method](...sent);
+        await this.#world.tell('logCalled', { operation, name, args: sent, result, before });
+        return result;
+      });
+    if (!['fill', 'erase', 'read'].includes(method) || owner !== 'slots') return send(args);
+    const [prefix, items, ...rest] = args;
+    const { weather, chance, timeline } = this.#world;
+    const isWriter = method === 'fill' && items[0]?.record && !weather.isCalm;
+    if (isWriter && chance.happens(weather.sleepyWriterRate))
+      await timeline.sleep(chance.between(2000, 8000));
+    // In three parts at most, which keeps a long page from taking a long time.
+    const parts = chunks(items, Math.ceil(items.length / 3) || 1);
+    return (await Promise.all(parts.map((part) => send([prefix, part, ...rest])))).flat();
+  }
+
   async #onStorage(operation: Operation, name: string, item) {
     const [before] = await this.storage.readMessages([item]);
     const [result] = [await this.storage[name]([item])].flat();
@@ -107,7 +126,7 @@ export class Engines {
     const { timeline, weather } = this.#world;
     const never = new Promise(() => {});
     if (operation.hasCrashed) return never;
-    const isWrite = STORAGE_WRITES.includes(what.replace('storage.', ''));
+    const isWrite = [...STORAGE_WRITES, ...LOG_WRITES].includes(what.replace('storage.', ''));
     const fault = isWrite && weather.isStorageReadOnly ? 'error' : weather.fault();
     operation.engineCalls++;
     operation.metFault ||= fault !== undefined;

@@ -17,14 +17,14 @@ const GUARDS = [
   },
   {
     guard: 'the generation condition',
-    file: 'packages/storage/memory.ts',
+    file: 'packages/storage/memory/storage.ts',
     code: 'stored?.generation === record.generation',
     instead: 'stored !== undefined',
     verdict: /landed on its message's namesake|An accepted message was deleted/,
   },
   {
     guard: 'the revision condition',
-    file: 'packages/storage/memory.ts',
+    file: 'packages/storage/memory/storage.ts',
     code: '?.revision === record.revision',
     instead: '',
     verdict: /An accepted message was deleted/,
@@ -42,6 +42,20 @@ const GUARDS = [
     code: 'stampsOf(later).includes(stampOf(earlier))',
     instead: 'later.version > earlier.version || later.trail === earlier.trail',
     verdict: /A successful settle was lost|A delivery lacks a successful settle/,
+  },
+  {
+    guard: "the writer's second look at the floor",
+    file: 'packages/core/dead-letters/append.ts',
+    code: ' && position > doubtfulThrough',
+    instead: '',
+    verdict: /An accepted message was deleted/,
+  },
+  {
+    guard: 'waiting for the slowest reader',
+    file: 'packages/core/dead-letters/trim.ts',
+    code: 'Math.min(...books.readers',
+    instead: 'Math.max(...books.readers',
+    verdict: /cleaned before every reader/,
   },
 ];
 

@@ -30,6 +30,9 @@ export function weatherFrom(chance: Chance) {
     maxSkewMs,
     disasters: ['wipe', 'rollback', 'read-only storage'].filter(() => happens(0.5)),
     msBetweenDisasters: pick([700, 3000, 10_000]),
+    deadLetterRate: pick([0, 0.2, 0.8]),
+    /** How often a log's writer sleeps, between reserving and writing, past a reader's patience. */
+    sleepyWriterRate: pick([0, 0.1, 0.4]),
     housekeepers: pick([0, 1, 2, 3]),
     /** As with MongoDB, one refusal in a batch leaves the others in doubt. */
     hasVagueStorage: happens(0.5),

@@ -9,6 +9,9 @@ import { type Weather, weatherFrom } from './weather.ts';
 const GATEWAY_TIMEOUT_MS = 2500;
 const TASK_RUN_MS = 2000;
 
+/** Once faults have stopped: time enough to outwait a writer that has crashed. */
+const CALM_PATIENCE = 10;
+
 /** One request, or one run of a housekeeper task. */
 export interface Operation {
   number: number;
@@ -31,7 +34,11 @@ export interface Checker {
   completed?(operation: Operation): unknown;
   cacheCalled?(call: { operation: Operation; name: string; args; result }): unknown;
   storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
+  /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
+  logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
   cacheLost?(): unknown;
+  /** Nothing is under way, and the housekeeper has finished. It may still make calls. */
+  converged?(): unknown;
   ended?(): unknown;
 }
 
@@ -82,24 +89,27 @@ export class World {
       log: silent,
       patrolBudget: { unitsPerMinute: 1e6, unitsPerCommand: 0 },
       now: () => timeline.nowMs + skewMs,
+      sleep: (ms) => timeline.sleep(Math.ceil(ms)),
+      random: () => this.chance.between(0, 999) / 1000,
       token: this.chance.token,
     };
     this.note(`#${operation.number} ${name}`, request);
     await this.tell('started', operation);
 
-    const endMs = timeline.nowMs + TASK_RUN_MS;
+    const patience = weather.isCalm ? CALM_PATIENCE : 1;
+    const endMs = timeline.nowMs + TASK_RUN_MS * patience;
     const running = TASKS.includes(name)
       ? runTask(context, name, () => timeline.nowMs < endMs)
       : call(context, name, request);
     const handled = running.then(
       (reply) => this.tell('completed', operation).then(() => reply),
       (error) => {
-        if (!(error instanceof UnavailableError)) throw error;
+        if (!(error instanceof UnavailableError || error.code === 'reader_locked')) throw error;
       },
     );
     // A checker's verdict, or an unforeseen error, ends the run even if the caller has gone.
     handled.catch((error) => timeline.after(0, () => Promise.reject(error)));
-    const reply = await Promise.race([handled, timeline.sleep(GATEWAY_TIMEOUT_MS)]);
+    const reply = await Promise.race([handled, timeline.sleep(GATEWAY_TIMEOUT_MS * patience)]);
     this.note(`#${operation.number} ${reply ? 'answered' : 'has an unknown outcome'}`, reply);
     await this.tell('answered', operation, reply);
     return reply;

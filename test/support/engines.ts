@@ -8,7 +8,7 @@ import { upstashTransport } from '#cache/redis/upstash';
 import type { Cache, Storage } from '#core';
 import { createTable } from '#storage/dynamodb/create-table';
 import { DynamoStorage } from '#storage/dynamodb/storage';
-import { MemoryStorage } from '#storage/memory';
+import { MemoryStorage } from '#storage/memory/storage';
 import { MongoStorage } from '#storage/mongodb/storage';
 import { TESTS_ALL_VERSIONS } from './programs.ts';
 import { startUpstashBridge } from './upstash-bridge.ts';

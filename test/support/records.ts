@@ -1,3 +1,4 @@
+import { UNSET } from '#contract';
 import { type Addition, FIRST_TRAIL, type MessageRecord, type State } from '#core';
 
 export const NOW = 1_800_000_000_000;
@@ -15,6 +16,7 @@ export const stateOf = (fields: Partial<State> = {}): State => ({
   consecutiveAcks: 0,
   consecutiveNacks: 0,
   breakpoint: '',
+  death: null,
   ...fields,
 });
 
@@ -58,3 +60,10 @@ export const AWKWARD_SCORES = [
   2 ** 53 - 1,
   2 ** 53,
 ];
+
+export const settingsOf = (name: string, version: number, values = {}, level = 'queue') => ({
+  level,
+  name,
+  version,
+  values: { ...UNSET, ...values },
+});

@@ -1,4 +1,5 @@
 /** The whole service behind its Lambda handler, on a clock that the test moves. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import { createApiHandler } from '#api';
 import { type Context, runTask, TASKS, type Task } from '#core';
@@ -22,6 +23,8 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
     log: recordingLog(logged),
     patrolBudget: { unitsPerMinute: 1e9, unitsPerCommand: 0 },
     now,
+    sleep,
+    random: Math.random,
     token: nanoid,
   };
   const handler = createApiHandler(context);
@@ -49,6 +52,7 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
     context,
     logged,
     now,
+    send,
     post,
     call,
     run,

@@ -136,6 +136,16 @@ test('every reply has exactly the fields of its schema', async () => {
   for (const name of ['count', 'edit-queue', 'get-queue']) await check(name, { queue: 'q' });
   for (const id of ['a', 'b']) await check('get-by-id', { queue: 'q', id });
   await check('remove', { queue: 'q', ids: ['a'] });
+  await check('add', { messages: [{ queue: 'q', id: 'dead' }] });
+  await check('pull', { queue: 'q', amount: 9 });
+  await check('nack', { queue: 'q', id: 'dead', dead_letter: true });
+  const log = { queue_prefix: 'q' };
+  const { token } = await check('dlq/open', { ...log, reader: 'r' });
+  await check('dlq/commit', { ...log, token });
+  for (const name of ['read', 'stats']) await check(`dlq/${name}`, log);
+  for (const name of ['redrive', 'delete'])
+    await check(`dlq/${name}`, { ...log, positions: [1, 2] });
+  await check('dlq/delete-reader', { ...log, reader: 'r' });
   await check('flush', {});
   expect(seen).toEqual(new Set(Object.keys(CALLS)));
 });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { byAuthorizer, byIam, createApiHandler, createAuthorizer, parseTokens } from '#api';
-import { CALL_NAMES } from '#contract';
+import { CALL_NAMES, prefixOf } from '#contract';
 import { recordingLog } from '../support/recording-log.ts';
 import { eventOf, openService } from '../support/service.ts';
 
@@ -17,7 +17,15 @@ function requestsReaching(queue: string) {
   const batch = (fields = {}) => ({
     messages: ['mine', queue].map((name) => ({ queue: name, id: 'a', ...fields })),
   });
+  const log = { queue_prefix: prefixOf(queue) };
   return {
+    'dlq/read': { ...log, queue: 'mine' },
+    'dlq/open': { ...log, reader: queue },
+    'dlq/commit': { ...log, token: 't' },
+    'dlq/redrive': { queue_prefix: 'mine', to_queue: queue },
+    'dlq/delete': { ...log, positions: [1] },
+    'dlq/stats': log,
+    'dlq/delete-reader': { ...log, reader: 'r' },
     add: batch(),
     pull: { queue },
     ack: key,
@@ -53,7 +61,8 @@ test.each(CALL_NAMES.filter((name) => name !== 'flush'))(
     const statuses = ['mine', 'mine::a::b', 'mine2', 'mine:a', 'other::mine'].map((queue) =>
       statusOf(name, requestsReaching(queue)[name]),
     );
-    expect(await Promise.all(statuses)).toEqual([200, 200, 403, 403, 403]);
+    const allowed = name === 'dlq/commit' ? 409 : 200;
+    expect(await Promise.all(statuses)).toEqual([allowed, allowed, 403, 403, 403]);
   },
 );
 

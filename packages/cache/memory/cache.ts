@@ -8,37 +8,30 @@ import {
   type Incarnation,
   type Leased,
   type LeaseRequest,
+  type LogVisit,
   type MessageKey,
   type MessageRecord,
   type Outcome,
-  type QueueSettings,
   type RebuildStep,
+  type Reclaimed,
   receiptOf,
+  type Settings,
   type Settle,
   STEP_LIMIT,
   stampOf,
-  UPKEEP_TASKS,
   type UpkeepTask,
 } from '#core';
-import { MemoryQueue } from './queue.ts';
-import { SortedSet } from './sorted-set.ts';
-import { isLeasedWith, readied, requeued, settled, settledAs, stepped } from './transitions.ts';
-
-/** Everything that the cache would lose in a crash. */
-class Contents {
-  readonly queues = new Map<string, MemoryQueue>();
-  readonly settings = new Map<string, QueueSettings>();
-  readonly agenda: Record<UpkeepTask, SortedSet> = {
-    timeout: new SortedSet(),
-    unlock: new SortedSet(),
-    ttl: new SortedSet(),
-    'max-elements': new SortedSet(),
-  };
-  size = 0;
-  recovered = false;
-  rebuild: (RebuildStep & { claimedUntilMs: number }) | undefined;
-  patrol = '';
-}
+import { Contents } from './contents.ts';
+import type { MemoryQueue } from './queue.ts';
+import {
+  isLeasedWith,
+  type Moment,
+  readied,
+  requeued,
+  settled,
+  settledAs,
+  stepped,
+} from './transitions.ts';
 
 /** Returns whether it applied, and calls `put` to change the entry. */
 type Step<T> = (
@@ -73,10 +66,16 @@ export class MemoryCache implements Cache {
 
   async lease(request: LeaseRequest): Promise<Leased> {
     const { recovered } = this.#contents;
-    return this.#change(request.queue, (queue, nowMs) => {
-      queue.reclaim('leased', nowMs);
-      queue.reclaim('locked', nowMs);
-      return { ...queue.lease(request, nowMs), nowMs, nextDueAtMs: queue.nextDueAtMs, recovered };
+    const lacksSettings = this.#contents.lacksSettings(request.queue);
+    return this.#change(request.queue, (queue, moment) => {
+      let taken = { entries: [] as Entry[], spent: [] as Entry[], cutShort: false };
+      if (!lacksSettings) {
+        const { spent } = queue.reclaim('leased', request.stamp, moment);
+        queue.reclaim('locked', request.stamp, moment);
+        taken = { ...queue.lease(request, moment.nowMs), spent };
+      }
+      const { nextDueAtMs } = queue;
+      return { ...taken, lacksSettings, nowMs: moment.nowMs, nextDueAtMs, recovered };
     });
   }
 
@@ -85,7 +84,8 @@ export class MemoryCache implements Cache {
       if (!entry) return false;
       const isOwn = settle.receipt === receiptOf(entry);
       if (entry.phase !== 'leased') return isOwn && entry.state.settledAs === settledAs(settle);
-      return (isOwn || settle.receipt === null) && put(settled(entry, settle, stamp, nowMs));
+      const moment = { nowMs, settings: this.#contents.settingsOf(entry.queue) };
+      return (isOwn || settle.receipt === null) && put(settled(entry, settle, stamp, moment));
     });
   }
 
@@ -107,7 +107,7 @@ export class MemoryCache implements Cache {
 
   async condemn(keys: MessageKey[]): Promise<Outcome[]> {
     return this.#each(keys, (_, entry) => {
-      if (entry) this.#change(entry.queue, (queue, nowMs) => queue.condemn([entry], nowMs));
+      if (entry) this.#change(entry.queue, (queue, { nowMs }) => queue.condemn([entry], nowMs));
       return entry !== undefined;
     });
   }
@@ -134,11 +134,16 @@ export class MemoryCache implements Cache {
     });
   }
 
-  async configure(settings: QueueSettings[]): Promise<void> {
-    for (const next of settings) {
-      if (next.version <= (this.#contents.settings.get(next.queue)?.version ?? 0)) continue;
-      this.#change(next.queue, () => this.#contents.settings.set(next.queue, next));
-    }
+  async configure(settings: Settings[]): Promise<void> {
+    for (const each of settings) this.#contents.configure(each, this.#now());
+  }
+
+  async unspreadPrefixes(limit: number): Promise<string[]> {
+    return [...this.#contents.spreading.keys()].sort(compareUtf8).slice(0, limit);
+  }
+
+  async spread(prefix: string): Promise<boolean> {
+    return this.#contents.spread(prefix, this.#now());
   }
 
   async count(queue: string | null): Promise<{ count: number; recovered: boolean }> {
@@ -146,30 +151,57 @@ export class MemoryCache implements Cache {
     return { count: queue === null ? size : (queues.get(queue)?.size ?? 0), recovered };
   }
 
-  async dueQueues(task: UpkeepTask, limit: number): Promise<string[]> {
+  async dueQueues(task: UpkeepTask, limit: number, skipped: string[] = []): Promise<string[]> {
     if (task === 'max-elements' && !this.#contents.recovered) return [];
-    return this.#contents.agenda[task].range(0, this.#now(), limit);
+    const offset = skipped.length;
+    return this.#contents.agenda[task].range(0, this.#now(), offset + limit).slice(offset);
   }
 
-  async reclaim(name: string, phase: 'leased' | 'locked'): Promise<number> {
-    return this.#change(name, (queue, nowMs) => queue.reclaim(phase, nowMs));
+  async reclaim(name: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed> {
+    return this.#change(name, (queue, moment) => queue.reclaim(phase, stamp, moment));
   }
 
-  async sweep(name: string): Promise<Entry[]> {
-    return this.#change(name, (queue, nowMs) => queue.sweep(nowMs));
+  async claimDying(name: string, limit: number): Promise<Entry[]> {
+    return this.#change(name, (queue, { nowMs }) => queue.claimDying(limit, nowMs));
   }
 
-  async evict(name: string): Promise<Entry[]> {
-    const maxElements = this.#maxElements(name);
-    if (!this.#contents.recovered || maxElements === 0) return [];
-    return this.#change(name, (queue, nowMs) =>
-      queue.condemn(queue.firstToEvict(Math.min(queue.size - maxElements, STEP_LIMIT)), nowMs),
+  async hold(keys: MessageKey[]): Promise<Outcome[]> {
+    return this.#each(
+      keys,
+      (_, entry, put, nowMs) => entry?.phase === 'dying' && put(requeued(entry, nowMs)),
     );
   }
 
-  async queueNames(after: string, limit: number): Promise<string[]> {
-    const later = [...this.#contents.queues.keys()].filter((name) => compareUtf8(name, after) > 0);
-    return later.sort(compareUtf8).slice(0, limit);
+  async scheduleLogs(visits: LogVisit[]): Promise<void> {
+    const { logs } = this.#contents;
+    for (const { prefix, atMs, replaces } of visits) {
+      const plannedMs = logs.scoreOf(prefix) ?? Infinity;
+      if (atMs < plannedMs || plannedMs === replaces) logs.set(prefix, atMs);
+    }
+  }
+
+  async takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]> {
+    const { logs } = this.#contents;
+    const nowMs = this.#now();
+    const due = logs.range(0, nowMs, limit).map((prefix) => ({ prefix, atMs: nowMs + retryMs }));
+    for (const { prefix, atMs } of due) logs.set(prefix, atMs);
+    return due;
+  }
+
+  async sweep(name: string): Promise<Entry[]> {
+    return this.#change(name, (queue, { nowMs }) => queue.sweep(nowMs));
+  }
+
+  async evict(name: string): Promise<Entry[]> {
+    if (!this.#contents.recovered) return [];
+    return this.#change(name, (queue, { nowMs, settings }) => {
+      const excess = queue.size - (settings.max_elements || Infinity);
+      return queue.condemn(queue.firstToEvict(Math.min(excess, STEP_LIMIT)), nowMs);
+    });
+  }
+
+  async queueNames(after: string, limit: number, prefix?: string): Promise<string[]> {
+    return this.#contents.names(after, limit, prefix);
   }
 
   async entriesOf(name: string, offset: number, limit: number): Promise<Entry[]> {
@@ -213,10 +245,6 @@ export class MemoryCache implements Cache {
     return this.#contents.queues.get(queue)?.entries.get(id);
   }
 
-  #maxElements(queue: string): number {
-    return this.#contents.settings.get(queue)?.maxElements ?? 0;
-  }
-
   #each<T extends MessageKey>(items: T[], step: Step<T>): Outcome[] {
     const nowMs = this.#now();
     const applied = items.map((item) => {
@@ -229,17 +257,7 @@ export class MemoryCache implements Cache {
     return items.map((item, index) => ({ applied: !!applied[index], entry: this.#entry(item) }));
   }
 
-  /** Every change to a queue goes through here, which keeps the total and the agenda true. */
-  #change<T>(name: string, change: (queue: MemoryQueue, nowMs: number) => T): T {
-    const contents = this.#contents;
-    const queue = contents.queues.get(name) ?? new MemoryQueue();
-    const sizeBefore = queue.size;
-    const result = change(queue, this.#now());
-    contents.size += queue.size - sizeBefore;
-    const agenda = queue.agenda(this.#maxElements(name));
-    for (const task of UPKEEP_TASKS) contents.agenda[task].set(name, agenda[task]);
-    if (queue.entries.size > 0) contents.queues.set(name, queue);
-    else contents.queues.delete(name);
-    return result;
+  #change<T>(name: string, change: (queue: MemoryQueue, moment: Moment) => T): T {
+    return this.#contents.change(name, this.#now(), change);
   }
 }

@@ -1,16 +1,19 @@
 import {
   type Entry,
+  FOREVER_MS,
   isExpired,
   type LeaseRequest,
   type MessageRecord,
   NEVER_EXPIRES_RANK,
   type Phase,
+  REMOVAL_GRACE_MS,
+  type Reclaimed,
   replyBytes,
   STEP_LIMIT,
   type UpkeepTask,
 } from '#core';
 import { SortedSet } from './sorted-set.ts';
-import { condemned, leased, readied, reprieved } from './transitions.ts';
+import { condemned, leased, type Moment, readied, reprieved, timedOut } from './transitions.ts';
 
 const earlier = (...times: (number | undefined)[]): number | undefined => {
   const known = times.filter((time) => time !== undefined);
@@ -25,6 +28,7 @@ export class MemoryQueue {
     leased: new SortedSet(),
     locked: new SortedSet(),
     removing: new SortedSet(),
+    dying: new SortedSet(),
   };
   readonly #retention = new SortedSet();
   /** Found expired under a lease: the sweep comes back when that ends. */
@@ -38,7 +42,8 @@ export class MemoryQueue {
   }
 
   get nextDueAtMs(): number | null {
-    return earlier(this.#phases.leased.lowestScore, this.#phases.locked.lowestScore) ?? null;
+    const atMs = earlier(this.#phases.leased.lowestScore, this.#phases.locked.lowestScore);
+    return atMs === undefined || atMs === FOREVER_MS ? null : atMs;
   }
 
   agenda(maxElements: number): Record<UpkeepTask, number | undefined> {
@@ -47,6 +52,7 @@ export class MemoryQueue {
       unlock: this.#phases.locked.lowestScore,
       ttl: earlier(this.#retention.lowestScore, this.#phases.removing.lowestScore),
       'max-elements': maxElements > 0 && this.size > maxElements ? 0 : undefined,
+      'dead-letters': this.#phases.dying.lowestScore,
     };
   }
 
@@ -70,10 +76,17 @@ export class MemoryQueue {
     this.#phases[entry.phase].set(id, entry.phase === 'ready' ? entry.state.score : entry.dueAtMs);
   }
 
-  reclaim(phase: 'leased' | 'locked', nowMs: number): number {
-    const due = this.#range(this.#phases[phase], 0, nowMs, STEP_LIMIT);
-    for (const entry of due) this.#save(readied(entry, phase === 'leased' ? { score: 0 } : {}));
-    return due.length;
+  reclaim(phase: 'leased' | 'locked', stamp: string, moment: Moment): Reclaimed {
+    const taken = this.#range(this.#phases[phase], 0, moment.nowMs, STEP_LIMIT).map((entry) =>
+      this.#save(phase === 'leased' ? timedOut(entry, stamp, moment) : readied(entry, {})),
+    );
+    return { count: taken.length, spent: taken.filter((entry) => entry.phase !== 'ready') };
+  }
+
+  claimDying(limit: number, nowMs: number): Entry[] {
+    return this.#range(this.#phases.dying, 0, nowMs, limit).map((entry) =>
+      this.#save({ ...entry, dueAtMs: nowMs + REMOVAL_GRACE_MS }),
+    );
   }
 
   lease(request: LeaseRequest, nowMs: number): { entries: Entry[]; cutShort: boolean } {
@@ -127,7 +140,7 @@ export class MemoryQueue {
 
   #rankOf({ id, phase, expiresAtMs, addedAtMs, dueAtMs }: Entry): number | undefined {
     if (phase === 'removing') return undefined;
-    if (expiresAtMs === null) return NEVER_EXPIRES_RANK + addedAtMs;
+    if (expiresAtMs === null || phase === 'dying') return NEVER_EXPIRES_RANK + addedAtMs;
     return this.#outlived.has(id) ? dueAtMs : expiresAtMs;
   }
 

@@ -22,6 +22,10 @@ export class SortedSet {
     return this.#tree.minKey()?.score;
   }
 
+  scoreOf(member: string): number | undefined {
+    return this.#places.get(member)?.score;
+  }
+
   /** Undefined takes the member out. */
   set(member: string, score: number | undefined): void {
     const old = this.#places.get(member);
@@ -34,6 +38,11 @@ export class SortedSet {
     const place = { score, member };
     this.#places.set(member, place);
     this.#tree.set(place, undefined);
+  }
+
+  /** The members from this place on. */
+  *from(score: number, member: string): Generator<string> {
+    for (const place of this.#tree.keys({ score, member })) yield place.member;
   }
 
   /** The first `limit` members with scores from `min` to `max`. */

@@ -1,6 +1,10 @@
 /** What can happen to one entry. Mirrors the Lua; a property test holds the two together. */
+import type { Configuration } from '#contract';
 import {
+  type Death,
   type Entry,
+  FOREVER_MS,
+  isExpired,
   type MessageRecord,
   REMOVAL_GRACE_MS,
   receiptOf,
@@ -8,8 +12,15 @@ import {
   STAMP_LENGTH,
   type State,
   stampOf,
+  TIMEOUT_REASON,
   TRAIL_STEPS,
 } from '#core';
+
+/** The time of a step, and the settings that bind its queue. */
+export interface Moment {
+  nowMs: number;
+  settings: Configuration;
+}
 
 export const isLeasedWith = (entry: Entry, receipt: string): boolean =>
   entry.phase === 'leased' && receiptOf(entry) === receipt;
@@ -19,19 +30,11 @@ export const settledAs = ({ remove, outcome }: Settle): State['settledAs'] =>
 
 export function requeued(record: MessageRecord, nowMs: number): Entry {
   const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, state } = record;
-  const isLocked = state.lockedUntilMs > nowMs;
-  return {
-    queue,
-    id,
-    generation,
-    revision,
-    addedAtMs,
-    expiresAtMs,
-    contentBytes,
-    state,
-    phase: isLocked ? 'locked' : 'ready',
-    dueAtMs: isLocked ? state.lockedUntilMs : 0,
-  };
+  const entry = { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, state };
+  if (state.death) return { ...entry, phase: 'dying', dueAtMs: nowMs };
+  return state.lockedUntilMs > nowMs
+    ? { ...entry, phase: 'locked', dueAtMs: state.lockedUntilMs }
+    : { ...entry, phase: 'ready', dueAtMs: 0 };
 }
 
 export function readied(entry: Entry, changes: Partial<State>): Entry {
@@ -60,7 +63,28 @@ export function stepped(state: State, stamp: string): State {
   return { ...state, version: state.version + 1, trail };
 }
 
-export function settled(entry: Entry, settle: Settle, stamp: string, nowMs: number): Entry {
+function killed(entry: Entry, death: Death, nowMs: number): Entry {
+  const state = { ...entry.state, lockedUntilMs: FOREVER_MS, death };
+  return { ...entry, state, phase: 'dying', dueAtMs: nowMs + REMOVAL_GRACE_MS };
+}
+
+const isLastAttempt = ({ state }: Entry, { max_attempts }: Configuration): boolean =>
+  max_attempts > 0 && state.attempt >= max_attempts;
+
+function givenUp(entry: Entry, reason: string, { settings, nowMs }: Moment): Entry {
+  return settings.on_max_attempts === 'park'
+    ? requeued({ ...entry, state: { ...entry.state, lockedUntilMs: FOREVER_MS } }, nowMs)
+    : killed(entry, { cause: 'max_attempts', reason }, nowMs);
+}
+
+export function timedOut(entry: Entry, stamp: string, moment: Moment): Entry {
+  const ready = readied(entry, { score: 0 });
+  if (!isLastAttempt(entry, moment.settings) || isExpired(entry, moment.nowMs)) return ready;
+  return givenUp({ ...ready, state: stepped(ready.state, stamp) }, TIMEOUT_REASON, moment);
+}
+
+export function settled(entry: Entry, settle: Settle, stamp: string, moment: Moment): Entry {
+  const { nowMs, settings } = moment;
   const { acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint } = entry.state;
   const counters =
     settle.outcome === 'ack'
@@ -74,5 +98,9 @@ export function settled(entry: Entry, settle: Settle, stamp: string, nowMs: numb
     score: settle.score ?? nowMs + settle.lockMs,
     breakpoint: settle.breakpoint ?? breakpoint,
   };
-  return (settle.remove ? condemned : requeued)({ ...entry, state }, nowMs);
+  const next = requeued({ ...entry, state }, nowMs);
+  if (settle.remove) return condemned(next, nowMs);
+  if (settle.deadLetter) return killed(next, { cause: 'requested', reason: settle.reason }, nowMs);
+  const isLast = settle.outcome === 'nack' && isLastAttempt(entry, settings);
+  return isLast ? givenUp(next, settle.reason, moment) : next;
 }

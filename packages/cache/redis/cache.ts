@@ -2,26 +2,31 @@ import {
   type Adoption,
   type Cache,
   type Claim,
-  compareUtf8,
   type Entry,
   type Extension,
+  FOREVER_MS,
   type Incarnation,
   type Leased,
   type LeaseRequest,
+  type LogVisit,
   type MessageKey,
   type MessageRecord,
   type Outcome,
-  type QueueSettings,
   type RebuildStep,
+  type Reclaimed,
+  type Settings,
   type Settle,
   stampOf,
   type UpkeepTask,
   zip,
 } from '#core';
+import * as agenda from './agenda.ts';
 import {
   decodeEntries,
   decodeEntry,
   encodeRecord,
+  encodeSettings,
+  encodeSettle,
   line,
   optionalText,
   receiptText,
@@ -30,7 +35,7 @@ import type { ScriptName } from './scripts.ts';
 import { type ShardOptions, Shards } from './shards.ts';
 import type { Transport } from './transport.ts';
 
-/** Each method is one script, named after it, in the lua folder. */
+/** Most methods are one script, named after them, in the lua folder. */
 export class RedisCache implements Cache {
   readonly #transport: Transport;
   readonly #shards: Shards;
@@ -50,30 +55,24 @@ export class RedisCache implements Cache {
   }
 
   async lease(request: LeaseRequest): Promise<Leased> {
-    const { queue, amount, minScore, maxScore, leaseMs, lease, maxBytes } = request;
-    const parameters = line(amount, minScore, maxScore, leaseMs, lease, maxBytes);
+    const { queue, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
+    const parameters = line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes);
     const [header = '', ...lines] = await this.#shards.onQueue('lease', queue, parameters);
-    const [recovered, nowMs, nextDueAtMs, cutShort] = header.split('\t');
+    const [recovered, nowMs, nextDueAtMs, cutShort, lacksSettings, count] = header.split('\t');
+    const entries = decodeEntries(queue, lines);
     return {
-      entries: decodeEntries(queue, lines),
+      entries: entries.slice(0, Number(count)),
+      spent: entries.slice(Number(count)),
+      lacksSettings: lacksSettings === '1',
       nowMs: Number(nowMs),
-      nextDueAtMs: nextDueAtMs ? Number(nextDueAtMs) : null,
+      nextDueAtMs: Number(nextDueAtMs) === FOREVER_MS ? null : Number(nextDueAtMs),
       cutShort: cutShort === '1',
       recovered: recovered === '1',
     };
   }
 
   async settle(settles: Settle[], stamp: string): Promise<Outcome[]> {
-    const encode = ({ receipt, outcome, remove, score, lockMs, breakpoint }: Settle): string =>
-      line(
-        receiptText(receipt),
-        outcome,
-        Number(remove),
-        score ?? '',
-        lockMs,
-        optionalText(breakpoint),
-      );
-    return (await this.#step('settle', stamp, settles, encode)).outcomes;
+    return (await this.#step('settle', stamp, settles, encodeSettle)).outcomes;
   }
 
   async extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]> {
@@ -110,12 +109,17 @@ export class RedisCache implements Cache {
     return outcomes;
   }
 
-  async configure(settings: QueueSettings[]): Promise<void> {
-    const items = settings.map(({ queue, version, maxElements }) => ({
-      queue,
-      line: line(version, maxElements),
-    }));
+  async configure(settings: Settings[]): Promise<void> {
+    const items = settings.map((each) => ({ queue: each.name, line: encodeSettings(each) }));
     await this.#shards.onItems('configure', '', items);
+  }
+
+  unspreadPrefixes(limit: number): Promise<string[]> {
+    return agenda.dueNames(this.#shards, 'spread', limit);
+  }
+
+  spread(prefix: string): Promise<boolean> {
+    return agenda.spread(this.#shards, prefix);
   }
 
   async count(queue: string | null): Promise<{ count: number; recovered: boolean }> {
@@ -129,13 +133,29 @@ export class RedisCache implements Cache {
     };
   }
 
-  async dueQueues(task: UpkeepTask, limit: number): Promise<string[]> {
-    return (await this.#shards.onEveryShard('due-queues', line(task, limit))).flat();
+  dueQueues(task: UpkeepTask, limit: number, skipped?: string[]): Promise<string[]> {
+    return agenda.dueNames(this.#shards, task, limit, skipped);
   }
 
-  async reclaim(queue: string, phase: 'leased' | 'locked'): Promise<number> {
-    const [count] = await this.#shards.onQueue('reclaim', queue, phase);
-    return Number(count);
+  async reclaim(queue: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed> {
+    const [count, ...lines] = await this.#shards.onQueue('reclaim', queue, line(phase, stamp));
+    return { count: Number(count), spent: decodeEntries(queue, lines) };
+  }
+
+  claimDying(queue: string, limit: number): Promise<Entry[]> {
+    return this.#entries('claim-dying', queue, line(limit));
+  }
+
+  async hold(keys: MessageKey[]): Promise<Outcome[]> {
+    return (await this.#step('hold', '', keys, () => '')).outcomes;
+  }
+
+  scheduleLogs(visits: LogVisit[]): Promise<void> {
+    return agenda.scheduleLogs(this.#shards, visits);
+  }
+
+  takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]> {
+    return agenda.takeDueLogs(this.#shards, limit, retryMs);
   }
 
   sweep(queue: string): Promise<Entry[]> {
@@ -146,9 +166,8 @@ export class RedisCache implements Cache {
     return this.#entries('evict', queue);
   }
 
-  async queueNames(after: string, limit: number): Promise<string[]> {
-    const pages = await this.#shards.onEveryShard('queue-names', line(after, limit));
-    return pages.flat().sort(compareUtf8).slice(0, limit);
+  queueNames(after: string, limit: number, prefix?: string): Promise<string[]> {
+    return agenda.queueNames(this.#shards, after, limit, prefix);
   }
 
   entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]> {

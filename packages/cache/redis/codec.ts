@@ -1,5 +1,15 @@
 /** The lines that scripts read and write: see lua/lib/call.lua and lua/lib/entry.lua. */
-import type { Entry, MessageKey, MessageRecord, Phase, State } from '#core';
+import { PREFIX_ONLY, SETTING_NAMES } from '#contract';
+import type {
+  Death,
+  Entry,
+  MessageKey,
+  MessageRecord,
+  Phase,
+  Settings,
+  Settle,
+  State,
+} from '#core';
 
 export const line = (...fields: (string | number)[]): string => fields.join('\t');
 
@@ -10,6 +20,31 @@ export const optionalText = (text: string | null): string =>
 /** A true receipt passes unchanged. Anything else only has to stay in its field, and not match. */
 export const receiptText = (receipt: string | null): string =>
   receipt === null ? '' : receipt.replace(/[^\w-]/g, '?') || '?';
+
+export const CACHED_SETTINGS = SETTING_NAMES.filter((name) => !PREFIX_ONLY.includes(name));
+
+export function encodeSettings({ level, version, values }: Settings): string {
+  return line(level, version, ...CACHED_SETTINGS.map((name) => String(values[name] || '')));
+}
+
+export function encodeSettle(settle: Settle): string {
+  return line(
+    receiptText(settle.receipt),
+    settle.outcome,
+    Number(settle.remove),
+    Number(settle.deadLetter),
+    optionalText(settle.reason),
+    settle.score ?? '',
+    settle.lockMs,
+    optionalText(settle.breakpoint),
+  );
+}
+
+function decodeDeath(text: string): Death | null {
+  if (text === '') return null;
+  const [cause, reason] = JSON.parse(text);
+  return { cause, reason };
+}
 
 /** As a ready entry; the script decides by its own clock whether it is locked. */
 export function encodeRecord(record: MessageRecord): string {
@@ -35,6 +70,7 @@ export function encodeRecord(record: MessageRecord): string {
     0, // due_at
     0, // outlived
     0, // leased_until
+    state.death ? JSON.stringify([state.death.cause, state.death.reason]) : '',
     JSON.stringify(state.breakpoint),
   );
 }
@@ -64,6 +100,7 @@ export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
       nacks: number(),
       consecutiveAcks: number(),
       consecutiveNacks: number(),
+      death: decodeDeath(fields.at(-2) as string),
       breakpoint: JSON.parse(fields.at(-1) as string),
     },
     phase: text() as Phase,

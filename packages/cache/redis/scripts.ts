@@ -1,15 +1,19 @@
 import {
+  FOREVER_MS,
   NEVER_EXPIRES_RANK,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   STAMP_LENGTH,
   STEP_LIMIT,
+  TIMEOUT_REASON,
   TRAIL_STEPS,
 } from '#core';
+import { CACHED_SETTINGS } from './codec.ts';
 import { luaFile } from './lua-files.ts';
 
 export type ScriptName =
   | 'adopt'
+  | 'claim-dying'
   | 'condemn'
   | 'configure'
   | 'count'
@@ -18,6 +22,7 @@ export type ScriptName =
   | 'entries-of'
   | 'evict'
   | 'extend'
+  | 'hold'
   | 'index'
   | 'lease'
   | 'queue-names'
@@ -26,22 +31,29 @@ export type ScriptName =
   | 'rebuild-next'
   | 'reclaim'
   | 'release'
+  | 'replan'
+  | 'schedule-logs'
   | 'settle'
+  | 'spread-swap'
   | 'swap-patrol'
-  | 'sweep';
+  | 'sweep'
+  | 'take-due-logs';
 
-/** Core's numbers become Lua locals, so that each is written once. */
+/** Core's constants become Lua locals, so that each is written once. */
 const CONSTANTS = {
+  FOREVER_MS,
   NEVER_EXPIRES_RANK,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   STAMP_LENGTH,
   STEP_LIMIT,
   TRAIL_STEPS,
+  SETTING_NAMES: `{ ${CACHED_SETTINGS.map((name) => `'${name}'`).join(', ')} }`,
+  TIMEOUT_REASON: `'${JSON.stringify(TIMEOUT_REASON)}'`,
 };
 
 /** Each builds on those before it. */
-const LIBRARY = ['lib/call', 'lib/entry', 'lib/queue', 'lib/shard'];
+const LIBRARY = ['lib/call', 'lib/settings', 'lib/entry', 'lib/queue', 'lib/shard'];
 
 export function scriptSource(name: ScriptName): string {
   const constants = Object.entries(CONSTANTS).map(([key, value]) => `local ${key} = ${value}`);

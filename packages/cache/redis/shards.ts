@@ -1,6 +1,7 @@
 /** The key layout, and how a script is run on one shard of it. */
 import { createHash } from 'node:crypto';
-import { engineDown, groupBy, prefixOf } from '#core';
+import { prefixOf } from '#contract';
+import { engineDown, groupBy } from '#core';
 import { type ScriptName, scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
 

@@ -1,6 +1,9 @@
 import type { CallName, Reply, Request } from '#contract';
 import type { Context } from '../ports/context.ts';
 import { add } from './add.ts';
+import { commit, deleteLetters, deleteReader, openReader } from './dlq-consume.ts';
+import { logStats, readLog } from './dlq-inspect.ts';
+import { redrive } from './dlq-redrive.ts';
 import { count, getById } from './inspect.ts';
 import { extend, release } from './leases.ts';
 import { pull } from './pull.ts';
@@ -42,6 +45,13 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   'edit-queue': editQueue,
   'get-queue': getQueue,
   flush,
+  'dlq/read': readLog,
+  'dlq/open': openReader,
+  'dlq/commit': commit,
+  'dlq/redrive': redrive,
+  'dlq/delete': deleteLetters,
+  'dlq/stats': logStats,
+  'dlq/delete-reader': deleteReader,
 };
 
 export function call<Name extends CallName>(

@@ -1,5 +1,7 @@
 import type { Message, Reply, Request } from '#contract';
+import { persist } from '../consistency/persist.ts';
 import { reconcile, repairFor, type Sighting } from '../consistency/reconcile.ts';
+import { loadSettings } from '../consistency/settings.ts';
 import { zip } from '../lists.ts';
 import {
   type Entry,
@@ -10,6 +12,7 @@ import {
 } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
 import { leaseMs, pullAmount, pullBounds } from '../model/rules.ts';
+import { STAMP_LENGTH } from '../model/trail.ts';
 import type { Leased } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
@@ -28,9 +31,14 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
       ...pullBounds(request, context.now()),
       leaseMs: leaseMs(request.ack_deadline_ms),
       lease: context.token(TOKEN_LENGTH),
+      stamp: context.token(STAMP_LENGTH),
       maxBytes: REPLY_BUDGET_BYTES,
     });
-    const messages = await deliver(context, leased);
+    if (leased.lacksSettings && look < MAX_LOOKS) {
+      await loadSettings(context, [request.queue]);
+      continue;
+    }
+    const [messages] = await Promise.all([deliver(context, leased), retire(context, leased)]);
     const mustHelp = !leased.recovered && !hasHelped;
     if (messages.length > 0) {
       if (mustHelp) await helpRebuildIfPossible(context);
@@ -46,6 +54,13 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
       return { messages, next_due_at_ms: isComplete ? leased.nextDueAtMs : leased.nowMs };
     }
   }
+}
+
+/** Parks, or moves to the log, what has had its last attempt. The housekeeper finishes if this fails. */
+async function retire(context: Context, { spent }: Leased): Promise<void> {
+  await persist(context, spent).catch((error: unknown) => {
+    context.log.warn('Could not retire messages that are out of attempts', describeError(error));
+  });
 }
 
 /** Joins the leased entries to their content, and gives back the leases that are not delivered. */

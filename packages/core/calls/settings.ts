@@ -1,23 +1,29 @@
-import type { Reply, Request } from '#contract';
-import { settingChange } from '../model/rules.ts';
+import { PREFIX_ONLY, type Reply, type Request } from '#contract';
+import { startBudget } from '../budget.ts';
+import { readValues, spreadSettings } from '../consistency/settings.ts';
+import { wake } from '../dead-letters/amend.ts';
+import { editsOf, scopeOf } from '../model/settings.ts';
 import type { Context } from '../ports/context.ts';
 
 export async function editQueue(
-  { cache, storage }: Context,
-  { queue, configuration }: Request<'edit-queue'>,
+  context: Context,
+  request: Request<'edit-queue'>,
 ): Promise<Reply<'edit-queue'>> {
-  if (!configuration) return { queue, success: false };
-  const maxElements = settingChange(configuration.max_elements);
-  if (maxElements !== undefined) {
-    await cache.configure([await storage.editSettings(queue, { maxElements })]);
+  const scope = scopeOf(request);
+  if (!request.configuration) return { queue: scope.name, success: false };
+  const edits = editsOf(request.configuration);
+  if (Object.keys(edits).length > 0) {
+    await context.cache.configure([await context.storage.editSettings(scope, edits)]);
+    if (PREFIX_ONLY.some((name) => name in edits)) await wake(context, [scope.name]);
+    if (scope.level === 'prefix') await spreadSettings(context, scope.name, startBudget(context));
   }
-  return { queue, success: true };
+  return { queue: scope.name, success: true };
 }
 
 export async function getQueue(
-  { storage }: Context,
-  { queue }: Request<'get-queue'>,
+  context: Context,
+  request: Request<'get-queue'>,
 ): Promise<Reply<'get-queue'>> {
-  const settings = await storage.readSettings(queue);
-  return { queue, configuration: { max_elements: settings?.maxElements ?? 0 } };
+  const scope = scopeOf(request);
+  return { queue: scope.name, configuration: await readValues(context, scope) };
 }

@@ -79,6 +79,8 @@ async function settleDeliveries(
       receipt: request.receipt ?? null,
       outcome,
       remove: request.remove_message ?? false,
+      deadLetter: request.dead_letter ?? false,
+      reason: outcome === 'nack' ? (request.reason ?? '') : '',
       score: settleScore(outcome, request, nowMs),
       lockMs: wholeMs(request.lock_ms),
       breakpoint: request.breakpoint ?? null,
@@ -95,9 +97,8 @@ async function settleDeliveries(
     if (removed.has(key)) return refused('not_found');
     const failure = refusalOf(result, nowMs) ?? failureOf(fates.get(key));
     if (failure) return refused(failure);
-    if (!item.remove) return succeeded(null);
     if (fates.get(key) === 'removed') removed.add(key);
-    return succeeded(removalOf(Number(removed.has(key))));
+    return succeeded(item.remove ? removalOf(Number(removed.has(key))) : null);
   });
 }
 

@@ -1,5 +1,6 @@
 /** Carries a step that the cache has taken through to storage, and finds out what became of it. */
-import { zip } from '../lists.ts';
+import { moveToLog } from '../dead-letters/move.ts';
+import { groupBy, zip } from '../lists.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
@@ -10,7 +11,7 @@ import { reconcile, sightingOf } from './reconcile.ts';
 export type Fate =
   /** Storage holds the step, or one that came from it. */
   | 'saved'
-  /** The message was to be removed, and now is. */
+  /** The message was to be removed, or moved to the dead-letter log, and now is. */
   | 'removed'
   /** Someone else removed the message first. */
   | 'gone'
@@ -18,13 +19,26 @@ export type Fate =
   | 'overruled'
   | 'unknown';
 
-/** Deletes the entries that are marked for removal, and saves the others. Keyed by `keyText`. */
+/** Deletes the entries marked for removal, moves the dying, saves the others. Keyed by `keyText`. */
 export async function persist(context: Context, entries: Entry[]): Promise<Map<string, Fate>> {
   const fates = new Map<string, Fate>();
-  const kept = entries.filter(({ phase }) => phase !== 'removing');
-  const marked = entries.filter(({ phase }) => phase === 'removing');
-  await Promise.all([save(context, kept, fates), finishRemovals(context, marked, fates)]);
+  const ways = groupBy(entries, ({ phase }) => {
+    if (phase === 'removing') return finishRemovals;
+    return phase === 'dying' ? finishMoves : save;
+  });
+  await Promise.all([...ways].map(([carry, group]) => carry(context, group, fates)));
   return fates;
+}
+
+async function finishMoves(
+  context: Context,
+  entries: Entry[],
+  fates: Map<string, Fate>,
+): Promise<void> {
+  const { moved, held, doubtful } = await moveToLog(context, entries);
+  for (const entry of moved) fates.set(keyText(entry), 'removed');
+  await save(context, [...held, ...doubtful], fates);
+  if (held.length > 0) await context.cache.hold(held);
 }
 
 async function save(context: Context, entries: Entry[], fates: Map<string, Fate>): Promise<void> {
@@ -45,7 +59,6 @@ async function finishRemovals(
   entries: Entry[],
   fates: Map<string, Fate>,
 ): Promise<void> {
-  if (entries.length === 0) return;
   const results = zip(entries, await context.storage.deleteUnchanged(entries));
   const deleted = results.filter(([, isDeleted]) => isDeleted).map(([entry]) => entry);
   const doubtful = results.filter(([, isDeleted]) => !isDeleted).map(([entry]) => entry);

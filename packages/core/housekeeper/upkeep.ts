@@ -1,6 +1,9 @@
-/** The four tasks that work queue by queue. No lock, lease or expiry waits for them. */
-import { persist } from '../consistency/persist.ts';
+/** The tasks that work queue by queue. No lock, lease or expiry waits for them. */
+import { prefixOf } from '#contract';
+import { type Fate, persist } from '../consistency/persist.ts';
+import { loadSettings } from '../consistency/settings.ts';
 import type { Entry } from '../model/message.ts';
+import { STAMP_LENGTH } from '../model/trail.ts';
 import type { UpkeepTask } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
@@ -8,28 +11,57 @@ import type { TaskReport } from './report.ts';
 
 const QUEUES_PER_ROUND = 100;
 
+/** Small, as every run tries this many of the messages that a full log holds back. */
+const MOVES_PER_STEP = 100;
+
 /** This many failures are an engine's fault, not a queue's. */
 const MAX_FAILED_QUEUES = 1000;
 
-/** One bounded step on one queue. Returns how many messages it handled. */
-const STEPS: Record<UpkeepTask, (context: Context, queue: string) => Promise<number>> = {
-  timeout: ({ cache }, queue) => cache.reclaim(queue, 'leased'),
-  unlock: ({ cache }, queue) => cache.reclaim(queue, 'locked'),
-  ttl: async (context, queue) => removeMarked(context, await context.cache.sweep(queue)),
-  'max-elements': evict,
+/** One bounded step on one queue. Returns how many messages it handled, or that it left them. */
+type Step = (queue: string) => Promise<number | 'skipped'>;
+
+/** Each makes the step for one run. */
+const STEPS: Record<UpkeepTask, (context: Context) => Step> = {
+  timeout: (context) => (queue) => reclaim(context, queue, 'leased'),
+  unlock: (context) => (queue) => reclaim(context, queue, 'locked'),
+  ttl: (context) => async (queue) => takeOut(context, await context.cache.sweep(queue)),
+  'max-elements': (context) => (queue) => evict(context, queue),
+  'dead-letters': mover,
 };
+
+async function reclaim(
+  context: Context,
+  queue: string,
+  phase: 'leased' | 'locked',
+): Promise<number> {
+  const { count, spent } = await context.cache.reclaim(queue, phase, context.token(STAMP_LENGTH));
+  await persist(context, spent);
+  return count;
+}
 
 async function evict(context: Context, queue: string): Promise<number> {
   // After a failover the cache may hold a limit that has since been raised, and eviction is final.
-  const settings = await context.storage.readSettings(queue);
-  if (settings) await context.cache.configure([settings]);
-  return removeMarked(context, await context.cache.evict(queue));
+  await loadSettings(context, [queue]);
+  return takeOut(context, await context.cache.evict(queue));
 }
 
-async function removeMarked(context: Context, entries: Entry[]): Promise<number> {
-  const fates = await persist(context, entries);
-  return [...fates.values()].filter((fate) => fate === 'removed').length;
+/** Moves what a full log held back, or a crash left behind. */
+function mover(context: Context): Step {
+  const fullLogs = new Set<string>();
+  return async (queue) => {
+    if (fullLogs.has(prefixOf(queue))) return 'skipped';
+    const fates = await persist(context, await context.cache.claimDying(queue, MOVES_PER_STEP));
+    if ([...fates.values()].includes('saved')) fullLogs.add(prefixOf(queue));
+    return countRemoved(fates);
+  };
 }
+
+async function takeOut(context: Context, entries: Entry[]): Promise<number> {
+  return countRemoved(await persist(context, entries));
+}
+
+const countRemoved = (fates: Map<string, Fate>): number =>
+  [...fates.values()].filter((fate) => fate === 'removed').length;
 
 /** Each round gives every due queue one step, so that none waits behind another's backlog. */
 export async function runUpkeep(
@@ -37,16 +69,20 @@ export async function runUpkeep(
   task: UpkeepTask,
   hasTime: () => boolean,
 ): Promise<TaskReport> {
+  const step = STEPS[task](context);
   const failed = new Set<string>();
+  // These stay at the head of the agenda for the rest of the run.
+  const skipped: string[] = [];
   let handled = 0;
   while (hasTime() && failed.size < MAX_FAILED_QUEUES) {
-    const due = await context.cache.dueQueues(task, QUEUES_PER_ROUND + failed.size);
-    const queues = due.filter((queue) => !failed.has(queue));
-    if (queues.length === 0) return { handled, failed: failed.size, done: true };
-    for (const queue of queues) {
+    const due = await context.cache.dueQueues(task, QUEUES_PER_ROUND, skipped);
+    if (due.length === 0) return { handled, failed: failed.size, done: true };
+    for (const queue of due) {
       if (!hasTime()) break;
       try {
-        handled += await STEPS[task](context, queue);
+        const result = failed.has(queue) ? 'skipped' : await step(queue);
+        if (result === 'skipped') skipped.push(queue);
+        else handled += result;
       } catch (error) {
         failed.add(queue);
         context.log.error('Housekeeping failed for a queue', { queue, ...describeError(error) });

@@ -1,3 +1,5 @@
+import type { Cause } from '#contract';
+
 export interface MessageKey {
   queue: string;
   id: string;
@@ -8,9 +10,14 @@ export interface Incarnation extends MessageKey {
   generation: string;
 }
 
+export interface Death {
+  cause: Cause;
+  reason: string;
+}
+
 /** What deliveries change. The cache changes it first, and storage then gets a copy of the whole. */
 export interface State {
-  /** Counts the steps that storage must hold: settles, and extends with a breakpoint. */
+  /** Counts the steps that storage must hold: settles, new breakpoints, and last timeouts. */
   version: number;
   /** The stamps of the latest steps: see trail.ts. */
   trail: string;
@@ -19,7 +26,7 @@ export interface State {
   /** How that delivery was settled with its receipt, which lets a repeat be recognised. */
   settledAs: '' | 'ack' | 'nack' | 'remove';
   score: number;
-  /** A time in the past means unlocked. */
+  /** A time in the past means unlocked, and FOREVER_MS parked. */
   lockedUntilMs: number;
   attempt: number;
   acks: number;
@@ -27,6 +34,8 @@ export interface State {
   consecutiveAcks: number;
   consecutiveNacks: number;
   breakpoint: string;
+  /** Set while the message waits, parked, to be moved to the dead-letter log. */
+  death: Death | null;
 }
 
 /** A message without its content. */
@@ -50,25 +59,27 @@ export interface StoredMessage extends MessageRecord {
   content: Content;
 }
 
-/** A `removing` message is never delivered again, and waits for its deletion from storage. */
-export type Phase = 'ready' | 'leased' | 'locked' | 'removing';
+/**
+ * A `removing` message waits for its deletion from storage, and a `dying` one for its move to the
+ * dead-letter log. Neither is delivered.
+ */
+export type Phase = 'ready' | 'leased' | 'locked' | 'removing' | 'dying';
 
 /** A message as the cache holds it. */
 export interface Entry extends MessageRecord {
   phase: Phase;
-  /** When the lease or lock ends, or when a sweep may take over the removal. 0 if ready. */
+  /** When the lease or lock ends, or when a task may take over the removal or move. 0 if ready. */
   dueAtMs: number;
 }
 
 export const TOKEN_LENGTH = 12;
 
+/** Later than any time that a request can name. */
+export const FOREVER_MS = 1e13 - 1;
+
 /** Unambiguous, because names hold no control characters. */
 export function keyText({ queue, id }: MessageKey): string {
   return `${queue}\n${id}`;
-}
-
-export function prefixOf(queue: string): string {
-  return queue.split('::', 1)[0] as string;
 }
 
 /** One pull's messages share a lease token; the generation makes each receipt its own. */

@@ -1,6 +1,12 @@
 import type { Message } from '#contract';
 import { UnreadableRecord } from '../ports/errors.ts';
-import type { Content, ContentField, Entry } from './message.ts';
+import {
+  type Content,
+  type ContentField,
+  type Entry,
+  FOREVER_MS,
+  type MessageRecord,
+} from './message.ts';
 
 /**
  * Below the contract's 4 MiB, because Lambda escapes a reply into an envelope of at most 6 MB, and
@@ -12,7 +18,7 @@ export const REPLY_BUDGET_BYTES = 2_900_000;
 export const REPLY_OVERHEAD_BYTES = 512;
 
 /** An upper bound on what a message takes in a reply. A name doubles at worst when escaped. */
-export function replyBytes({ queue, id, contentBytes, state }: Entry): number {
+export function replyBytes({ queue, id, contentBytes, state }: MessageRecord): number {
   return (
     REPLY_OVERHEAD_BYTES +
     contentBytes +
@@ -42,7 +48,7 @@ export function toMessage(
   const { queue, id, state, phase } = entry;
   const parsed = parseContent(content);
   if (!parsed) return new UnreadableRecord('its content is not JSON', { queue, id });
-  const isHeld = phase === 'leased' || phase === 'locked';
+  const isTimed = (phase === 'leased' || phase === 'locked') && entry.dueAtMs !== FOREVER_MS;
   return {
     id,
     queue,
@@ -55,9 +61,9 @@ export function toMessage(
       consecutive_acks: state.consecutiveAcks,
       consecutive_nacks: state.consecutiveNacks,
     },
-    state: isHeld ? phase : 'ready',
+    state: phase === 'ready' || phase === 'leased' ? phase : 'locked',
     attempt: state.attempt,
-    due_at_ms: isHeld ? entry.dueAtMs : null,
+    due_at_ms: isTimed ? entry.dueAtMs : null,
     expires_at_ms: entry.expiresAtMs,
     receipt,
   };

@@ -6,6 +6,8 @@ import { FIRST_TRAIL } from './trail.ts';
 type NewMessage = Request<'add'>['messages'][number];
 
 const DEFAULT_LEASE_MS = 300_000;
+const DEFAULT_READER_LEASE_MS = 60_000;
+const DEFAULT_PAGE_SIZE = 100;
 const MINUTE_MS = 60_000;
 
 const clamp = (value: number, lowest: number, highest: number): number =>
@@ -22,7 +24,12 @@ export const wholeMs = (duration = 0): number => Math.ceil(duration);
 
 export const leaseMs = (deadline?: number): number => wholeMs(deadline) || DEFAULT_LEASE_MS;
 
+export const readerLeaseMs = (given?: number): number => wholeMs(given) || DEFAULT_READER_LEASE_MS;
+
 export const pullAmount = (amount = 1): number => clamp(amount, 1, LIMITS.batchItems);
+
+export const pageSize = (amount = 0): number =>
+  amount > 0 ? Math.min(amount, LIMITS.batchItems) : DEFAULT_PAGE_SIZE;
 
 export function pullBounds(
   { min_score, max_score, score_filter = 0 }: Request<'pull'>,
@@ -48,7 +55,7 @@ export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): 
   return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
 }
 
-export function firstState(message: NewMessage, nowMs: number): State {
+export function firstState(message: Partial<NewMessage>, nowMs: number): State {
   const delayMs = wholeMs(message.delay_ms);
   return {
     version: 0,
@@ -63,9 +70,6 @@ export function firstState(message: NewMessage, nowMs: number): State {
     consecutiveAcks: 0,
     consecutiveNacks: 0,
     breakpoint: message.breakpoint ?? '',
+    death: null,
   };
 }
-
-/** The new value of a numeric setting, where 0 is unset; undefined keeps the old one. */
-export const settingChange = (given: number | undefined): number | undefined =>
-  given ? clamp(given, 0, Number.MAX_SAFE_INTEGER) : undefined;

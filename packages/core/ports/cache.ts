@@ -1,17 +1,20 @@
 import type { Entry, Incarnation, MessageKey, MessageRecord } from '../model/message.ts';
-import type { QueueSettings } from '../model/settings.ts';
+import type { Settings } from '../model/settings.ts';
 
 /** The most entries that one step takes back, passes over, sweeps or evicts. */
 export const STEP_LIMIT = 1000;
 
-/** How long whoever marked a message for removal has, before a sweep takes the job over. */
+/** How long whoever marked a message for removal or a move has, before a task takes the job over. */
 export const REMOVAL_GRACE_MS = 10_000;
 
 /** Added to the time of its last add, this ranks a message that never expires after all that do. */
 export const NEVER_EXPIRES_RANK = 5e13;
 
-export const UPKEEP_TASKS = ['timeout', 'unlock', 'ttl', 'max-elements'] as const;
+export const UPKEEP_TASKS = ['timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters'] as const;
 export type UpkeepTask = (typeof UPKEEP_TASKS)[number];
+
+/** The reason in the dead letter of a message whose last delivery timed out. */
+export const TIMEOUT_REASON = 'timeout';
 
 /** Whether a step applied to a message, and that message's entry once the whole batch has run. */
 export interface Outcome {
@@ -26,12 +29,23 @@ export interface LeaseRequest {
   maxScore: number;
   leaseMs: number;
   lease: string;
+  /** For the steps of messages whose last attempt has timed out. */
+  stamp: string;
   /** Stops before the entries' `replyBytes` add up to more, but takes at least one. */
   maxBytes: number;
 }
 
+export interface Reclaimed {
+  count: number;
+  /** Those whose last attempt it was. They are parked or dying, which storage has yet to learn. */
+  spent: Entry[];
+}
+
 export interface Leased {
   entries: Entry[];
+  spent: Entry[];
+  /** Nothing was done: the cache is being rebuilt, and has yet to be told the queue's settings. */
+  lacksSettings: boolean;
   nowMs: number;
   nextDueAtMs: number | null;
   /** Stopped at STEP_LIMIT expired entries: there may be live ones behind them. */
@@ -48,6 +62,9 @@ export interface Settle extends MessageKey {
   receipt: string | null;
   outcome: 'ack' | 'nack';
   remove: boolean;
+  deadLetter: boolean;
+  /** Kept only if the message dies. */
+  reason: string;
   /** Null: the time it unlocks. */
   score: number | null;
   lockMs: number;
@@ -64,6 +81,13 @@ export interface Adoption {
   record: MessageRecord;
   /** The lease on the entry is the caller's own, and no worker has been given it. */
   holdsLease: boolean;
+}
+
+export interface LogVisit {
+  prefix: string;
+  atMs: number;
+  /** The time that `takeDueLogs` set, which this one replaces even if that is earlier. */
+  replaces?: number;
 }
 
 export interface RebuildStep {
@@ -103,16 +127,38 @@ export interface Cache {
   /** Rebuilds each entry from its record, unless it has changed since seen, or a worker holds it. */
   adopt(adoptions: Adoption[]): Promise<Outcome[]>;
 
-  configure(settings: QueueSettings[]): Promise<void>;
+  /** Keeps the highest version of each. A prefix's new settings must then be spread. */
+  configure(settings: Settings[]): Promise<void>;
+
+  /** The prefixes whose settings have yet to be spread, up to `limit` from each shard. */
+  unspreadPrefixes(limit: number): Promise<string[]>;
+
+  /** Works out afresh when some more of a prefix's queues are due. Returns whether that was all. */
+  spread(prefix: string): Promise<boolean>;
 
   /** Leaves out what is marked for removal. Null counts every queue. */
   count(queue: string | null): Promise<{ count: number; recovered: boolean }>;
 
-  /** Queues with work for a task, up to `limit` from each shard. Idle queues cost nothing. */
-  dueQueues(task: UpkeepTask, limit: number): Promise<string[]>;
+  /**
+   * Queues with work for a task, most overdue first: up to `limit` from each shard, after the first
+   * `skipped.length` that are on it. Idle queues cost nothing.
+   */
+  dueQueues(task: UpkeepTask, limit: number, skipped?: string[]): Promise<string[]>;
 
-  /** Takes back the leases, or the locks, that have ended. Returns how many. */
-  reclaim(queue: string, phase: 'leased' | 'locked'): Promise<number>;
+  /** Takes back the leases, or the locks, that have ended. */
+  reclaim(queue: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed>;
+
+  /** Returns dying messages that nobody is moving, and gives the caller time to move them. */
+  claimDying(queue: string, limit: number): Promise<Entry[]>;
+
+  /** Gives up the caller's time to move these, so that the next to try need not wait. */
+  hold(keys: MessageKey[]): Promise<Outcome[]>;
+
+  /** Brings the housekeeper's next visit to each dead-letter log forward to the time given. */
+  scheduleLogs(visits: LogVisit[]): Promise<void>;
+
+  /** The logs that are due a visit, up to `limit` from each shard. Each is due again in `retryMs`. */
+  takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]>;
 
   /** Marks what has expired outside a lease. Returns that, and removals that were left undone. */
   sweep(queue: string): Promise<Entry[]>;
@@ -121,7 +167,7 @@ export interface Cache {
   evict(queue: string): Promise<Entry[]>;
 
   /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */
-  queueNames(after: string, limit: number): Promise<string[]>;
+  queueNames(after: string, limit: number, prefix?: string): Promise<string[]>;
 
   /** A queue's entries in the order of eviction, without those marked for removal. */
   entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]>;

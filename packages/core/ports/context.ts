@@ -26,6 +26,9 @@ export interface Context {
   log: Log;
   patrolBudget: PatrolBudget;
   now(): number;
+  sleep(ms: number): Promise<void>;
+  /** From 0 up to, but never, 1. */
+  random(): number;
   /** Random text from the URL-safe base64 alphabet. */
   token(length: number): string;
 }

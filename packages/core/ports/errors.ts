@@ -16,8 +16,8 @@ export function engineDown(engine: 'cache' | 'storage', detail: string): Unavail
   return new UnavailableError(`the ${engine} is unavailable`, detail);
 }
 
-export function contended(): UnavailableError {
-  return new UnavailableError('a message kept changing while this request worked on it');
+export function contended(what = 'a message'): UnavailableError {
+  return new UnavailableError(`${what} kept changing while this request worked on it`);
 }
 
 /** Stands in for a record that is damaged or of a later format, so that it stops no other. */

@@ -1,3 +1,4 @@
+import type { Configuration } from '#contract';
 import type {
   Content,
   Incarnation,
@@ -6,7 +7,8 @@ import type {
   State,
   StoredMessage,
 } from '../model/message.ts';
-import type { QueueSettings, Settings } from '../model/settings.ts';
+import type { Scope, Settings } from '../model/settings.ts';
+import type { Ledgers, Slots } from './dead-letters.ts';
 import type { UnreadableRecord } from './errors.ts';
 
 export type Found<T> = T | undefined | UnreadableRecord;
@@ -17,25 +19,29 @@ export interface Addition extends Incarnation {
   expiresAtMs: number | null;
   content: Content;
   state: State;
+  /** Leaves a message that exists alone. */
+  onlyIfNew?: boolean;
 }
 
 export type PutResult =
   | { outcome: 'created'; record: MessageRecord }
   /** The record is as of the write or later, so it may be gone already. */
   | { outcome: 'updated'; record: Found<MessageRecord> }
-  /** A record that had expired by `addedAtMs`, or is of another format, is in the way. */
+  /** A record is in the way: one that had expired, is of another format, or `onlyIfNew` spares. */
   | { outcome: 'blocked' };
 
 export interface ScanRequest {
   cursor: string | null;
   limit: number;
-  /** Deletes content that was stored apart before this time, and that no message points to. */
+  /** Deletes what a crash left before this time, and nothing else would: see the engine. */
   orphansBeforeMs: number;
 }
 
 export interface ScanPage {
   records: MessageRecord[];
-  settings: QueueSettings[];
+  settings: Settings[];
+  /** The prefixes that have a dead-letter log. */
+  logs: string[];
   unreadable: UnreadableRecord[];
   /** Null after the last page. */
   cursor: string | null;
@@ -49,6 +55,9 @@ export interface ScanPage {
  * UnavailableError, after which any part of the batch may have been, or may yet be, applied.
  */
 export interface Storage {
+  readonly slots: Slots;
+  readonly ledgers: Ledgers;
+
   /** Creates each message, or replaces its expiry and given content and raises its revision. */
   put(additions: Addition[]): Promise<PutResult[]>;
 
@@ -67,8 +76,8 @@ export interface Storage {
   /** Deletes whatever is there, and returns how many there were. */
   delete(keys: MessageKey[]): Promise<number>;
 
-  editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings>;
-  readSettings(queue: string): Promise<QueueSettings | undefined>;
+  editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings>;
+  readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
   /** Pages through everything. What is stored throughout a pass is returned by it. */
   scan(request: ScanRequest): Promise<ScanPage>;

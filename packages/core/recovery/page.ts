@@ -17,14 +17,17 @@ import type { ScanRequest } from '../ports/storage.ts';
 /** Far longer than a Lambda can run, so the add that wrote such content has certainly ended. */
 const ORPHAN_AGE_MS = 60 * 60_000;
 
+/** Waking a log, and the visit that follows. */
+const COMMANDS_PER_LOG = 6;
+
 export interface PageReport {
   /** Null after the last page. */
   cursor: string | null;
   repaired: number;
   unreadable: number;
   readUnits: number;
-  /** Each costs the cache about one command. */
-  queues: number;
+  /** About how many the cache ran for the page's queues, settings and logs. */
+  commands: number;
 }
 
 /** The patrol's page: it also mends storage, where a crash left that behind the cache. */
@@ -40,7 +43,7 @@ export function checkStoragePage(
   );
 }
 
-/** The rebuild's page. It only reads storage, so the functions that help need no right to write. */
+/** The rebuild's page. It only reads storage, since requests help with it and must stay quick. */
 export function restorePage(
   context: Context,
   cursor: string | null,
@@ -60,6 +63,7 @@ async function indexPage(
     log.error('Passed over an unreadable record', describeError(record));
   }
   await cache.configure(page.settings);
+  await cache.scheduleLogs(page.logs.map((prefix) => ({ prefix, atMs: 0 })));
 
   const { outcomes } = await cache.index(page.records);
   // The page is older than the entries. What it inserted may have been removed since it was read.
@@ -79,7 +83,10 @@ async function indexPage(
     repaired: repairs.length,
     unreadable: page.unreadable.length,
     readUnits: page.readUnits + suspects.length,
-    queues: new Set([...page.records, ...page.settings].map(({ queue }) => queue)).size,
+    commands:
+      new Set(page.records.map(({ queue }) => queue)).size +
+      page.settings.length +
+      page.logs.length * COMMANDS_PER_LOG,
   };
 }
 
@@ -92,7 +99,7 @@ export async function checkCachePage(
   const [lastQueue, offset]: [string, number | null] = cursor ? JSON.parse(cursor) : ['', null];
   const [queue] = offset === null ? await context.cache.queueNames(lastQueue, 1) : [lastQueue];
   if (queue === undefined) {
-    return { cursor: null, repaired: 0, unreadable: 0, readUnits: 0, queues: 0 };
+    return { cursor: null, repaired: 0, unreadable: 0, readUnits: 0, commands: 0 };
   }
   const entries = await context.cache.entriesOf(queue, offset ?? 0, limit);
   const views = await recheck(context, entries.map(sightingOf));
@@ -103,7 +110,7 @@ export async function checkCachePage(
     repaired: views.filter(({ repaired }) => repaired).length,
     unreadable: 0,
     readUnits: entries.length,
-    queues: 1,
+    commands: 1,
   };
 }
 

@@ -6,7 +6,7 @@ import { checkCachePage, checkStoragePage, type PageReport } from './page.ts';
 const PAGE_SIZE = 100;
 const MINUTE_MS = 60_000;
 
-/** The commands that a page takes besides one per queue: its scripts, and saving the position. */
+/** The commands that any page takes: its scripts, and saving the position. */
 const COMMANDS_PER_PAGE = 10;
 
 const CHECKS = { storage: checkStoragePage, cache: checkCachePage };
@@ -51,6 +51,6 @@ export async function patrol(context: Context, hasTime: () => boolean): Promise<
 }
 
 function restMs(page: PageReport, { unitsPerMinute, unitsPerCommand }: PatrolBudget): number {
-  const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.queues);
+  const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.commands);
   return Math.ceil((units * SIDES.length * MINUTE_MS) / unitsPerMinute);
 }

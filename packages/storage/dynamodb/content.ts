@@ -4,7 +4,6 @@
  * them, and are deleted after it.
  */
 import { nanoid } from 'nanoid';
-import pMap from 'p-map';
 import {
   type Addition,
   CONTENT_FIELDS,
@@ -14,8 +13,8 @@ import {
   zip,
 } from '#core';
 import { contentBytes, FORMAT_VERSION, type Row, stateColumns } from '../rows.ts';
-import { CONTENT, contentKey, MESSAGE } from './keys.ts';
-import { CONCURRENCY, type Item, type ItemKey, type Table } from './table.ts';
+import { CONTENT, contentKey, ownerKey } from './keys.ts';
+import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 
 const WRITE_UNIT_BYTES = 1024;
 
@@ -35,13 +34,22 @@ function isPointer(value: unknown): value is Pointer {
   return typeof ref === 'string' && Number.isSafeInteger(bytes);
 }
 
-/** Moves fields out, largest first, until the rest adds no write unit to the row. */
-export function place(pk: string, addition: Addition): { columns: Columns; apart: Item[] } {
+export interface Placed {
+  columns: Columns;
+  apart: Item[];
+}
+
+/** Leaves in a message's row what adds no write unit to it. */
+export function placeMessage(pk: string, addition: Addition): Placed {
   const { queue, id, state, content, addedAtMs } = addition;
   const rowBytes = ROW_OVERHEAD_BYTES + Buffer.byteLength(queue + id + stateColumns(state).state);
-  let excess =
-    rowBytes + contentBytes(content) - Math.ceil(rowBytes / WRITE_UNIT_BYTES) * WRITE_UNIT_BYTES;
+  const roomBytes = Math.ceil(rowBytes / WRITE_UNIT_BYTES) * WRITE_UNIT_BYTES - rowBytes;
+  return place(pk, content, roomBytes, addedAtMs);
+}
 
+/** Moves fields out, largest first, until the rest fits in `roomBytes`. */
+export function place(pk: string, content: Content, roomBytes: number, addedAtMs: number): Placed {
+  let excess = contentBytes(content) - roomBytes;
   const columns: Columns = { ...content };
   const apart: Item[] = [];
   const sized = CONTENT_FIELDS.map((field) => ({
@@ -115,7 +123,7 @@ export async function collectOrphans(
     ({ sk, v, added_at }) =>
       sk.startsWith(CONTENT) && v === FORMAT_VERSION && Number(added_at) < beforeMs,
   );
-  const ownerKeys = [...new Set(old.map(({ pk }) => pk))].map((pk) => ({ pk, sk: MESSAGE }));
+  const ownerKeys = [...new Set(old.map(({ pk }) => pk))].map(ownerKey);
   const owners = new Map(
     zip(ownerKeys, await table.get(ownerKeys)).map(([{ pk }, row]) => [pk, row]),
   );
@@ -124,6 +132,6 @@ export async function collectOrphans(
     if (!owner) return true;
     return owner.v === FORMAT_VERSION && !pointedTo(pk, owner).some((key) => key.sk === sk);
   });
-  await pMap(orphans, (orphan) => table.delete(orphan), { concurrency: CONCURRENCY });
+  await eachAtOnce(orphans, (orphan) => table.delete(orphan));
   return ownerKeys.length;
 }

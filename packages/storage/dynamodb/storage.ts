@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import type { Configuration } from '#contract';
 import {
   type Addition,
   contended,
@@ -7,20 +7,23 @@ import {
   type MessageRecord,
   orThrow,
   type PutResult,
-  type QueueSettings,
   type ScanPage,
   type ScanRequest,
+  type Scope,
   type Settings,
   type Storage,
   type StoredMessage,
   stampsOf,
   UnreadableRecord,
+  unsetSettings,
   zip,
 } from '#core';
+import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
   createdRecord,
   creationColumns,
+  type Finding,
   FORMAT_VERSION,
   NEVER,
   type Row,
@@ -31,25 +34,39 @@ import {
   toSettings,
   unreadable,
 } from '../rows.ts';
-import { collectOrphans, discard, place, pointedTo, readContents, storedBytes } from './content.ts';
-import { MESSAGE, messageKey, SETTINGS, settingsKey } from './keys.ts';
-import { CONCURRENCY, type Item, locationOf, Table, type TableOptions } from './table.ts';
+import {
+  collectOrphans,
+  discard,
+  placeMessage,
+  pointedTo,
+  readContents,
+  storedBytes,
+} from './content.ts';
+import { LEDGER, ledgerKey, MESSAGE, messageKey, SETTINGS, settingsKey } from './keys.ts';
+import { DynamoLedgers, DynamoSlots } from './log.ts';
+import {
+  assignments,
+  eachAtOnce,
+  type Item,
+  locationOf,
+  Table,
+  type TableOptions,
+  valuesOf,
+} from './table.ts';
 
 const MAX_REREADS = 8;
 
-const IS_ABSENT_OR_LIVE =
-  'attribute_not_exists(#pk) OR (#v = :v AND (#expires_at = :never OR #expires_at > :added_at))';
-
-const assignments = (row: Row): string[] => Object.keys(row).map((name) => `#${name} = :${name}`);
-
-const valuesOf = (row: Row): Row =>
-  Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
+const IS_ABSENT = 'attribute_not_exists(#pk)';
+const IS_ABSENT_OR_LIVE = `${IS_ABSENT} OR (#v = :v AND (#expires_at = :never OR #expires_at > :added_at))`;
 
 const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
   toRecord(item, locationOf(item), storedBytes(item));
 
-const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
-  pMap(items, act, { concurrency: CONCURRENCY });
+const PARSERS = new Map<string, (item: Item, location: string) => Finding>([
+  [MESSAGE, recordOf],
+  [SETTINGS, toSettings],
+  [LEDGER, toLedger],
+]);
 
 /** The generation matches and `descendsFrom` holds. */
 function replaceableBy({ generation, state }: MessageRecord): { condition: string; values: Row } {
@@ -62,10 +79,14 @@ function replaceableBy({ generation, state }: MessageRecord): { condition: strin
 
 /** One conditional write per message. Batch writes take no conditions, and transactions cost double. */
 export class DynamoStorage implements Storage {
+  readonly slots: DynamoSlots;
+  readonly ledgers: DynamoLedgers;
   readonly #table: Table;
 
   constructor(options: TableOptions) {
     this.#table = new Table(options);
+    this.slots = new DynamoSlots(this.#table);
+    this.ledgers = new DynamoLedgers(this.#table);
   }
 
   put(additions: Addition[]): Promise<PutResult[]> {
@@ -107,9 +128,9 @@ export class DynamoStorage implements Storage {
     return (await eachAtOnce(keys, (key) => this.#delete(key))).filter(Boolean).length;
   }
 
-  async editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings> {
-    const key = settingsKey(queue);
-    const columns = settingsColumns(queue, changes);
+  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
+    const key = settingsKey(scope);
+    const columns = settingsColumns(scope, edits);
     const expressions = {
       update: `SET ${assignments(columns).join(', ')} ADD #version :one`,
       values: valuesOf({ ...columns, one: 1 }),
@@ -118,28 +139,29 @@ export class DynamoStorage implements Storage {
     return orThrow(toSettings(row || {}, locationOf(key)));
   }
 
-  async readSettings(queue: string): Promise<QueueSettings | undefined> {
-    const [item] = await this.#table.get([settingsKey(queue)]);
-    return item && orThrow(toSettings(item, locationOf(item)));
+  async readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]> {
+    return zip(scopes, await this.#table.get(scopes.map(settingsKey))).map(([scope, item]) =>
+      item ? toSettings(item, locationOf(item)) : unsetSettings(scope),
+    );
   }
 
+  /** Also collects content that nothing points to, and slots below their log's floor. */
   async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
     const after = cursor === null ? undefined : JSON.parse(cursor);
     const { items, last, readUnits } = await this.#table.scan(after, limit);
+    const findings = items.flatMap((item) => PARSERS.get(item.sk)?.(item, locationOf(item)) ?? []);
     return {
-      ...sortFindings([
-        ...items.filter(({ sk }) => sk === MESSAGE).map(recordOf),
-        ...items
-          .filter(({ sk }) => sk === SETTINGS)
-          .map((item) => toSettings(item, locationOf(item))),
-      ]),
+      ...sortFindings(findings),
       cursor: last ? JSON.stringify(last) : null,
-      readUnits: readUnits + (await collectOrphans(this.#table, items, orphansBeforeMs)),
+      readUnits:
+        readUnits +
+        (await collectOrphans(this.#table, items, orphansBeforeMs)) +
+        (await this.slots.collectStrays(items, orphansBeforeMs)),
     };
   }
 
   async ping(): Promise<void> {
-    await this.readSettings('');
+    await this.#table.get([ledgerKey('')]);
   }
 
   async close(): Promise<void> {
@@ -149,7 +171,7 @@ export class DynamoStorage implements Storage {
   /** Creating and updating are one request, so adding an id again costs no more than a new one. */
   async #upsert(addition: Addition): Promise<PutResult> {
     const key = messageKey(addition);
-    const { columns, apart } = place(key.pk, addition);
+    const { columns, apart } = placeMessage(key.pk, addition);
     await Promise.all(apart.map((item) => this.#table.put(item)));
 
     const ifNew = creationColumns(addition);
@@ -159,8 +181,13 @@ export class DynamoStorage implements Storage {
     );
     const expressions = {
       update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD #revision :one`,
-      condition: IS_ABSENT_OR_LIVE,
-      values: valuesOf({ ...ifNew, ...always, one: 1, never: NEVER }),
+      condition: addition.onlyIfNew ? IS_ABSENT : IS_ABSENT_OR_LIVE,
+      values: valuesOf({
+        ...ifNew,
+        ...always,
+        one: 1,
+        ...(!addition.onlyIfNew && { never: NEVER }),
+      }),
     };
     const old = await this.#table.update(key, expressions, 'ALL_OLD');
     if (old === false) {

@@ -36,7 +36,7 @@ export interface Expressions {
 }
 
 /** Requests in flight for one batch: 100 messages go out as one wave. */
-export const CONCURRENCY = 100;
+const CONCURRENCY = 100;
 
 const KEYS_PER_BATCH_GET = 100;
 const FIRST_BACKOFF_MS = 25;
@@ -49,6 +49,15 @@ const THROTTLED = new Set([
   'RequestLimitExceeded',
   'ThrottlingException',
 ]);
+
+export const assignments = (row: Row): string[] =>
+  Object.keys(row).map((name) => `#${name} = :${name}`);
+
+export const valuesOf = (row: Row): Row =>
+  Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
+
+export const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
+  pMap(items, act, { concurrency: CONCURRENCY });
 
 export const locationOf = ({ pk, sk }: ItemKey): string => `${pk} ${sk}`;
 
@@ -81,9 +90,13 @@ export class Table {
     return keys.map((key) => found.get(locationOf(key)));
   }
 
-  async put(item: Item): Promise<void> {
-    const command = new PutCommand({ TableName: this.#options.table, Item: item });
-    await this.#send('write', (options) => this.#documents.send(command, options));
+  /** False if the condition failed. */
+  async put(item: Item, expressions: Expressions = {}): Promise<boolean> {
+    const { Key: _, ...input } = this.#inputOf(item, expressions);
+    const command = new PutCommand({ ...input, Item: item });
+    return (
+      (await this.#conditionally((options) => this.#documents.send(command, options))) !== false
+    );
   }
 
   /** False if the condition failed; otherwise the item as asked for, or an empty row. */

@@ -1,6 +1,9 @@
 import {
+  type AnyBulkWriteOperation,
+  type BulkWriteResult,
   type Collection,
   type DbOptions,
+  MongoBulkWriteError,
   MongoClient,
   MongoServerError,
   ReadConcern,
@@ -17,10 +20,12 @@ export interface MongoOptions {
 
 export type Document = Row & { _id: string };
 
-export interface Collections {
-  messages: Collection<Document>;
-  settings: Collection<Document>;
-}
+export type CollectionName = 'messages' | 'settings' | 'slots' | 'ledgers';
+export type Collections = Record<CollectionName, Collection<Document>>;
+
+const DUPLICATE_KEY = 11000;
+
+export const isDuplicateKey = ({ code }: { code?: unknown }): boolean => code === DUPLICATE_KEY;
 
 /** What no failover takes back is all that is reported or read. */
 const REPLICATED: DbOptions = {
@@ -64,6 +69,45 @@ export class Connection {
     }
   }
 
+  /** Results are in the order asked. */
+  async find(
+    name: CollectionName,
+    ids: string[],
+    projection?: object,
+  ): Promise<(Document | undefined)[]> {
+    if (ids.length === 0) return [];
+    // One more than can match, so that the first reply also closes the cursor.
+    const options = { projection, batchSize: ids.length + 1 };
+    const documents = await this.run((collections) =>
+      collections[name].find({ _id: { $in: ids } }, options).toArray(),
+    );
+    const byId = new Map(documents.map((document) => [document._id, document]));
+    return ids.map((id) => byId.get(id));
+  }
+
+  /** Also returns the indexes of the operations that met a duplicate key. Any other error throws. */
+  async write(
+    name: CollectionName,
+    operations: AnyBulkWriteOperation<Document>[],
+  ): Promise<{ result?: BulkWriteResult; duplicates: Set<number> }> {
+    if (operations.length === 0) return { duplicates: new Set() };
+    return this.run(async (collections) => {
+      try {
+        const result = await collections[name].bulkWrite(operations, { ordered: false });
+        return { result, duplicates: new Set() };
+      } catch (error) {
+        // A lost connection or an unmet write concern comes as this class too.
+        if (!(error instanceof MongoBulkWriteError) || error.result.getWriteConcernError())
+          throw error;
+        const { result } = error;
+        const duplicates = result.getWriteErrors().filter(isDuplicateKey);
+        const applied = result.insertedCount + result.matchedCount + result.upsertedCount;
+        if (applied + duplicates.length !== operations.length) throw error;
+        return { result, duplicates: new Set(duplicates.map(({ index }) => index)) };
+      }
+    });
+  }
+
   close(): Promise<void> {
     return this.#client.close();
   }
@@ -78,6 +122,8 @@ export class Connection {
     return {
       messages: db.collection('deckard_messages'),
       settings: db.collection('deckard_settings'),
+      slots: db.collection('deckard_dead_letters'),
+      ledgers: db.collection('deckard_ledgers'),
     };
   }
 }

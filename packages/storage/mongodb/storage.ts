@@ -1,36 +1,33 @@
-import {
-  type AnyBulkWriteOperation,
-  type BulkWriteResult,
-  type Collection,
-  type Filter,
-  MongoBulkWriteError,
-} from 'mongodb';
+import type { AnyBulkWriteOperation, Filter } from 'mongodb';
+import type { Configuration } from '#contract';
 import {
   type Addition,
-  CONTENT_FIELDS,
-  type Content,
   type Found,
   keyText,
   type MessageKey,
   type MessageRecord,
   orThrow,
   type PutResult,
-  type QueueSettings,
   type ScanPage,
   type ScanRequest,
+  type Scope,
   type Settings,
   type Storage,
   type StoredMessage,
+  scopeText,
   stampsOf,
   UnreadableRecord,
+  unsetSettings,
   zip,
 } from '#core';
+import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
   contentBytes,
   createdRecord,
   creationColumns,
   estimateReadUnits,
+  type Finding,
   FORMAT_VERSION,
   NEVER,
   settingsColumns,
@@ -38,39 +35,47 @@ import {
   stateColumns,
   toRecord,
   toSettings,
-  unreadable,
 } from '../rows.ts';
-import { Connection, type Document, type MongoOptions } from './connection.ts';
+import { type CollectionName, Connection, type Document, type MongoOptions } from './connection.ts';
+import { contentOf, WITHOUT_CONTENT } from './content.ts';
+import { MongoLedgers, MongoSlots } from './log.ts';
 
-const DUPLICATE_KEY = 11000;
+interface Scanned {
+  name: CollectionName;
+  projection?: object;
+  parse(row: Document, location: string): Finding;
+}
 
-const ROW_FIELDS = 'v queue id generation revision added_at expires_at state'.split(' ');
-
-/** Has the server measure the content instead of sending it. */
-const WITHOUT_CONTENT = {
-  ...Object.fromEntries(ROW_FIELDS.map((field) => [field, 1])),
-  content_bytes: {
-    $sum: CONTENT_FIELDS.map((field) => ({
-      $cond: [{ $eq: [{ $type: `$${field}` }, 'string'] }, { $strLenBytes: `$${field}` }, 0],
-    })),
-  },
-};
+/** Settings come first, so that a rebuild knows them before the messages that they bind. */
+const SCANNED: Scanned[] = [
+  { name: 'settings', parse: toSettings },
+  { name: 'ledgers', parse: toLedger },
+  { name: 'messages', parse: recordOf, projection: WITHOUT_CONTENT },
+];
 
 /** Every query goes by `_id`, so there is no other index to create or to slow a write. */
 export class MongoStorage implements Storage {
+  readonly slots: MongoSlots;
+  readonly ledgers: MongoLedgers;
   readonly #connection: Connection;
 
   constructor(options: MongoOptions) {
     this.#connection = new Connection(options);
+    this.slots = new MongoSlots(this.#connection);
+    this.ledgers = new MongoLedgers(this.#connection);
   }
 
   /** Inserts first, which is several times faster than an upsert. */
   async put(additions: Addition[]): Promise<PutResult[]> {
-    const inserts = await this.#write(additions.map(insertOf));
-    const existing = additions.filter((_, index) => inserts.duplicates.has(index));
-    const upserts = await this.#write(existing.map(upsertOf));
+    const inserts = await this.#connection.write('messages', additions.map(insertOf));
+    const refused = additions.filter((_, index) => inserts.duplicates.has(index));
+    const existing = refused.filter(({ onlyIfNew }) => !onlyIfNew);
+    const upserts = await this.#connection.write('messages', existing.map(upsertOf));
 
     const results = new Map<Addition, PutResult>();
+    for (const addition of refused) {
+      if (addition.onlyIfNew) results.set(addition, { outcome: 'blocked' });
+    }
     const updated: Addition[] = [];
     for (const [index, addition] of existing.entries()) {
       if (upserts.duplicates.has(index)) results.set(addition, { outcome: 'blocked' });
@@ -86,16 +91,19 @@ export class MongoStorage implements Storage {
   }
 
   async readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
-    const documents = await this.#find(keys, WITHOUT_CONTENT);
+    const documents = await this.#connection.find('messages', keys.map(keyText), WITHOUT_CONTENT);
     return documents.map((document) => document && recordOf(document));
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
-    return (await this.#find(keys)).map((document) => document && messageOf(document));
+    return (await this.#connection.find('messages', keys.map(keyText))).map(
+      (document) => document && messageOf(document),
+    );
   }
 
   async saveStates(records: MessageRecord[]): Promise<boolean[]> {
-    const { result } = await this.#write(
+    const { result } = await this.#connection.write(
+      'messages',
       records.map((record) => ({
         updateOne: { filter: replaceableBy(record), update: { $set: stateColumns(record.state) } },
       })),
@@ -104,7 +112,8 @@ export class MongoStorage implements Storage {
   }
 
   async deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
-    const { result } = await this.#write(
+    const { result } = await this.#connection.write(
+      'messages',
       records.map((record) => ({
         deleteOne: { filter: { ...replaceableBy(record), revision: record.revision } },
       })),
@@ -120,83 +129,48 @@ export class MongoStorage implements Storage {
     return deletedCount;
   }
 
-  async editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings> {
+  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
     const document = await this.#connection.run(({ settings }) =>
       settings.findOneAndUpdate(
-        { _id: queue },
-        { $set: settingsColumns(queue, changes), $inc: { version: 1 } as never },
+        { _id: scopeText(scope) },
+        { $set: settingsColumns(scope, edits), $inc: { version: 1 } as never },
         { upsert: true, returnDocument: 'after' },
       ),
     );
-    return orThrow(toSettings(document ?? {}, queue));
+    return orThrow(toSettings(document ?? {}, scopeText(scope)));
   }
 
-  async readSettings(queue: string): Promise<QueueSettings | undefined> {
-    const document = await this.#connection.run(({ settings }) => settings.findOne({ _id: queue }));
-    return document ? orThrow(toSettings(document, queue)) : undefined;
+  async readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]> {
+    const found = zip(scopes, await this.#connection.find('settings', scopes.map(scopeText)));
+    return found.map(([scope, row]) => (row ? toSettings(row, row._id) : unsetSettings(scope)));
   }
 
-  /** Settings first, then messages. The cursor is the last `_id` of each. */
+  /** The cursor is a collection's number in SCANNED, and the last `_id` read from it. */
   scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
-    const [lastSettings, lastMessage]: [string, string] = cursor ? JSON.parse(cursor) : ['', ''];
+    const [first, lastId]: [number, string] = cursor ? JSON.parse(cursor) : [0, ''];
     return this.#connection.run(async (collections) => {
-      const settings = lastMessage
-        ? []
-        : await pageAfter(collections.settings, lastSettings, limit);
-      const room = limit - settings.length;
-      const messages = await pageAfter(collections.messages, lastMessage, room, WITHOUT_CONTENT);
-      const next = [settings.at(-1)?._id ?? lastSettings, messages.at(-1)?._id ?? lastMessage];
-      return {
-        ...sortFindings([
-          ...settings.map((document) => toSettings(document, document._id)),
-          ...messages.map(recordOf),
-        ]),
-        cursor: messages.length < room ? null : JSON.stringify(next),
-        readUnits: estimateReadUnits(settings.length + messages.length),
-      };
+      const findings: Finding[] = [];
+      let next: string | null = null;
+      for (const [number, { name, projection, parse }] of SCANNED.entries()) {
+        if (number < first || next !== null) continue;
+        const room = limit - findings.length;
+        const options = { projection, sort: { _id: 1 }, limit: room, batchSize: room } as const;
+        const after = { _id: { $gt: number === first ? lastId : '' } };
+        const rows = await collections[name].find(after, options).toArray();
+        findings.push(...rows.map((row) => parse(row, row._id)));
+        if (rows.length === room) next = JSON.stringify([number, rows.at(-1)?._id]);
+      }
+      const readUnits = estimateReadUnits(findings.length);
+      return { ...sortFindings(findings), cursor: next, readUnits };
     });
   }
 
   async ping(): Promise<void> {
-    await this.readSettings('');
+    await this.#connection.find('settings', ['']);
   }
 
   close(): Promise<void> {
     return this.#connection.close();
-  }
-
-  async #find(keys: MessageKey[], projection?: object): Promise<(Document | undefined)[]> {
-    if (keys.length === 0) return [];
-    const ids = keys.map(keyText);
-    // One more than can match, so that the first reply also closes the cursor.
-    const options = { projection, batchSize: ids.length + 1 };
-    const documents = await this.#connection.run(({ messages }) =>
-      messages.find({ _id: { $in: ids } }, options).toArray(),
-    );
-    const byId = new Map(documents.map((document) => [document._id, document]));
-    return ids.map((id) => byId.get(id));
-  }
-
-  /** Also returns the indexes of the operations that met a duplicate key. Any other error throws. */
-  async #write(
-    operations: AnyBulkWriteOperation<Document>[],
-  ): Promise<{ result?: BulkWriteResult; duplicates: Set<number> }> {
-    if (operations.length === 0) return { duplicates: new Set() };
-    return this.#connection.run(async ({ messages }) => {
-      try {
-        const result = await messages.bulkWrite(operations, { ordered: false });
-        return { result, duplicates: new Set() };
-      } catch (error) {
-        // A lost connection or an unmet write concern comes as this class too.
-        if (!(error instanceof MongoBulkWriteError) || error.result.getWriteConcernError())
-          throw error;
-        const { result } = error;
-        const duplicates = result.getWriteErrors().filter(({ code }) => code === DUPLICATE_KEY);
-        const applied = result.insertedCount + result.matchedCount + result.upsertedCount;
-        if (applied + duplicates.length !== operations.length) throw error;
-        return { result, duplicates: new Set(duplicates.map(({ index }) => index)) };
-      }
-    });
   }
 }
 
@@ -231,28 +205,13 @@ function replaceableBy(record: MessageRecord): Filter<Document> {
   };
 }
 
-async function pageAfter(
-  collection: Collection<Document>,
-  lastId: string,
-  limit: number,
-  projection?: object,
-): Promise<Document[]> {
-  if (limit === 0) return [];
-  const options = { projection, sort: { _id: 1 }, limit, batchSize: limit } as const;
-  return collection.find({ _id: { $gt: lastId } }, options).toArray();
-}
-
 function recordOf(document: Document): MessageRecord | UnreadableRecord {
   return toRecord(document, document._id, Number(document.content_bytes));
 }
 
 function messageOf(document: Document): StoredMessage | UnreadableRecord {
-  const content: Content = {};
-  for (const field of CONTENT_FIELDS) {
-    const text = document[field];
-    if (typeof text === 'string') content[field] = text;
-    else if (text !== undefined) return unreadable(document, document._id, `${field} is damaged`);
-  }
+  const content = contentOf(document);
+  if (content instanceof UnreadableRecord) return content;
   const record = toRecord(document, document._id, contentBytes(content));
   return record instanceof UnreadableRecord ? record : { ...record, content };
 }

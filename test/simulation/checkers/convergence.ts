@@ -1,7 +1,8 @@
 /** Promise 5: once faults stop, cache and storage agree unaided, and every message can be pulled. */
 import { isDeepStrictEqual } from 'node:util';
-import { stampOf } from '#core';
+import { FOREVER_MS, stampOf } from '#core';
 import { KEYS, LIMITED_QUEUE, QUEUES } from '../actors.ts';
+import { LOG } from '../log-actors.ts';
 import type { World } from '../world.ts';
 import { demand } from './terms.ts';
 
@@ -20,9 +21,11 @@ const essenceOf = (record) =>
 /** Runs after everything else has ended. The timeout and unlock tasks get no part in it. */
 export async function converge(world: World): Promise<void> {
   const { engines, timeline } = world;
+  const configuration = { max_attempts: -1, dlq_max_bytes: -1 };
+  await world.invoke('edit-queue', { ...LOG, configuration });
   // The first may finish a rebuild, and the second a pass that was already under way.
   for (let round = 0; round < 3; round++) {
-    for (const task of ['recovery', 'ttl', 'max-elements']) {
+    for (const task of ['recovery', 'ttl', 'max-elements', 'dead-letters']) {
       await timeline.sleep(QUIET_MS);
       const report = await world.invoke(task);
       demand(report?.done && report.failed === 0, 'A task did not finish without faults', {
@@ -32,6 +35,10 @@ export async function converge(world: World): Promise<void> {
     }
   }
 
+  // For the entries that the last round moved.
+  await world.invoke('dead-letters');
+  for (const checker of world.checkers) await checker.converged?.();
+
   const stored = await engines.storage.readMessages(KEYS);
   const cached = await timeline.hold(engines.cache.read(KEYS));
   demand(
@@ -40,13 +47,18 @@ export async function converge(world: World): Promise<void> {
     { stored, cached },
   );
 
+  demand(!stored.some((message) => message?.state.death), 'A move was left undone', stored);
+
   for (const queue of QUEUES) {
     const expected = stored.filter((message) => message?.queue === queue);
     const { count } = await world.invoke('count', { queue });
     const { messages } = await world.invoke('pull', { queue, amount: 100 });
     const isAll = isDeepStrictEqual(
       messages.map(({ string_payload }) => string_payload).sort(),
-      expected.map(({ content }) => JSON.parse(content.string_payload)).sort(),
+      expected
+        .filter(({ state }) => state.lockedUntilMs !== FOREVER_MS)
+        .map(({ content }) => JSON.parse(content.string_payload))
+        .sort(),
     );
     demand(isAll && count === expected.length, 'Not every message is counted and deliverable', {
       expected,
@@ -55,10 +67,10 @@ export async function converge(world: World): Promise<void> {
     });
   }
 
-  const { configuration } = await world.invoke('get-queue', { queue: LIMITED_QUEUE });
+  const { configuration: own } = await world.invoke('get-queue', { queue: LIMITED_QUEUE });
   const { count } = await world.invoke('count', { queue: LIMITED_QUEUE });
-  demand(count <= (configuration.max_elements || Infinity), "A queue's settings were lost", {
-    configuration,
+  demand(count <= (own.max_elements || Infinity), "A queue's settings were lost", {
+    own,
     count,
   });
 }

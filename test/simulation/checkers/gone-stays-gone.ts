@@ -1,10 +1,11 @@
-/** Promise 3: only an add brings a removed message back. */
+/** Promise 3: only an add or a redrive brings a removed message back. */
 import type { Checker, Operation, World } from '../world.ts';
 import { claimsOf, deliveriesOf, demand, generationOf } from './terms.ts';
 
 export function goneStaysGone({ timeline, engines }: World): Checker {
   const deletedAtTick = new Map<string, number>();
-  const contents = new Map<string, string>();
+  /** The generations that have had each payload: a redrive gives it to another. */
+  const contents = new Map<string, string[]>();
   /** By generation: who last put it into the cache although storage no longer had it. */
   const ghosts = new Map<string, { record: object; operation: Operation }>();
 
@@ -12,7 +13,8 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
     storageChanged({ name, before, after }) {
       demand(before || name === 'put', 'Something other than an add stored a message', after);
       if (!after) return void deletedAtTick.set(before.generation, timeline.tick);
-      contents.set(JSON.parse(after.content.string_payload), after.generation);
+      const payload = JSON.parse(after.content.string_payload);
+      contents.set(payload, [...(contents.get(payload) ?? []), after.generation]);
     },
 
     cacheCalled({ operation, name, args, result }) {
@@ -26,7 +28,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
 
     async completed(operation) {
       // An add that races a removal does not look again: that would cost every add a read.
-      if (operation.metFault || operation.name === 'add') return;
+      if (operation.metFault || ['add', 'dlq/redrive'].includes(operation.name)) return;
       for (const { record } of [...ghosts.values()].filter(
         (ghost) => ghost.operation === operation,
       )) {
@@ -42,14 +44,14 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
     answered(operation, reply) {
       const seen = [...deliveriesOf(operation, reply), ...(reply?.found ? [reply.message] : [])];
       for (const message of seen) {
-        const generation = contents.get(message.string_payload);
+        const generations = contents.get(message.string_payload);
         demand(
-          !(deletedAtTick.get(generation) < operation.startTick),
+          !generations.every((generation) => deletedAtTick.get(generation) < operation.startTick),
           'A removed message was returned',
           message,
         );
         demand(
-          !message.receipt || generationOf(message) === generation,
+          !message.receipt || generations.includes(generationOf(message)),
           "A delivery has its namesake's content",
           message,
         );

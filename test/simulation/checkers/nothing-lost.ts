@@ -7,6 +7,9 @@ import { demand } from './terms.ts';
 export function nothingLost({ timeline, weather }: World): Checker {
   /** The messages whose removal someone has asked for since they were last added. */
   const doomed = new Set<string>();
+  /** What each operation has put where readers will meet it, or has counted as dropped. */
+  const logged = new Set<string>();
+  const copyOf = ({ number }, { generation, revision }) => `${number} ${generation} ${revision}`;
   const storedBy = new Map<number, Set<string>>();
 
   return {
@@ -19,6 +22,16 @@ export function nothingLost({ timeline, weather }: World): Checker {
       for (const key of keys ?? []) doomed.add(keyText(key));
     },
 
+    logCalled({ operation, name, args, result, before }) {
+      if (name === 'ledgers.reserve' && result && args[1].refused > 0) {
+        logged.add(`${operation.number} dropped`);
+      }
+      for (const [index, { record, position }] of name === 'slots.fill' ? args[1].entries() : []) {
+        const isReadable = record && result[index] && position > before.books.floor;
+        if (isReadable) logged.add(copyOf(operation, record));
+      }
+    },
+
     storageChanged({ operation, name, before, after }) {
       if (name === 'put') {
         doomed.delete(keyText(after));
@@ -28,7 +41,10 @@ export function nothingLost({ timeline, weather }: World): Checker {
         );
       } else if (name === 'deleteUnchanged') {
         const mayBeGone =
-          doomed.has(keyText(before)) || isExpired(before, timeline.nowMs + weather.maxSkewMs);
+          doomed.has(keyText(before)) ||
+          logged.has(copyOf(operation, before)) ||
+          logged.has(`${operation.number} dropped`) ||
+          isExpired(before, timeline.nowMs + weather.maxSkewMs);
         demand(mayBeGone, 'An accepted message was deleted', before);
       }
     },

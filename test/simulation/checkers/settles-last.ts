@@ -1,4 +1,5 @@
 /** Promise 1, for settles and extends: one that succeeded stays, once; one that was refused never shows. */
+import { FOREVER_MS, type State } from '#core';
 import type { Checker, World } from '../world.ts';
 import { claimsOf, deliveriesOf, demand, generationOf, isSettle, marksOf } from './terms.ts';
 
@@ -17,13 +18,16 @@ export function settlesLast({ timeline, engines }: World): Checker {
   const steps = new Map<string, Step>();
   const stepsByGeneration = new Map<string, Step[]>();
   const receiptless = new Map<string, number>();
+  /** A redriven message starts with the marks and counters of its earlier life. */
+  const firstStates = new Map<string, State>();
   const stepOf = ({ breakpoint }) => steps.get(marksOf(breakpoint).at(-1));
   const succeeded = (generation: string, beforeTick = Infinity) =>
     (stepsByGeneration.get(generation) ?? []).filter((step) => step.succeededAtTick < beforeTick);
 
   function checkStored(record) {
     const { generation, state } = record;
-    const marks = marksOf(state.breakpoint);
+    const first = firstStates.get(generation);
+    const marks = marksOf(state.breakpoint).slice(marksOf(first.breakpoint).length);
     for (const mark of marks) {
       demand(
         steps.get(mark).generation === generation,
@@ -35,7 +39,7 @@ export function settlesLast({ timeline, engines }: World): Checker {
     for (const { mark } of succeeded(generation)) {
       demand(marks.includes(mark), 'A successful settle was lost', { mark, record });
     }
-    const counted = state.acks + state.nacks;
+    const counted = state.acks + state.nacks - first.acks - first.nacks;
     const marked = marks.filter((mark) => steps.get(mark).isSettle).length;
     const isRight = counted >= marked && counted <= marked + (receiptless.get(generation) ?? 0);
     demand(isRight, 'The counters do not match the settles', record);
@@ -70,7 +74,8 @@ export function settlesLast({ timeline, engines }: World): Checker {
       receiptless.set(generation, (receiptless.get(generation) ?? 0) + 1);
     },
 
-    storageChanged({ after }) {
+    storageChanged({ before, after }) {
+      if (!before) firstStates.set(after.generation, after.state);
       if (after) checkStored(after);
     },
 
@@ -91,7 +96,8 @@ export function settlesLast({ timeline, engines }: World): Checker {
         ) {
           const isAsAsked =
             record.state.score === claim.score &&
-            record.state.lockedUntilMs > 0 === step.lockMs > 0;
+            (record.state.lockedUntilMs === FOREVER_MS ||
+              record.state.lockedUntilMs > 0 === step.lockMs > 0);
           demand(isAsAsked, "A settle's score or lock was not stored", { claim, record });
         }
       }

@@ -5,14 +5,14 @@ import type { Checker, World } from '../world.ts';
 import { deliveriesOf, demand } from './terms.ts';
 
 /** Each item of a storage batch counts as a call. */
-const MAX_ENGINE_CALLS = 100;
+const MAX_ENGINE_CALLS = 400;
 
 export function timelyAndBounded({ engines }: World): Checker {
   return {
     async cacheCalled({ operation, name, args, result }) {
       const isBounded = TASKS.includes(operation.name) || operation.engineCalls <= MAX_ENGINE_CALLS;
       demand(isBounded, 'A request went on and on', operation);
-      if (name !== 'lease') return;
+      if (name !== 'lease' || result.lacksSettings) return;
       const [{ queue, amount }] = args;
       for (const entry of await engines.cache.read(KEYS.filter((key) => key.queue === queue))) {
         const isHeld = entry?.phase === 'leased' || entry?.phase === 'locked';

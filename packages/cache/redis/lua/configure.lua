@@ -1,15 +1,24 @@
--- Keeps the highest version of each queue's settings.
--- Item: version, max_elements.
+-- Keeps the highest version of each queue's or prefix's settings.
+-- Item: level, settings line.
 
-local fields = {}
+local fields, unspread = {}, {}
 for _, queue in ipairs(open_queues()) do
-  for version, max_elements in string.gmatch(queue.items, '(%d+)\t(%d+)') do
-    if tonumber(version) > queue.settings_version then
-      queue.settings_version, queue.max_elements = tonumber(version), tonumber(max_elements)
-      push_pair(fields, settings_field(queue), version .. '\t' .. max_elements)
+  for level, line in string.gmatch(queue.items, '(%a+)\t([^\n]*)') do
+    -- That there are no settings is news only to a shard that is still being rebuilt.
+    local lowest = shard.is_recovered and 1 or 0
+    if version_of(line) >= math.max(lowest, version_of(queue.lines[level]) + 1) then
+      queue.lines[level] = line
+      queue.settings = inherit(queue.lines.queue, queue.lines.prefix)
+      queue.needs_replanning = true
+      push_pair(fields, settings_field(level, queue.name), line)
+      if level == 'prefix' and version_of(line) > 0 then
+        push_pair(fields, 'spread:' .. queue.name, int(version_of(line)) .. '\t')
+        push_pair(unspread, int(TASK_BANDS.spread), 'spread:' .. queue.name)
+      end
     end
   end
 end
 write_all('HSET', SHARD, fields)
+write_all('ZADD', AGENDA, unspread)
 commit()
 return { '' }

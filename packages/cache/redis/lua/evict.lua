@@ -1,7 +1,7 @@
 -- Marks the excess of one queue for removal, and replies with it.
 
 local queue = open_queues()[1]
-local excess = queue.max_elements > 0 and queue.size - queue.max_elements or 0
+local excess = excess_of(queue)
 local marked = {}
 -- An index that is still being rebuilt would pick the wrong messages.
 if shard.is_recovered and excess > 0 then

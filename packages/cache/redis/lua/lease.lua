@@ -1,8 +1,8 @@
 -- Takes back what is due, then leases the lowest scores of one queue.
--- Replies with the recovered flag, the time, the next due time and whether it was cut short; then
--- the entries.
+-- Replies with the recovered flag, the time, the next due time, whether it was cut short, whether it
+-- lacks settings, and how many it leased; then those entries, then the spent ones.
 
-local amount, min_score, max_score, lease_ms, lease, max_bytes = parameters()
+local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes = parameters()
 amount, max_bytes = tonumber(amount), tonumber(max_bytes)
 local queue = open_queues()[1]
 local leased, bytes = {}, 0
@@ -40,12 +40,19 @@ local function take_lowest()
   return true
 end
 
-reclaim(queue, 'leased')
-reclaim(queue, 'locked')
-write_set(queue, queue.order)
-local is_cut_short = take_lowest()
-commit()
+local lacks_settings = not (shard.is_recovered or queue.lines.queue and queue.lines.prefix)
+local is_cut_short = false
+if not lacks_settings then
+  reclaim(queue, 'leased', stamp)
+  reclaim(queue, 'locked')
+  write_set(queue, queue.order)
+  is_cut_short = take_lowest()
+  commit()
+end
 
-local next_due = earlier(queue.heads.leased, queue.heads.locked)
-local header = { flag(shard.is_recovered), int(now()), next_due and int(next_due) or '', flag(is_cut_short) }
+local next_due = earlier(queue.heads.leased, queue.heads.locked) or FOREVER_MS
+local header = {
+  flag(shard.is_recovered), int(now()), int(next_due), flag(is_cut_short), flag(lacks_settings), #leased,
+}
+for _, entry in ipairs(queue.spent) do leased[#leased + 1] = entry end
 return entry_list(table.concat(header, '\t'), leased)

@@ -1,4 +1,9 @@
--- Replies with a page of the shard's queue names.
+-- Replies with the shard's first queue names from some ranges.
+-- Parameters: the limit for each range, then each one's bounds.
 
-local after, limit = parameters()
-return redis.call('ZRANGEBYLEX', NAMES, '(' .. after, '+', 'LIMIT', '0', limit)
+local given, names = { parameters() }, {}
+for index = 2, #given, 2 do
+  local page = redis.call('ZRANGEBYLEX', NAMES, given[index], given[index + 1], 'LIMIT', '0', given[1])
+  for _, name in ipairs(page) do names[#names + 1] = name end
+end
+return names

@@ -1,5 +1,5 @@
 -- Acks and nacks. An empty receipt, score or breakpoint means that none was given.
--- Item: id, receipt, outcome, remove flag, score, lock, breakpoint.
+-- Item: id, receipt, outcome, remove flag, dead-letter flag, reason, score, lock, breakpoint.
 
 local stamp = parameters()
 
@@ -15,7 +15,8 @@ end
 
 return for_each_item(function(queue, _, entry, item)
   if not entry then return false end
-  local receipt, outcome, remove, score, lock_ms, breakpoint = unpack(fields_of(item))
+  local receipt, outcome, remove, dead_letter, reason, score, lock_ms, breakpoint =
+    unpack(fields_of(item))
   local settled_as = remove == '1' and 'remove' or outcome
   if entry.phase ~= 'leased' then
     return is_receipt_of(entry, receipt) and entry.settled_as == settled_as
@@ -30,7 +31,13 @@ return for_each_item(function(queue, _, entry, item)
   entry.score = score == '' and int(now() + lock_ms) or score
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
   requeue(entry)
-  if remove == '1' then condemn(entry) end
+  if remove == '1' then
+    condemn(entry)
+  elseif dead_letter == '1' then
+    kill(entry, 'requested', reason)
+  elseif outcome == 'nack' and is_last_attempt(entry, queue.settings) then
+    give_up(entry, queue.settings, reason)
+  end
   save(queue, entry)
   return true
 end)

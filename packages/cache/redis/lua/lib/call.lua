@@ -6,8 +6,8 @@
 -- Fields are separated by tabs and items by newlines. Names hold no control characters and other
 -- text is JSON-encoded, so neither needs escaping, nor cjson, which Upstash does not document.
 
-local SHARD = KEYS[1] -- hash: the recovery marker, the total, and each queue's summary and settings
-local AGENDA = KEYS[2] -- sorted set: when each queue next needs each housekeeper task
+local SHARD = KEYS[1] -- hash: the recovery marker, the total, each queue's summary, and settings
+local AGENDA = KEYS[2] -- sorted set: when each queue, prefix and log next needs the housekeeper
 local NAMES = KEYS[3] -- sorted set: the queues that hold entries
 
 -- Lua's own formatting keeps only 14 digits, and may use an exponent.

@@ -1,14 +1,14 @@
 -- An entry and its transitions. codec.ts reads and writes the same line.
 
-local ENTRY_FIELDS = 21
+local ENTRY_FIELDS = 22
 local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
-local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t'
+local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%s\t'
 
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 local function decode(id, line)
   local generation, revision, added_at, expires_at, content_bytes, version, trail, lease,
     settled_as, score, locked_until, attempt, acks, nacks, consecutive_acks, consecutive_nacks,
-    phase, due_at, outlived, leased_until, breakpoint = string.match(line, ENTRY_PATTERN)
+    phase, due_at, outlived, leased_until, death, breakpoint = string.match(line, ENTRY_PATTERN)
   if not generation then return false end
   return {
     id = id,
@@ -33,6 +33,7 @@ local function decode(id, line)
     due_at = tonumber(due_at),
     outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
     leased_until = tonumber(leased_until), -- the lease that a mark for removal interrupted, or 0
+    death = death, -- a JSON array of cause and reason, or ''
     breakpoint = breakpoint,
   }
 end
@@ -42,7 +43,7 @@ local function encode(entry)
     entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
     entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
     entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
-    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until) .. entry.breakpoint
+    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.death) .. entry.breakpoint
 end
 
 local function is_expired(entry)
@@ -64,7 +65,9 @@ local function enter(entry, phase, due_at)
 end
 
 local function requeue(entry)
-  if entry.locked_until > 0 and entry.locked_until > now() then
+  if entry.death ~= '' then
+    enter(entry, 'dying', now())
+  elseif entry.locked_until > 0 and entry.locked_until > now() then
     enter(entry, 'locked', entry.locked_until)
   else
     enter(entry, 'ready', 0)
@@ -90,4 +93,20 @@ local function take_step(entry, stamp)
   if stamp_of(entry) == stamp then return end
   entry.version = entry.version + 1
   entry.trail = string.sub(stamp .. entry.trail, 1, STAMP_LENGTH * TRAIL_STEPS)
+end
+
+-- Whoever runs the script now has the first turn to move it to the dead-letter log.
+local function kill(entry, cause, reason)
+  entry.locked_until, entry.death = FOREVER_MS, '["' .. cause .. '",' .. reason .. ']'
+  enter(entry, 'dying', now() + REMOVAL_GRACE_MS)
+end
+
+local function is_last_attempt(entry, settings)
+  return settings.max_attempts ~= nil and entry.attempt >= settings.max_attempts
+end
+
+local function give_up(entry, settings, reason)
+  if settings.on_max_attempts ~= 'park' then return kill(entry, 'max_attempts', reason) end
+  entry.locked_until = FOREVER_MS
+  requeue(entry)
 end

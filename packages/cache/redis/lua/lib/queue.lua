@@ -8,11 +8,13 @@
 -- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
 
 local BAND_WIDTH = 1e13
-local BANDS = { leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH }
+local BANDS = {
+  leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH, dying = -4 * BAND_WIDTH,
+}
 
 -- A head is the earliest time of its kind. The queue's summary keeps them, so that a script need
 -- not look at the sets to know that nothing is due.
-local HEADS = { 'leased', 'locked', 'removing', 'expiry' }
+local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
 
 local function order_place(entry)
   if entry.phase == 'ready' then return { score = entry.score } end
@@ -21,7 +23,9 @@ end
 
 local function retention_place(entry)
   if entry.phase == 'removing' then return nil end
-  if entry.expires_at == 0 then return { score = int(NEVER_EXPIRES_RANK + entry.added_at) } end
+  if entry.expires_at == 0 or entry.phase == 'dying' then
+    return { score = int(NEVER_EXPIRES_RANK + entry.added_at) }
+  end
   local at = entry.outlived and entry.due_at or entry.expires_at
   return { score = int(at), head = 'expiry', at = at }
 end
@@ -38,6 +42,7 @@ local function new_queue(name, first_key)
     heads = {},
     stale_heads = {},
     size = 0,
+    spent = {}, -- the entries whose last attempt was found timed out
   }
 end
 
@@ -77,7 +82,7 @@ end
 -- Has the summary and the agenda worked out afresh from the sets.
 local function distrust_summary(queue)
   for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
-  queue.is_distrusted = true
+  queue.is_distrusted, queue.needs_replanning = true, true
 end
 
 -- The entries of ids that were read from a set. An id whose entry is lost is cleared from the sets.
@@ -110,11 +115,17 @@ local function due_entries(queue, head, limit)
 end
 
 -- Takes back the leases, or the locks, that have ended. Returns how many.
-local function reclaim(queue, phase)
+local function reclaim(queue, phase, stamp)
   local entries = due_entries(queue, phase, STEP_LIMIT)
   for _, entry in ipairs(entries) do
     if phase == 'leased' then entry.score = '0' end
-    enter(entry, 'ready', 0)
+    if phase == 'leased' and is_last_attempt(entry, queue.settings) and not is_expired(entry) then
+      take_step(entry, stamp)
+      give_up(entry, queue.settings, TIMEOUT_REASON)
+      table.insert(queue.spent, entry)
+    else
+      enter(entry, 'ready', 0)
+    end
     save(queue, entry)
   end
   return #entries

@@ -1,8 +1,8 @@
 -- Opens the call's queues and commits them, keeping the shard's indexes true: the summaries, the
 -- total, the agenda and the names. Because of those, nothing ever has to scan for a queue.
 
-local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements' }
-local TASK_BANDS = {}
+local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
+local TASK_BANDS = { spread = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
 for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
 
 local shard = { queues = {} }
@@ -11,13 +11,18 @@ local function earlier(first, second)
   return first and second and math.min(first, second) or first or second
 end
 
+local function excess_of(queue)
+  return queue.size - (queue.settings.max_elements or math.huge)
+end
+
 -- When each task is next due; nil for never.
 local function agenda_of(queue)
   return {
     timeout = queue.heads.leased,
     unlock = queue.heads.locked,
     ttl = earlier(queue.heads.expiry, queue.heads.removing),
-    ['max-elements'] = queue.max_elements > 0 and queue.size > queue.max_elements and 0 or nil,
+    ['max-elements'] = excess_of(queue) > 0 and 0 or nil,
+    ['dead-letters'] = queue.heads.dying,
   }
 end
 
@@ -32,16 +37,15 @@ local function summary_of(queue)
 end
 
 local function summary_field(queue) return 'queue:' .. queue.name end
-local function settings_field(queue) return 'settings:' .. queue.name end
 
-local function restore(queue, summary, settings)
+local function restore(queue, summary, own, defaults)
   if summary then
     local fields = fields_of(summary)
     queue.size = tonumber(fields[1])
     for index, head in ipairs(HEADS) do queue.heads[head] = tonumber(fields[index + 1]) end
   end
-  local version, max_elements = unpack(fields_of(settings or '0\t0'))
-  queue.settings_version, queue.max_elements = tonumber(version), tonumber(max_elements)
+  queue.lines = { queue = own, prefix = defaults }
+  queue.settings = inherit(own, defaults)
   queue.before = { summary = summary, size = queue.size, agenda = agenda_of(queue) }
 end
 
@@ -51,12 +55,13 @@ local function open_queues()
     local queue = new_queue(ARGV[2 * index + 1], 3 * index + 1)
     queue.items = ARGV[2 * index + 2]
     shard.queues[index] = queue
-    push_pair(fields, summary_field(queue), settings_field(queue))
+    table.insert(fields, summary_field(queue))
+    push_pair(fields, settings_field('queue', queue.name), settings_field('prefix', prefix_of(queue.name)))
   end
   local values = redis.call('HMGET', SHARD, unpack(fields))
   shard.is_recovered, shard.size = values[1] == '1', tonumber(values[2] or '0')
   for index, queue in ipairs(shard.queues) do
-    restore(queue, values[2 * index + 1], values[2 * index + 2])
+    restore(queue, unpack(values, 3 * index, 3 * index + 2))
   end
   return shard.queues
 end
@@ -69,8 +74,8 @@ local function note_agenda(queue, writes)
     local member = task .. ':' .. queue.name
     if is_empty then
       if queue.before.summary or queue.is_distrusted then table.insert(writes.unscheduled, member) end
-    elseif queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
-      push_pair(writes.scheduled, int(TASK_BANDS[task] + (agenda[task] or BAND_WIDTH - 1)), member)
+    elseif queue.needs_replanning or agenda[task] ~= queue.before.agenda[task] then
+      push_pair(writes.scheduled, int(TASK_BANDS[task] + (agenda[task] or FOREVER_MS)), member)
     end
   end
 end

@@ -1,4 +1,5 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
+import type { Configuration } from '#contract';
 import {
   type Addition,
   descendsFrom,
@@ -7,29 +8,34 @@ import {
   type MessageKey,
   type MessageRecord,
   type PutResult,
-  type QueueSettings,
   type ScanPage,
   type ScanRequest,
+  type Scope,
   type Settings,
   type Storage,
   type StoredMessage,
+  scopeText,
+  unsetSettings,
 } from '#core';
-import { contentBytes, createdRecord, estimateReadUnits } from './rows.ts';
+import { contentBytes, createdRecord, estimateReadUnits } from '../rows.ts';
+import { MemoryLedgers, MemorySlots } from './log.ts';
 
 function withoutContent({ content: _, ...record }: StoredMessage): MessageRecord {
   return record;
 }
 
 export class MemoryStorage implements Storage {
+  readonly slots = new MemorySlots();
+  readonly ledgers = new MemoryLedgers();
   /** Sorted, so that a scan can go on after a key. */
   readonly #messages = new BTreeEx<string, StoredMessage>();
-  readonly #settings = new Map<string, QueueSettings>();
+  readonly #settings = new Map<string, Settings>();
 
   async put(additions: Addition[]): Promise<PutResult[]> {
     return additions.map((addition) => {
       const { addedAtMs, expiresAtMs } = addition;
       const old = this.#messages.get(keyText(addition));
-      if (old && isExpired(old, addedAtMs)) return { outcome: 'blocked' };
+      if (old && (addition.onlyIfNew || isExpired(old, addedAtMs))) return { outcome: 'blocked' };
       const content = { ...old?.content, ...addition.content };
       const record: MessageRecord = old
         ? {
@@ -73,15 +79,15 @@ export class MemoryStorage implements Storage {
     return this.#messages.deleteKeys(keys.map(keyText));
   }
 
-  async editSettings(queue: string, changes: Partial<Settings>): Promise<QueueSettings> {
-    const old = this.#settings.get(queue) ?? { queue, version: 0, maxElements: 0 };
-    const settings = { ...old, ...changes, version: old.version + 1 };
-    this.#settings.set(queue, settings);
+  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
+    const old = this.#settingsOf(scope);
+    const settings = { ...old, version: old.version + 1, values: { ...old.values, ...edits } };
+    this.#settings.set(scopeText(scope), settings);
     return settings;
   }
 
-  async readSettings(queue: string): Promise<QueueSettings | undefined> {
-    return this.#settings.get(queue);
+  async readSettings(scopes: Scope[]): Promise<Settings[]> {
+    return scopes.map((scope) => this.#settingsOf(scope));
   }
 
   async scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
@@ -94,6 +100,7 @@ export class MemoryStorage implements Storage {
     return {
       records,
       settings: cursor === null ? [...this.#settings.values()] : [],
+      logs: cursor === null ? [...this.ledgers.byPrefix.keys()] : [],
       unreadable: [],
       cursor: last ? keyText(last) : null,
       readUnits: estimateReadUnits(records.length),
@@ -107,6 +114,12 @@ export class MemoryStorage implements Storage {
   clear(): void {
     this.#messages.clear();
     this.#settings.clear();
+    this.slots.byPrefix.clear();
+    this.ledgers.byPrefix.clear();
+  }
+
+  #settingsOf(scope: Scope): Settings {
+    return this.#settings.get(scopeText(scope)) ?? unsetSettings(scope);
   }
 
   #replaceableBy(record: MessageRecord): StoredMessage | undefined {

@@ -1,0 +1,3 @@
+import { apiFunction } from '#runtime';
+
+export const handler = await apiFunction('dlq');

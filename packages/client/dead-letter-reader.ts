@@ -1,0 +1,175 @@
+import type { Request, DeadLetter as WireDeadLetter } from '#contract';
+import type { Camel } from './camel-case.ts';
+import type { Connection } from './connection.ts';
+import { DeckardError, hasCode } from './errors.ts';
+import { pause } from './pause.ts';
+import { ReaderLease } from './reader-lease.ts';
+
+export type DeadLetter = Camel<WireDeadLetter>;
+
+export type DeadLetterFilter = Omit<Camel<Request<'dlq/read'>>, 'queuePrefix' | 'after' | 'amount'>;
+
+export interface ReaderOptions {
+  queuePrefix: string;
+  /** The name that the position is saved under. */
+  reader: string;
+  /** Deletes each segment once every saved reader has passed it. Default false. */
+  cleanConsumed?: boolean;
+  /** Entries that do not match are passed unseen, so this cannot go with `cleanConsumed`. */
+  filter?: DeadLetterFilter;
+  /** Waits for new entries until `signal` aborts. Default false: stops at the end of the log. */
+  follow?: boolean;
+  /** Waits for another holder's lease to end. Default false: fails with `reader_locked`. */
+  waitForLease?: boolean;
+  /** Stops after the entry in hand, and closes. */
+  signal?: AbortSignal;
+  /** Commits after this many entries. Default 1,000. */
+  commitEvery?: number;
+  /** Commits this often if the position has moved. Default 5,000. */
+  flushIntervalMs?: number;
+  /** How long a crash keeps the next reader out. Default 60,000. */
+  leaseMs?: number;
+  /** The pause at the end of the log, or between tries for the lease. Default 1,000. */
+  pollIntervalMs?: number;
+}
+
+/** An entry is consumed once this has returned. `signal` aborts if the lease is lost. */
+export type DeadLetterHandler = (entry: DeadLetter, context: { signal: AbortSignal }) => unknown;
+
+export interface ReaderSummary {
+  handled: number;
+  position: number;
+  cleanedSegments: number;
+  cleanedEvents: number;
+}
+
+const DEFAULTS = {
+  commitEvery: 1000,
+  flushIntervalMs: 5000,
+  leaseMs: 60_000,
+  pollIntervalMs: 1000,
+};
+type Settings = ReaderOptions & typeof DEFAULTS;
+
+const PAGE_ENTRIES = 1000;
+
+/** A timer set any later fires at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+/** If the handler throws, this saves the position before that entry, closes, and throws the same. */
+export async function readDeadLetters(
+  connection: Connection,
+  options: ReaderOptions,
+  handler: DeadLetterHandler,
+): Promise<ReaderSummary> {
+  const settings = settingsOf(options);
+  if (settings.cleanConsumed) await requireCleaning(connection);
+  const lease = await open(connection, settings);
+  let handled: number;
+  try {
+    handled = await consume(connection, lease, settings, handler);
+  } catch (error) {
+    await lease.close().catch(() => {});
+    throw error;
+  }
+  await lease.close();
+  const { position, cleanedSegments, cleanedEvents } = lease;
+  return { handled, position, cleanedSegments, cleanedEvents };
+}
+
+function settingsOf(options: ReaderOptions): Settings {
+  const settings = { ...options } as Settings;
+  for (const name of Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[]) {
+    settings[name] ??= DEFAULTS[name];
+    if (!(settings[name] >= 1 && settings[name] <= MAX_TIMER_MS)) {
+      const message = `${name} must be from 1 to ${MAX_TIMER_MS}`;
+      throw new DeckardError('invalid_argument', message, { field: name });
+    }
+  }
+  if (options.cleanConsumed && Object.values(options.filter ?? {}).some(Boolean)) {
+    const message = 'filter cannot go with cleanConsumed, which would delete entries never seen';
+    throw new DeckardError('invalid_argument', message, { field: 'filter' });
+  }
+  return settings;
+}
+
+async function requireCleaning(connection: Connection): Promise<void> {
+  const { version, capabilities } = await connection.info();
+  if (capabilities.includes('dlq.clean_consumed')) return;
+  const message = `cleanConsumed needs the capability dlq.clean_consumed, which this service (${version}) lacks`;
+  throw new DeckardError('unsupported', message, { field: 'cleanConsumed' });
+}
+
+async function open(connection: Connection, settings: Settings): Promise<ReaderLease> {
+  const { queuePrefix, reader, cleanConsumed, leaseMs, signal } = settings;
+  for (;;) {
+    signal?.throwIfAborted();
+    const openedAtMs = Date.now();
+    try {
+      const opened = await connection.call('dlq/open', {
+        queuePrefix,
+        reader,
+        cleanConsumed,
+        leaseMs,
+      });
+      return new ReaderLease(connection, { ...settings, ...opened, openedAtMs });
+    } catch (error) {
+      if (!(settings.waitForLease && hasCode(error, 'reader_locked'))) throw error;
+      await pause(settings.pollIntervalMs, signal);
+    }
+  }
+}
+
+/** Returns how many entries were handled. */
+async function consume(
+  connection: Connection,
+  lease: ReaderLease,
+  { queuePrefix, filter, follow, signal, commitEvery, pollIntervalMs }: Settings,
+  handler: DeadLetterHandler,
+): Promise<number> {
+  const stopped = AbortSignal.any([lease.lost, ...(signal ? [signal] : [])]);
+  const ask = <T>(request: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> =>
+    lease.persevere(request, stopped).catch((error: unknown) => {
+      if (!stopped.aborted) throw error;
+      return undefined;
+    });
+  let handled = 0;
+  let uncommitted = 0;
+  let segmentOf: ((position: number) => number) | undefined;
+
+  async function advanceTo(position: number): Promise<void> {
+    const endsSegment = segmentOf && segmentOf(position) > segmentOf(lease.position);
+    lease.position = position;
+    if (!endsSegment && uncommitted < commitEvery) return;
+    uncommitted = 0;
+    await lease.commit();
+  }
+
+  while (!stopped.aborted) {
+    const request = { ...filter, queuePrefix, after: lease.position, amount: PAGE_ENTRIES };
+    const page = await ask((signal) => connection.call('dlq/read', request, { signal }));
+    if (!page) break;
+    if (page.entries.length > 0 && !segmentOf) {
+      const stats = await ask((signal) =>
+        connection.call('dlq/stats', { queuePrefix }, { signal }),
+      );
+      segmentOf = stats && ((at) => Math.floor((at - stats.segmentStart) / stats.segmentEntries));
+    }
+    for (const entry of page.entries) {
+      if (stopped.aborted) return handled;
+      // No entry lies between the last one and this, so that stretch is consumed already.
+      lease.position = entry.position - 1;
+      await handler(entry, { signal: lease.lost });
+      handled++;
+      uncommitted++;
+      await advanceTo(entry.position);
+    }
+    await advanceTo(page.next);
+    if (!page.done) continue;
+    if (!follow) break;
+    // Segments start afresh once a log has been cleaned to its end.
+    segmentOf = undefined;
+    await pause(pollIntervalMs, stopped);
+  }
+  return handled;
+}

@@ -1,0 +1,37 @@
+/** Carries settings from storage to the cache, whose scripts enforce them. */
+import { type Configuration, prefixOf } from '#contract';
+import { zip } from '../lists.ts';
+import { type Scope, type Settings, unsetSettings } from '../model/settings.ts';
+import type { Context } from '../ports/context.ts';
+import { describeError, orThrow, UnreadableRecord } from '../ports/errors.ts';
+
+export async function readValues({ storage }: Context, scope: Scope): Promise<Configuration> {
+  const [settings] = (await storage.readSettings([scope])).map(orThrow);
+  return (settings as Settings).values;
+}
+
+/** Tells the cache all that binds these queues, and also that nothing does. */
+export async function loadSettings(context: Context, queues: string[]): Promise<void> {
+  const scopes: Scope[] = [
+    ...queues.map((name): Scope => ({ level: 'queue', name })),
+    ...[...new Set(queues.map(prefixOf))].map((name): Scope => ({ level: 'prefix', name })),
+  ];
+  const found = zip(scopes, await context.storage.readSettings(scopes));
+  await context.cache.configure(
+    found.map(([scope, settings]) => {
+      if (!(settings instanceof UnreadableRecord)) return settings;
+      context.log.error('Passed over unreadable settings', describeError(settings));
+      return unsetSettings(scope);
+    }),
+  );
+}
+
+/** Returns whether it finished. The cache remembers how far it has come. */
+export async function spreadSettings(
+  { cache }: Context,
+  prefix: string,
+  hasTime: () => boolean,
+): Promise<boolean> {
+  while (hasTime()) if (await cache.spread(prefix)) return true;
+  return false;
+}

@@ -1,0 +1,65 @@
+/** Carries additions to storage and then to the cache. */
+import { zip } from '../lists.ts';
+import { isExpired, type MessageRecord } from '../model/message.ts';
+import type { Context } from '../ports/context.ts';
+import { contended, orThrow } from '../ports/errors.ts';
+import type { Addition } from '../ports/storage.ts';
+import { reconcile } from './reconcile.ts';
+
+const MAX_PUT_ROUNDS = 5;
+
+/** `recovered` is false if the cache is waiting to be rebuilt. */
+export async function store(
+  context: Context,
+  additions: Addition[],
+): Promise<{ created: Set<Addition>; recovered: boolean }> {
+  const records: MessageRecord[] = [];
+  const created = new Set<Addition>();
+  let waiting = additions;
+  for (let round = 0; waiting.length > 0; round++) {
+    if (round === MAX_PUT_ROUNDS) throw contended();
+    const blocked: Addition[] = [];
+    for (const [addition, result] of zip(waiting, await context.storage.put(waiting))) {
+      if (result.outcome === 'blocked') blocked.push(addition);
+      else if (result.record) records.push(orThrow(result.record));
+      if (result.outcome === 'created') created.add(addition);
+    }
+    waiting = await makeWay(context, blocked);
+  }
+  return { created, recovered: await index(context, records) };
+}
+
+/**
+ * An expired message counts as absent, swept or not, so it gives way to a new generation. Returns
+ * the additions to try again.
+ */
+async function makeWay({ storage }: Context, blocked: Addition[]): Promise<Addition[]> {
+  if (blocked.length === 0) return [];
+  const expired: MessageRecord[] = [];
+  const again: Addition[] = [];
+  for (const [addition, found] of zip(blocked, await storage.readRecords(blocked))) {
+    const record = orThrow(found);
+    const isLive = record !== undefined && !isExpired(record, addition.addedAtMs);
+    if (record && !isLive) expired.push(record);
+    if (!(isLive && addition.onlyIfNew)) again.push(addition);
+  }
+  if (expired.length > 0) await storage.deleteUnchanged(expired);
+  return again;
+}
+
+async function index(context: Context, records: MessageRecord[]): Promise<boolean> {
+  if (records.length === 0) return true;
+  const { outcomes, recovered } = await context.cache.index(records);
+  const doubtful = zip(records, outcomes).filter(
+    ([record, { applied, entry }]) =>
+      // Either generation may be the stale one: only storage can say.
+      entry?.generation !== record.generation ||
+      // A message that existed had no entry, perhaps because it has just been removed.
+      (applied && record.revision > 1),
+  );
+  await reconcile(
+    context,
+    doubtful.map(([key, { entry }]) => ({ key, entry })),
+  );
+  return recovered;
+}

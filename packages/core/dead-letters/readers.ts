@@ -1,0 +1,94 @@
+/** Saved reader positions, and the lease that lets one process at a time move each. */
+import { ApiError, LIMITS } from '#contract';
+import type { Ledger, Reader } from '../model/ledger.ts';
+import { TOKEN_LENGTH } from '../model/message.ts';
+import type { Context } from '../ports/context.ts';
+import { amend } from './amend.ts';
+
+export interface ReaderPositions {
+  open(name: string, cleans: boolean, leaseMs: number): Promise<Reader>;
+  /** Renews the lease, unless it closes it. Returns the reader, and the ledger that holds it. */
+  commit(token: string, position: number, close: boolean): Promise<[Reader, Ledger]>;
+  /** Returns whether there was such a reader. */
+  forget(name: string): Promise<boolean>;
+}
+
+export const isOpen = ({ token, seenAtMs, leaseMs }: Reader, nowMs: number): boolean =>
+  token !== '' && seenAtMs + leaseMs > nowMs;
+
+export function readerPositions(context: Context, prefix: string): ReaderPositions {
+  return {
+    async open(name, cleans, leaseMs) {
+      const token = context.token(2 * TOKEN_LENGTH);
+      const { after } = await amend(context, prefix, ({ books }) => {
+        const opener = { name, token, cleans, leaseMs, seenAtMs: context.now() };
+        return { ...books, readers: opened(books.readers, opener) };
+      });
+      return holderOf(after, token);
+    },
+
+    async commit(token, position, close) {
+      const { before, after } = await amend(context, prefix, (ledger) => {
+        const { books, tail } = ledger;
+        const holder = holderOf(ledger, token);
+        if (position > tail) {
+          const message = `position is past the last entry, which is ${tail}`;
+          throw new ApiError('invalid_argument', message, 'position');
+        }
+        const saved: Reader = {
+          ...holder,
+          position: Math.max(position, holder.position),
+          token: close ? '' : token,
+          seenAtMs: context.now(),
+        };
+        return {
+          ...books,
+          readers: books.readers.map((reader) => (reader === holder ? saved : reader)),
+          sealed: close && saved.cleans && saved.position === tail ? tail : books.sealed,
+        };
+      });
+      return [holderOf(before, token), after];
+    },
+
+    async forget(name) {
+      const { before, after } = await amend(context, prefix, ({ books }) => {
+        const readers = books.readers.filter((reader) => reader.name !== name);
+        return readers.length < books.readers.length ? { ...books, readers } : undefined;
+      });
+      return after !== before;
+    },
+  };
+}
+
+/** A lease that has run out still counts until another reader takes it over. */
+function holderOf({ books }: Ledger, token: string): Reader {
+  const holder = books.readers.find((reader) => reader.token === token);
+  if (holder) return holder;
+  const message = 'token is closed or was taken over; open the reader again';
+  throw new ApiError('reader_locked', message, 'token');
+}
+
+function opened(readers: Reader[], opener: Omit<Reader, 'position'>): Reader[] {
+  const isRival = ({ name, cleans }: Reader): boolean =>
+    name === opener.name || (cleans && opener.cleans);
+  const holder = readers.find((reader) => isRival(reader) && isOpen(reader, opener.seenAtMs));
+  if (holder) {
+    const [who, field] =
+      holder.name === opener.name
+        ? ['this reader', 'reader']
+        : [`the cleaning reader ${JSON.stringify(holder.name)}`, 'clean_consumed'];
+    const leftMs = holder.seenAtMs + holder.leaseMs - opener.seenAtMs;
+    const message = `${who} is open; unless renewed, its lease ends in ${leftMs} ms`;
+    throw new ApiError('reader_locked', message, field);
+  }
+
+  const own = readers.find(({ name }) => name === opener.name);
+  if (!own && readers.length >= LIMITS.readers) {
+    const message = `reader is over the limit of ${LIMITS.readers} for one log; delete one first`;
+    throw new ApiError('too_large', message, 'reader');
+  }
+  return (own ? readers : [...readers, { ...opener, position: 0 }]).map((reader) => {
+    if (reader.name === opener.name) return { ...opener, position: reader.position };
+    return isRival(reader) ? { ...reader, token: '' } : reader;
+  });
+}

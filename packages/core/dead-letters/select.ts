@@ -1,0 +1,82 @@
+/** Finds entries. */
+import type { Request } from '#contract';
+import { numbersBetween, zip } from '../lists.ts';
+import type { Ledger } from '../model/ledger.ts';
+import type { Content } from '../model/message.ts';
+import { REPLY_BUDGET_BYTES } from '../model/reply.ts';
+import { pageSize } from '../model/rules.ts';
+import type { Context } from '../ports/context.ts';
+import { describeError, UnreadableRecord } from '../ports/errors.ts';
+import { withinLog } from './accounts.ts';
+import { isLetter, type Letter, PAGE_POSITIONS, readSlots } from './slots.ts';
+
+/** The most positions that one call looks at, however few of them match. */
+const SEARCH_POSITIONS = 10_000;
+
+type Selection = Omit<Request<'dlq/read'>, 'queue_prefix'>;
+
+export interface Selected {
+  letters: Letter[];
+  next: number;
+  done: boolean;
+}
+
+/** The first entries that match, as many as one reply can carry. */
+export async function select(
+  context: Context,
+  ledger: Ledger,
+  selection: Selection,
+): Promise<Selected> {
+  const amount = pageSize(selection.amount);
+  const start = Math.max(selection.after ?? 0, ledger.books.floor);
+  const end = Math.min(ledger.tail, start + SEARCH_POSITIONS);
+  const letters: Letter[] = [];
+  const upTo = (next: number): Selected => ({ letters, next, done: next >= ledger.tail });
+  let bytes = 0;
+  let next = start;
+  for (let page = amount; next < end; page = Math.min(page * 10, PAGE_POSITIONS)) {
+    const through = Math.min(end, next + page);
+    for (const letter of await lettersAt(context, ledger, numbersBetween(next, through))) {
+      if (!matches(letter, selection)) continue;
+      bytes += letter.bytes;
+      if (bytes > REPLY_BUDGET_BYTES && letters.length > 0) return upTo(letter.position - 1);
+      if (letters.push(letter) === amount) return upTo(letter.position);
+    }
+    next = through;
+  }
+  return upTo(next);
+}
+
+export async function lettersAt(
+  context: Context,
+  ledger: Ledger,
+  positions: number[],
+): Promise<Letter[]> {
+  return (await readSlots(context, ledger.prefix, withinLog(ledger, positions))).filter(isLetter);
+}
+
+/** Leaves out the entries that have gone since they were found. */
+export async function withContents(
+  { storage, log }: Context,
+  prefix: string,
+  letters: Letter[],
+): Promise<[Letter, Content][]> {
+  const positions = letters.map(({ position }) => position);
+  const found = zip(letters, await storage.slots.readContents(prefix, positions));
+  return found.flatMap(([letter, content]): [Letter, Content][] => {
+    if (!(content instanceof UnreadableRecord)) return content ? [[letter, content]] : [];
+    log.error('Passed over an unreadable dead letter', describeError(content));
+    return [];
+  });
+}
+
+function matches({ atMs, record }: Letter, selection: Selection): boolean {
+  const { start_at_ms = 0, end_at_ms, queue, cause, reason_contains } = selection;
+  return (
+    atMs >= start_at_ms &&
+    (!end_at_ms || atMs <= end_at_ms) &&
+    (!queue || record.queue === queue) &&
+    (!cause || record.state.death?.cause === cause) &&
+    (!reason_contains || record.state.death?.reason.includes(reason_contains) === true)
+  );
+}

@@ -1,0 +1,177 @@
+/** The three reasons for which the start of a log goes: it is consumed, the log is full, it is old. */
+import { startBudget } from '../budget.ts';
+import { numbersBetween, takeWhile } from '../lists.ts';
+import {
+  type Books,
+  boundaryAt,
+  type Ledger,
+  type LogRules,
+  segmentsThrough,
+  storedBytes,
+} from '../model/ledger.ts';
+import type { Context } from '../ports/context.ts';
+import { amendBySlots, check, withChecked, withoutEntries } from './accounts.ts';
+import { amend, wake } from './amend.ts';
+import { isLetter, PAGE_POSITIONS, type SeenSlot } from './slots.ts';
+
+/** After this long without a new entry the last segment is complete, and a tombstone may go. */
+export const IDLE_MS = 60_000;
+
+export interface Trimmed {
+  ledger: Ledger;
+  segments: number;
+  events: number;
+}
+
+interface Reason {
+  counter: 'cleanedEvents' | 'droppedEvents' | 'expiredEvents';
+  /** How far the floor may rise, as far as the ledger alone can tell. */
+  reach(ledger: Ledger): number;
+  /** The leading slots that go, if not all do. */
+  take?(ledger: Ledger, slots: SeenSlot[]): SeenSlot[];
+  /** Small where most tries find nothing to take. */
+  firstPage?: number;
+}
+
+/** The end of the last complete segment that every saved reader has passed, if one of them cleans. */
+export function consumedThrough(ledger: Ledger, rules: LogRules, nowMs: number): number {
+  const { books, tail, appendedAtMs } = ledger;
+  if (!books.readers.some(({ cleans }) => cleans)) return 0;
+  const passed = Math.min(...books.readers.map(({ position }) => position));
+  const isIdle = appendedAtMs + IDLE_MS <= nowMs;
+  return passed === tail && isIdle ? tail : boundaryAt(books, passed, rules.segmentEntries);
+}
+
+export function cleanConsumed(
+  context: Context,
+  ledger: Ledger,
+  rules: LogRules,
+  hasTime: () => boolean,
+): Promise<Trimmed> {
+  return trim(context, ledger, rules, hasTime, {
+    counter: 'cleanedEvents',
+    reach: (latest) => consumedThrough(latest, rules, context.now()),
+  });
+}
+
+/** Whole segments, but of the last one only as much as it takes: that holds the newest entry. */
+export async function dropOldest(
+  context: Context,
+  ledger: Ledger,
+  rules: LogRules,
+  hasTime = startBudget(context),
+): Promise<Trimmed> {
+  const excessOf = (latest: Ledger): number =>
+    rules.whenFull === 'drop_older' ? storedBytes(latest) - rules.maxBytes : 0;
+  const endOfOldest = ({ books, tail }: Ledger): number =>
+    Math.min(tail, boundaryAt(books, books.floor, rules.segmentEntries) + rules.segmentEntries);
+  // What a crashed writer reserved must not push real entries out.
+  const checked = excessOf(ledger) > 0 ? await check(context, ledger, hasTime) : ledger;
+  return trim(context, checked, rules, hasTime, {
+    counter: 'droppedEvents',
+    reach: (latest) => (excessOf(latest) > 0 ? endOfOldest(latest) : 0),
+    take(latest, slots) {
+      if (endOfOldest(latest) < latest.tail) return slots;
+      let excess = excessOf(latest);
+      return takeWhile(slots, (slot) => {
+        const isNeeded = excess > 0;
+        if (isLetter(slot)) excess -= slot.bytes;
+        return isNeeded;
+      });
+    },
+  });
+}
+
+/** When a slot goes, once it is the first in its log. */
+export function endOfLife(slot: SeenSlot, { retainMs }: LogRules): number {
+  return slot.atMs + (isLetter(slot) || slot.isDamaged ? retainMs : IDLE_MS);
+}
+
+/** Applies retention, and frees the tombstones at the start of the log. */
+export function expire(
+  context: Context,
+  ledger: Ledger,
+  rules: LogRules,
+  hasTime: () => boolean,
+): Promise<Trimmed> {
+  return trim(context, ledger, rules, hasTime, {
+    counter: 'expiredEvents',
+    reach: ({ books }) => books.checked,
+    take: (_, slots) => takeWhile(slots, (slot) => endOfLife(slot, rules) <= context.now()),
+    firstPage: 1,
+  });
+}
+
+async function trim(
+  context: Context,
+  start: Ledger,
+  { segmentEntries }: LogRules,
+  hasTime: () => boolean,
+  { counter, reach, take = (_, slots) => slots, firstPage = PAGE_POSITIONS }: Reason,
+): Promise<Trimmed> {
+  const trimmed = { ledger: start, segments: 0, events: 0 };
+  let page = firstPage;
+  while (trimmed.ledger.books.floor < reach(trimmed.ledger) && hasTime()) {
+    const { floor } = trimmed.ledger.books;
+    const { before, after } = await amendBySlots(
+      context,
+      start.prefix,
+      (ledger) =>
+        numbersBetween(ledger.books.floor, Math.min(reach(ledger), ledger.books.floor + page)),
+      (ledger, slots) => {
+        const end = reach(ledger);
+        const going = take(
+          ledger,
+          slots.filter(({ position }) => position <= end),
+        );
+        return going.length > 0 ? raised(ledger, going, counter, segmentEntries) : undefined;
+      },
+    );
+    trimmed.ledger = after;
+    if (after.books.floor === floor) break;
+    if (after === before) continue;
+    trimmed.segments += after.books.cleanedSegments - before.books.cleanedSegments;
+    trimmed.events += after.books[counter] - before.books[counter];
+    await wake(context, [start.prefix]);
+    trimmed.ledger = await sweep(context, start.prefix, before.books.floor, after.books.floor);
+    page = Math.min(page * 10, PAGE_POSITIONS);
+  }
+  return trimmed;
+}
+
+/** The books with the floor raised over these slots. */
+function raised(
+  ledger: Ledger,
+  slots: SeenSlot[],
+  counter: Reason['counter'],
+  size: number,
+): Books {
+  const books = withoutEntries(withChecked(ledger, slots), slots);
+  const floor = (slots.at(-1) as SeenSlot).position;
+  const isEmpty = floor === ledger.tail;
+  const segmentStart = isEmpty ? floor : boundaryAt(books, floor, size);
+  const segments = counter === 'cleanedEvents' ? segmentsThrough(books, segmentStart, size) : 0;
+  return {
+    ...books,
+    floor,
+    segmentStart,
+    cleanedSegments: books.cleanedSegments + segments,
+    [counter]: books[counter] + slots.filter(isLetter).length,
+    // An entry that was damaged could not be measured on its way out.
+    ...(isEmpty && { goneEntries: floor, goneBytes: books.foundBytes }),
+  };
+}
+
+/** Deletes positions that the floor has passed. */
+export async function sweep(
+  context: Context,
+  prefix: string,
+  after: number,
+  through: number,
+): Promise<Ledger> {
+  await context.storage.slots.delete(prefix, after, through);
+  const amended = await amend(context, prefix, ({ books }) =>
+    books.swept >= after && books.swept < through ? { ...books, swept: through } : undefined,
+  );
+  return amended.after;
+}

@@ -1,0 +1,90 @@
+/** The upkeep of dead-letter logs. Each is visited when it has changed, or has something due. */
+import { BUDGET_MS, startBudget } from '../budget.ts';
+import { check, finishErasing } from '../dead-letters/accounts.ts';
+import { readRules } from '../dead-letters/amend.ts';
+import { PAGE_POSITIONS, readSlots } from '../dead-letters/slots.ts';
+import {
+  cleanConsumed,
+  consumedThrough,
+  dropOldest,
+  endOfLife,
+  expire,
+  IDLE_MS,
+  sweep,
+} from '../dead-letters/trim.ts';
+import type { Ledger, LogRules } from '../model/ledger.ts';
+import { FOREVER_MS } from '../model/message.ts';
+import type { Context } from '../ports/context.ts';
+import { describeError } from '../ports/errors.ts';
+import type { TaskReport } from './report.ts';
+
+const LOGS_PER_ROUND = 100;
+
+/** After a visit that failed or never ended. */
+const RETRY_MS = 10_000;
+
+/** A busy log is always due again, so a run ends once it meets only logs that it has finished. */
+export async function tendLogs(context: Context, hasTime: () => boolean): Promise<TaskReport> {
+  const report = { handled: 0, failed: 0, done: false };
+  const finished = new Set<string>();
+  while (hasTime() && !report.done) {
+    const due = await context.cache.takeDueLogs(LOGS_PER_ROUND, RETRY_MS);
+    report.done = due.every(({ prefix }) => finished.has(prefix));
+    for (const { prefix, atMs: replaces } of due) {
+      try {
+        const hasTurn = startBudget(context);
+        const mayGoOn = (): boolean => hasTime() && hasTurn();
+        const isWanted = mayGoOn() && !finished.has(prefix);
+        const visit = isWanted ? await tend(context, prefix, mayGoOn) : { handled: 0, atMs: 0 };
+        report.handled += visit.handled;
+        if (mayGoOn()) finished.add(prefix);
+        await context.cache.scheduleLogs([{ prefix, atMs: mayGoOn() ? visit.atMs : 0, replaces }]);
+      } catch (error) {
+        finished.add(prefix);
+        report.failed++;
+        context.log.error('Housekeeping failed for a log', { prefix, ...describeError(error) });
+      }
+    }
+  }
+  return report;
+}
+
+/** Returns how many entries went, and when the log is next due. */
+async function tend(
+  context: Context,
+  prefix: string,
+  hasTime: () => boolean,
+): Promise<{ handled: number; atMs: number }> {
+  const rules = await readRules(context, prefix);
+  let ledger = await context.storage.ledgers.read(prefix);
+  await finishErasing(context, ledger);
+  const { floor } = ledger.books;
+  do {
+    const { swept } = ledger.books;
+    ledger = await sweep(context, prefix, swept, Math.min(floor, swept + PAGE_POSITIONS));
+  } while (ledger.books.swept < floor && hasTime());
+  ledger = await check(context, ledger, hasTime);
+
+  let handled = 0;
+  const mayClean = nextCleaningMs(ledger, rules, context.now()) <= context.now();
+  for (const trim of [...(mayClean ? [cleanConsumed] : []), expire, dropOldest]) {
+    const trimmed = await trim(context, ledger, rules, hasTime);
+    handled += trimmed.events;
+    ledger = trimmed.ledger;
+  }
+
+  const isEmpty = ledger.books.floor === ledger.tail;
+  const [first] = await readSlots(context, prefix, isEmpty ? [] : [ledger.books.floor + 1]);
+  const times = [nextCleaningMs(ledger, rules, context.now()), first && endOfLife(first, rules)];
+  return { handled, atMs: Math.min(FOREVER_MS, ...times.map((atMs) => atMs ?? Infinity)) };
+}
+
+/** A cleaning reader's commit has the first turn, so that its reply tells what was cleaned. */
+function nextCleaningMs(ledger: Ledger, rules: LogRules, nowMs: number): number {
+  const { floor, readers } = ledger.books;
+  const dueMs = [nowMs, ledger.appendedAtMs + IDLE_MS].find(
+    (atMs) => consumedThrough(ledger, rules, atMs) > floor,
+  );
+  const turns = readers.map(({ cleans, seenAtMs }) => (cleans ? seenAtMs + BUDGET_MS : 0));
+  return Math.max(dueMs ?? Infinity, ...turns);
+}

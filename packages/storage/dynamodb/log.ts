@@ -1,0 +1,152 @@
+import {
+  type Books,
+  type Content,
+  type Found,
+  type Ledger,
+  type Ledgers,
+  newLedger,
+  numbersBetween,
+  orThrow,
+  type Reservation,
+  type Slot,
+  type Slots,
+  type SlotWithContent,
+  UnreadableRecord,
+  zip,
+} from '#core';
+import {
+  booksColumns,
+  ENTRY_COLUMNS,
+  reservedColumns,
+  slotColumns,
+  toLedger,
+  toSlot,
+} from '../log-rows.ts';
+import { FORMAT_VERSION, unreadable } from '../rows.ts';
+import { discard, place, pointedTo, readContents, storedBytes } from './content.ts';
+import { ledgerKey, SLOT, slotKey } from './keys.ts';
+import { assignments, eachAtOnce, type Item, locationOf, type Table, valuesOf } from './table.ts';
+
+/** More would make reading a slot, which searching and cleaning do, cost over one unit. */
+const INLINE_CONTENT_BYTES = 3000;
+
+export class DynamoSlots implements Slots {
+  readonly #table: Table;
+
+  constructor(table: Table) {
+    this.#table = table;
+  }
+
+  fill(prefix: string, slots: SlotWithContent[]): Promise<boolean[]> {
+    return eachAtOnce(slots, async (slot) => {
+      const key = slotKey(prefix, slot.position);
+      const { columns, apart } = place(key.pk, slot.content, INLINE_CONTENT_BYTES, slot.atMs);
+      await Promise.all(apart.map((item) => this.#table.put(item)));
+      const item = { ...key, ...slotColumns(prefix, slot), ...columns };
+      const isFilled = await this.#table.put(item, { condition: 'attribute_not_exists(#pk)' });
+      if (!isFilled) await discard(this.#table, apart);
+      return isFilled;
+    });
+  }
+
+  async read(prefix: string, positions: number[]): Promise<Found<Slot>[]> {
+    const items = await this.#get(prefix, positions);
+    return items.map((item) => item && toSlot(item, locationOf(item), storedBytes(item)));
+  }
+
+  async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {
+    const items = await this.#get(prefix, positions);
+    const entries = items.filter(isEntry);
+    const found = new Map<Item, Found<Content>>(
+      zip(entries, await readContents(this.#table, entries)),
+    );
+    // Content goes missing when the entry is erased or cleaned between the two reads.
+    const incomplete = entries.filter((item) => !found.get(item));
+    const keys = incomplete.map(({ pk, sk }) => ({ pk, sk }));
+    for (const [item, now] of zip(incomplete, await this.#table.get(keys))) {
+      if (isEntry(now))
+        found.set(item, unreadable(item, locationOf(item), 'its content is missing'));
+    }
+    return items.map((item) => item && found.get(item));
+  }
+
+  async erase(prefix: string, positions: number[], atMs: number): Promise<void> {
+    const expressions = {
+      update: `SET #written_at = :at REMOVE ${ENTRY_COLUMNS.map((name) => `#${name}`).join(', ')}`,
+      condition: 'attribute_exists(#generation)',
+      values: { ':at': atMs },
+    };
+    await eachAtOnce(positions, async (position) => {
+      const key = slotKey(prefix, position);
+      const old = await this.#table.update(key, expressions, 'ALL_OLD');
+      await discard(this.#table, pointedTo(key.pk, old || {}));
+    });
+  }
+
+  async delete(prefix: string, after: number, through: number): Promise<void> {
+    await eachAtOnce(numbersBetween(after, through), async (position) => {
+      const key = slotKey(prefix, position);
+      await discard(this.#table, pointedTo(key.pk, (await this.#table.delete(key)) || {}));
+    });
+  }
+
+  /** Deletes the slots among `items` that a writer put below the floor before it crashed. */
+  async collectStrays(items: Item[], beforeMs: number): Promise<number> {
+    const old = items.filter(
+      ({ sk, v, written_at }) =>
+        sk === SLOT && v === FORMAT_VERSION && Number(written_at) < beforeMs,
+    );
+    const prefixes = [...new Set(old.map(({ prefix }) => String(prefix)))];
+    for (const [prefix, item] of zip(prefixes, await this.#table.get(prefixes.map(ledgerKey)))) {
+      const ledger = item && toLedger(item, locationOf(item));
+      const swept = !ledger || ledger instanceof UnreadableRecord ? 0 : ledger.books.swept;
+      const strays = old.filter((slot) => slot.prefix === prefix && Number(slot.position) <= swept);
+      await eachAtOnce(strays, ({ position }) =>
+        this.delete(prefix, Number(position) - 1, Number(position)),
+      );
+    }
+    return prefixes.length;
+  }
+
+  #get(prefix: string, positions: number[]): Promise<(Item | undefined)[]> {
+    return this.#table.get(positions.map((position) => slotKey(prefix, position)));
+  }
+}
+
+const isEntry = (item: Item | undefined): item is Item => item?.generation !== undefined;
+
+export class DynamoLedgers implements Ledgers {
+  readonly #table: Table;
+
+  constructor(table: Table) {
+    this.#table = table;
+  }
+
+  async read(prefix: string): Promise<Ledger> {
+    const [item] = await this.#table.get([ledgerKey(prefix)]);
+    return item ? orThrow(toLedger(item, locationOf(item))) : newLedger(prefix);
+  }
+
+  async reserve(prefix: string, reservation: Reservation): Promise<Ledger | undefined> {
+    const set = { v: FORMAT_VERSION, prefix, appended_at: reservation.atMs };
+    const added = reservedColumns(reservation);
+    const additions = Object.keys(added).map((name) => `#${name} :${name}`);
+    const expressions = {
+      update: `SET ${assignments(set).join(', ')} ADD ${additions.join(', ')}`,
+      condition: 'attribute_not_exists(#reserved_bytes) OR #reserved_bytes <= :most',
+      values: valuesOf({ ...set, ...added, most: reservation.ifReservedAtMost }),
+    };
+    const row = await this.#table.update(ledgerKey(prefix), expressions, 'ALL_NEW');
+    return row ? orThrow(toLedger(row, locationOf(ledgerKey(prefix)))) : undefined;
+  }
+
+  async swap(prefix: string, version: number, books: Books): Promise<boolean> {
+    const columns = booksColumns(prefix, version, books);
+    const expressions = {
+      update: `SET ${assignments(columns).join(', ')}`,
+      condition: version === 0 ? 'attribute_not_exists(#version)' : '#version = :seen',
+      values: valuesOf({ ...columns, ...(version > 0 && { seen: version }) }),
+    };
+    return (await this.#table.update(ledgerKey(prefix), expressions, 'NONE')) !== false;
+  }
+}

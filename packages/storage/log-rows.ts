@@ -1,0 +1,132 @@
+/** The stored form of a dead-letter log, which DynamoDB and MongoDB share. */
+import * as z from 'zod/mini';
+import {
+  type Books,
+  CONTENT_FIELDS,
+  type Ledger,
+  newLedger,
+  type Reservation,
+  type Slot,
+  UnreadableRecord,
+} from '#core';
+import {
+  additionColumns,
+  creationColumns,
+  FORMAT_VERSION,
+  instant,
+  name,
+  natural,
+  parseRow,
+  type Row,
+  toRecord,
+  unreadable,
+} from './rows.ts';
+
+const slotRow = z.object({ position: natural, written_at: instant, bytes: natural });
+
+const ledgerRow = z.object({
+  prefix: name,
+  tail: z.optional(natural),
+  reserved_bytes: z.optional(natural),
+  refused: z.optional(natural),
+  appended_at: z.optional(instant),
+  version: z.optional(natural),
+  books: z.optional(z.string()),
+});
+
+const booksText: z.ZodMiniType<Books> = z.object({
+  readers: z.array(
+    z.object({
+      name,
+      position: natural,
+      token: z.string(),
+      cleans: z.boolean(),
+      leaseMs: natural,
+      seenAtMs: instant,
+    }),
+  ),
+  floor: natural,
+  swept: natural,
+  segmentStart: natural,
+  sealed: natural,
+  checked: natural,
+  lastVoid: natural,
+  foundBytes: natural,
+  lostBytes: natural,
+  goneEntries: natural,
+  goneBytes: natural,
+  erasing: z.array(natural),
+  erasures: natural,
+  cleanedSegments: natural,
+  cleanedEvents: natural,
+  droppedEvents: natural,
+  expiredEvents: natural,
+});
+
+/** What an entry has and its tombstone lacks. */
+export const ENTRY_COLUMNS = [
+  ...'queue id generation revision added_at expires_at stamp state'.split(' '),
+  ...CONTENT_FIELDS,
+];
+
+/** An entry is a message's row with four more columns. Its content is left to the engine. */
+export function slotColumns(prefix: string, { position, atMs, bytes, record }: Slot): Row {
+  return {
+    v: FORMAT_VERSION,
+    prefix,
+    position,
+    written_at: atMs,
+    bytes,
+    ...(record && {
+      ...creationColumns(record),
+      ...additionColumns(record),
+      revision: record.revision,
+    }),
+  };
+}
+
+export function toSlot(row: Row, location: string, contentBytes: number): Slot | UnreadableRecord {
+  const parsed = parseRow(slotRow, row, location);
+  if (parsed instanceof UnreadableRecord) return parsed;
+  const slot = { position: parsed.position, atMs: parsed.written_at, bytes: parsed.bytes };
+  if (row.generation === undefined) return slot;
+  const record = toRecord(row, location, contentBytes);
+  if (record instanceof UnreadableRecord) return record;
+  return record.state.death ? { ...slot, record } : unreadable(row, location, 'it has no cause');
+}
+
+/** What a reservation adds to. */
+export function reservedColumns({
+  positions,
+  bytes,
+  refused,
+}: Reservation): Record<string, number> {
+  return { tail: positions, reserved_bytes: bytes, refused };
+}
+
+export function booksColumns(prefix: string, version: number, books: Books): Row {
+  return { v: FORMAT_VERSION, prefix, version: version + 1, books: JSON.stringify(books) };
+}
+
+/** Writers and readers each set their own columns, so either kind may be missing. */
+export function toLedger(row: Row, location: string): Ledger | UnreadableRecord {
+  const parsed = parseRow(ledgerRow, row, location);
+  if (parsed instanceof UnreadableRecord) return parsed;
+  const {
+    prefix,
+    tail = 0,
+    reserved_bytes = 0,
+    refused = 0,
+    appended_at = 0,
+    version = 0,
+  } = parsed;
+  try {
+    const books = parsed.books
+      ? booksText.parse(JSON.parse(parsed.books))
+      : newLedger(prefix).books;
+    const writers = { tail, reservedBytes: reserved_bytes, refused, appendedAtMs: appended_at };
+    return { prefix, ...writers, version, books };
+  } catch {
+    return unreadable(row, location, 'books is damaged');
+  }
+}

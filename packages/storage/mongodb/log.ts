@@ -1,0 +1,135 @@
+import {
+  type Books,
+  type Content,
+  type Found,
+  type Ledger,
+  type Ledgers,
+  newLedger,
+  orThrow,
+  type Reservation,
+  type Slot,
+  type Slots,
+  type SlotWithContent,
+} from '#core';
+import {
+  booksColumns,
+  ENTRY_COLUMNS,
+  reservedColumns,
+  slotColumns,
+  toLedger,
+  toSlot,
+} from '../log-rows.ts';
+import { FORMAT_VERSION, type Row } from '../rows.ts';
+import { type Connection, isDuplicateKey } from './connection.ts';
+import { contentOf, WITHOUT_CONTENT } from './content.ts';
+
+const POSITION_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
+
+/** Padded, so that ids sort as their positions do. */
+const idOf = (prefix: string, position: number): string =>
+  `${prefix}\n${String(position).padStart(POSITION_DIGITS, '0')}`;
+
+const idsOf = (prefix: string, positions: number[]): string[] =>
+  positions.map((position) => idOf(prefix, position));
+
+export class MongoSlots implements Slots {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  async fill(prefix: string, slots: SlotWithContent[]): Promise<boolean[]> {
+    const inserts = slots.map((slot) => ({
+      insertOne: {
+        document: {
+          _id: idOf(prefix, slot.position),
+          ...slotColumns(prefix, slot),
+          ...slot.content,
+        },
+      },
+    }));
+    const { duplicates } = await this.#connection.write('slots', inserts);
+    return slots.map((_, index) => !duplicates.has(index));
+  }
+
+  async read(prefix: string, positions: number[]): Promise<Found<Slot>[]> {
+    const found = await this.#connection.find('slots', idsOf(prefix, positions), WITHOUT_CONTENT);
+    return found.map((row) => row && toSlot(row, row._id, Number(row.content_bytes)));
+  }
+
+  async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {
+    const found = await this.#connection.find('slots', idsOf(prefix, positions));
+    return found.map((row) => (row?.generation === undefined ? undefined : contentOf(row)));
+  }
+
+  async erase(prefix: string, positions: number[], atMs: number): Promise<void> {
+    await this.#connection.run(({ slots }) =>
+      slots.updateMany(
+        { _id: { $in: idsOf(prefix, positions) }, generation: { $exists: true } },
+        {
+          $set: { written_at: atMs },
+          $unset: Object.fromEntries(ENTRY_COLUMNS.map((name) => [name, true])),
+        },
+      ),
+    );
+  }
+
+  /** From the start of the log, which also takes what a writer put there too late. */
+  async delete(prefix: string, _after: number, through: number): Promise<void> {
+    await this.#connection.run(({ slots }) =>
+      slots.deleteMany({ _id: { $gte: idOf(prefix, 0), $lte: idOf(prefix, through) } }),
+    );
+  }
+}
+
+export class MongoLedgers implements Ledgers {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  async read(prefix: string): Promise<Ledger> {
+    const [row] = await this.#connection.find('ledgers', [prefix]);
+    return row ? orThrow(toLedger(row, prefix)) : newLedger(prefix);
+  }
+
+  reserve(prefix: string, reservation: Reservation): Promise<Ledger | undefined> {
+    return this.#update(
+      prefix,
+      { reserved_bytes: { $not: { $gt: reservation.ifReservedAtMost } } },
+      {
+        $set: { v: FORMAT_VERSION, prefix, appended_at: reservation.atMs },
+        $inc: reservedColumns(reservation),
+      },
+    );
+  }
+
+  async swap(prefix: string, version: number, books: Books): Promise<boolean> {
+    const isCurrent = { version: version || { $exists: false } };
+    const update = { $set: booksColumns(prefix, version, books) };
+    return (await this.#update(prefix, isCurrent, update, version === 0)) !== undefined;
+  }
+
+  /** Undefined if the condition fails. */
+  async #update(
+    prefix: string,
+    condition: object,
+    update: object,
+    mayCreate = true,
+  ): Promise<Ledger | undefined> {
+    const row = await this.#connection.run(({ ledgers }) => {
+      const attempt = (upsert: boolean): Promise<Row | null> =>
+        ledgers.findOneAndUpdate({ _id: prefix, ...condition }, update, {
+          upsert,
+          returnDocument: 'after',
+        });
+      // The insert meets a ledger that fails the condition, or one that someone has just created.
+      return attempt(mayCreate).catch((error) =>
+        isDuplicateKey(error) ? attempt(false) : Promise.reject(error),
+      );
+    });
+    return row ? orThrow(toLedger(row, prefix)) : undefined;
+  }
+}

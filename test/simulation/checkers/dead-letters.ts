@@ -1,0 +1,91 @@
+/** An entry leaves the log only for a reason, no reader misses one, and the counts come out exact. */
+import { keyText, numbersBetween, sumOf } from '#core';
+import { PREFIX } from '../actors.ts';
+import { LOG } from '../log-actors.ts';
+import type { Checker, World } from '../world.ts';
+import { demand } from './terms.ts';
+
+export function deadLetters(world: World): Checker {
+  const { engines } = world;
+  /** By position: the entries that are in the log, until the books say otherwise. */
+  const live = new Map<number, { record; bytes: number; writer: number }>();
+  const created = new Set<string>();
+  let passed = 0;
+  let everLive = 0;
+  let erased = 0;
+
+  function checkErasing(operation, { erasing }) {
+    for (const position of erasing) {
+      const letter = live.get(position);
+      demand(letter, 'An entry was erased twice', position);
+      const isDealtWith =
+        operation.name === 'dlq/delete' ||
+        letter.writer === operation.number ||
+        created.has(`${operation.number} ${keyText(letter.record)}`);
+      demand(isDealtWith, 'An entry was erased without a redrive or a delete', letter);
+      live.delete(position);
+      erased++;
+    }
+  }
+
+  function checkFloor(old, books) {
+    for (const position of numbersBetween(old.floor, books.floor)) live.delete(position);
+    if (books.cleanedEvents === old.cleanedEvents) return;
+    const isConsumed =
+      old.readers.some(({ cleans }) => cleans) &&
+      old.readers.every(({ position }) => position >= books.floor);
+    demand(isConsumed, 'An entry was cleaned before every reader had passed it', { old, books });
+  }
+
+  return {
+    storageChanged({ operation, before, after }) {
+      if (!before) created.add(`${operation.number} ${keyText(after)}`);
+    },
+
+    logCalled({ operation, name, args, result, before }) {
+      for (const [index, slot] of name === 'slots.fill' ? args[1].entries() : []) {
+        if (!result[index] || !slot.record || slot.position <= before.books.floor) continue;
+        demand(slot.position > passed, 'An entry appeared behind a reader', slot);
+        live.set(slot.position, { ...slot, writer: operation.number });
+        everLive++;
+      }
+      if (name === 'slots.delete') {
+        demand(args[2] <= before.books.floor, 'A position above the floor was deleted', args);
+      }
+      if (name !== 'ledgers.swap' || !result) return;
+      const books = args[2];
+      if (books.erasures > before.books.erasures) checkErasing(operation, books);
+      checkFloor(before.books, books);
+      const cleaners = books.readers.filter(({ cleans, token }) => cleans && token);
+      demand(cleaners.length <= 1, 'Two cleaning readers can commit', books);
+    },
+
+    answered({ name, request }, reply) {
+      if (name !== 'dlq/read' || !reply) return;
+      passed = Math.max(passed, reply.next);
+      const returned = reply.entries.map(({ position }) => position);
+      for (const position of numbersBetween(request.after, reply.next)) {
+        demand(
+          !live.has(position) || returned.includes(position),
+          'A read missed an entry',
+          position,
+        );
+      }
+    },
+
+    async converged() {
+      const stats = await world.invoke('dlq/stats', LOG);
+      const { books, tail } = await engines.storage.ledgers.read(PREFIX);
+      const slots = await engines.storage.slots.read(PREFIX, numbersBetween(0, tail));
+      const stored = slots.filter((slot) => slot?.record);
+      const isExact =
+        stored.length === live.size &&
+        stats.entries === live.size &&
+        stats.bytes === sumOf(stored, ({ bytes }) => bytes) &&
+        everLive ===
+          live.size + erased + books.cleanedEvents + books.droppedEvents + books.expiredEvents;
+      demand(isExact, "The log's counts are wrong", { stats, books, stored, everLive, erased });
+      demand(!slots.slice(0, books.floor).some(Boolean), 'A cleaning was left undone', books);
+    },
+  };
+}
