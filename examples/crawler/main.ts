@@ -1,70 +1,56 @@
 /**
- * A crawler that keeps revisiting the pages of a local site. Each page is one message: its score is
- * its priority, its lock is the wait before the next visit, and its breakpoint is the last item seen.
+ * Crawls a make-believe web, one of whose sites has a backlog, and reports how polite it was.
  *
  *   npm start
- *   npm run example [-- VISITS]
+ *   npm run example [-- --sites 5000 --backlog 100000 --workers 4]
  */
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { CallName, Message, Reply, Request } from '#contract';
-import { type Page, startSite } from './site.ts';
+import { parseArgs } from 'node:util';
+import { Deckard } from '#client';
+import { Crawler } from './crawler.ts';
+import { GAP_MS, PAGES, RETRY_AFTER_MS, startWeb, TOUCHY_SITE } from './web.ts';
 
-const DECKARD_URL = process.env.DECKARD_URL ?? 'http://127.0.0.1:8080';
-const VISITS = Number(process.argv[2] ?? 20);
+const { values } = parseArgs({
+  options: {
+    sites: { type: 'string', default: '20' },
+    backlog: { type: 'string', default: '1000' },
+    workers: { type: 'string', default: '4' },
+  },
+});
+const BIG_SITE = 'big.test';
+const hosts = Array.from({ length: Number(values.sites) }, (_, n) => `site${n}.test`);
+const backlog = Array.from({ length: Number(values.backlog) }, (_, n) => ({
+  host: BIG_SITE,
+  path: `/${n}`,
+}));
 
-const CHANGING = { score: 1, lock_ms: 200 };
-const QUIET = { score: 100, lock_ms: 1000 };
-
-async function call<Name extends CallName>(
-  name: Name,
-  request: Request<Name>,
-): Promise<Reply<Name>> {
-  const reply = await fetch(`${DECKARD_URL}/v1/${name}`, {
-    method: 'POST',
-    headers: { authorization: `Bearer ${process.env.DECKARD_TOKEN ?? ''}` },
-    body: JSON.stringify(request),
-  }).catch(() => {
-    throw new Error(`Nothing answers at ${DECKARD_URL}. Is \`npm start\` running?`);
-  });
-  if (!reply.ok) throw new Error(`${name} failed: ${await reply.text()}`);
-  return reply.json() as Promise<Reply<Name>>;
-}
-
-const site = await startSite();
-const queue = `crawler::${Date.now()}`;
-
-/** Adding a page that is already queued leaves its score, lock and breakpoint alone. */
-async function discover(paths: string[]): Promise<void> {
-  await call('add', { messages: paths.map((id) => ({ queue, id, score: 10, ttl_minutes: 10 })) });
-}
-
-async function visit({ id, receipt, breakpoint }: Message): Promise<string> {
-  const delivery = { queue, id, receipt: receipt ?? undefined };
-  const response = await fetch(`${site.url}${id}?after=${breakpoint}`);
-  if (response.status === 404) {
-    await call('ack', { ...delivery, remove_message: true });
-    return 'gone, removed';
-  }
-  if (!response.ok) {
-    await call('nack', { ...delivery, ...QUIET, reason: `HTTP ${response.status}` });
-    return 'failed, will retry';
-  }
-  const { items, links } = (await response.json()) as Page;
-  const isFirstVisit = breakpoint === '';
-  if (isFirstVisit) await discover(links);
-  const next = items.length > 0 ? CHANGING : QUIET;
-  await call('ack', { ...delivery, ...next, breakpoint: items.at(-1)?.toString() });
-  return items.length > 0 ? `new items ${items.join(' ')}` : 'nothing new';
-}
+const web = await startWeb();
+const deckard = new Deckard({ url: process.env.DECKARD_URL ?? 'http://127.0.0.1:8080' });
+const crawler = new Crawler(deckard, `crawl${Date.now()}`, web.url);
+const visitsTo = (host: string): number[] => web.visits.get(host) ?? [];
+const isCrawled = (host: string): boolean =>
+  visitsTo(host).length >= PAGES.length + Number(host === TOUCHY_SITE);
 
 try {
-  await discover(['/']);
-  for (let visits = 0; visits < VISITS; ) {
-    const { messages, next_due_at_ms } = await call('pull', { queue, amount: 5 });
-    for (const message of messages) console.log(message.id.padEnd(9), await visit(message));
-    visits += messages.length;
-    if (messages.length === 0) await sleep(Math.max(10, (next_due_at_ms ?? 0) - Date.now()));
-  }
+  await crawler.configure();
+  const pages = [...backlog, ...hosts.map((host) => ({ host, path: '/' }))];
+  while (pages.length > 0) await crawler.discover(pages.splice(0, 5000));
+  const startMs = Date.now();
+  const workers = Array.from({ length: Number(values.workers) }, () =>
+    crawler.work(() => hosts.every(isCrawled)),
+  );
+  await Promise.all(workers);
+
+  const gapsOf = (times: number[]): number[] =>
+    times.slice(1).map((atMs, n) => atMs - (times[n] as number));
+  const shortestGapMs = [...web.visits.values()].flatMap(gapsOf).reduce((a, b) => Math.min(a, b));
+  const [backedOffMs = 0] = gapsOf(visitsTo(TOUCHY_SITE));
+  const lastStartMs = hosts.reduce((last, host) => Math.max(last, visitsTo(host)[0] ?? 0), 0);
+  console.log(`Crawled ${hosts.length} sites in ${Date.now() - startMs} ms`);
+  console.log(`Each had its first visit within ${lastStartMs - startMs} ms`);
+  console.log(`The site with the backlog had ${visitsTo(BIG_SITE).length} visits`);
+  console.log(`Shortest gap between two requests to a site: ${shortestGapMs} ms`);
+  console.log(`Pause after a 429: ${backedOffMs} ms`);
+  if (shortestGapMs < GAP_MS || backedOffMs < RETRY_AFTER_MS) process.exitCode = 1;
 } finally {
-  site.stop();
+  web.stop();
 }

@@ -5,8 +5,9 @@ import { byToken, type Identify } from './auth.ts';
 import { type GatewayEvent, type GatewayResult, methodOf, pathsOf } from './events.ts';
 import { errorReply, failureReply } from './replies.ts';
 import { type FunctionName, ROUTES } from './routes.ts';
+import type { Invocation } from './scheduled.ts';
 
-export type ApiHandler = (event: GatewayEvent) => Promise<GatewayResult>;
+export type ApiHandler = (event: GatewayEvent, invocation?: Invocation) => Promise<GatewayResult>;
 
 export interface HandlerOptions {
   /** Omitted, it serves every route. */
@@ -41,9 +42,10 @@ export function createApiHandler(base: Context, options: HandlerOptions = {}): A
     return route.serve(context, event, caller);
   }
 
-  return async (event) => {
+  return async (event, invocation) => {
+    const remainingMs = (): number => invocation?.getRemainingTimeInMillis() ?? Infinity;
     const log = base.log.with({ request_id: event.requestContext?.requestId });
-    const reply = await dispatch({ ...base, log }, event).catch((error: unknown) =>
+    const reply = await dispatch({ ...base, log, remainingMs }, event).catch((error: unknown) =>
       failureReply(error, log),
     );
     log.debug('Served a request', { path: event.rawPath ?? event.path, status: reply.statusCode });

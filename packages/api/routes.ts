@@ -28,6 +28,9 @@ const SERVED_BY: Record<CallName, FunctionName> = {
   count: 'admin',
   remove: 'admin',
   'get-by-id': 'admin',
+  'list-queues': 'admin',
+  'list-messages': 'admin',
+  purge: 'admin',
   'edit-queue': 'admin',
   'get-queue': 'admin',
   flush: 'admin',
@@ -51,7 +54,20 @@ const RIGHT_TO_USE: Record<FunctionName, Right> = {
 
 const INFO: Info = {
   version: manifest.version,
-  capabilities: ['receipts', 'batches', 'extend', 'release', 'delay', 'dlq', 'dlq.clean_consumed'],
+  capabilities: [
+    'receipts',
+    'batches',
+    'extend',
+    'release',
+    'delay',
+    'dlq',
+    'dlq.clean_consumed',
+    'prefix_pull',
+    'flow_control',
+    'reschedule',
+    'wait',
+    'listings',
+  ],
 };
 
 function callRoute(name: CallName): Route {

@@ -62,7 +62,12 @@ export class Connection {
 
   async #send<T>(name: string, init: RequestInit, signal: AbortSignal | undefined): Promise<T> {
     const { token, timeoutMs = DEFAULT_TIMEOUT_MS, fetch: send = fetch } = this.#options;
-    const timeout = AbortSignal.timeout(timeoutMs);
+    signal?.throwIfAborted();
+    // Not AbortSignal.any, which on Node 20 leaves a little behind on `signal` for every call.
+    const request = new AbortController();
+    const abort = (): void => request.abort();
+    const timer = setTimeout(abort, timeoutMs);
+    signal?.addEventListener('abort', abort);
     let status: number;
     let text: string;
     try {
@@ -72,15 +77,20 @@ export class Connection {
           'content-type': 'application/json',
           ...(token && { authorization: `Bearer ${token}` }),
         },
-        signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+        signal: request.signal,
       });
       [status, text] = [response.status, await response.text()];
     } catch (cause) {
       signal?.throwIfAborted();
-      const what = timeout.aborted ? `gave no answer in ${timeoutMs} ms` : 'could not be reached';
+      const what = request.signal.aborted
+        ? `gave no answer in ${timeoutMs} ms`
+        : 'could not be reached';
       throw new DeckardError('unavailable', `${name}: ${new URL(this.#url).host} ${what}`, {
         cause,
       });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
     }
     return replyOf(name, status, text) as T;
   }

@@ -87,7 +87,8 @@ function settingsOf(options: ReaderOptions): Settings {
     }
   }
   if (options.cleanConsumed && Object.values(options.filter ?? {}).some(Boolean)) {
-    const message = 'filter cannot go with cleanConsumed, which would delete entries never seen';
+    const message =
+      'filter cannot go with cleanConsumed, which would delete entries never seen; clean under a reader name that has never had a filter';
     throw new DeckardError('invalid_argument', message, { field: 'filter' });
   }
   return settings;
@@ -138,9 +139,10 @@ async function consume(
   let segmentOf: ((position: number) => number) | undefined;
 
   async function advanceTo(position: number): Promise<void> {
+    if (position === lease.position) return;
     const endsSegment = segmentOf && segmentOf(position) > segmentOf(lease.position);
     lease.position = position;
-    if (!endsSegment && uncommitted < commitEvery) return;
+    if (!endsSegment && uncommitted < commitEvery && !lease.isOverdue) return;
     uncommitted = 0;
     await lease.commit();
   }
@@ -158,7 +160,7 @@ async function consume(
     for (const entry of page.entries) {
       if (stopped.aborted) return handled;
       // No entry lies between the last one and this, so that stretch is consumed already.
-      lease.position = entry.position - 1;
+      await advanceTo(entry.position - 1);
       await handler(entry, { signal: lease.lost });
       handled++;
       uncommitted++;

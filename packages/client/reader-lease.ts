@@ -47,6 +47,12 @@ export class ReaderLease {
     return this.#loss.signal;
   }
 
+  /** For a caller whose work never lets the heartbeat's timer fire. */
+  get isOverdue(): boolean {
+    const { leaseMs, flushIntervalMs } = this.#terms;
+    return Date.now() - this.#renewedAtMs > Math.min(flushIntervalMs, leaseMs / RENEWALS_PER_LEASE);
+  }
+
   /** Tries again through an outage, for as long as the lease lasts. */
   async persevere<T>(request: (signal: AbortSignal) => Promise<T>, signal = this.lost): Promise<T> {
     for (;;) {

@@ -31,6 +31,17 @@ export const CALLS = {
   count: call('Count messages in any state', requests.count, replies.count),
   remove: call('Remove messages in any state', requests.remove, replies.remove),
   'get-by-id': call('Read one message without leasing it', requests.getById, replies.getById),
+  'list-queues': call(
+    'List the queues that hold messages',
+    requests.listQueues,
+    replies.listQueues,
+  ),
+  'list-messages': call(
+    "List a queue's messages without leasing them",
+    requests.listMessages,
+    replies.listMessages,
+  ),
+  purge: call("Remove all of a queue's messages", requests.purge, replies.purge),
   'edit-queue': call(
     "Change a queue's or a prefix's settings",
     requests.editQueue,

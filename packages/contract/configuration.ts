@@ -7,6 +7,16 @@ const FULL_POLICIES = ['hold', 'drop_newer', 'drop_older'] as const;
 
 export const changes = fields({
   max_elements: optional('The housekeeper removes messages beyond this many.', integer),
+  interval_ms: optional('An ack without lock_ms locks for this long.', signedMilliseconds),
+  paused: optional('Pulls return nothing.', z.boolean()),
+  max_in_flight: optional('At most this many leases at once.', integer),
+  rate_limit: optional('At most this many deliveries per rate_window_ms.', integer),
+  rate_window_ms: optional('Default 1,000.', signedMilliseconds),
+  backoff_ms: optional(
+    'A nack without lock_ms locks for this long, doubled for each attempt.',
+    signedMilliseconds,
+  ),
+  backoff_max_ms: optional('The longest backoff. Default one hour.', signedMilliseconds),
   max_attempts: optional('Gives up when this delivery ends in a nack or a timeout.', integer),
   on_max_attempts: optional('Default: dead_letter.', z.enum([...ON_MAX_ATTEMPTS, ''])),
   dlq_segment_entries: optional('Prefix only. Positions in a segment. Default 1,000.', integer),
@@ -20,6 +30,13 @@ const amount = z.int().check(z.gte(0));
 
 export const configuration = z.object({
   max_elements: amount,
+  interval_ms: amount,
+  paused: z.boolean(),
+  max_in_flight: amount,
+  rate_limit: amount,
+  rate_window_ms: amount,
+  backoff_ms: amount,
+  backoff_max_ms: amount,
   max_attempts: amount,
   on_max_attempts: z.nullable(z.enum(ON_MAX_ATTEMPTS)),
   dlq_segment_entries: amount,
@@ -31,6 +48,13 @@ export type Configuration = z.output<typeof configuration>;
 
 export const UNSET: Configuration = {
   max_elements: 0,
+  interval_ms: 0,
+  paused: false,
+  max_in_flight: 0,
+  rate_limit: 0,
+  rate_window_ms: 0,
+  backoff_ms: 0,
+  backoff_max_ms: 0,
   max_attempts: 0,
   on_max_attempts: null,
   dlq_segment_entries: 0,

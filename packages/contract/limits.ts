@@ -17,5 +17,6 @@ export const LIMITS = {
   /** Saved readers of one dead-letter log. */
   readers: 100,
   durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,
+  waitMs: 20_000,
   maxScore: 2 ** 53,
 } as const;

@@ -5,6 +5,8 @@ import { described } from './fields.ts';
 
 export const instant = z.nullable(z.int());
 
+export const state = z.enum(['ready', 'leased', 'locked']);
+
 export const message = z.object({
   id: z.string(),
   queue: z.string(),
@@ -20,7 +22,7 @@ export const message = z.object({
     consecutive_acks: z.int(),
     consecutive_nacks: z.int(),
   }),
-  state: z.enum(['ready', 'leased', 'locked']),
+  state,
   attempt: described('Deliveries since the last ack.', z.int()),
   due_at_ms: described('When the lease or lock ends. Null if ready or parked.', instant),
   expires_at_ms: instant,
@@ -37,7 +39,7 @@ export const add = z.object({ created_count: z.int(), updated_count: z.int() });
 
 export const pull = z.object({
   messages: z.array(message),
-  next_due_at_ms: described("When the queue's next lock or lease ends.", instant),
+  next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),
 });
 
 export const remove = z.object({ cache_removed: z.int(), storage_removed: z.int() });
@@ -57,6 +59,28 @@ export const getById = z.object({
     'The JSON text of each payload value.',
     z.record(z.string(), z.string()),
   ),
+});
+
+const cursor = described('Pass it for the next page. Null on the last.', z.nullable(z.string()));
+
+export const listQueues = z.object({
+  queues: z.array(
+    z.object({
+      queue: z.string(),
+      ready: z.int(),
+      leased: z.int(),
+      locked: z.int(),
+      paused: z.boolean(),
+    }),
+  ),
+  cursor,
+});
+
+export const listMessages = z.object({ messages: z.array(message), cursor });
+
+export const purge = z.object({
+  removed: z.int(),
+  done: described('If false, call again.', z.boolean()),
 });
 
 export const editQueue = z.object({ queue: z.string(), success: z.boolean() });

@@ -3,6 +3,7 @@ import { type Changes, changes, PREFIX_ONLY } from './configuration.ts';
 import * as field from './fields.ts';
 import { described, fields, grouped, limit, list, optional, rule } from './fields.ts';
 import { LIMITS } from './limits.ts';
+import { state } from './replies.ts';
 import { fitsBytes } from './utf8.ts';
 
 const key = { queue: field.queue, id: field.id };
@@ -39,6 +40,7 @@ const newMessage = fields({
   delay_ms: optional('A new message starts locked for this long.', field.milliseconds),
   breakpoint: optional('The first breakpoint of a new message.', field.breakpoint),
   ttl_minutes: optional('Expires this long after the add. Default: never.', field.minutes),
+  reschedule: optional('Applies score and delay_ms to an existing message too.', z.boolean()),
   timeless: optional('Never expires, whatever ttl_minutes says.', z.boolean()),
 }).check(
   limit(
@@ -50,7 +52,7 @@ const newMessage = fields({
 export const add = fields({ messages: list(newMessage, LIMITS.bulkItems) });
 
 export const pull = fields({
-  queue: field.queue,
+  ...scope,
   amount: optional('At most this many messages: 1 by default, capped at 1,000.', field.integer),
   min_score: optional('Only scores from this one up.', field.number),
   max_score: optional('Only scores up to this one.', field.number),
@@ -59,7 +61,8 @@ export const pull = fields({
     field.signedMilliseconds,
   ),
   ack_deadline_ms: ackDeadline,
-});
+  wait_ms: optional('Waits this long for a message. Capped at 20,000.', field.milliseconds),
+}).check(...ONE_SCOPE);
 
 const settle = fields({
   ...key,
@@ -67,6 +70,7 @@ const settle = fields({
   score: optional('The score to requeue with.', field.number),
   score_subtract: optional('An ack with no score or lock gets now minus this.', field.number),
   lock_ms: optional('Holds the message back for this long.', field.milliseconds),
+  lock_queue_ms: optional('Holds the whole queue back for this long.', field.milliseconds),
   breakpoint,
   reason: optional('Why, in your words. Cut to 1,024 bytes.', field.reason),
   remove_message: optional('Removes the message instead of requeueing it.', z.boolean()),
@@ -102,6 +106,24 @@ export const count = fields({
 export const remove = fields({ queue: field.queue, ids: list(field.id, LIMITS.bulkItems) });
 
 export const getById = fields(key);
+
+const paging = {
+  limit: optional('At most this many: 100 by default, capped at 1,000.', field.integer),
+  cursor: optional('From the previous page.', z.string()),
+};
+
+export const listQueues = fields({
+  queue_prefix: optional('Omitted or empty: all queues.', field.prefixOrEmpty),
+  ...paging,
+});
+
+export const listMessages = fields({
+  queue: field.queue,
+  state: optional('Omitted: any state.', state),
+  ...paging,
+});
+
+export const purge = fields({ queue: field.queue });
 
 export const editQueue = fields({
   ...scope,

@@ -4,7 +4,7 @@ import type { Context } from './ports/context.ts';
 export const BUDGET_MS = 10_000;
 
 /** Returns a test of whether any of that time is left. */
-export function startBudget({ now }: Context): () => boolean {
-  const endMs = now() + BUDGET_MS;
+export function startBudget({ now }: Context, budgetMs = BUDGET_MS): () => boolean {
+  const endMs = now() + budgetMs;
   return () => now() < endMs;
 }

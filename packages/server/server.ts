@@ -32,7 +32,10 @@ export async function startServer(
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       refuseForeign(request.headers, host);
-      const result = await handler(await toEvent(request));
+      // A pull stops waiting once its client has gone, or the server is stopping.
+      const getRemainingTimeInMillis = (): number =>
+        stopping.signal.aborted || response.destroyed ? 0 : Infinity;
+      const result = await handler(await toEvent(request), { getRemainingTimeInMillis });
       if (stopping.signal.aborted) response.setHeader('connection', 'close');
       respond(response, result);
     } catch (error) {

@@ -22,7 +22,7 @@ import {
   unreadable,
 } from './rows.ts';
 
-const slotRow = z.object({ position: natural, written_at: instant, bytes: natural });
+const slotRow = z.object({ written_at: instant, bytes: natural });
 
 const ledgerRow = z.object({
   prefix: name,
@@ -39,6 +39,7 @@ const booksText: z.ZodMiniType<Books> = z.object({
     z.object({
       name,
       position: natural,
+      passed: natural,
       token: z.string(),
       cleans: z.boolean(),
       leaseMs: natural,
@@ -85,14 +86,18 @@ export function slotColumns(prefix: string, { position, atMs, bytes, record }: S
   };
 }
 
-export function toSlot(row: Row, location: string, contentBytes: number): Slot | UnreadableRecord {
+/** Whatever else is wrong with a row, its time and size are kept if they can be read. */
+export function toSlot(row: Row, position: number, location: string, contentBytes: number): Slot {
+  const { written_at = 0, bytes = 0 } = slotRow.safeParse(row).data ?? {};
+  const slot = { position, atMs: written_at, bytes };
   const parsed = parseRow(slotRow, row, location);
-  if (parsed instanceof UnreadableRecord) return parsed;
-  const slot = { position: parsed.position, atMs: parsed.written_at, bytes: parsed.bytes };
+  if (parsed instanceof UnreadableRecord) return { ...slot, damage: parsed };
   if (row.generation === undefined) return slot;
   const record = toRecord(row, location, contentBytes);
-  if (record instanceof UnreadableRecord) return record;
-  return record.state.death ? { ...slot, record } : unreadable(row, location, 'it has no cause');
+  if (record instanceof UnreadableRecord) return { ...slot, damage: record };
+  return record.state.death
+    ? { ...slot, record }
+    : { ...slot, damage: unreadable(row, location, 'it has no cause') };
 }
 
 /** What a reservation adds to. */

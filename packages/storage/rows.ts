@@ -7,6 +7,7 @@ import {
   type Content,
   type Ledger,
   type MessageRecord,
+  type Reschedule,
   type ScanPage,
   type Scope,
   type Settings,
@@ -48,14 +49,19 @@ const messageRow = z.object({
   added_at: instant,
   expires_at: instant,
   state: z.string(),
+  reschedules: z.optional(natural),
+  schedule: z.optional(z.string()),
 });
+
+const score = z.number().check(z.gte(0), z.lte(LIMITS.maxScore));
+const scheduleTuple = z.tuple([score, instant]);
 
 const stateTuple = z.tuple([
   natural,
   z.string().check(z.regex(new RegExp(`^([\\w-]{${STAMP_LENGTH}})+$`))),
   token,
   z.enum(['', 'ack', 'nack', 'remove']),
-  z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
+  score,
   instant,
   natural,
   natural,
@@ -63,6 +69,7 @@ const stateTuple = z.tuple([
   natural,
   natural,
   z.string(),
+  natural,
   z.optional(z.tuple([causeSchema, z.string()])),
 ]);
 
@@ -92,6 +99,7 @@ export function stateColumns(state: State): { stamp: string; state: string } {
     state.consecutiveAcks,
     state.consecutiveNacks,
     state.breakpoint,
+    state.rescheduled,
   ];
   if (state.death) tuple.push([state.death.cause, state.death.reason]);
   return { stamp: stampOf(state), state: JSON.stringify(tuple) };
@@ -102,9 +110,22 @@ export function creationColumns({ queue, id, generation, state }: Omit<Addition,
   return { v: FORMAT_VERSION, queue, id, generation, ...stateColumns(state) };
 }
 
-/** What every add writes, besides its content and the revision. */
-export function additionColumns({ addedAtMs, expiresAtMs }: Omit<Addition, 'content'>): Row {
-  return { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
+/** What every add writes, besides its content and counters. */
+export function additionColumns({
+  addedAtMs,
+  expiresAtMs,
+  schedule,
+}: Omit<Addition, 'content'>): Row {
+  return {
+    added_at: addedAtMs,
+    expires_at: expiresAtMs ?? NEVER,
+    ...(schedule && { schedule: JSON.stringify([schedule.score, schedule.lockedUntilMs]) }),
+  };
+}
+
+/** What an add raises by one. */
+export function counterColumns({ schedule }: Addition): Record<string, number> {
+  return { revision: 1, ...(schedule && { reschedules: 1 }) };
 }
 
 export function settingsColumns({ level, name }: Scope, edits: Partial<Configuration>): Row {
@@ -115,8 +136,14 @@ export function contentBytes(content: Content): number {
   return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
 }
 
-export function createdRecord({ content, onlyIfNew: _, ...addition }: Addition): MessageRecord {
-  return { ...addition, revision: 1, contentBytes: contentBytes(content) };
+export function createdRecord({
+  content,
+  schedule,
+  onlyIfNew: _,
+  ...addition
+}: Addition): MessageRecord {
+  const reschedule = schedule ? { ...schedule, count: 1 } : null;
+  return { ...addition, revision: 1, contentBytes: contentBytes(content), reschedule };
 }
 
 export function unreadable(row: Row, location: string, reason: string): UnreadableRecord {
@@ -141,7 +168,7 @@ function parseState(text: string): State | undefined {
   try {
     const [version, trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] =
       stateTuple.parse(JSON.parse(text));
-    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint, died] = rest;
+    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint, rescheduled, died] = rest;
     const death = died ? { cause: died[0], reason: died[1] } : null;
     const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
     return {
@@ -153,8 +180,18 @@ function parseState(text: string): State | undefined {
       lockedUntilMs,
       ...counters,
       breakpoint,
+      rescheduled,
       death,
     };
+  } catch {
+    return undefined;
+  }
+}
+
+function parseReschedule(count: number, text = ''): Reschedule | undefined {
+  try {
+    const [score, lockedUntilMs] = scheduleTuple.parse(JSON.parse(text));
+    return { score, lockedUntilMs, count };
   } catch {
     return undefined;
   }
@@ -169,6 +206,10 @@ export function toRecord(
   if (parsed instanceof UnreadableRecord) return parsed;
   const state = parseState(parsed.state);
   if (!state) return unreadable(row, location, 'state is damaged');
+  const reschedule = parsed.reschedules
+    ? parseReschedule(parsed.reschedules, parsed.schedule)
+    : null;
+  if (reschedule === undefined) return unreadable(row, location, 'schedule is damaged');
   return {
     queue: parsed.queue,
     id: parsed.id,
@@ -177,6 +218,7 @@ export function toRecord(
     addedAtMs: parsed.added_at,
     expiresAtMs: parsed.expires_at === NEVER ? null : parsed.expires_at,
     contentBytes: bytes,
+    reschedule,
     state,
   };
 }

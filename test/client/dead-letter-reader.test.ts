@@ -99,6 +99,19 @@ test('keeps its lease through a slow handler, and a stop waits for that one only
   expect(await reading).toMatchObject({ handled: 1, position: 1 });
 });
 
+test('keeps its lease with a handler that never yields', async () => {
+  const { read, commits } = await open(10);
+  await read({ leaseMs: 900 }, () => vi.setSystemTime(Date.now() + 200));
+  expect(commits).toEqual([2, 4, 6, 8, 10, 10]);
+});
+
+test('commits at the end of a segment that ends in a tombstone', async () => {
+  const { read, commits, dlq } = await open(7, { dlq_segment_entries: 3 });
+  await dlq('delete', { positions: [3, 6] });
+  await read();
+  expect(commits).toEqual([3, 6, 7]);
+});
+
 test.each(['is deleted', 'cannot reach the service'])(
   'stops, and tells its handler, when it %s',
   async (how) => {

@@ -75,6 +75,16 @@ onEachStack((openService) => {
     expect(await positions()).toEqual([11]);
   });
 
+  test('a reader that commits its last entry has passed the tombstones after it', async () => {
+    const { kill, openReader, dlq, stored, stats } = await open();
+    await kill(6);
+    await dlq('redrive', { positions: [5, 6] });
+    expect(await (await openReader('r', CLEANING)).commit(4, { close: true })).toEqual(
+      cleaned(2, 4),
+    );
+    expect([await stored(), (await stats()).readers[0].position]).toEqual([[], 4]);
+  });
+
   test.each(['kept', 'lost'])(
     'an idle tail is cleaned with no further commit, the cache %s',
     async (cache) => {

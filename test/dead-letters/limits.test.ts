@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { CLEANING, withLog } from '../support/dead-letters.ts';
-import { onEachStack, SUCCESS } from '../support/service.ts';
+import { onEachStack, openService, SUCCESS } from '../support/service.ts';
 
-onEachStack((openService) => {
+onEachStack((open) => {
   /** A log that holds one entry, and has room for `capacity` like it. */
   async function openFor(capacity: number, configuration = {}) {
-    const service = await withLog(await openService(), {
+    const service = await withLog(await open(), {
       dlq_segment_entries: 2,
       ...configuration,
     });
@@ -113,6 +113,27 @@ onEachStack((openService) => {
     expect(entries + dropped_events + cleaned_events).toBe(41);
   });
 
+  test('the largest limit is no limit', async () => {
+    const { kill, dlq, configure, positions } = await openFor(1);
+    await configure({ dlq_max_bytes: 1e18 });
+    await dlq('delete', { positions: [1] });
+    await kill(1, { id: 'a' });
+    expect(await positions()).toEqual([2]);
+  });
+
+  test('segments are counted from the floor after their size has changed', async () => {
+    const { kill, advance, run, stats, configure } = await openFor(99, {
+      dlq_segment_entries: 100,
+      dlq_retain_ms: 10,
+    });
+    await kill(19);
+    advance(10);
+    await kill(3);
+    await run('dead-letters');
+    await configure({ dlq_segment_entries: 2 });
+    expect(await stats()).toMatchObject({ entries: 3, segments: 2 });
+  });
+
   test('retention frees an idle log, whatever readers have seen', async () => {
     const { kill, openReader, advance, run, stored, stats, configure } = await openFor(99);
     await openReader('r');
@@ -129,4 +150,15 @@ onEachStack((openService) => {
     expect(left).toEqual([[1, 2, 3], [2, 3], [2, 3], []]);
     expect(await stats()).toMatchObject({ entries: 0, bytes: 0, segments: 0, expired_events: 3 });
   });
+});
+
+test('one run tends more logs than one round holds', async () => {
+  const { call, kill, advance, run, context, now } = await withLog(await openService());
+  for (let n = 0; n < 250; n++) {
+    await call('edit-queue', { queue_prefix: `p${n}`, configuration: { dlq_retain_ms: 10 } });
+    await kill(1, { queue: `p${n}` });
+  }
+  advance(10);
+  context.now = () => advance(1) ?? now();
+  expect(await run('dead-letters')).toEqual({ handled: 250, failed: 0, done: true });
 });

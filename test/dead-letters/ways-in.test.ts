@@ -160,12 +160,12 @@ onEachStack((openService) => {
     expect(await stats()).toMatchObject({ entries: 200, segments: 1 });
   });
 
-  test('a batch reserves and writes once for each prefix', async () => {
+  test('a batch reserves and writes once for every 200', async () => {
     const { kill, context, positions } = await open();
     const { slots, ledgers } = context.storage;
     const spies = [vi.spyOn(ledgers, 'reserve'), vi.spyOn(slots, 'fill')];
     await kill(300);
-    expect(spies.map(({ mock }) => mock.calls.length)).toEqual([1, 1]);
+    expect(spies.map(({ mock }) => mock.calls.length)).toEqual([2, 2]);
     expect(await positions()).toHaveLength(300);
   });
 

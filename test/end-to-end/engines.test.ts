@@ -56,22 +56,20 @@ const DURABLE = [
 ];
 
 onEach([stack('memory', [], () => ({})), ...DURABLE.slice(0, 2)], (settingsFor) => {
-  test('the example crawler revisits pages, and sees each item once', async () => {
+  test('the example crawler gets through every site, and is polite to each', async () => {
     const server = removing(await startLocalServer(await settingsFor(uniqueName())));
     const { stdout } = await promisify(execFile)(
       process.execPath,
-      ['--import', 'tsx', 'examples/crawler/main.ts', '15'],
+      ['--import', 'tsx', 'examples/crawler/main.ts'],
       {
         cwd: ROOT,
         env: { ...process.env, DECKARD_URL: server.url },
       },
     );
-    const visits = [...stdout.matchAll(/^\/news +new items (.*)/gm)];
-    const items = visits.flatMap(([, seen]) => seen.split(' ').map(Number));
-    expect(visits.length).toBeGreaterThan(1);
-    expect(items).toEqual(items.map((_, index) => index + 1));
-    expect(stdout.match(/gone, removed/g)).toHaveLength(1);
-    expect(await server.call('count')).toEqual({ count: 4 });
+    const msOf = (label: string) => Number(new RegExp(`${label}: (\\d+) ms`).exec(stdout)[1]);
+    expect(stdout).toContain('Crawled 20 sites');
+    expect(msOf('to a site')).toBeGreaterThanOrEqual(1000);
+    expect(msOf('a 429')).toBeGreaterThanOrEqual(3000);
   });
 });
 

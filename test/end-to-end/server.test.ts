@@ -139,3 +139,15 @@ test('a signal to `npm start` reaches the server', async () => {
   await npm.start();
   expect([await npm.stop('SIGTERM'), npm.output]).toEqual([0, expect.stringContaining('Stopped')]);
 });
+
+test('a pull that is waiting does not hold up a stop', async () => {
+  const server = removing(await startLocalServer({ DECKARD_HOUSEKEEPER_ENABLED: 'false' }));
+  // Only a pull can retire this message, which shows when the one that waits has begun.
+  await server.call('edit-queue', { queue: 'q', configuration: { max_attempts: 1 } });
+  await server.call('add', { messages: [{ queue: 'q', id: 'a' }] });
+  await server.call('pull', { queue: 'q', ack_deadline_ms: 1 });
+  const waiting = server.post('pull', { queue: 'q', wait_ms: 20_000 });
+  await expect.poll(() => server.call('count')).toEqual({ count: 0 });
+  expect(await server.process.stop('SIGTERM')).toBe(0);
+  expect((await waiting).status).toBe(200);
+});

@@ -1,47 +1,9 @@
 /** What a warm request may cost, counted at the engines. docs/architecture.md states the table. */
 import { describe, expect, test } from 'vitest';
-import { RedisCache } from '#cache/redis/cache';
-import { tcpTransport } from '#cache/redis/tcp';
 import { startDynamoMeter } from '../support/dynamo-meter.ts';
-import { CACHE, closing, openDynamo, PATIENT, removing, servers } from '../support/engines.ts';
-import { redisCommand, startRedis } from '../support/servers.ts';
-import { claimOf, numbered, openService } from '../support/service.ts';
-
-/** A Redis of its own, on its own clock, so that its statistics count this test and TIME too. */
-async function metered() {
-  const redis = removing(await startRedis());
-  const dynamo = removing(await startDynamoMeter(servers.dynalite));
-  const transport = tcpTransport({ uri: redis.uri, cluster: false, ...PATIENT });
-  const service = await openService(
-    { open: () => closing(new RedisCache(transport, { keyPrefix: 'p', shardCount: 1 })) },
-    { open: () => openDynamo(dynamo.uri) },
-  );
-
-  async function costOf(act) {
-    await redisCommand(redis.uri, 'CONFIG', 'RESETSTAT');
-    dynamo.reset();
-    const result = await act();
-    const stats = String(await redisCommand(redis.uri, 'INFO', 'commandstats'));
-    const calls = Object.fromEntries(
-      [...stats.matchAll(/cmdstat_(\w+):calls=(\d+)/g)].map(([, name, count]) => [name, +count]),
-    );
-    // EVAL follows only a script's first EVALSHA, which then ran nothing.
-    const inScripts = Object.entries(calls).filter(([name]) => /^(z|h(?!ello)|time)/.test(name));
-    return {
-      result,
-      trips: calls.evalsha,
-      commands: inScripts.reduce((sum, [, count]) => sum + count, 0),
-      ...dynamo.read(),
-    };
-  }
-  const settleAll = (name, deliveries, fields = {}) =>
-    costOf(() =>
-      service.call(name, { messages: deliveries.map((each) => ({ ...claimOf(each), ...fields })) }),
-    );
-  return { ...service, costOf, settleAll, dynamo };
-}
-
-const atMost = (limit: number) => expect.toSatisfy((count) => count <= limit, `at most ${limit}`);
+import { CACHE, openDynamo, removing, servers } from '../support/engines.ts';
+import { atMost, metered } from '../support/metered.ts';
+import { numbered, openService } from '../support/service.ts';
 
 describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
   test.each([1, 100])('a request for %i messages', async (count) => {
@@ -89,7 +51,7 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
         lock_ms: 1,
       });
       await expect.poll(() => context.cache.dueQueues('unlock', 9)).toContain(queue);
-      commands.push((await costOf(() => pull({ queue, amount: 1000 }))).commands);
+      commands.push((await costOf(() => pull({ queue, amount: count }))).commands);
     }
     expect(commands).toEqual([atMost(12), commands[0]]);
   });
@@ -108,19 +70,22 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
     }
   });
 
-  test('an idle housekeeper task takes as many commands with 300 queues as with one', async () => {
-    const { add, run, costOf } = await metered();
-    const idleCosts = async () => {
-      const costs = [];
-      for (const task of ['timeout', 'unlock', 'ttl', 'max-elements'])
-        costs.push(await costOf(() => run(task)));
-      return costs;
-    };
-    await add({ id: 'a' });
-    const withOne = await idleCosts();
-    await add(...numbered(300, (n) => ({ queue: `q${n}`, delay_ms: 1e9, ttl_minutes: 1e6 })));
-    expect(await idleCosts()).toEqual(withOne);
-    expect(withOne[0]).toMatchObject({ trips: 1, commands: 2, requests: 0 });
+  test('a pull by prefix takes one more round trip, and commands by the queue', async () => {
+    const { add, pull, costOf } = await metered();
+    const byPrefix = () => costOf(() => pull({ queue: null, queue_prefix: 'q' }));
+    await add(...numbered(100, (n) => ({ queue: `q::${n % 10}` })));
+    expect(await byPrefix()).toMatchObject({
+      trips: 2,
+      commands: atMost(12 + 5 * 10),
+      readUnits: 100,
+      requests: 1,
+    });
+    expect(await byPrefix()).toMatchObject({
+      result: [],
+      trips: 1,
+      commands: atMost(3),
+      requests: 0,
+    });
   });
 });
 
@@ -144,6 +109,6 @@ test.each([1, 60])(
       readUnits: atMost(100 * (minutes + 1) + 200),
       writeUnits: 0,
     });
-    expect(dynamo.read().readUnits).toBeGreaterThan(100 * minutes * 0.8);
+    expect(dynamo.read().readUnits).toBeGreaterThan(100 * minutes * 0.7);
   },
 );

@@ -14,7 +14,7 @@ import {
 } from '../support/records.ts';
 
 const SEED = Number(process.env.DECKARD_TEST_SEED ?? 1);
-const QUEUES = ['q', 'q::{x}'];
+const QUEUES = ['q', 'q::{x}', 'q::y'];
 const IDS = ['1', 'a', '\uFFFD', '\u{1F600}'];
 const KEYS = QUEUES.flatMap((queue) => IDS.map((id) => ({ queue, id })));
 
@@ -33,15 +33,20 @@ const recordFields = {
   ttl: oneOf(null, null, 1, 30, 200),
   lock: oneOf(0, 0, 20),
   contentBytes: oneOf(0, 700),
+  rescheduleIn: oneOf(null, null, 0, 20),
   score,
 };
 
-const toRecord = ({ key, ttl, lock, score, ...fields }, now) =>
+const toRecord = ({ key, ttl, lock, score, rescheduleIn, ...fields }, now) =>
   recordOf('', {
     ...key,
     ...fields,
     addedAtMs: now,
     expiresAtMs: ttl && now + ttl,
+    reschedule:
+      rescheduleIn === null
+        ? null
+        : { count: fields.revision, score: 0.1, lockedUntilMs: now + rescheduleIn },
     state: stateOf({ score, lockedUntilMs: lock && now + lock }),
   });
 
@@ -63,16 +68,22 @@ const STEPS = {
     (cache, items, { clock }) => cache.index(items.map((item) => toRecord(item, clock.now))),
   ],
   lease: [
-    5,
+    8,
     fc.record({
-      queue,
+      from: fc.oneof(queue, fc.integer({ min: 1, max: 3 })),
       amount: oneOf(1, 2, 10),
       minScore: oneOf(0, 0, 0, 0.1),
       maxScore: oneOf(2 ** 53, 2 ** 53, 1 / 3),
       leaseMs: span,
       maxBytes: oneOf(1e9, 1800),
     }),
-    (cache, request, { unique }) => cache.lease({ ...request, lease: unique, stamp: unique }),
+    async (cache, request, { unique }) => {
+      // A number is how many turns to take.
+      const from =
+        typeof request.from === 'string' ? request.from : await cache.nextTurns('q', request.from);
+      if (from.queues?.length === 0) return from;
+      return [from, await cache.lease({ ...request, from, lease: unique, stamp: unique })];
+    },
   ],
   settle: [
     5,
@@ -82,7 +93,10 @@ const STEPS = {
       remove: oneOf(false, false, true),
       deadLetter: oneOf(false, false, false, true),
       reason: oneOf('', AWKWARD_TEXT),
-      score: fc.option(score),
+      scoreIfLocked: fc.option(score),
+      scoreIfReady: score,
+      jitter: oneOf(1, 0.83),
+      queueLockMs: oneOf(0, 0, 0, 15),
       lockMs: oneOf(0, 10),
       breakpoint,
     }),
@@ -99,7 +113,26 @@ const STEPS = {
     batchOf({ receipt }),
     async (cache, items) => cache.release(await withReceipts(cache, items)),
   ],
-  condemn: [1, key, (cache, each) => cache.condemn([each])],
+  condemn: [
+    1,
+    fc.tuple(key, oneOf(undefined, { queueLockMs: 0 }, { queueLockMs: 15 })),
+    (cache, [each, bySettle]) => cache.condemn([{ ...each, bySettle }]),
+  ],
+  spread: [
+    2,
+    oneOf('q'),
+    async (cache, prefix) => [await cache.unspreadPrefixes(10), await cache.spread(prefix)],
+  ],
+  entriesAfter: [
+    1,
+    fc.tuple(key, oneOf('ready', 'leased', 'locked', 'dying'), oneOf(0, 0.1, NOW + 10)),
+    (cache, [{ queue, id }, phase, rank]) =>
+      cache.entriesAfter(
+        queue,
+        { phase, rank: phase === 'ready' ? rank : Math.floor(rank), id },
+        2,
+      ),
+  ],
   drop: [
     1,
     batchOf({ generation: recordFields.generation }),
@@ -122,13 +155,19 @@ const STEPS = {
       values: fc.record({
         max_elements: fc.nat(3),
         max_attempts: fc.nat(2),
+        paused: oneOf(false, false, false, true),
+        max_in_flight: fc.nat(2),
+        rate_limit: fc.nat(3),
+        rate_window_ms: oneOf(0, 7, 50),
+        interval_ms: oneOf(0, 10),
+        backoff_ms: oneOf(0, 7),
+        backoff_max_ms: oneOf(0, 10),
         on_max_attempts: oneOf(null, 'park', 'dead_letter'),
       }),
     }),
     async (cache, { name, level, version, values }) => {
       const scope = level === 'prefix' ? 'q' : name;
       await cache.configure([settingsOf(scope, version, version ? values : {}, level)]);
-      return [await cache.unspreadPrefixes(10), await cache.spread('q')];
     },
   ],
   reclaim: [
@@ -164,15 +203,21 @@ const step = fc.oneof(
   })),
 );
 
-const everything = (cache: Cache) =>
-  Promise.all([
-    cache.read(KEYS),
+/** Reading entries also replans their queues, so it comes last, where it cannot hide a difference. */
+async function everything(cache: Cache) {
+  const views = await Promise.all([
     cache.queueNames('', 10),
     cache.queueNames('q', 10, 'q'),
+    cache.census(QUEUES),
     ...[null, ...QUEUES].map((name) => cache.count(name)),
-    ...QUEUES.map((name) => cache.entriesOf(name, 0, 10)),
     ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),
   ]);
+  return [
+    views,
+    await cache.read(KEYS),
+    await Promise.all(QUEUES.map((name) => cache.entriesOf(name, 0, 10))),
+  ];
+}
 
 onEach(LUA_ENGINES, (open) => {
   test('behaves as the memory cache does', async () => {

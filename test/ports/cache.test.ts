@@ -21,8 +21,11 @@ const ack = {
   remove: false,
   deadLetter: false,
   reason: '',
-  score: 7,
+  scoreIfLocked: 7,
+  scoreIfReady: 7,
   lockMs: 0,
+  jitter: 1,
+  queueLockMs: 0,
   breakpoint: null,
 };
 
@@ -42,7 +45,7 @@ onEach(CACHES, (open) => {
       queues.flatMap((name) => [settingsOf(name, 0), settingsOf(prefixOf(name), 0, {}, 'prefix')]),
     );
     await cache.index(records);
-    const defaults = { queue: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
+    const defaults = { from: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
     return {
       cache,
       clock,
@@ -97,7 +100,7 @@ onEach(CACHES, (open) => {
       ...AWKWARD_NAMES.map((name) => recordOf(name, { queue: name, state })),
     );
     for (const name of AWKWARD_NAMES) {
-      expect((await lease({ queue: name })).entries).toMatchObject([
+      expect((await lease({ from: name })).entries).toMatchObject([
         { id: name, state: { breakpoint: AWKWARD_TEXT } },
       ]);
     }
@@ -148,8 +151,8 @@ onEach(CACHES, (open) => {
       ...many(STEP_LIMIT + 10, () => ({ expiresAtMs: NOW })),
       scored('z', 2),
     );
-    expect(await lease({ amount: 1 })).toMatchObject({ entries: [], cutShort: true });
-    expect(await lease({ amount: 1 })).toMatchObject({ entries: [{ id: 'z' }], cutShort: false });
+    expect(await lease({ amount: 1 })).toMatchObject({ entries: [], stoppedBy: 'expired' });
+    expect(await lease({ amount: 1 })).toMatchObject({ entries: [{ id: 'z' }], stoppedBy: null });
   });
 
   test('settles once, and recognises the same settle again', async () => {
@@ -199,7 +202,7 @@ onEach(CACHES, (open) => {
   test('a lock is timed by the cache, and can be the score', async () => {
     const { cache, lease, read } = await holding(recordOf('a'));
     await lease();
-    await cache.settle([{ ...ack, receipt: null, score: null, lockMs: 30 }], 'aaaaaa');
+    await cache.settle([{ ...ack, receipt: null, scoreIfLocked: null, lockMs: 30 }], 'aaaaaa');
     expect(await read()).toMatchObject({
       phase: 'locked',
       dueAtMs: NOW + 30,

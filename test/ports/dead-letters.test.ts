@@ -101,6 +101,7 @@ onEach(STORAGES, (open) => {
       const reader = {
         name: '$gt"',
         position: 1,
+        passed: 1,
         token: 't',
         cleans: true,
         leaseMs: 1,

@@ -22,6 +22,7 @@ export const producer: Turn = (world) => {
         string_payload: token(6),
         score: maybe(0.5, between(1, 9)),
         delay_ms: maybe(0.1, between(1, 500)),
+        reschedule: maybe(world.weather.rescheduleRate, true),
         ttl_minutes: maybe(0.3, between(50, 2000) / 60_000),
       })),
     });
@@ -30,7 +31,8 @@ export const producer: Turn = (world) => {
     () => world.invoke('remove', { queue: pick(QUEUES), ids: some(world, () => pick(IDS)) }),
     () => world.invoke('nack', { ...pick(KEYS), remove_message: maybe(0.5, true) }),
     () => world.invoke('get-by-id', pick(KEYS)),
-    () => world.invoke('count', {}),
+    () => world.invoke(pick(['count', 'list-queues']), {}),
+    () => world.invoke(pick(['list-messages', 'list-messages', 'purge']), { queue: pick(QUEUES) }),
     () =>
       world.invoke('edit-queue', {
         queue: LIMITED_QUEUE,
@@ -46,7 +48,8 @@ export const producer: Turn = (world) => {
 export const worker: Turn = async (world) => {
   const { pick, maybe, between, happens, token } = world.chance;
   const pulled = await world.invoke('pull', {
-    queue: pick(QUEUES),
+    ...(happens(0.4) ? { queue_prefix: PREFIX } : { queue: pick(QUEUES) }),
+    wait_ms: maybe(0.1, 600),
     amount: between(1, 3),
     ack_deadline_ms: pick([150, 600, 3000]),
   });
@@ -82,6 +85,7 @@ export const worker: Turn = async (world) => {
     ...marked(delivery),
     score: between(1, 9),
     lock_ms: maybe(0.2, between(1, 600)),
+    lock_queue_ms: maybe(world.weather.hasFlowControl ? 0.1 : 0, between(1, 600)),
     ...(name === 'nack-batch' && happens(world.weather.deadLetterRate)
       ? { dead_letter: true }
       : { remove_message: maybe(0.15, true) }),
@@ -91,6 +95,21 @@ export const worker: Turn = async (world) => {
     if (!happens(reply ? 0.1 : 0.8)) break;
     await work();
   }
+};
+
+export const regulator: Turn = async (world) => {
+  const { pick, between, happens } = world.chance;
+  const configuration = {
+    paused: happens(0.15),
+    max_in_flight: pick([-1, 1, 2]),
+    rate_limit: pick([-1, 1, 3]),
+    rate_window_ms: pick([100, 700]),
+    interval_ms: pick([-1, 200]),
+    backoff_ms: pick([-1, 50]),
+    backoff_max_ms: 400,
+  };
+  await world.invoke('edit-queue', { queue_prefix: PREFIX, configuration });
+  await world.timeline.sleep(between(0, 4000));
 };
 
 export const housekeeper: Turn = (world) =>

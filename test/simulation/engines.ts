@@ -43,7 +43,7 @@ export class Engines {
     }
     this.#replayAtMs = undefined;
     this.#world.note(`the cache falls back to its first ${this.#journal.length} calls`);
-    await this.#world.tell('cacheLost');
+    await this.#world.tell('cacheLost', { isWiped: this.#journal.length === 0 });
   }
 
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
@@ -107,7 +107,7 @@ export class Engines {
     const { weather, chance, timeline } = this.#world;
     const isWriter = method === 'fill' && items[0]?.record && !weather.isCalm;
     if (isWriter && chance.happens(weather.sleepyWriterRate))
-      await timeline.sleep(chance.between(2000, 8000));
+      await timeline.sleep(chance.between(2000, 12_000));
     // In three parts at most, which keeps a long page from taking a long time.
     const parts = chunks(items, Math.ceil(items.length / 3) || 1);
     return (await Promise.all(parts.map((part) => send([prefix, part, ...rest])))).flat();

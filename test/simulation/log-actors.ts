@@ -2,13 +2,12 @@
 import { PREFIX, type Turn } from './actors.ts';
 
 export const LOG = { queue_prefix: PREFIX };
-const READERS = ['x', 'y'];
 
 /** Reads on from its saved position, and sometimes dies with its lease. */
 export const reader: Turn = async (world) => {
   const { pick, between, happens } = world.chance;
   const request = {
-    reader: pick(READERS),
+    reader: pick(world.weather.readerNames),
     clean_consumed: happens(0.7),
     lease_ms: pick([200, 2000]),
   };
@@ -51,7 +50,7 @@ export const operator: Turn = async (world) => {
     () => world.invoke('dlq/redrive', { ...LOG, positions, spread_ms: 100 }),
     () => world.invoke('dlq/redrive', { ...LOG, amount: 2 }),
     () => world.invoke('dlq/delete', { ...LOG, positions }),
-    () => world.invoke('dlq/delete-reader', { ...LOG, reader: pick(READERS) }),
+    () => world.invoke('dlq/delete-reader', { ...LOG, reader: pick(world.weather.readerNames) }),
   ])();
   await world.timeline.sleep(between(0, 1000));
 };

@@ -11,7 +11,7 @@ const GUARDS = [
   {
     guard: 'the receipt check',
     file: 'packages/cache/memory/cache.ts',
-    code: '(isOwn || settle.receipt === null) && ',
+    code: 'if (!isOwn && settle.receipt !== null) return false;',
     instead: '',
     verdict: /A stale receipt was accepted/,
   },
@@ -56,6 +56,27 @@ const GUARDS = [
     code: 'Math.min(...books.readers',
     instead: 'Math.max(...books.readers',
     verdict: /cleaned before every reader/,
+  },
+  {
+    guard: 'loading settings during a rebuild',
+    file: 'packages/cache/memory/contents.ts',
+    code: '!this.recovered && this.#levelsOf(queue).includes(undefined)',
+    instead: 'false',
+    verdict: /A paused queue delivered|was exceeded/,
+  },
+  {
+    guard: 'remembering the limits of an empty queue',
+    file: 'packages/cache/memory/contents.ts',
+    code: ' || queue.flow.restsAtMs > 0',
+    instead: '',
+    verdict: /rate_limit was exceeded|A locked queue delivered/,
+  },
+  {
+    guard: "the mover's look for a reschedule",
+    file: 'packages/core/dead-letters/move.ts',
+    code: ' && !awaitsReschedule(message)',
+    instead: '',
+    verdict: /An accepted message was deleted/,
   },
 ];
 

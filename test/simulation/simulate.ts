@@ -1,8 +1,9 @@
 import { MemoryCache } from '#cache/memory/cache';
-import { disaster, housekeeper, producer, worker } from './actors.ts';
+import { disaster, housekeeper, producer, regulator, worker } from './actors.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
 import { goneStaysGone } from './checkers/gone-stays-gone.ts';
+import { limitsHold } from './checkers/limits-hold.ts';
 import { nothingLost } from './checkers/nothing-lost.ts';
 import { oneLease } from './checkers/one-lease.ts';
 import { settlesLast } from './checkers/settles-last.ts';
@@ -12,7 +13,15 @@ import { operator, reader } from './log-actors.ts';
 import { World } from './world.ts';
 
 const STORM_MS = 20_000;
-const CHECKERS = [nothingLost, settlesLast, oneLease, goneStaysGone, timelyAndBounded, deadLetters];
+const CHECKERS = [
+  nothingLost,
+  settlesLast,
+  oneLease,
+  goneStaysGone,
+  timelyAndBounded,
+  deadLetters,
+  limitsHold,
+];
 
 export interface Run {
   /** Undefined if every promise held. */
@@ -41,6 +50,7 @@ export async function simulate(
     ...Array(chance.between(2, 5)).fill(worker),
     ...Array(weather.housekeepers).fill(housekeeper),
     ...(weather.deadLetterRate > 0 ? [operator, ...Array(chance.between(0, 2)).fill(reader)] : []),
+    ...(weather.hasFlowControl ? [regulator] : []),
     disaster,
   ];
 

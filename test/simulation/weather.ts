@@ -33,6 +33,9 @@ export function weatherFrom(chance: Chance) {
     deadLetterRate: pick([0, 0.2, 0.8]),
     /** How often a log's writer sleeps, between reserving and writing, past a reader's patience. */
     sleepyWriterRate: pick([0, 0.1, 0.4]),
+    hasFlowControl: happens(0.4),
+    rescheduleRate: pick([0, 0.3]),
+    readerNames: pick([['x'], ['x', 'y']]),
     housekeepers: pick([0, 1, 2, 3]),
     /** As with MongoDB, one refusal in a batch leaves the others in doubt. */
     hasVagueStorage: happens(0.5),

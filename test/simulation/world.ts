@@ -36,7 +36,7 @@ export interface Checker {
   storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
   /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
   logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
-  cacheLost?(): unknown;
+  cacheLost?(loss: { isWiped: boolean }): unknown;
   /** Nothing is under way, and the housekeeper has finished. It may still make calls. */
   converged?(): unknown;
   ended?(): unknown;

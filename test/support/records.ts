@@ -16,6 +16,7 @@ export const stateOf = (fields: Partial<State> = {}): State => ({
   consecutiveAcks: 0,
   consecutiveNacks: 0,
   breakpoint: '',
+  rescheduled: 0,
   death: null,
   ...fields,
 });
@@ -33,6 +34,7 @@ export const recordOf = (id: string, fields: Partial<MessageRecord> = {}): Messa
   ...common(id),
   revision: 1,
   contentBytes: 0,
+  reschedule: null,
   ...fields,
 });
 

@@ -137,7 +137,9 @@ test('every reply has exactly the fields of its schema', async () => {
   for (const id of ['a', 'b']) await check('get-by-id', { queue: 'q', id });
   await check('remove', { queue: 'q', ids: ['a'] });
   await check('add', { messages: [{ queue: 'q', id: 'dead' }] });
-  await check('pull', { queue: 'q', amount: 9 });
+  await check('list-queues', {});
+  await check('list-messages', { queue: 'q' });
+  await check('pull', { queue_prefix: 'q', amount: 9 });
   await check('nack', { queue: 'q', id: 'dead', dead_letter: true });
   const log = { queue_prefix: 'q' };
   const { token } = await check('dlq/open', { ...log, reader: 'r' });
@@ -146,6 +148,7 @@ test('every reply has exactly the fields of its schema', async () => {
   for (const name of ['redrive', 'delete'])
     await check(`dlq/${name}`, { ...log, positions: [1, 2] });
   await check('dlq/delete-reader', { ...log, reader: 'r' });
+  await check('purge', { queue: 'q' });
   await check('flush', {});
   expect(seen).toEqual(new Set(Object.keys(CALLS)));
 });

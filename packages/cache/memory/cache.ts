@@ -1,6 +1,8 @@
 import {
   type Adoption,
+  awaitsReschedule,
   type Cache,
+  type Census,
   type Claim,
   compareUtf8,
   type Entry,
@@ -12,33 +14,29 @@ import {
   type MessageKey,
   type MessageRecord,
   type Outcome,
+  type Outlook,
+  type Place,
   type RebuildStep,
   type Reclaimed,
+  type Removal,
   receiptOf,
   type Settings,
   type Settle,
   STEP_LIMIT,
   stampOf,
+  type Turns,
   type UpkeepTask,
 } from '#core';
-import { Contents } from './contents.ts';
-import type { MemoryQueue } from './queue.ts';
-import {
-  isLeasedWith,
-  type Moment,
-  readied,
-  requeued,
-  settled,
-  settledAs,
-  stepped,
-} from './transitions.ts';
+import { Contents, type Opened } from './contents.ts';
+import { lease, orNever } from './leasing.ts';
+import { isLeasedWith, released, requeued, settled, settledAs, stepped } from './transitions.ts';
 
 /** Returns whether it applied, and calls `put` to change the entry. */
 type Step<T> = (
   item: T,
   entry: Entry | undefined,
   put: (next: Entry | undefined) => true,
-  nowMs: number,
+  opened: Opened,
 ) => boolean;
 
 export class MemoryCache implements Cache {
@@ -50,10 +48,10 @@ export class MemoryCache implements Cache {
   }
 
   async index(records: MessageRecord[]): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
-    const outcomes = this.#each(records, (record, entry, put, nowMs) => {
-      if (!entry) return put(requeued(record, nowMs));
+    const outcomes = this.#each(records, (record, entry, put, { queue, moment }) => {
+      if (!entry) return put(requeued(record, moment.nowMs));
       if (entry.generation === record.generation && entry.revision < record.revision) {
-        this.#change(record.queue, (queue) => queue.revise(entry, record, nowMs));
+        queue.revise(entry, record, moment.nowMs);
       }
       return false;
     });
@@ -61,54 +59,57 @@ export class MemoryCache implements Cache {
   }
 
   async read(keys: MessageKey[]): Promise<(Entry | undefined)[]> {
-    return keys.map((key) => this.#entry(key));
+    return this.#each(keys, () => false).map(({ entry }) => entry);
+  }
+
+  async nextTurns(prefix: string, limit: number): Promise<Turns & Outlook> {
+    const { lines, recovered } = this.#contents;
+    const outlook = { nowMs: this.#now(), nextDueAtMs: null, recovered };
+    if (this.#contents.isPaused({ level: 'prefix', name: prefix })) {
+      return { ...outlook, queues: [], isAll: true };
+    }
+    const turns = lines.next(prefix, limit, outlook.nowMs);
+    if (turns.queues.length > 0) return { ...outlook, ...turns };
+    return { ...outlook, ...turns, nextDueAtMs: orNever(lines.nextDueAtMs(prefix)) };
   }
 
   async lease(request: LeaseRequest): Promise<Leased> {
-    const { recovered } = this.#contents;
-    const lacksSettings = this.#contents.lacksSettings(request.queue);
-    return this.#change(request.queue, (queue, moment) => {
-      let taken = { entries: [] as Entry[], spent: [] as Entry[], cutShort: false };
-      if (!lacksSettings) {
-        const { spent } = queue.reclaim('leased', request.stamp, moment);
-        queue.reclaim('locked', request.stamp, moment);
-        taken = { ...queue.lease(request, moment.nowMs), spent };
-      }
-      const { nextDueAtMs } = queue;
-      return { ...taken, lacksSettings, nowMs: moment.nowMs, nextDueAtMs, recovered };
-    });
+    return lease(this.#contents, request, this.#now());
   }
 
   async settle(settles: Settle[], stamp: string): Promise<Outcome[]> {
-    return this.#each(settles, (settle, entry, put, nowMs) => {
+    return this.#each(settles, (settle, entry, put, { queue, moment }) => {
       if (!entry) return false;
       const isOwn = settle.receipt === receiptOf(entry);
       if (entry.phase !== 'leased') return isOwn && entry.state.settledAs === settledAs(settle);
-      const moment = { nowMs, settings: this.#contents.settingsOf(entry.queue) };
-      return (isOwn || settle.receipt === null) && put(settled(entry, settle, stamp, moment));
+      if (!isOwn && settle.receipt !== null) return false;
+      queue.flow.lock(settle.queueLockMs, moment.nowMs);
+      return put(settled(entry, settle, stamp, moment));
     });
   }
 
   async extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]> {
-    return this.#each(extensions, ({ receipt, breakpoint }, entry, put, nowMs) => {
+    return this.#each(extensions, ({ receipt, breakpoint }, entry, put, { moment }) => {
       if (!entry || !isLeasedWith(entry, receipt)) return false;
       const isNew = breakpoint !== null && breakpoint !== entry.state.breakpoint;
       const state = isNew ? { ...stepped(entry.state, stamp), breakpoint } : entry.state;
-      return put({ ...entry, state, dueAtMs: nowMs + leaseMs });
+      return put({ ...entry, state, dueAtMs: moment.nowMs + leaseMs });
     });
   }
 
   async release(claims: Claim[]): Promise<Outcome[]> {
-    return this.#each(claims, ({ receipt }, entry, put) => {
+    return this.#each(claims, ({ receipt }, entry, put, { moment }) => {
       if (!entry || !isLeasedWith(entry, receipt)) return false;
-      return put(readied(entry, { attempt: entry.state.attempt - 1 }));
+      return put(released(entry, moment.nowMs));
     });
   }
 
-  async condemn(keys: MessageKey[]): Promise<Outcome[]> {
-    return this.#each(keys, (_, entry) => {
-      if (entry) this.#change(entry.queue, (queue, { nowMs }) => queue.condemn([entry], nowMs));
-      return entry !== undefined;
+  async condemn(removals: Removal[]): Promise<Outcome[]> {
+    return this.#each(removals, ({ bySettle }, entry, _, { queue, moment }) => {
+      queue.flow.lock(bySettle?.queueLockMs ?? 0, moment.nowMs);
+      if (!entry || (bySettle && entry.phase === 'leased' && awaitsReschedule(entry))) return false;
+      queue.condemn([entry], moment.nowMs);
+      return true;
     });
   }
 
@@ -121,7 +122,7 @@ export class MemoryCache implements Cache {
 
   async adopt(adoptions: Adoption[]): Promise<Outcome[]> {
     const items = adoptions.map((adoption) => ({ ...adoption.seen, ...adoption }));
-    return this.#each(items, ({ seen, record, holdsLease }, entry, put, nowMs) => {
+    return this.#each(items, ({ seen, record, holdsLease }, entry, put, { queue, moment }) => {
       const isUnchanged =
         entry?.generation === record.generation &&
         entry.revision === seen.revision &&
@@ -129,13 +130,14 @@ export class MemoryCache implements Cache {
         entry.state.lease === seen.state.lease &&
         stampOf(entry.state) === stampOf(seen.state);
       if (!isUnchanged) return false;
-      const isHeld = this.#contents.queues.get(entry.queue)?.isHeld(entry, nowMs);
-      return (holdsLease || !isHeld) && put(requeued(record, nowMs));
+      return (
+        (holdsLease || !queue.isHeld(entry, moment.nowMs)) && put(requeued(record, moment.nowMs))
+      );
     });
   }
 
   async configure(settings: Settings[]): Promise<void> {
-    for (const each of settings) this.#contents.configure(each, this.#now());
+    this.#contents.configure(settings, this.#now());
   }
 
   async unspreadPrefixes(limit: number): Promise<string[]> {
@@ -146,9 +148,13 @@ export class MemoryCache implements Cache {
     return this.#contents.spread(prefix, this.#now());
   }
 
-  async count(queue: string | null): Promise<{ count: number; recovered: boolean }> {
-    const { size, queues, recovered } = this.#contents;
-    return { count: queue === null ? size : (queues.get(queue)?.size ?? 0), recovered };
+  async count(name: string | null): Promise<{ count: number; recovered: boolean }> {
+    const { size, recovered } = this.#contents;
+    return { count: name === null ? size : this.#open(name).queue.size, recovered };
+  }
+
+  async census(names: string[]): Promise<Census[]> {
+    return names.map((name) => this.#open(name)).map(({ queue, moment }) => queue.census(moment));
   }
 
   async dueQueues(task: UpkeepTask, limit: number, skipped: string[] = []): Promise<string[]> {
@@ -158,17 +164,17 @@ export class MemoryCache implements Cache {
   }
 
   async reclaim(name: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed> {
-    return this.#change(name, (queue, moment) => queue.reclaim(phase, stamp, moment));
+    return this.#change(name, ({ queue, moment }) => queue.reclaim(phase, stamp, moment));
   }
 
   async claimDying(name: string, limit: number): Promise<Entry[]> {
-    return this.#change(name, (queue, { nowMs }) => queue.claimDying(limit, nowMs));
+    return this.#change(name, ({ queue, moment }) => queue.claimDying(limit, moment.nowMs));
   }
 
   async hold(keys: MessageKey[]): Promise<Outcome[]> {
     return this.#each(
       keys,
-      (_, entry, put, nowMs) => entry?.phase === 'dying' && put(requeued(entry, nowMs)),
+      (_, entry, put, { moment }) => entry?.phase === 'dying' && put(requeued(entry, moment.nowMs)),
     );
   }
 
@@ -189,14 +195,13 @@ export class MemoryCache implements Cache {
   }
 
   async sweep(name: string): Promise<Entry[]> {
-    return this.#change(name, (queue, { nowMs }) => queue.sweep(nowMs));
+    return this.#change(name, ({ queue, moment }) => queue.sweep(moment.nowMs));
   }
 
   async evict(name: string): Promise<Entry[]> {
-    if (!this.#contents.recovered) return [];
-    return this.#change(name, (queue, { nowMs, settings }) => {
-      const excess = queue.size - (settings.max_elements || Infinity);
-      return queue.condemn(queue.firstToEvict(Math.min(excess, STEP_LIMIT)), nowMs);
+    return this.#change(name, ({ queue, moment: { nowMs, settings } }) => {
+      const limit = (this.#contents.recovered && settings.max_elements) || Infinity;
+      return queue.condemn(queue.firstToEvict(Math.min(queue.size - limit, STEP_LIMIT)), nowMs);
     });
   }
 
@@ -204,9 +209,12 @@ export class MemoryCache implements Cache {
     return this.#contents.names(after, limit, prefix);
   }
 
+  async entriesAfter(name: string, place: Place, limit: number): Promise<Entry[]> {
+    return this.#change(name, ({ queue }) => queue.entriesAfter(place, limit));
+  }
+
   async entriesOf(name: string, offset: number, limit: number): Promise<Entry[]> {
-    const queue = this.#contents.queues.get(name);
-    return queue?.firstToEvict(offset + limit).slice(offset) ?? [];
+    return this.#change(name, ({ queue }) => queue.firstToEvict(offset + limit).slice(offset));
   }
 
   async nextRebuildStep(
@@ -241,23 +249,30 @@ export class MemoryCache implements Cache {
     this.#contents = new Contents();
   }
 
-  #entry({ queue, id }: MessageKey): Entry | undefined {
-    return this.#contents.queues.get(queue)?.entries.get(id);
+  #open(name: string): Opened {
+    return this.#contents.open(name, this.#now());
+  }
+
+  #change<T>(name: string, change: (opened: Opened) => T): T {
+    const opened = this.#open(name);
+    const result = change(opened);
+    this.#contents.commit(opened);
+    return result;
   }
 
   #each<T extends MessageKey>(items: T[], step: Step<T>): Outcome[] {
-    const nowMs = this.#now();
-    const applied = items.map((item) => {
+    const all = new Map<string, Opened>();
+    const steps = items.map((item) => {
+      const opened = all.get(item.queue) ?? this.#open(item.queue);
+      all.set(item.queue, opened);
+      const { entries } = opened.queue;
       const put = (next: Entry | undefined): true => {
-        this.#change(item.queue, (queue) => queue.put(item.id, next));
+        opened.queue.put(item.id, next);
         return true;
       };
-      return step(item, this.#entry(item), put, nowMs);
+      return { id: item.id, entries, applied: step(item, entries.get(item.id), put, opened) };
     });
-    return items.map((item, index) => ({ applied: !!applied[index], entry: this.#entry(item) }));
-  }
-
-  #change<T>(name: string, change: (queue: MemoryQueue, moment: Moment) => T): T {
-    return this.#contents.change(name, this.#now(), change);
+    for (const opened of all.values()) this.#contents.commit(opened);
+    return steps.map(({ id, entries, applied }) => ({ applied, entry: entries.get(id) }));
   }
 }

@@ -1,8 +1,10 @@
 /** Everything that the memory cache would lose in a crash. */
-import { type Configuration, prefixOf, UNSET } from '#contract';
+import { prefixOf, UNSET } from '#contract';
 import {
   compareUtf8,
+  FOREVER_MS,
   inherit,
+  PLANNING_SETTINGS,
   type RebuildStep,
   type Scope,
   type Settings,
@@ -14,9 +16,19 @@ import {
 import { MemoryQueue } from './queue.ts';
 import { SortedSet } from './sorted-set.ts';
 import type { Moment } from './transitions.ts';
+import { Lines } from './turns.ts';
+
+export interface Opened {
+  name: string;
+  queue: MemoryQueue;
+  moment: Moment;
+  sizeBefore: number;
+  /** The place in line that it takes if it can deliver. */
+  ticket?: number;
+}
 
 export class Contents {
-  readonly queues = new Map<string, MemoryQueue>();
+  readonly lines = new Lines();
   readonly agenda: Record<UpkeepTask, SortedSet> = {
     timeout: new SortedSet(),
     unlock: new SortedSet(),
@@ -32,46 +44,60 @@ export class Contents {
   rebuild: (RebuildStep & { claimedUntilMs: number }) | undefined;
   patrol = '';
 
+  readonly #queues = new Map<string, MemoryQueue>();
   readonly #names = new SortedSet();
   readonly #settings = new Map<string, Settings>();
 
-  /** Every change to a queue goes through here, which keeps the total and the agenda true. */
-  change<T>(name: string, nowMs: number, change: (queue: MemoryQueue, moment: Moment) => T): T {
-    const queue = this.queues.get(name) ?? new MemoryQueue();
-    const settings = this.settingsOf(name);
-    const sizeBefore = queue.size;
-    const result = change(queue, { nowMs, settings });
-    this.size += queue.size - sizeBefore;
-    const agenda = queue.agenda(settings.max_elements);
-    for (const task of UPKEEP_TASKS) this.agenda[task].set(name, agenda[task]);
-    this.#names.set(name, queue.entries.size > 0 ? 0 : undefined);
-    if (queue.entries.size > 0) this.queues.set(name, queue);
-    else this.queues.delete(name);
-    return result;
+  open(name: string, nowMs: number): Opened {
+    const queue = this.#queues.get(name) ?? new MemoryQueue();
+    const [own, defaults] = this.#levelsOf(name);
+    const settings =
+      own || defaults ? inherit(own?.values ?? UNSET, defaults?.values ?? UNSET) : UNSET;
+    return { name, queue, moment: { nowMs, settings }, sizeBefore: queue.size };
   }
 
-  configure(settings: Settings, nowMs: number): void {
-    const { level, name, version } = settings;
-    const known = this.#settings.get(scopeText(settings))?.version ?? -1;
-    if (version <= known || (version === 0 && this.recovered)) return;
-    this.#settings.set(scopeText(settings), settings);
-    if (level === 'prefix' && version > 0) this.spreading.set(name, '');
-    this.change(name, nowMs, () => {});
+  /** Every change to a queue ends here, which keeps the total, the agenda and the lines true. */
+  commit({ name, queue, moment, sizeBefore, ticket }: Opened): void {
+    this.size += queue.size - sizeBefore;
+    queue.flow.forgetAtRest(moment.nowMs);
+    const agenda = queue.agenda(moment.settings.max_elements);
+    for (const task of UPKEEP_TASKS) this.agenda[task].set(name, agenda[task]);
+    const atMs = this.isPaused({ level: 'queue', name })
+      ? FOREVER_MS
+      : queue.deliverableAtMs(moment);
+    this.lines.place(name, atMs, moment.nowMs, ticket);
+    this.#names.set(name, queue.entries.size > 0 ? 0 : undefined);
+    if (queue.entries.size > 0 || queue.flow.restsAtMs > 0) this.#queues.set(name, queue);
+    else this.#queues.delete(name);
+  }
+
+  configure(all: Settings[], nowMs: number): void {
+    for (const settings of all) {
+      const { level, name, version, values } = settings;
+      const known = this.#settings.get(scopeText(settings));
+      if (version <= (known?.version ?? -1) || (version === 0 && this.recovered)) continue;
+      this.#settings.set(scopeText(settings), settings);
+      const replans = PLANNING_SETTINGS.some(
+        (each) => values[each] !== (known?.values ?? UNSET)[each],
+      );
+      if (level === 'prefix' && replans) this.spreading.set(name, '');
+    }
+    for (const name of new Set(all.map((settings) => settings.name)))
+      this.commit(this.open(name, nowMs));
   }
 
   spread(prefix: string, nowMs: number): boolean {
     const after = this.spreading.get(prefix);
     const names = after === undefined ? [] : this.names(after, STEP_LIMIT, prefix);
-    for (const name of names) this.change(name, nowMs, () => {});
+    for (const name of names) this.commit(this.open(name, nowMs));
     const last = names[STEP_LIMIT - 1];
     if (last === undefined) this.spreading.delete(prefix);
     else this.spreading.set(prefix, last);
     return last === undefined;
   }
 
-  settingsOf(queue: string): Configuration {
-    const [own, defaults] = this.#levelsOf(queue);
-    return own || defaults ? inherit(own?.values ?? UNSET, defaults?.values ?? UNSET) : UNSET;
+  isPaused(scope: Scope): boolean {
+    return this.#settings.get(scopeText(scope))?.values.paused ?? false;
   }
 
   lacksSettings(queue: string): boolean {

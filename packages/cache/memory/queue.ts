@@ -1,19 +1,20 @@
 import {
+  awaitsReschedule,
+  type Census,
   type Entry,
   FOREVER_MS,
-  isExpired,
-  type LeaseRequest,
   type MessageRecord,
   NEVER_EXPIRES_RANK,
   type Phase,
+  type Place,
   REMOVAL_GRACE_MS,
   type Reclaimed,
-  replyBytes,
   STEP_LIMIT,
   type UpkeepTask,
 } from '#core';
+import { Flow } from './flow.ts';
 import { SortedSet } from './sorted-set.ts';
-import { condemned, leased, type Moment, readied, reprieved, timedOut } from './transitions.ts';
+import { condemned, type Moment, reprieved, requeued, timedOut } from './transitions.ts';
 
 const earlier = (...times: (number | undefined)[]): number | undefined => {
   const known = times.filter((time) => time !== undefined);
@@ -23,6 +24,7 @@ const earlier = (...times: (number | undefined)[]): number | undefined => {
 /** One queue's entries, and the orders that they are kept in. */
 export class MemoryQueue {
   readonly entries = new Map<string, Entry>();
+  readonly flow = new Flow();
   readonly #phases: Record<Phase, SortedSet> = {
     ready: new SortedSet(),
     leased: new SortedSet(),
@@ -41,16 +43,51 @@ export class MemoryQueue {
     return this.#retention.size;
   }
 
-  get nextDueAtMs(): number | null {
-    const atMs = earlier(this.#phases.leased.lowestScore, this.#phases.locked.lowestScore);
-    return atMs === undefined || atMs === FOREVER_MS ? null : atMs;
+  get hasReady(): boolean {
+    return this.#phases.ready.size > 0;
+  }
+
+  get #nextEndMs(): number {
+    return earlier(this.#phases.leased.lowestScore, this.#phases.locked.lowestScore) ?? FOREVER_MS;
+  }
+
+  nextDueAtMs({ settings, nowMs }: Moment): number {
+    const opensAtMs = this.flow.opensAtMs(settings);
+    return Math.min(this.#nextEndMs, this.size > 0 && opensAtMs > nowMs ? opensAtMs : FOREVER_MS);
+  }
+
+  /** 0 for now. Takes no account of a pause. */
+  deliverableAtMs({ settings, nowMs }: Moment): number {
+    const { leased } = this.#phases;
+    const atMs = Math.max(
+      this.hasReady ? 0 : this.#nextEndMs,
+      leased.size >= (settings.max_in_flight || Infinity) ? (leased.lowestScore ?? 0) : 0,
+      this.flow.opensAtMs(settings),
+    );
+    return atMs > nowMs ? atMs : 0;
+  }
+
+  allowance(moment: Moment): number {
+    const { paused, max_in_flight } = moment.settings;
+    const room = (max_in_flight || Infinity) - this.#phases.leased.size;
+    return paused ? 0 : Math.min(room, this.flow.allowance(moment));
+  }
+
+  census({ settings, nowMs }: Moment): Census {
+    const ended = (phase: Phase): number => this.#phases[phase].range(0, nowMs, Infinity).length;
+    const ready = this.#phases.ready.size + ended('leased') + ended('locked');
+    const leased = this.#phases.leased.size - ended('leased');
+    return { ready, leased, locked: this.size - ready - leased, paused: settings.paused };
   }
 
   agenda(maxElements: number): Record<UpkeepTask, number | undefined> {
     return {
       timeout: this.#phases.leased.lowestScore,
       unlock: this.#phases.locked.lowestScore,
-      ttl: earlier(this.#retention.lowestScore, this.#phases.removing.lowestScore),
+      ttl:
+        this.entries.size === 0
+          ? this.flow.restsAtMs || undefined
+          : earlier(this.#retention.lowestScore, this.#phases.removing.lowestScore),
       'max-elements': maxElements > 0 && this.size > maxElements ? 0 : undefined,
       'dead-letters': this.#phases.dying.lowestScore,
     };
@@ -76,11 +113,19 @@ export class MemoryQueue {
     this.#phases[entry.phase].set(id, entry.phase === 'ready' ? entry.state.score : entry.dueAtMs);
   }
 
-  reclaim(phase: 'leased' | 'locked', stamp: string, moment: Moment): Reclaimed {
-    const taken = this.#range(this.#phases[phase], 0, moment.nowMs, STEP_LIMIT).map((entry) =>
-      this.#save(phase === 'leased' ? timedOut(entry, stamp, moment) : readied(entry, {})),
+  reclaim(
+    phase: 'leased' | 'locked',
+    stamp: string,
+    moment: Moment,
+    limit = STEP_LIMIT,
+  ): Reclaimed {
+    const taken = this.#range(this.#phases[phase], 0, moment.nowMs, limit).map((entry) =>
+      this.#save(
+        phase === 'leased' ? timedOut(entry, stamp, moment) : requeued(entry, moment.nowMs),
+      ),
     );
-    return { count: taken.length, spent: taken.filter((entry) => entry.phase !== 'ready') };
+    const spent = taken.filter(({ state }) => state.lockedUntilMs === FOREVER_MS);
+    return { count: taken.length, spent };
   }
 
   claimDying(limit: number, nowMs: number): Entry[] {
@@ -89,22 +134,17 @@ export class MemoryQueue {
     );
   }
 
-  lease(request: LeaseRequest, nowMs: number): { entries: Entry[]; cutShort: boolean } {
+  firstReady(minScore: number, maxScore: number): Entry | undefined {
+    return this.#range(this.#phases.ready, minScore, maxScore, 1)[0];
+  }
+
+  entriesAfter({ phase, rank, id }: Place, limit: number): Entry[] {
     const entries: Entry[] = [];
-    let bytes = 0;
-    for (let seen = 0; entries.length < request.amount; seen++) {
-      if (seen === request.amount + STEP_LIMIT) return { entries, cutShort: true };
-      const [entry] = this.#range(this.#phases.ready, request.minScore, request.maxScore, 1);
-      if (!entry) break;
-      if (isExpired(entry, nowMs)) {
-        this.#save({ ...entry, phase: 'removing', dueAtMs: nowMs });
-        continue;
-      }
-      bytes += replyBytes(entry);
-      if (bytes > request.maxBytes && entries.length > 0) break;
-      entries.push(this.#save(leased(entry, request.lease, nowMs + request.leaseMs)));
+    // Ids hold no control characters, so this is the first place after the one given.
+    for (const next of this.#phases[phase].from(rank, `${id}\0`)) {
+      if (entries.push(this.entries.get(next) as Entry) === limit) break;
     }
-    return { entries, cutShort: false };
+    return entries;
   }
 
   sweep(nowMs: number): Entry[] {
@@ -128,10 +168,10 @@ export class MemoryQueue {
   }
 
   revise(entry: Entry, record: MessageRecord, nowMs: number): void {
-    const { revision, addedAtMs, expiresAtMs, contentBytes } = record;
-    const next = { ...entry, revision, addedAtMs, expiresAtMs, contentBytes };
-    const isMarked = entry.phase === 'removing';
-    this.#save(isMarked ? reprieved(next, this.#interrupted.get(entry.id), nowMs) : next);
+    const { revision, addedAtMs, expiresAtMs, contentBytes, reschedule } = record;
+    let next = { ...entry, revision, addedAtMs, expiresAtMs, contentBytes, reschedule };
+    if (entry.phase === 'removing') next = reprieved(next, this.#interrupted.get(entry.id), nowMs);
+    this.#save(next.phase !== 'leased' && awaitsReschedule(next) ? requeued(next, nowMs) : next);
   }
 
   firstToEvict(limit: number): Entry[] {

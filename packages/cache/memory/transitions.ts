@@ -1,6 +1,8 @@
 /** What can happen to one entry. Mirrors the Lua; a property test holds the two together. */
 import type { Configuration } from '#contract';
 import {
+  awaitsReschedule,
+  DEFAULT_BACKOFF_MAX_MS,
   type Death,
   type Entry,
   FOREVER_MS,
@@ -8,6 +10,7 @@ import {
   type MessageRecord,
   REMOVAL_GRACE_MS,
   receiptOf,
+  rescheduledState,
   type Settle,
   STAMP_LENGTH,
   type State,
@@ -28,17 +31,30 @@ export const isLeasedWith = (entry: Entry, receipt: string): boolean =>
 export const settledAs = ({ remove, outcome }: Settle): State['settledAs'] =>
   remove ? 'remove' : outcome;
 
+/** Every way back into the queue leads through here, so that none can forget a reschedule. */
 export function requeued(record: MessageRecord, nowMs: number): Entry {
-  const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, state } = record;
-  const entry = { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, state };
+  const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, reschedule } =
+    record;
+  const state = rescheduledState(record);
+  const entry = {
+    queue,
+    id,
+    generation,
+    revision,
+    addedAtMs,
+    expiresAtMs,
+    contentBytes,
+    reschedule,
+    state,
+  };
   if (state.death) return { ...entry, phase: 'dying', dueAtMs: nowMs };
   return state.lockedUntilMs > nowMs
     ? { ...entry, phase: 'locked', dueAtMs: state.lockedUntilMs }
     : { ...entry, phase: 'ready', dueAtMs: 0 };
 }
 
-export function readied(entry: Entry, changes: Partial<State>): Entry {
-  return { ...entry, state: { ...entry.state, ...changes }, phase: 'ready', dueAtMs: 0 };
+export function released(entry: Entry, nowMs: number): Entry {
+  return requeued({ ...entry, state: { ...entry.state, attempt: entry.state.attempt - 1 } }, nowMs);
 }
 
 export function condemned(entry: Entry, nowMs: number): Entry {
@@ -78,13 +94,25 @@ function givenUp(entry: Entry, reason: string, { settings, nowMs }: Moment): Ent
 }
 
 export function timedOut(entry: Entry, stamp: string, moment: Moment): Entry {
-  const ready = readied(entry, { score: 0 });
-  if (!isLastAttempt(entry, moment.settings) || isExpired(entry, moment.nowMs)) return ready;
-  return givenUp({ ...ready, state: stepped(ready.state, stamp) }, TIMEOUT_REASON, moment);
+  const next = { ...entry, state: { ...entry.state, score: 0 } };
+  const isSpared = isExpired(entry, moment.nowMs) || awaitsReschedule(entry);
+  if (isSpared || !isLastAttempt(entry, moment.settings)) return requeued(next, moment.nowMs);
+  return givenUp({ ...next, state: stepped(next.state, stamp) }, TIMEOUT_REASON, moment);
+}
+
+function defaultLockMs(
+  { state }: Entry,
+  { outcome, jitter }: Settle,
+  settings: Configuration,
+): number {
+  if (outcome === 'ack') return settings.interval_ms;
+  const backoffMs = settings.backoff_ms && settings.backoff_ms * 2 ** (state.attempt - 1);
+  return Math.ceil(Math.min(backoffMs, settings.backoff_max_ms || DEFAULT_BACKOFF_MAX_MS) * jitter);
 }
 
 export function settled(entry: Entry, settle: Settle, stamp: string, moment: Moment): Entry {
   const { nowMs, settings } = moment;
+  const lockMs = settle.lockMs || defaultLockMs(entry, settle, settings);
   const { acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint } = entry.state;
   const counters =
     settle.outcome === 'ack'
@@ -94,11 +122,12 @@ export function settled(entry: Entry, settle: Settle, stamp: string, moment: Mom
     ...stepped(entry.state, stamp),
     ...counters,
     settledAs: settle.receipt === null ? '' : settledAs(settle),
-    lockedUntilMs: settle.lockMs && nowMs + settle.lockMs,
-    score: settle.score ?? nowMs + settle.lockMs,
+    lockedUntilMs: lockMs && nowMs + lockMs,
+    score: lockMs ? (settle.scoreIfLocked ?? nowMs + lockMs) : settle.scoreIfReady,
     breakpoint: settle.breakpoint ?? breakpoint,
   };
   const next = requeued({ ...entry, state }, nowMs);
+  if (awaitsReschedule(entry)) return next;
   if (settle.remove) return condemned(next, nowMs);
   if (settle.deadLetter) return killed(next, { cause: 'requested', reason: settle.reason }, nowMs);
   const isLast = settle.outcome === 'nack' && isLastAttempt(entry, settings);

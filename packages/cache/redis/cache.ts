@@ -1,10 +1,10 @@
 import {
   type Adoption,
   type Cache,
+  type Census,
   type Claim,
   type Entry,
   type Extension,
-  FOREVER_MS,
   type Incarnation,
   type Leased,
   type LeaseRequest,
@@ -12,11 +12,15 @@ import {
   type MessageKey,
   type MessageRecord,
   type Outcome,
+  type Outlook,
+  type Place,
   type RebuildStep,
   type Reclaimed,
+  type Removal,
   type Settings,
   type Settle,
   stampOf,
+  type Turns,
   type UpkeepTask,
   zip,
 } from '#core';
@@ -31,6 +35,7 @@ import {
   optionalText,
   receiptText,
 } from './codec.ts';
+import * as pulling from './pulling.ts';
 import type { ScriptName } from './scripts.ts';
 import { type ShardOptions, Shards } from './shards.ts';
 import type { Transport } from './transport.ts';
@@ -54,21 +59,12 @@ export class RedisCache implements Cache {
     return outcomes.map(({ entry }) => entry);
   }
 
-  async lease(request: LeaseRequest): Promise<Leased> {
-    const { queue, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
-    const parameters = line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes);
-    const [header = '', ...lines] = await this.#shards.onQueue('lease', queue, parameters);
-    const [recovered, nowMs, nextDueAtMs, cutShort, lacksSettings, count] = header.split('\t');
-    const entries = decodeEntries(queue, lines);
-    return {
-      entries: entries.slice(0, Number(count)),
-      spent: entries.slice(Number(count)),
-      lacksSettings: lacksSettings === '1',
-      nowMs: Number(nowMs),
-      nextDueAtMs: Number(nextDueAtMs) === FOREVER_MS ? null : Number(nextDueAtMs),
-      cutShort: cutShort === '1',
-      recovered: recovered === '1',
-    };
+  nextTurns(prefix: string, limit: number): Promise<Turns & Outlook> {
+    return pulling.nextTurns(this.#shards, prefix, limit);
+  }
+
+  lease(request: LeaseRequest): Promise<Leased> {
+    return pulling.lease(this.#shards, request);
   }
 
   async settle(settles: Settle[], stamp: string): Promise<Outcome[]> {
@@ -86,8 +82,9 @@ export class RedisCache implements Cache {
       .outcomes;
   }
 
-  async condemn(keys: MessageKey[]): Promise<Outcome[]> {
-    return (await this.#step('condemn', '', keys, () => '')).outcomes;
+  async condemn(removals: Removal[]): Promise<Outcome[]> {
+    const encode = ({ bySettle }: Removal): string => line(bySettle?.queueLockMs ?? '');
+    return (await this.#step('condemn', '', removals, encode)).outcomes;
   }
 
   async drop(incarnations: Incarnation[]): Promise<Outcome[]> {
@@ -168,6 +165,22 @@ export class RedisCache implements Cache {
 
   queueNames(after: string, limit: number, prefix?: string): Promise<string[]> {
     return agenda.queueNames(this.#shards, after, limit, prefix);
+  }
+
+  async census(queues: string[]): Promise<Census[]> {
+    const { lines } = await this.#shards.onItems(
+      'census',
+      '',
+      queues.map((queue) => ({ queue, line: '' })),
+    );
+    return lines.map((each) => {
+      const [ready = 0, leased = 0, locked = 0, paused] = each.split('\t').map(Number);
+      return { ready, leased, locked, paused: paused === 1 };
+    });
+  }
+
+  entriesAfter(queue: string, { phase, rank, id }: Place, limit: number): Promise<Entry[]> {
+    return this.#entries('entries-after', queue, line(phase, rank, id, limit));
   }
 
   entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]> {

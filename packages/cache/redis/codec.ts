@@ -6,6 +6,7 @@ import type {
   MessageKey,
   MessageRecord,
   Phase,
+  Reschedule,
   Settings,
   Settle,
   State,
@@ -34,10 +35,19 @@ export function encodeSettle(settle: Settle): string {
     Number(settle.remove),
     Number(settle.deadLetter),
     optionalText(settle.reason),
-    settle.score ?? '',
     settle.lockMs,
+    settle.jitter,
+    settle.scoreIfLocked ?? '',
+    settle.scoreIfReady,
+    settle.queueLockMs,
     optionalText(settle.breakpoint),
   );
+}
+
+function decodeReschedule(text: string): Reschedule | null {
+  if (text === '') return null;
+  const [count, score, lockedUntilMs] = text.split(' ').map(Number) as [number, number, number];
+  return { count, score, lockedUntilMs };
 }
 
 function decodeDeath(text: string): Death | null {
@@ -48,7 +58,7 @@ function decodeDeath(text: string): Death | null {
 
 /** As a ready entry; the script decides by its own clock whether it is locked. */
 export function encodeRecord(record: MessageRecord): string {
-  const { state } = record;
+  const { state, reschedule } = record;
   return line(
     record.generation,
     record.revision,
@@ -70,6 +80,8 @@ export function encodeRecord(record: MessageRecord): string {
     0, // due_at
     0, // outlived
     0, // leased_until
+    reschedule ? `${reschedule.count} ${reschedule.score} ${reschedule.lockedUntilMs}` : '',
+    state.rescheduled,
     state.death ? JSON.stringify([state.death.cause, state.death.reason]) : '',
     JSON.stringify(state.breakpoint),
   );
@@ -88,6 +100,7 @@ export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
     addedAtMs: number(),
     expiresAtMs: number() || null,
     contentBytes: number(),
+    reschedule: decodeReschedule(fields.at(-4) as string),
     state: {
       version: number(),
       trail: text(),
@@ -100,6 +113,7 @@ export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
       nacks: number(),
       consecutiveAcks: number(),
       consecutiveNacks: number(),
+      rescheduled: Number(fields.at(-3)),
       death: decodeDeath(fields.at(-2) as string),
       breakpoint: JSON.parse(fields.at(-1) as string),
     },

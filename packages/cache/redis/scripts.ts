@@ -1,8 +1,12 @@
 import {
+  DEFAULT_BACKOFF_MAX_MS,
+  DEFAULT_RATE_WINDOW_MS,
   FOREVER_MS,
   NEVER_EXPIRES_RANK,
+  PLANNING_SETTINGS,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
+  SPARE_RECLAIMS,
   STAMP_LENGTH,
   STEP_LIMIT,
   TIMEOUT_REASON,
@@ -13,18 +17,21 @@ import { luaFile } from './lua-files.ts';
 
 export type ScriptName =
   | 'adopt'
+  | 'census'
   | 'claim-dying'
   | 'condemn'
   | 'configure'
   | 'count'
   | 'drop'
   | 'due-queues'
+  | 'entries-after'
   | 'entries-of'
   | 'evict'
   | 'extend'
   | 'hold'
   | 'index'
   | 'lease'
+  | 'next-turns'
   | 'queue-names'
   | 'read'
   | 'rebuild-finish'
@@ -39,21 +46,29 @@ export type ScriptName =
   | 'sweep'
   | 'take-due-logs';
 
+const luaList = (names: readonly string[]): string => `{ '${names.join("', '")}' }`;
+
 /** Core's constants become Lua locals, so that each is written once. */
 const CONSTANTS = {
+  DEFAULT_BACKOFF_MAX_MS,
+  DEFAULT_RATE_WINDOW_MS,
   FOREVER_MS,
   NEVER_EXPIRES_RANK,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
+  SPARE_RECLAIMS,
   STAMP_LENGTH,
   STEP_LIMIT,
   TRAIL_STEPS,
-  SETTING_NAMES: `{ ${CACHED_SETTINGS.map((name) => `'${name}'`).join(', ')} }`,
+  SETTING_NAMES: luaList(CACHED_SETTINGS),
+  PLANNING_SETTINGS: luaList(PLANNING_SETTINGS),
   TIMEOUT_REASON: `'${JSON.stringify(TIMEOUT_REASON)}'`,
 };
 
 /** Each builds on those before it. */
-const LIBRARY = ['lib/call', 'lib/settings', 'lib/entry', 'lib/queue', 'lib/shard'];
+const LIBRARY = 'call settings entry queue flow summary turns shard'
+  .split(' ')
+  .map((name) => `lib/${name}`);
 
 export function scriptSource(name: ScriptName): string {
   const constants = Object.entries(CONSTANTS).map(([key, value]) => `local ${key} = ${value}`);

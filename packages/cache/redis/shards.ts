@@ -1,7 +1,7 @@
 /** The key layout, and how a script is run on one shard of it. */
 import { createHash } from 'node:crypto';
 import { prefixOf } from '#contract';
-import { engineDown, groupBy } from '#core';
+import { engineDown, groupBy, QUEUE_LIMIT } from '#core';
 import { type ScriptName, scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
 
@@ -11,9 +11,8 @@ const LAYOUT_VERSION = 1;
 const SHARD_KEYS = ['shard', 'agenda', 'names'];
 const QUEUE_KEYS = ['entries', 'order', 'retention'];
 
-/** These bound a script's run time, and keep its request within Upstash's and ElastiCache's limits. */
+/** With QUEUE_LIMIT, these bound a script's run time, and keep its request within Upstash's and ElastiCache's limits. */
 const MAX_ITEMS = 1000;
-const MAX_QUEUES = 100;
 const MAX_CHARACTERS = 2_000_000;
 
 /**
@@ -104,7 +103,10 @@ export class Shards {
     const tag = `{${this.#options.keyPrefix}:v${LAYOUT_VERSION}:${shard}/${this.all.length}}`;
     const keys = [
       ...SHARD_KEYS.map((kind) => `${tag}:${kind}`),
-      ...queues.flatMap(([queue]) => QUEUE_KEYS.map((kind) => `${tag}:${kind}:${queue}`)),
+      ...queues.flatMap(([queue]) => [
+        ...QUEUE_KEYS.map((kind) => `${tag}:${kind}:${queue}`),
+        `${tag}:turns:${prefixOf(queue)}`,
+      ]),
     ];
     const args = [String(this.#options.now?.() ?? ''), parameters, ...queues.flat()];
     try {
@@ -155,7 +157,7 @@ function* batchesOf<T extends Item>(items: T[]): Generator<T[]> {
   let characters = 0;
   for (const item of items) {
     const isFull = batch.length === MAX_ITEMS || characters >= MAX_CHARACTERS;
-    if (isFull || (queues === MAX_QUEUES && item.queue !== batch.at(-1)?.queue)) {
+    if (isFull || (queues === QUEUE_LIMIT && item.queue !== batch.at(-1)?.queue)) {
       yield batch;
       [batch, queues, characters] = [[], 0, 0];
     }

@@ -2,7 +2,7 @@ import { LIMITS, type Reply, type Request } from '#contract';
 import { store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
 import { CONTENT_FIELDS, type Content, keyText, TOKEN_LENGTH } from '../model/message.ts';
-import { expiryOf, firstState } from '../model/rules.ts';
+import { expiryOf, firstState, scheduleOf } from '../model/rules.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
@@ -36,6 +36,7 @@ function toAdditions(context: Context, { messages }: Request<'add'>): Addition[]
       addedAtMs: nowMs,
       expiresAtMs: expiryOf(message, nowMs),
       content,
+      schedule: message.reschedule ? scheduleOf(message, nowMs) : earlier?.schedule,
       state: earlier?.state ?? firstState(message, nowMs),
     });
   }

@@ -1,5 +1,5 @@
 import type { Reply, Request } from '#contract';
-import { startBudget } from '../budget.ts';
+import { BUDGET_MS, startBudget } from '../budget.ts';
 import { erase } from '../dead-letters/accounts.ts';
 import { readRules, wake } from '../dead-letters/amend.ts';
 import { readerPositions } from '../dead-letters/readers.ts';
@@ -13,7 +13,7 @@ export async function openReader(
 ): Promise<Reply<'dlq/open'>> {
   const positions = readerPositions(context, queue_prefix);
   const { token, position } = await positions.open(reader, clean_consumed, readerLeaseMs(lease_ms));
-  await wake(context, [queue_prefix]);
+  await wake(context, queue_prefix);
   return { token, position };
 }
 
@@ -21,14 +21,15 @@ export async function commit(
   context: Context,
   { queue_prefix, token, position = 0, close = false }: Request<'dlq/commit'>,
 ): Promise<Reply<'dlq/commit'>> {
-  const hasTime = startBudget(context);
   const [reader, ledger] = await readerPositions(context, queue_prefix).commit(
     token,
     position,
     close,
   );
-  if (position > reader.position || close) await wake(context, [queue_prefix]);
+  if (position > reader.position || close) await wake(context, queue_prefix);
   if (!reader.cleans) return { cleaned_segments: 0, cleaned_events: 0 };
+  // The reader cannot count on its renewal until this has answered.
+  const hasTime = startBudget(context, Math.min(BUDGET_MS, reader.leaseMs / 4));
   const rules = await readRules(context, queue_prefix);
   const { segments, events } = await cleanConsumed(context, ledger, rules, hasTime);
   return { cleaned_segments: segments, cleaned_events: events };
@@ -39,7 +40,7 @@ export async function deleteReader(
   { queue_prefix, reader }: Request<'dlq/delete-reader'>,
 ): Promise<Reply<'dlq/delete-reader'>> {
   const success = await readerPositions(context, queue_prefix).forget(reader);
-  if (success) await wake(context, [queue_prefix]);
+  if (success) await wake(context, queue_prefix);
   return { success };
 }
 

@@ -6,8 +6,9 @@ import { logStats, readLog } from './dlq-inspect.ts';
 import { redrive } from './dlq-redrive.ts';
 import { count, getById } from './inspect.ts';
 import { extend, release } from './leases.ts';
+import { listMessages, listQueues } from './listings.ts';
 import { pull } from './pull.ts';
-import { remove } from './remove.ts';
+import { purge, remove } from './remove.ts';
 import { flush } from './service.ts';
 import { editQueue, getQueue } from './settings.ts';
 import { settle } from './settle.ts';
@@ -42,6 +43,9 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   count,
   remove,
   'get-by-id': getById,
+  'list-queues': listQueues,
+  'list-messages': listMessages,
+  purge,
   'edit-queue': editQueue,
   'get-queue': getQueue,
   flush,

@@ -1,21 +1,15 @@
 import type { Reply, Request } from '#contract';
 import { persist } from '../consistency/persist.ts';
 import { reconcile, repairFor } from '../consistency/reconcile.ts';
-import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
+import { type Entry, isExpired, type MessageRecord, rescheduledState } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { orThrow } from '../ports/errors.ts';
-import { helpRebuild } from '../recovery/rebuild.ts';
+import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function count(context: Context, request: Request<'count'>): Promise<Reply<'count'>> {
-  const queue = request.queue || null;
-  let counted = await context.cache.count(queue);
-  if (!counted.recovered) {
-    await helpRebuild(context);
-    counted = await context.cache.count(queue);
-  }
-  return { count: counted.count };
+  return { count: (await countAfterHelping(context, request.queue || null)).count };
 }
 
 export async function getById(
@@ -44,17 +38,17 @@ export async function getById(
 }
 
 /** The message as the next pull would find it, with state from whichever engine is ahead. */
-function asOf(nowMs: number, record: MessageRecord, cached: Entry | undefined): Entry {
+export function asOf(nowMs: number, record: MessageRecord, cached: Entry | undefined): Entry {
   const entry =
     cached?.generation === record.generation && descendsFrom(cached.state, record.state)
       ? cached
       : undefined;
-  const state = entry?.state ?? record.state;
-  if (entry?.phase === 'leased') {
-    return entry.dueAtMs > nowMs
-      ? { ...record, state, phase: 'leased', dueAtMs: entry.dueAtMs }
-      : { ...record, state: { ...state, score: 0 }, phase: 'ready', dueAtMs: 0 };
+  const latest = entry?.state ?? record.state;
+  const isLeased = entry?.phase === 'leased';
+  if (isLeased && entry.dueAtMs > nowMs) {
+    return { ...record, state: latest, phase: 'leased', dueAtMs: entry.dueAtMs };
   }
+  const state = rescheduledState({ ...record, state: isLeased ? { ...latest, score: 0 } : latest });
   const phase = state.lockedUntilMs > nowMs ? 'locked' : 'ready';
   return { ...record, state, phase, dueAtMs: state.lockedUntilMs };
 }

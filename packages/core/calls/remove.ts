@@ -1,8 +1,12 @@
 import { LIMITS, type Reply, type Request } from '#contract';
+import { startBudget } from '../budget.ts';
+import { appliedEntries } from '../consistency/deliveries.ts';
 import { readable, reconcile, sightingOf } from '../consistency/reconcile.ts';
 import { chunks, zip } from '../lists.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
+import type { Removal } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
+import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function remove(
   context: Context,
@@ -11,7 +15,7 @@ export async function remove(
   const reply = { cache_removed: 0, storage_removed: 0 };
   const allKeys = [...new Set(ids)].map((id) => ({ queue, id }));
   for (const keys of chunks(allKeys, LIMITS.batchItems)) {
-    const dropped = await removeOutright(context, keys, async (stored) => {
+    const { dropped } = await removeOutright(context, keys, async (stored) => {
       reply.storage_removed += await context.storage.delete(stored);
     });
     reply.cache_removed += dropped.size;
@@ -19,18 +23,36 @@ export async function remove(
   return reply;
 }
 
+export async function purge(
+  context: Context,
+  { queue }: Request<'purge'>,
+): Promise<Reply<'purge'>> {
+  const hasTime = startBudget(context);
+  // Until the rebuild has ended, storage may hold messages that the cache knows nothing of.
+  const { recovered } = await countAfterHelping(context, queue);
+  let removed = 0;
+  for (let seen = 0; ; ) {
+    const entries = await context.cache.entriesOf(queue, 0, LIMITS.batchItems);
+    if (entries.length === 0) return { removed, done: recovered };
+    if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
+    seen += entries.length;
+    removed += (await remove(context, { queue, ids: entries.map(({ id }) => id) })).storage_removed;
+  }
+}
+
 /**
- * Marks, deletes, drops; returns the `keyText` of each entry dropped. The mark lets a sweep finish
- * what a crash interrupts, and it names the generation to drop, so that a namesake added after the
- * delete keeps its entry.
+ * Marks, deletes, drops; returns entries by their `keyText`. The mark lets a sweep finish what a
+ * crash interrupts, and it names the generation to drop, so that a namesake added after the delete
+ * keeps its entry.
  */
 export async function removeOutright(
   context: Context,
-  keys: MessageKey[],
+  keys: Removal[],
   deleteFromStorage: (keys: MessageKey[]) => Promise<unknown>,
-): Promise<Set<string>> {
+): Promise<{ dropped: Set<string>; spared: Set<string> }> {
   const marks = await context.cache.condemn(keys);
-  const marked = marks.flatMap(({ entry }) => entry ?? []);
+  const marked = appliedEntries(marks);
+  const spared = marks.flatMap(({ applied, entry }) => (entry && !applied ? keyText(entry) : []));
   const unindexed = await markUnindexed(
     context,
     keys.filter((_, index) => !marks[index]?.entry),
@@ -43,7 +65,8 @@ export async function removeOutright(
     context,
     drops.flatMap(([, { entry }]) => (entry ? [sightingOf(entry)] : [])),
   );
-  return new Set(drops.filter(([, { applied }]) => applied).map(([entry]) => keyText(entry)));
+  const dropped = drops.filter(([, { applied }]) => applied).map(([entry]) => keyText(entry));
+  return { dropped: new Set(dropped), spared: new Set(spared) };
 }
 
 /**

@@ -14,7 +14,7 @@ export async function editQueue(
   const edits = editsOf(request.configuration);
   if (Object.keys(edits).length > 0) {
     await context.cache.configure([await context.storage.editSettings(scope, edits)]);
-    if (PREFIX_ONLY.some((name) => name in edits)) await wake(context, [scope.name]);
+    if (PREFIX_ONLY.some((name) => name in edits)) await wake(context, scope.name);
     if (scope.level === 'prefix') await spreadSettings(context, scope.name, startBudget(context));
   }
   return { queue: scope.name, success: true };

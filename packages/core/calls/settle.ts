@@ -9,7 +9,7 @@ import {
 import { persist } from '../consistency/persist.ts';
 import { zip } from '../lists.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
-import { settleScore, wholeMs } from '../model/rules.ts';
+import { jitterOf, settleScores, wholeMs } from '../model/rules.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import type { Settle } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
@@ -57,7 +57,7 @@ export async function settle(
   const outright = [...removals.values()];
   const replies = new Map([
     ...zip(deliveries, await settleDeliveries(context, outcome, deliveries)),
-    ...zip(outright, await removeEach(context, outright)),
+    ...zip(outright, await removeEach(context, outcome, outright)),
   ]);
   return requests.map(
     (request) =>
@@ -81,8 +81,10 @@ async function settleDeliveries(
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
       reason: outcome === 'nack' ? (request.reason ?? '') : '',
-      score: settleScore(outcome, request, nowMs),
+      ...settleScores(outcome, request, nowMs),
       lockMs: wholeMs(request.lock_ms),
+      jitter: jitterOf(context.random()),
+      queueLockMs: wholeMs(request.lock_queue_ms),
       breakpoint: request.breakpoint ?? null,
     }),
   );
@@ -103,15 +105,29 @@ async function settleDeliveries(
 }
 
 /** Each reply has its own counts, and storage counts by the call, so each key is its own call. */
-async function removeEach(context: Context, keys: MessageKey[]): Promise<SettleReply[]> {
-  if (keys.length === 0) return [];
+async function removeEach(
+  context: Context,
+  outcome: 'ack' | 'nack',
+  requests: SettleRequest[],
+): Promise<SettleReply[]> {
+  if (requests.length === 0) return [];
   const deleted = new Map<string, number>();
   const deleteOne = async (key: MessageKey): Promise<unknown> =>
     deleted.set(keyText(key), await context.storage.delete([key]));
-  const dropped = await removeOutright(context, keys, (stored) =>
+  const removals = requests.map(({ queue, id, lock_queue_ms }) => ({
+    queue,
+    id,
+    bySettle: { queueLockMs: wholeMs(lock_queue_ms) },
+  }));
+  const { dropped, spared } = await removeOutright(context, removals, (stored) =>
     pMap(stored, deleteOne, { concurrency: CONCURRENT_DELETES }),
   );
-  return keys.map(keyText).map((key) =>
+  await settleDeliveries(
+    context,
+    outcome,
+    requests.filter((request) => spared.has(keyText(request))),
+  );
+  return requests.map(keyText).map((key) =>
     succeeded({
       cache_removed: Number(dropped.has(key)),
       storage_removed: deleted.get(key) ?? 0,

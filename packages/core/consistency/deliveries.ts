@@ -9,7 +9,7 @@ import type { Fate } from './persist.ts';
 import { reconcile } from './reconcile.ts';
 
 /** The last of the items for each message. */
-function distinct<T extends MessageKey>(items: T[]): T[] {
+export function distinct<T extends MessageKey>(items: T[]): T[] {
   return [...new Map(items.map((item) => [keyText(item), item])).values()];
 }
 

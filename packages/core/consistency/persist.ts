@@ -37,6 +37,8 @@ async function finishMoves(
 ): Promise<void> {
   const { moved, held, doubtful } = await moveToLog(context, entries);
   for (const entry of moved) fates.set(keyText(entry), 'removed');
+  // Wakes those that were rescheduled by an add that has not reached the cache.
+  await reconcile(context, doubtful.map(sightingOf));
   await save(context, [...held, ...doubtful], fates);
   if (held.length > 0) await context.cache.hold(held);
 }

@@ -5,17 +5,18 @@
 import { numbersBetween, sumOf } from '../lists.ts';
 import type { Books, Ledger } from '../model/ledger.ts';
 import type { Context } from '../ports/context.ts';
+import type { Slot } from '../ports/dead-letters.ts';
 import { type Amendment, amend, type Decision, wake } from './amend.ts';
-import { isLetter, PAGE_POSITIONS, readSlots, type SeenSlot } from './slots.ts';
+import { holdsEntry, isLetter, PAGE_POSITIONS, readSlots } from './slots.ts';
 
 /** Amends the books by what some positions hold, of those that are above the floor. */
 export function amendBySlots(
   context: Context,
   prefix: string,
   choose: (ledger: Ledger) => number[],
-  decide: (ledger: Ledger, slots: SeenSlot[]) => Decision,
+  decide: (ledger: Ledger, slots: Slot[]) => Decision,
 ): Promise<Amendment> {
-  let seen: { erasures: number; slots: SeenSlot[] } | undefined;
+  let seen: { erasures: number; slots: Slot[] } | undefined;
   return amend(context, prefix, async (ledger) => {
     const { erasures, floor } = ledger.books;
     // Only an erasure outdates what was read. Reading again after every lost race with a commit
@@ -33,8 +34,8 @@ export function amendBySlots(
   });
 }
 
-export function withoutEntries(books: Books, slots: SeenSlot[]): Books {
-  const letters = slots.filter(isLetter);
+export function withoutEntries(books: Books, slots: Slot[]): Books {
+  const letters = slots.filter(holdsEntry);
   return {
     ...books,
     goneEntries: books.goneEntries + letters.length,
@@ -43,7 +44,7 @@ export function withoutEntries(books: Books, slots: SeenSlot[]): Books {
 }
 
 /** Takes a run of slots that leaves no gap after `checked`. */
-export function withChecked({ books, tail, reservedBytes }: Ledger, slots: SeenSlot[]): Books {
+export function withChecked({ books, tail, reservedBytes }: Ledger, slots: Slot[]): Books {
   const fresh = slots.filter(({ position }) => position > books.checked);
   const voids = fresh.filter(({ bytes }) => bytes === 0);
   const checked = fresh.at(-1)?.position ?? books.checked;
@@ -95,7 +96,7 @@ export async function erase(
     },
   );
   if (after === before) return 0;
-  await wake(context, [prefix]);
+  await wake(context, prefix);
   await finishErasing(context, after);
   return after.books.erasing.length;
 }

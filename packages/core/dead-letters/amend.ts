@@ -41,9 +41,8 @@ export async function readRules(context: Context, prefix: string): Promise<LogRu
 }
 
 /** Never fails: the log works without the cache, and the patrol wakes every log that it meets. */
-export async function wake({ cache, log }: Context, prefixes: string[]): Promise<void> {
-  if (prefixes.length === 0) return;
-  await cache.scheduleLogs(prefixes.map((prefix) => ({ prefix, atMs: 0 }))).catch((error) => {
+export async function wake({ cache, log, now }: Context, prefix: string): Promise<void> {
+  await cache.scheduleLogs([{ prefix, atMs: now() }]).catch((error) => {
     log.warn('Could not schedule the upkeep of a dead-letter log', describeError(error));
   });
 }

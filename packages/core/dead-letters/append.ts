@@ -34,15 +34,14 @@ export async function append(
     if (admitted.length + dropped.length === 0) break;
 
     const bytes = sumOf(admitted, sizeOf);
+    const isLimited = rules.whenFull !== 'drop_older' && bytes > 0;
+    const spareBytes = isLimited ? rules.maxBytes - storedBytes(ledger) - bytes : Infinity;
     const reserved = await context.storage.ledgers.reserve(prefix, {
       positions: admitted.length,
       bytes,
       refused: dropped.length,
       atMs: admitted.length > 0 ? context.now() : ledger.appendedAtMs,
-      ifReservedAtMost:
-        rules.whenFull === 'drop_older' || bytes === 0
-          ? Number.MAX_SAFE_INTEGER
-          : ledger.reservedBytes + (rules.maxBytes - storedBytes(ledger) - bytes),
+      ifReservedAtMost: Math.min(ledger.reservedBytes + spareBytes, Number.MAX_SAFE_INTEGER),
     });
     if (!reserved) {
       ledger = await context.storage.ledgers.read(prefix);
@@ -55,7 +54,7 @@ export async function append(
     const isTurn = storedBytes(reserved) - bytes <= rules.maxBytes || ledger.tail === reserved.tail;
     if (isTurn) await dropOldest(context, ledger, rules);
   }
-  if (ledger !== first) await wake(context, [prefix]);
+  if (ledger !== first) await wake(context, prefix);
   return messages.map((message) => placements.get(message) ?? 'held');
 }
 

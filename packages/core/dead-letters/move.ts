@@ -1,22 +1,27 @@
 /** Moves dying messages: into the log first, and only then out of their queue. */
 import pMap from 'p-map';
 import { prefixOf } from '#contract';
+import { startBudget } from '../budget.ts';
 import { readable } from '../consistency/reconcile.ts';
-import { chunksBySize, groupBy, zip } from '../lists.ts';
-import type { Entry, StoredMessage } from '../model/message.ts';
+import { chunks, chunksBySize, groupBy, zip } from '../lists.ts';
+import { awaitsReschedule, type Entry, type StoredMessage } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
+import { REMOVAL_GRACE_MS } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
 import { erase } from './accounts.ts';
 import { append, type Placement } from './append.ts';
 
 const MAX_ROUNDS = 4;
+
+/** Few enough to be written well within the time that readers wait for a reserved position. */
+const MOVES_AT_ONCE = 200;
 const CONCURRENT_LOGS = 50;
 
 export interface Moves {
   moved: Entry[];
-  /** The log has no room for these. */
+  /** The log has no room for these, or time ran out. */
   held: Entry[];
   /** Storage does not hold these as the cache had them. */
   doubtful: Entry[];
@@ -30,9 +35,12 @@ interface Move {
 
 export async function moveToLog(context: Context, entries: Entry[]): Promise<Moves> {
   const moves: Moves = { moved: [], held: [], doubtful: [] };
+  // Ends before the housekeeper may claim the same messages.
+  const hasTime = startBudget(context, 0.8 * REMOVAL_GRACE_MS);
   // Content passes through memory, so a batch of large messages goes a part at a time.
-  for (let waiting of chunksBySize(entries, REPLY_BUDGET_BYTES, replyBytes)) {
-    for (let round = 0; round < MAX_ROUNDS && waiting.length > 0; round++) {
+  const parts = chunksBySize(entries, REPLY_BUDGET_BYTES, replyBytes);
+  for (let waiting of parts.flatMap((part) => chunks(part, MOVES_AT_ONCE))) {
+    for (let round = 0; round < MAX_ROUNDS && waiting.length > 0 && hasTime(); round++) {
       const placed = await place(context, waiting, moves);
       waiting = await leaveQueue(context, placed, moves);
     }
@@ -48,8 +56,11 @@ async function place(context: Context, entries: Entry[], moves: Moves): Promise<
       context.log.error('Cannot move an unreadable message', describeError(found));
     }
     const stored = readable(found);
-    if (stored?.generation === entry.generation && descendsFrom(entry.state, stored.state)) {
-      dead.push({ entry, message: { ...stored, state: entry.state } });
+    const isSame =
+      stored?.generation === entry.generation && descendsFrom(entry.state, stored.state);
+    const message = isSame ? { ...stored, state: entry.state } : undefined;
+    if (message && !awaitsReschedule(message)) {
+      dead.push({ entry, message: { ...message, reschedule: null } });
     } else {
       moves.doubtful.push(entry);
     }

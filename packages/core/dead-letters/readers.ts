@@ -4,6 +4,7 @@ import type { Ledger, Reader } from '../model/ledger.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import { amend } from './amend.ts';
+import { select } from './select.ts';
 
 export interface ReaderPositions {
   open(name: string, cleans: boolean, leaseMs: number): Promise<Reader>;
@@ -28,23 +29,26 @@ export function readerPositions(context: Context, prefix: string): ReaderPositio
     },
 
     async commit(token, position, close) {
-      const { before, after } = await amend(context, prefix, (ledger) => {
+      let passed: number | undefined;
+      const { before, after } = await amend(context, prefix, async (ledger) => {
         const { books, tail } = ledger;
         const holder = holderOf(ledger, token);
         if (position > tail) {
           const message = `position is past the last entry, which is ${tail}`;
           throw new ApiError('invalid_argument', message, 'position');
         }
+        passed ??= await lastBeforeEntry(context, ledger, Math.max(position, holder.passed));
         const saved: Reader = {
           ...holder,
           position: Math.max(position, holder.position),
+          passed: Math.max(passed, holder.passed),
           token: close ? '' : token,
           seenAtMs: context.now(),
         };
         return {
           ...books,
           readers: books.readers.map((reader) => (reader === holder ? saved : reader)),
-          sealed: close && saved.cleans && saved.position === tail ? tail : books.sealed,
+          sealed: close && saved.cleans && saved.passed === tail ? tail : books.sealed,
         };
       });
       return [holderOf(before, token), after];
@@ -60,6 +64,12 @@ export function readerPositions(context: Context, prefix: string): ReaderPositio
   };
 }
 
+/** A reader that commits its last entry has also passed the tombstones after it. */
+async function lastBeforeEntry(context: Context, ledger: Ledger, after: number): Promise<number> {
+  const { letters, next } = await select(context, ledger, { after, amount: 1 });
+  return next - letters.length;
+}
+
 /** A lease that has run out still counts until another reader takes it over. */
 function holderOf({ books }: Ledger, token: string): Reader {
   const holder = books.readers.find((reader) => reader.token === token);
@@ -68,7 +78,7 @@ function holderOf({ books }: Ledger, token: string): Reader {
   throw new ApiError('reader_locked', message, 'token');
 }
 
-function opened(readers: Reader[], opener: Omit<Reader, 'position'>): Reader[] {
+function opened(readers: Reader[], opener: Omit<Reader, 'position' | 'passed'>): Reader[] {
   const isRival = ({ name, cleans }: Reader): boolean =>
     name === opener.name || (cleans && opener.cleans);
   const holder = readers.find((reader) => isRival(reader) && isOpen(reader, opener.seenAtMs));
@@ -87,8 +97,8 @@ function opened(readers: Reader[], opener: Omit<Reader, 'position'>): Reader[] {
     const message = `reader is over the limit of ${LIMITS.readers} for one log; delete one first`;
     throw new ApiError('too_large', message, 'reader');
   }
-  return (own ? readers : [...readers, { ...opener, position: 0 }]).map((reader) => {
-    if (reader.name === opener.name) return { ...opener, position: reader.position };
+  return (own ? readers : [...readers, { ...opener, position: 0, passed: 0 }]).map((reader) => {
+    if (reader.name === opener.name) return { ...reader, ...opener };
     return isRival(reader) ? { ...reader, token: '' } : reader;
   });
 }

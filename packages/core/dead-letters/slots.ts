@@ -1,9 +1,8 @@
 /** Reads a run of positions so that none can turn out later to hold an entry that was missed. */
-import { zip } from '../lists.ts';
 import type { MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Slot } from '../ports/dead-letters.ts';
-import { contended, describeError, UnreadableRecord } from '../ports/errors.ts';
+import { contended, describeError } from '../ports/errors.ts';
 
 /** The most positions that one step reads, erases or deletes. */
 export const PAGE_POSITIONS = 1000;
@@ -11,16 +10,15 @@ export const PAGE_POSITIONS = 1000;
 /** How long a writer has, between reserving a position and writing it: about two seconds. */
 const PAUSES_MS = [10, 20, 40, 80, 160, 320, 640, 640];
 
-export interface SeenSlot extends Slot {
-  /** It cannot be read, so it is not returned, but it is not taken for a tombstone either. */
-  isDamaged?: boolean;
-}
-
 export interface Letter extends Slot {
   record: MessageRecord;
 }
 
 export const isLetter = (slot: Slot): slot is Letter => slot.record !== undefined;
+
+/** Readable or not. One whose size is lost has been counted as a void. */
+export const holdsEntry = ({ record, damage, bytes }: Slot): boolean =>
+  bytes > 0 && Boolean(record ?? damage);
 
 /**
  * Takes positions that have been reserved. One that is still empty is waited for, and then made a
@@ -30,18 +28,15 @@ export async function readSlots(
   context: Context,
   prefix: string,
   positions: number[],
-): Promise<SeenSlot[]> {
+): Promise<Slot[]> {
   const { slots, ledgers } = context.storage;
-  const seen = new Map<number, SeenSlot>();
+  const seen = new Map<number, Slot>();
   let empty = positions;
   for (let round = 0; empty.length > 0; round++) {
-    for (const [position, found] of zip(empty, await slots.read(prefix, empty))) {
-      if (found instanceof UnreadableRecord) {
-        context.log.error('Passed over an unreadable dead letter', describeError(found));
-        seen.set(position, { position, atMs: 0, bytes: 0, isDamaged: true });
-      } else if (found) {
-        seen.set(position, found);
-      }
+    for (const slot of await slots.read(prefix, empty)) {
+      if (slot) seen.set(slot.position, slot);
+      if (slot?.damage)
+        context.log.error('Passed over an unreadable dead letter', describeError(slot.damage));
     }
     if (empty.every((position) => seen.has(position))) break;
 

@@ -10,9 +10,10 @@ import {
   storedBytes,
 } from '../model/ledger.ts';
 import type { Context } from '../ports/context.ts';
+import type { Slot } from '../ports/dead-letters.ts';
 import { amendBySlots, check, withChecked, withoutEntries } from './accounts.ts';
 import { amend, wake } from './amend.ts';
-import { isLetter, PAGE_POSITIONS, type SeenSlot } from './slots.ts';
+import { holdsEntry, isLetter, PAGE_POSITIONS } from './slots.ts';
 
 /** After this long without a new entry the last segment is complete, and a tombstone may go. */
 export const IDLE_MS = 60_000;
@@ -28,7 +29,7 @@ interface Reason {
   /** How far the floor may rise, as far as the ledger alone can tell. */
   reach(ledger: Ledger): number;
   /** The leading slots that go, if not all do. */
-  take?(ledger: Ledger, slots: SeenSlot[]): SeenSlot[];
+  take?(ledger: Ledger, slots: Slot[]): Slot[];
   /** Small where most tries find nothing to take. */
   firstPage?: number;
 }
@@ -37,7 +38,7 @@ interface Reason {
 export function consumedThrough(ledger: Ledger, rules: LogRules, nowMs: number): number {
   const { books, tail, appendedAtMs } = ledger;
   if (!books.readers.some(({ cleans }) => cleans)) return 0;
-  const passed = Math.min(...books.readers.map(({ position }) => position));
+  const passed = Math.min(...books.readers.map((reader) => reader.passed));
   const isIdle = appendedAtMs + IDLE_MS <= nowMs;
   return passed === tail && isIdle ? tail : boundaryAt(books, passed, rules.segmentEntries);
 }
@@ -75,7 +76,7 @@ export async function dropOldest(
       let excess = excessOf(latest);
       return takeWhile(slots, (slot) => {
         const isNeeded = excess > 0;
-        if (isLetter(slot)) excess -= slot.bytes;
+        if (holdsEntry(slot)) excess -= slot.bytes;
         return isNeeded;
       });
     },
@@ -83,8 +84,8 @@ export async function dropOldest(
 }
 
 /** When a slot goes, once it is the first in its log. */
-export function endOfLife(slot: SeenSlot, { retainMs }: LogRules): number {
-  return slot.atMs + (isLetter(slot) || slot.isDamaged ? retainMs : IDLE_MS);
+export function endOfLife(slot: Slot, { retainMs }: LogRules): number {
+  return slot.atMs + ((slot.record ?? slot.damage) ? retainMs : IDLE_MS);
 }
 
 /** Applies retention, and frees the tombstones at the start of the log. */
@@ -111,7 +112,7 @@ async function trim(
 ): Promise<Trimmed> {
   const trimmed = { ledger: start, segments: 0, events: 0 };
   let page = firstPage;
-  while (trimmed.ledger.books.floor < reach(trimmed.ledger) && hasTime()) {
+  while (trimmed.ledger.books.floor < reach(trimmed.ledger)) {
     const { floor } = trimmed.ledger.books;
     const { before, after } = await amendBySlots(
       context,
@@ -129,34 +130,34 @@ async function trim(
     );
     trimmed.ledger = after;
     if (after.books.floor === floor) break;
-    if (after === before) continue;
-    trimmed.segments += after.books.cleanedSegments - before.books.cleanedSegments;
-    trimmed.events += after.books[counter] - before.books[counter];
-    await wake(context, [start.prefix]);
-    trimmed.ledger = await sweep(context, start.prefix, before.books.floor, after.books.floor);
+    if (after !== before) {
+      trimmed.segments += after.books.cleanedSegments - before.books.cleanedSegments;
+      trimmed.events += after.books[counter] - before.books[counter];
+      await wake(context, start.prefix);
+      trimmed.ledger = await sweep(context, start.prefix, before.books.floor, after.books.floor);
+    }
+    if (!hasTime()) break;
     page = Math.min(page * 10, PAGE_POSITIONS);
   }
   return trimmed;
 }
 
 /** The books with the floor raised over these slots. */
-function raised(
-  ledger: Ledger,
-  slots: SeenSlot[],
-  counter: Reason['counter'],
-  size: number,
-): Books {
+function raised(ledger: Ledger, slots: Slot[], counter: Reason['counter'], size: number): Books {
   const books = withoutEntries(withChecked(ledger, slots), slots);
-  const floor = (slots.at(-1) as SeenSlot).position;
+  const floor = (slots.at(-1) as Slot).position;
   const isEmpty = floor === ledger.tail;
   const segmentStart = isEmpty ? floor : boundaryAt(books, floor, size);
   const segments = counter === 'cleanedEvents' ? segmentsThrough(books, segmentStart, size) : 0;
+  // No reader has seen an entry that cannot be read, so it was not consumed.
+  const droppedEvents = books.droppedEvents + slots.filter(({ damage }) => damage).length;
+  const counted = { ...books, droppedEvents };
   return {
-    ...books,
+    ...counted,
     floor,
     segmentStart,
     cleanedSegments: books.cleanedSegments + segments,
-    [counter]: books[counter] + slots.filter(isLetter).length,
+    [counter]: counted[counter] + slots.filter(isLetter).length,
     // An entry that was damaged could not be measured on its way out.
     ...(isEmpty && { goneEntries: floor, goneBytes: books.foundBytes }),
   };

@@ -23,10 +23,18 @@ const LOGS_PER_ROUND = 100;
 /** After a visit that failed or never ended. */
 const RETRY_MS = 10_000;
 
-/** A busy log is always due again, so a run ends once it meets only logs that it has finished. */
-export async function tendLogs(context: Context, hasTime: () => boolean): Promise<TaskReport> {
+/** The rest of a run is kept for moving messages. */
+const SHARE_MS = 3 * BUDGET_MS;
+
+/**
+ * A busy log is always due again, behind those that have waited longer. So a run ends once it meets
+ * only logs that it has finished.
+ */
+export async function tendLogs(context: Context, runHasTime: () => boolean): Promise<TaskReport> {
   const report = { handled: 0, failed: 0, done: false };
   const finished = new Set<string>();
+  const hasShare = startBudget(context, SHARE_MS);
+  const hasTime = (): boolean => runHasTime() && hasShare();
   while (hasTime() && !report.done) {
     const due = await context.cache.takeDueLogs(LOGS_PER_ROUND, RETRY_MS);
     report.done = due.every(({ prefix }) => finished.has(prefix));
@@ -34,11 +42,11 @@ export async function tendLogs(context: Context, hasTime: () => boolean): Promis
       try {
         const hasTurn = startBudget(context);
         const mayGoOn = (): boolean => hasTime() && hasTurn();
-        const isWanted = mayGoOn() && !finished.has(prefix);
-        const visit = isWanted ? await tend(context, prefix, mayGoOn) : { handled: 0, atMs: 0 };
-        report.handled += visit.handled;
+        const visit = mayGoOn() && !finished.has(prefix) && (await tend(context, prefix, mayGoOn));
+        if (visit) report.handled += visit.handled;
         if (mayGoOn()) finished.add(prefix);
-        await context.cache.scheduleLogs([{ prefix, atMs: mayGoOn() ? visit.atMs : 0, replaces }]);
+        const atMs = visit && mayGoOn() ? visit.atMs : context.now();
+        await context.cache.scheduleLogs([{ prefix, atMs, replaces }]);
       } catch (error) {
         finished.add(prefix);
         report.failed++;

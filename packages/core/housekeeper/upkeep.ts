@@ -11,7 +11,6 @@ import type { TaskReport } from './report.ts';
 
 const QUEUES_PER_ROUND = 100;
 
-/** Small, as every run tries this many of the messages that a full log holds back. */
 const MOVES_PER_STEP = 100;
 
 /** This many failures are an engine's fault, not a queue's. */
@@ -47,11 +46,14 @@ async function evict(context: Context, queue: string): Promise<number> {
 
 /** Moves what a full log held back, or a crash left behind. */
 function mover(context: Context): Step {
-  const fullLogs = new Set<string>();
+  const hasRoom = new Map<string, boolean>();
   return async (queue) => {
-    if (fullLogs.has(prefixOf(queue))) return 'skipped';
-    const fates = await persist(context, await context.cache.claimDying(queue, MOVES_PER_STEP));
-    if ([...fates.values()].includes('saved')) fullLogs.add(prefixOf(queue));
+    const prefix = prefixOf(queue);
+    if (hasRoom.get(prefix) === false) return 'skipped';
+    // One first, so that a log that stays full costs each run next to nothing.
+    const limit = hasRoom.has(prefix) ? MOVES_PER_STEP : 1;
+    const fates = await persist(context, await context.cache.claimDying(queue, limit));
+    hasRoom.set(prefix, ![...fates.values()].includes('saved'));
     return countRemoved(fates);
   };
 }

@@ -4,6 +4,8 @@ import type { Configuration } from '#contract';
 export interface Reader {
   name: string;
   position: number;
+  /** Its position, and any tombstones that it was seen to be followed by. */
+  passed: number;
   /** Empty once closed or taken over. */
   token: string;
   /** As it was last opened. */
@@ -113,6 +115,6 @@ export function boundaryAt(
 }
 
 /** How many segments, complete or not, lie between the start of the log and `position`. */
-export function segmentsThrough({ segmentStart }: Books, position: number, size: number): number {
-  return Math.ceil((position - segmentStart) / size);
+export function segmentsThrough(books: Books, position: number, size: number): number {
+  return Math.max(0, Math.ceil((position - boundaryAt(books, books.floor, size)) / size));
 }

@@ -34,8 +34,21 @@ export interface State {
   consecutiveAcks: number;
   consecutiveNacks: number;
   breakpoint: string;
+  /** The `count` of the last reschedule that has been applied. */
+  rescheduled: number;
   /** Set while the message waits, parked, to be moved to the dead-letter log. */
   death: Death | null;
+}
+
+export interface Schedule {
+  score: number;
+  lockedUntilMs: number;
+}
+
+/** What the latest add with `reschedule` asked for. */
+export interface Reschedule extends Schedule {
+  /** How many such adds there have been. */
+  count: number;
 }
 
 /** A message without its content. */
@@ -46,6 +59,7 @@ export interface MessageRecord extends Incarnation {
   addedAtMs: number;
   expiresAtMs: number | null;
   contentBytes: number;
+  reschedule: Reschedule | null;
   state: State;
 }
 
@@ -89,6 +103,22 @@ export function receiptOf(record: MessageRecord): string {
 
 export function isExpired({ expiresAtMs }: MessageRecord, nowMs: number): boolean {
   return expiresAtMs !== null && expiresAtMs <= nowMs;
+}
+
+export function awaitsReschedule({ reschedule, state }: MessageRecord): boolean {
+  return (reschedule?.count ?? 0) > state.rescheduled;
+}
+
+/**
+ * The state once any lease has ended. Applying a reschedule takes no step, because whoever reads the
+ * record can work it out again.
+ */
+export function rescheduledState(record: MessageRecord): State {
+  const { reschedule, state } = record;
+  if (!reschedule || !awaitsReschedule(record)) return state;
+  const { count, ...schedule } = reschedule;
+  const attempt = state.lockedUntilMs === FOREVER_MS ? 0 : state.attempt;
+  return { ...state, ...schedule, attempt, rescheduled: count, death: null };
 }
 
 /** Redis's order for ties. JavaScript's own, by UTF-16 unit, puts emoji before U+E000 to U+FFFF. */

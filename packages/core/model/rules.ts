@@ -1,6 +1,6 @@
 /** Every default and clamp of the contract. Pure: the time is passed in. */
 import { LIMITS, type Request } from '#contract';
-import type { State } from './message.ts';
+import type { Schedule, State } from './message.ts';
 import { FIRST_TRAIL } from './trail.ts';
 
 type NewMessage = Request<'add'>['messages'][number];
@@ -39,37 +39,44 @@ export function pullBounds(
   return { minScore: givenScore(min_score) ?? 0, maxScore: givenScore(max_score) ?? filtered };
 }
 
-/** Null stands for "the time it unlocks", which only the cache's clock can tell. */
-export function settleScore(
+/** A null score stands for "the time it unlocks", which only the cache can tell. */
+export function settleScores(
   outcome: 'ack' | 'nack',
-  { score, lock_ms, score_subtract = 0 }: Request<'ack'>,
+  { score, score_subtract = 0 }: Request<'ack'>,
   nowMs: number,
-): number | null {
-  const given = givenScore(score);
-  if (given !== undefined) return given;
-  if (outcome === 'nack') return 0;
-  return lock_ms ? null : clampScore(nowMs - score_subtract);
+): { scoreIfLocked: number | null; scoreIfReady: number } {
+  const fixed = givenScore(score) ?? (outcome === 'nack' ? 0 : null);
+  return { scoreIfLocked: fixed, scoreIfReady: fixed ?? clampScore(nowMs - score_subtract) };
 }
+
+/** Takes up to a fifth off a backoff, so that messages that failed together part ways. */
+export const jitterOf = (random: number): number => 1 - random / 5;
+
+export const waitMs = (given?: number): number => Math.min(wholeMs(given), LIMITS.waitMs);
 
 export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): number | null {
   return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
 }
 
+export function scheduleOf({ score, delay_ms }: Partial<NewMessage>, nowMs: number): Schedule {
+  const delayMs = wholeMs(delay_ms);
+  return { score: givenScore(score) ?? nowMs + delayMs, lockedUntilMs: delayMs && nowMs + delayMs };
+}
+
 export function firstState(message: Partial<NewMessage>, nowMs: number): State {
-  const delayMs = wholeMs(message.delay_ms);
   return {
     version: 0,
     trail: FIRST_TRAIL,
     lease: '',
     settledAs: '',
-    score: givenScore(message.score) ?? nowMs + delayMs,
-    lockedUntilMs: delayMs && nowMs + delayMs,
+    ...scheduleOf(message, nowMs),
     attempt: 0,
     acks: 0,
     nacks: 0,
     consecutiveAcks: 0,
     consecutiveNacks: 0,
     breakpoint: message.breakpoint ?? '',
+    rescheduled: 0,
     death: null,
   };
 }

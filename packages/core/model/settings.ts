@@ -1,5 +1,16 @@
 import { type Changes, type Configuration, SETTING_NAMES, UNSET } from '#contract';
 
+export const DEFAULT_RATE_WINDOW_MS = 1000;
+export const DEFAULT_BACKOFF_MAX_MS = 3_600_000;
+
+/** The settings that decide when a queue is next due. A change to a prefix's has to be spread. */
+export const PLANNING_SETTINGS = [
+  'max_elements',
+  'max_in_flight',
+  'rate_limit',
+  'rate_window_ms',
+] as const;
+
 /** What settings belong to. A prefix's are the defaults of each of its queues. */
 export interface Scope {
   level: 'queue' | 'prefix';
@@ -38,7 +49,7 @@ export function editsOf(changes: Changes): Partial<Configuration> {
   return Object.fromEntries(edits);
 }
 
-/** What binds a queue: each of its own settings, or else its prefix's. */
+/** What binds a queue: each of its own settings, or else its prefix's. So either can pause. */
 export function inherit(own: Configuration, defaults: Configuration): Configuration {
   const values = SETTING_NAMES.map((name) => [name, own[name] || defaults[name]]);
   return Object.fromEntries(values);

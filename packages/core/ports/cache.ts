@@ -1,4 +1,4 @@
-import type { Entry, Incarnation, MessageKey, MessageRecord } from '../model/message.ts';
+import type { Entry, Incarnation, MessageKey, MessageRecord, Phase } from '../model/message.ts';
 import type { Settings } from '../model/settings.ts';
 
 /** The most entries that one step takes back, passes over, sweeps or evicts. */
@@ -22,8 +22,28 @@ export interface Outcome {
   entry: Entry | undefined;
 }
 
+/** The most queues that one step opens. */
+export const QUEUE_LIMIT = 100;
+
+/** What a queue may still take back once others in the same step have used up STEP_LIMIT. */
+export const SPARE_RECLAIMS = STEP_LIMIT / QUEUE_LIMIT;
+
+export interface Turns {
+  /** In turn order. A ticket is a queue's place in line, which it gets back if it is not reached. */
+  queues: { queue: string; ticket: number }[];
+  /** No other queue is in line, so these may have more than one turn each. */
+  isAll: boolean;
+}
+
+export interface Outlook {
+  nowMs: number;
+  nextDueAtMs: number | null;
+  recovered: boolean;
+}
+
 export interface LeaseRequest {
-  queue: string;
+  /** One queue, or those whose turn it is. */
+  from: string | Turns;
   amount: number;
   minScore: number;
   maxScore: number;
@@ -41,16 +61,17 @@ export interface Reclaimed {
   spent: Entry[];
 }
 
-export interface Leased {
+export interface Leased extends Outlook {
   entries: Entry[];
   spent: Entry[];
-  /** Nothing was done: the cache is being rebuilt, and has yet to be told the queue's settings. */
-  lacksSettings: boolean;
-  nowMs: number;
-  nextDueAtMs: number | null;
-  /** Stopped at STEP_LIMIT expired entries: there may be live ones behind them. */
-  cutShort: boolean;
-  recovered: boolean;
+  /** Why it stopped early, if it did. */
+  stoppedBy:
+    | null
+    /** Nothing was done: the cache is being rebuilt, and has yet to be told a queue's settings. */
+    | 'settings'
+    /** It passed STEP_LIMIT expired entries, and there may be live ones behind them. */
+    | 'expired'
+    | 'bytes';
 }
 
 export interface Claim extends MessageKey {
@@ -65,11 +86,35 @@ export interface Settle extends MessageKey {
   deadLetter: boolean;
   /** Kept only if the message dies. */
   reason: string;
-  /** Null: the time it unlocks. */
-  score: number | null;
+  /** 0: as the queue's interval or backoff says. */
   lockMs: number;
+  /** What a backoff is multiplied by. */
+  jitter: number;
+  /** Null: the time it unlocks. */
+  scoreIfLocked: number | null;
+  scoreIfReady: number;
+  queueLockMs: number;
   /** Null keeps it. */
   breakpoint: string | null;
+}
+
+export interface Removal extends MessageKey {
+  /** Given if a settle asks for it, which cannot remove a leased message that awaits a reschedule. */
+  bySettle?: { queueLockMs: number };
+}
+
+export interface Census {
+  ready: number;
+  leased: number;
+  locked: number;
+  paused: boolean;
+}
+
+/** A place in the order of one phase. `rank` is the score if ready, else the due time. */
+export interface Place {
+  phase: Phase;
+  rank: number;
+  id: string;
 }
 
 export interface Extension extends Claim {
@@ -104,13 +149,20 @@ export interface RebuildStep {
 export interface Cache {
   /**
    * Inserts each record that has no entry, which counts as applied. An entry of the same generation
-   * takes a higher revision, with its expiry and size, and that calls off its removal.
+   * takes a higher revision, with its expiry and size, and that calls off its removal. A reschedule
+   * applies at once, or when the lease ends.
    */
   index(records: MessageRecord[]): Promise<{ outcomes: Outcome[]; recovered: boolean }>;
 
   read(keys: MessageKey[]): Promise<(Entry | undefined)[]>;
 
-  /** Takes back the locks and leases that have ended, marks expired entries, then leases. */
+  /** Sends the first of a prefix's queues that can deliver to the back of its line, and returns them. */
+  nextTurns(prefix: string, limit: number): Promise<Turns & Outlook>;
+
+  /**
+   * Takes back the locks and leases that have ended, then leases one message per turn, as far as each
+   * queue's limits allow. Marks the expired entries that it meets.
+   */
   lease(request: LeaseRequest): Promise<Leased>;
 
   /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
@@ -119,7 +171,7 @@ export interface Cache {
   release(claims: Claim[]): Promise<Outcome[]>;
 
   /** Marks for removal, in any phase. */
-  condemn(keys: MessageKey[]): Promise<Outcome[]>;
+  condemn(removals: Removal[]): Promise<Outcome[]>;
 
   /** Forgets the entries of these generations, which storage no longer holds. */
   drop(incarnations: Incarnation[]): Promise<Outcome[]>;
@@ -168,6 +220,12 @@ export interface Cache {
 
   /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */
   queueNames(after: string, limit: number, prefix?: string): Promise<string[]>;
+
+  /** A lock or lease that has ended counts as ready. */
+  census(queues: string[]): Promise<Census[]>;
+
+  /** A queue's entries that come after a place, in its phase. */
+  entriesAfter(queue: string, place: Place, limit: number): Promise<Entry[]>;
 
   /** A queue's entries in the order of eviction, without those marked for removal. */
   entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]>;

@@ -26,6 +26,8 @@ export interface Context {
   log: Log;
   patrolBudget: PatrolBudget;
   now(): number;
+  /** How long the caller will still take an answer. Omitted: for ever. */
+  remainingMs?(): number;
   sleep(ms: number): Promise<void>;
   /** From 0 up to, but never, 1. */
   random(): number;

@@ -1,6 +1,7 @@
 /** Where dead-letter logs are kept. The terms of the Storage port hold here too. */
 import type { Books, Ledger } from '../model/ledger.ts';
 import type { Content, MessageRecord } from '../model/message.ts';
+import type { UnreadableRecord } from './errors.ts';
 import type { Found } from './storage.ts';
 
 /** What one position of a log holds. */
@@ -12,6 +13,8 @@ export interface Slot {
   bytes: number;
   /** Absent in a tombstone or a void. Its state tells how it died. */
   record?: MessageRecord;
+  /** In place of a record that is damaged or of a later format. */
+  damage?: UnreadableRecord;
 }
 
 export interface SlotWithContent extends Slot {
@@ -22,7 +25,7 @@ export interface Slots {
   /** Writes each slot whose position is empty, and tells which those were. */
   fill(prefix: string, slots: SlotWithContent[]): Promise<boolean[]>;
 
-  read(prefix: string, positions: number[]): Promise<Found<Slot>[]>;
+  read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]>;
 
   /** Undefined where there is no entry. */
   readContents(prefix: string, positions: number[]): Promise<Found<Content>[]>;

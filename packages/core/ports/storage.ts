@@ -4,6 +4,7 @@ import type {
   Incarnation,
   MessageKey,
   MessageRecord,
+  Schedule,
   State,
   StoredMessage,
 } from '../model/message.ts';
@@ -19,6 +20,8 @@ export interface Addition extends Incarnation {
   expiresAtMs: number | null;
   content: Content;
   state: State;
+  /** Becomes the message's `reschedule`, with the count raised. */
+  schedule?: Schedule;
   /** Leaves a message that exists alone. */
   onlyIfNew?: boolean;
 }

@@ -63,7 +63,7 @@ async function indexPage(
     log.error('Passed over an unreadable record', describeError(record));
   }
   await cache.configure(page.settings);
-  await cache.scheduleLogs(page.logs.map((prefix) => ({ prefix, atMs: 0 })));
+  await cache.scheduleLogs(page.logs.map((prefix) => ({ prefix, atMs: context.now() })));
 
   const { outcomes } = await cache.index(page.records);
   // The page is older than the entries. What it inserted may have been removed since it was read.

@@ -9,6 +9,13 @@ const MINUTE_MS = 60_000;
 /** The commands that any page takes: its scripts, and saving the position. */
 const COMMANDS_PER_PAGE = 10;
 
+/**
+ * Each queue costs the cache commands of its own. So that an idle run costs no more for a hundred
+ * thousand queues than for a thousand, a walk takes this many a minute, or more with a raised budget.
+ */
+const QUEUES_PER_MINUTE = 800;
+const UNITS_PER_FURTHER_QUEUE = 15;
+
 const CHECKS = { storage: checkStoragePage, cache: checkCachePage };
 type Side = keyof typeof CHECKS;
 const SIDES = Object.keys(CHECKS) as Side[];
@@ -52,5 +59,10 @@ export async function patrol(context: Context, hasTime: () => boolean): Promise<
 
 function restMs(page: PageReport, { unitsPerMinute, unitsPerCommand }: PatrolBudget): number {
   const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.commands);
-  return Math.ceil((units * SIDES.length * MINUTE_MS) / unitsPerMinute);
+  const queuesPerMinute = Math.max(QUEUES_PER_MINUTE, unitsPerMinute / UNITS_PER_FURTHER_QUEUE);
+  const minutes = Math.max(
+    (units * SIDES.length) / unitsPerMinute,
+    page.commands / queuesPerMinute,
+  );
+  return Math.ceil(minutes * MINUTE_MS);
 }

@@ -1,6 +1,7 @@
 /** Refills a cache that has lost its data, at full speed. */
 import type { TaskReport } from '../housekeeper/report.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
+import type { Cache } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
 import { type PageReport, restorePage } from './page.ts';
@@ -42,6 +43,16 @@ export async function rebuild(
 /** One page, from a request that found the cache incomplete: recovery waits for no schedule. */
 export async function helpRebuild(context: Context): Promise<void> {
   await step(context, CLAIM_MS);
+}
+
+export async function countAfterHelping(
+  context: Context,
+  queue: string | null,
+): ReturnType<Cache['count']> {
+  const counted = await context.cache.count(queue);
+  if (counted.recovered) return counted;
+  await helpRebuild(context);
+  return context.cache.count(queue);
 }
 
 /** For a request whose own work is done, and must be reported whatever happens here. */

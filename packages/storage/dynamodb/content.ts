@@ -19,7 +19,8 @@ import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 const WRITE_UNIT_BYTES = 1024;
 
 /** A row's keys, names and numbers, and what its state grows by once it has been settled. */
-const ROW_OVERHEAD_BYTES = 285;
+const ROW_OVERHEAD_BYTES = 287;
+const SCHEDULE_BYTES = 56;
 const POINTER_BYTES = 48;
 
 interface Pointer {
@@ -42,7 +43,10 @@ export interface Placed {
 /** Leaves in a message's row what adds no write unit to it. */
 export function placeMessage(pk: string, addition: Addition): Placed {
   const { queue, id, state, content, addedAtMs } = addition;
-  const rowBytes = ROW_OVERHEAD_BYTES + Buffer.byteLength(queue + id + stateColumns(state).state);
+  const rowBytes =
+    ROW_OVERHEAD_BYTES +
+    (addition.schedule ? SCHEDULE_BYTES : 0) +
+    Buffer.byteLength(queue + id + stateColumns(state).state);
   const roomBytes = Math.ceil(rowBytes / WRITE_UNIT_BYTES) * WRITE_UNIT_BYTES - rowBytes;
   return place(pk, content, roomBytes, addedAtMs);
 }

@@ -49,9 +49,11 @@ export class DynamoSlots implements Slots {
     });
   }
 
-  async read(prefix: string, positions: number[]): Promise<Found<Slot>[]> {
+  async read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
     const items = await this.#get(prefix, positions);
-    return items.map((item) => item && toSlot(item, locationOf(item), storedBytes(item)));
+    return zip(positions, items).map(
+      ([position, item]) => item && toSlot(item, position, locationOf(item), storedBytes(item)),
+    );
   }
 
   async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {

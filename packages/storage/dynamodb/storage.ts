@@ -21,6 +21,7 @@ import {
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
+  counterColumns,
   createdRecord,
   creationColumns,
   type Finding,
@@ -176,11 +177,13 @@ export class DynamoStorage implements Storage {
 
     const ifNew = creationColumns(addition);
     const always = { ...additionColumns(addition), ...columns };
+    const counters = Object.keys(counterColumns(addition));
+    const raises = counters.map((name) => `#${name} :one`);
     const defaults = Object.keys(ifNew).map(
       (name) => `#${name} = if_not_exists(#${name}, :${name})`,
     );
     const expressions = {
-      update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD #revision :one`,
+      update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD ${raises.join(', ')}`,
       condition: addition.onlyIfNew ? IS_ABSENT : IS_ABSENT_OR_LIVE,
       values: valuesOf({
         ...ifNew,
@@ -196,7 +199,8 @@ export class DynamoStorage implements Storage {
     }
     if (old.pk === undefined) return { outcome: 'created', record: createdRecord(addition) };
     await discard(this.#table, pointedTo(key.pk, old, Object.keys(columns)));
-    const updated = { ...old, ...always, ...key, revision: Number(old.revision) + 1 };
+    const raised = counters.map((name) => [name, Number(old[name] ?? 0) + 1]);
+    const updated = { ...old, ...always, ...Object.fromEntries(raised), ...key };
     return { outcome: 'updated', record: recordOf(updated) };
   }
 

@@ -33,7 +33,7 @@ export class MemoryStorage implements Storage {
 
   async put(additions: Addition[]): Promise<PutResult[]> {
     return additions.map((addition) => {
-      const { addedAtMs, expiresAtMs } = addition;
+      const { addedAtMs, expiresAtMs, schedule } = addition;
       const old = this.#messages.get(keyText(addition));
       if (old && (addition.onlyIfNew || isExpired(old, addedAtMs))) return { outcome: 'blocked' };
       const content = { ...old?.content, ...addition.content };
@@ -44,6 +44,9 @@ export class MemoryStorage implements Storage {
             addedAtMs,
             expiresAtMs,
             contentBytes: contentBytes(content),
+            reschedule: schedule
+              ? { ...schedule, count: (old.reschedule?.count ?? 0) + 1 }
+              : old.reschedule,
           }
         : createdRecord(addition);
       this.#messages.set(keyText(addition), { ...record, content });

@@ -3,7 +3,7 @@ import { unreadable } from '../rows.ts';
 import type { Document } from './connection.ts';
 
 const OTHER_FIELDS =
-  'v queue id generation revision added_at expires_at state position written_at bytes';
+  'v queue id generation revision added_at expires_at state reschedules schedule written_at bytes';
 
 /** Has the server measure the content instead of sending it. */
 export const WITHOUT_CONTENT = {

@@ -10,6 +10,7 @@ import {
   type Slot,
   type Slots,
   type SlotWithContent,
+  zip,
 } from '#core';
 import {
   booksColumns,
@@ -53,9 +54,11 @@ export class MongoSlots implements Slots {
     return slots.map((_, index) => !duplicates.has(index));
   }
 
-  async read(prefix: string, positions: number[]): Promise<Found<Slot>[]> {
+  async read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
     const found = await this.#connection.find('slots', idsOf(prefix, positions), WITHOUT_CONTENT);
-    return found.map((row) => row && toSlot(row, row._id, Number(row.content_bytes)));
+    return zip(positions, found).map(
+      ([position, row]) => row && toSlot(row, position, row._id, Number(row.content_bytes)),
+    );
   }
 
   async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {

@@ -24,6 +24,7 @@ import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
   contentBytes,
+  counterColumns,
   createdRecord,
   creationColumns,
   estimateReadUnits,
@@ -175,7 +176,11 @@ export class MongoStorage implements Storage {
 }
 
 function insertOf(addition: Addition): AnyBulkWriteOperation<Document> {
-  const row = { ...creationColumns(addition), ...additionColumns(addition), revision: 1 };
+  const row = {
+    ...creationColumns(addition),
+    ...additionColumns(addition),
+    ...counterColumns(addition),
+  };
   return { insertOne: { document: { _id: keyText(addition), ...row, ...addition.content } } };
 }
 
@@ -188,7 +193,7 @@ function upsertOf(addition: Addition): AnyBulkWriteOperation<Document> {
       update: {
         $setOnInsert: creationColumns(addition),
         $set: { ...additionColumns(addition), ...addition.content },
-        $inc: { revision: 1 } as never,
+        $inc: counterColumns(addition) as never,
       },
       upsert: true,
     },

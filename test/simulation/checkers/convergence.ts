@@ -1,6 +1,6 @@
 /** Promise 5: once faults stop, cache and storage agree unaided, and every message can be pulled. */
 import { isDeepStrictEqual } from 'node:util';
-import { FOREVER_MS, stampOf } from '#core';
+import { FOREVER_MS, rescheduledState, stampOf } from '#core';
 import { KEYS, LIMITED_QUEUE, QUEUES } from '../actors.ts';
 import { LOG } from '../log-actors.ts';
 import type { World } from '../world.ts';
@@ -21,7 +21,13 @@ const essenceOf = (record) =>
 /** Runs after everything else has ended. The timeout and unlock tasks get no part in it. */
 export async function converge(world: World): Promise<void> {
   const { engines, timeline } = world;
-  const configuration = { max_attempts: -1, dlq_max_bytes: -1 };
+  const configuration = {
+    max_attempts: -1,
+    dlq_max_bytes: -1,
+    paused: false,
+    max_in_flight: -1,
+    rate_limit: -1,
+  };
   await world.invoke('edit-queue', { ...LOG, configuration });
   // The first may finish a rebuild, and the second a pass that was already under way.
   for (let round = 0; round < 3; round++) {
@@ -47,16 +53,21 @@ export async function converge(world: World): Promise<void> {
     { stored, cached },
   );
 
-  demand(!stored.some((message) => message?.state.death), 'A move was left undone', stored);
+  demand(
+    !stored.some((message) => message && rescheduledState(message).death),
+    'A move was left undone',
+    stored,
+  );
 
+  const pulled = await world.invoke('pull', { ...LOG, amount: 100 });
   for (const queue of QUEUES) {
     const expected = stored.filter((message) => message?.queue === queue);
     const { count } = await world.invoke('count', { queue });
-    const { messages } = await world.invoke('pull', { queue, amount: 100 });
+    const messages = pulled.messages.filter((message) => message.queue === queue);
     const isAll = isDeepStrictEqual(
       messages.map(({ string_payload }) => string_payload).sort(),
       expected
-        .filter(({ state }) => state.lockedUntilMs !== FOREVER_MS)
+        .filter((message) => rescheduledState(message).lockedUntilMs !== FOREVER_MS)
         .map(({ content }) => JSON.parse(content.string_payload))
         .sort(),
     );

@@ -29,11 +29,11 @@ export function deadLetters(world: World): Checker {
   }
 
   function checkFloor(old, books) {
-    for (const position of numbersBetween(old.floor, books.floor)) live.delete(position);
+    const gone = numbersBetween(old.floor, books.floor).filter((position) => live.delete(position));
     if (books.cleanedEvents === old.cleanedEvents) return;
     const isConsumed =
       old.readers.some(({ cleans }) => cleans) &&
-      old.readers.every(({ position }) => position >= books.floor);
+      old.readers.every(({ position }) => position >= gone.at(-1));
     demand(isConsumed, 'An entry was cleaned before every reader had passed it', { old, books });
   }
 

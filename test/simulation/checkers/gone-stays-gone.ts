@@ -1,6 +1,6 @@
 /** Promise 3: only an add or a redrive brings a removed message back. */
 import type { Checker, Operation, World } from '../world.ts';
-import { claimsOf, deliveriesOf, demand, generationOf } from './terms.ts';
+import { claimsOf, demand, generationOf } from './terms.ts';
 
 export function goneStaysGone({ timeline, engines }: World): Checker {
   const deletedAtTick = new Map<string, number>();
@@ -42,7 +42,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
     },
 
     answered(operation, reply) {
-      const seen = [...deliveriesOf(operation, reply), ...(reply?.found ? [reply.message] : [])];
+      const seen = reply?.messages ?? (reply?.found ? [reply.message] : []);
       for (const message of seen) {
         const generations = contents.get(message.string_payload);
         demand(

@@ -10,16 +10,22 @@ export function nothingLost({ timeline, weather }: World): Checker {
   /** What each operation has put where readers will meet it, or has counted as dropped. */
   const logged = new Set<string>();
   const copyOf = ({ number }, { generation, revision }) => `${number} ${generation} ${revision}`;
+  /** The messages that have not been leased since they were rescheduled. No settle can take one out. */
+  const owedARun = new Set<string>();
   const storedBy = new Map<number, Set<string>>();
 
   return {
     cacheCalled({ name, args, result }) {
       const keys = {
         condemn: () => args[0],
-        settle: () => args[0].filter(({ remove }, index) => remove && result[index].applied),
+        settle: () =>
+          args[0]
+            .filter(({ remove }, index) => remove && result[index].applied)
+            .filter((key) => !owedARun.has(keyText(key))),
         evict: () => result.filter(({ queue }) => queue === LIMITED_QUEUE),
       }[name]?.();
       for (const key of keys ?? []) doomed.add(keyText(key));
+      for (const entry of name === 'lease' ? result.entries : []) owedARun.delete(keyText(entry));
     },
 
     logCalled({ operation, name, args, result, before }) {
@@ -35,15 +41,19 @@ export function nothingLost({ timeline, weather }: World): Checker {
     storageChanged({ operation, name, before, after }) {
       if (name === 'put') {
         doomed.delete(keyText(after));
+        if (!before) owedARun.delete(keyText(after));
+        if (after.reschedule?.count > (before?.reschedule?.count ?? 0))
+          owedARun.add(keyText(after));
         storedBy.set(
           operation.number,
           (storedBy.get(operation.number) ?? new Set()).add(keyText(after)),
         );
       } else if (name === 'deleteUnchanged') {
+        const isLogged =
+          logged.has(copyOf(operation, before)) || logged.has(`${operation.number} dropped`);
         const mayBeGone =
           doomed.has(keyText(before)) ||
-          logged.has(copyOf(operation, before)) ||
-          logged.has(`${operation.number} dropped`) ||
+          (isLogged && !owedARun.has(keyText(before))) ||
           isExpired(before, timeline.nowMs + weather.maxSkewMs);
         demand(mayBeGone, 'An accepted message was deleted', before);
       }

@@ -14,15 +14,20 @@ interface Step {
   succeededAtTick?: number;
 }
 
-export function settlesLast({ timeline, engines }: World): Checker {
+export function settlesLast({ timeline, engines, weather }: World): Checker {
   const steps = new Map<string, Step>();
   const stepsByGeneration = new Map<string, Step[]>();
   const receiptless = new Map<string, number>();
   /** A redriven message starts with the marks and counters of its earlier life. */
   const firstStates = new Map<string, State>();
+  /** A reschedule beats a settle's score and lock. */
+  const rescheduled = new Set<string>();
   const stepOf = ({ breakpoint }) => steps.get(marksOf(breakpoint).at(-1));
   const succeeded = (generation: string, beforeTick = Infinity) =>
     (stepsByGeneration.get(generation) ?? []).filter((step) => step.succeededAtTick < beforeTick);
+
+  const mayLock = ({ lockMs }: Step, { state }) =>
+    lockMs > 0 || weather.hasFlowControl || state.lockedUntilMs === FOREVER_MS;
 
   function checkStored(record) {
     const { generation, state } = record;
@@ -75,6 +80,7 @@ export function settlesLast({ timeline, engines }: World): Checker {
     },
 
     storageChanged({ before, after }) {
+      if (after?.reschedule) rescheduled.add(after.generation);
       if (!before) firstStates.set(after.generation, after.state);
       if (after) checkStored(after);
     },
@@ -90,14 +96,14 @@ export function settlesLast({ timeline, engines }: World): Checker {
         checkStored(record);
         if (
           step.isSettle &&
+          !rescheduled.has(step.generation) &&
           claim.result.success &&
           record.state.settledAs &&
           claim.receipt.startsWith(record.state.lease)
         ) {
           const isAsAsked =
             record.state.score === claim.score &&
-            (record.state.lockedUntilMs === FOREVER_MS ||
-              record.state.lockedUntilMs > 0 === step.lockMs > 0);
+            (record.state.lockedUntilMs > 0 ? mayLock(step, record) : step.lockMs === 0);
           demand(isAsAsked, "A settle's score or lock was not stored", { claim, record });
         }
       }
@@ -110,7 +116,8 @@ export function settlesLast({ timeline, engines }: World): Checker {
             { step, message },
           );
           demand(
-            step.firstSentMs + step.lockMs <= engines.cacheNowMs,
+            rescheduled.has(step.generation) ||
+              step.firstSentMs + step.lockMs <= engines.cacheNowMs,
             'A locked message was delivered',
             { step, message },
           );

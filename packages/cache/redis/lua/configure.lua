@@ -1,20 +1,27 @@
 -- Keeps the highest version of each queue's or prefix's settings.
 -- Item: level, settings line.
 
+local function plans_alike(first, second)
+  first, second = inherit(first), inherit(second)
+  for _, name in ipairs(PLANNING_SETTINGS) do
+    if first[name] ~= second[name] then return false end
+  end
+  return true
+end
+
 local fields, unspread = {}, {}
 for _, queue in ipairs(open_queues()) do
   for level, line in string.gmatch(queue.items, '(%a+)\t([^\n]*)') do
     -- That there are no settings is news only to a shard that is still being rebuilt.
     local lowest = shard.is_recovered and 1 or 0
     if version_of(line) >= math.max(lowest, version_of(queue.lines[level]) + 1) then
-      queue.lines[level] = line
-      queue.settings = inherit(queue.lines.queue, queue.lines.prefix)
-      queue.needs_replanning = true
-      push_pair(fields, settings_field(level, queue.name), line)
-      if level == 'prefix' and version_of(line) > 0 then
+      if level == 'prefix' and not plans_alike(line, queue.lines.prefix) then
         push_pair(fields, 'spread:' .. queue.name, int(version_of(line)) .. '\t')
         push_pair(unspread, int(TASK_BANDS.spread), 'spread:' .. queue.name)
       end
+      queue.lines[level] = line
+      apply_settings(queue)
+      push_pair(fields, settings_field(level, queue.name), line)
     end
   end
 end

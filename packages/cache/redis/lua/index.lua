@@ -11,9 +11,10 @@ return for_each_item(function(queue, id, entry, line)
   if entry.generation == stored.generation and entry.revision < stored.revision then
     entry.revision, entry.added_at = stored.revision, stored.added_at
     entry.expires_at, entry.content_bytes = stored.expires_at, stored.content_bytes
-    entry.outlived = false
+    entry.reschedule, entry.outlived = stored.reschedule, false
     -- The delete is conditional on the old revision, so it can no longer happen.
     if entry.phase == 'removing' then reprieve(entry) end
+    if entry.phase ~= 'leased' and awaits_reschedule(entry) then requeue(entry) end
     save(queue, entry)
   end
   return false

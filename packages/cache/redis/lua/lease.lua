@@ -1,58 +1,122 @@
--- Takes back what is due, then leases the lowest scores of one queue.
--- Replies with the recovered flag, the time, the next due time, whether it was cut short, whether it
--- lacks settings, and how many it leased; then those entries, then the spent ones.
+-- Takes back what is due, then leases the lowest score of each queue in turn.
+-- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
+-- 'one' if other queues are waiting, or 'many'.
+-- Replies with the recovered flag, the time, the next due time, what stopped it, and how many it
+-- leased; then with those entries and the spent ones, each after its queue's number.
 
-local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes = parameters()
+local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds = parameters()
 amount, max_bytes = tonumber(amount), tonumber(max_bytes)
-local queue = open_queues()[1]
-local leased, bytes = {}, 0
+local queues = open_queues()
+local leased, bytes, expired, stopped_by = {}, 0, 0, ''
 
--- Returns whether there is room for another.
-local function take(entry)
-  if is_expired(entry) then
+local function take_back()
+  for _, phase in ipairs({ 'leased', 'locked' }) do
+    local left = STEP_LIMIT
+    for _, queue in ipairs(queues) do
+      left = left - reclaim(queue, phase, stamp, math.max(left, SPARE_RECLAIMS))
+    end
+  end
+  for _, queue in ipairs(queues) do write_set(queue, queue.order) end
+end
+
+-- Runs rounds of turns, until `take_turn` has said 'done', or each queue has had no more to give.
+local function in_turns(waiting, take_turn)
+  repeat
+    local staying = {}
+    for _, queue in ipairs(waiting) do
+      local outcome = take_turn(queue)
+      if outcome == 'done' then return end
+      if outcome == 'more' then staying[#staying + 1] = queue end
+    end
+    waiting = staying
+  until #waiting == 0 or rounds == 'one'
+end
+
+-- A dry run, so that each queue's messages are read with one command.
+local function share_out(waiting)
+  local left = amount
+  in_turns(waiting, function(queue)
+    queue.share, left = queue.share + 1, left - 1
+    return left == 0 and 'done' or queue.share < math.min(queue.allowance, queue.ready) and 'more'
+  end)
+end
+
+-- Only expired entries, or score bounds in other queues, make it read past its share.
+local function next_ready(queue)
+  while not queue.window[queue.next] do
+    if queue.offset >= queue.ready then return nil end
+    local size = queue.offset == 0 and math.max(1, queue.share) or math.min(50 + 4 * queue.offset, STEP_LIMIT)
+    local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score,
+      'LIMIT', int(queue.offset), int(size))
+    queue.offset = #ids < size and math.huge or queue.offset + size
+    queue.window, queue.next = entries_at(queue, ids), 1
+  end
+  queue.next = queue.next + 1
+  return queue.window[queue.next - 1]
+end
+
+local function next_live(queue)
+  local entry = next_ready(queue)
+  while entry and is_expired(entry) do
     -- Due at once: no caller is about to delete it.
     enter(entry, 'removing', now())
     save(queue, entry)
-    return true
+    expired = expired + 1
+    if expired == STEP_LIMIT then stopped_by = 'expired' return nil end
+    entry = next_ready(queue)
   end
-  bytes = bytes + REPLY_OVERHEAD_BYTES + entry.content_bytes
-    + 2 * (#queue.name + #entry.id) + #entry.breakpoint
-  if bytes > max_bytes and #leased > 0 then return false end
+  return entry
+end
+
+local function lease_one(queue)
+  local entry = next_live(queue)
+  if entry then
+    bytes = bytes + REPLY_OVERHEAD_BYTES + entry.content_bytes
+      + 2 * (#queue.name + #entry.id) + #entry.breakpoint
+    if bytes > max_bytes and #leased > 0 then stopped_by = 'bytes' return 'done' end
+  end
+  if rounds ~= 'own' then queue.ticket = new_ticket(shard) end
+  if not entry then return stopped_by ~= '' and 'done' end
+
   entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
   enter(entry, 'leased', now() + lease_ms)
   save(queue, entry)
-  leased[#leased + 1] = entry
-  return #leased < amount
+  leased[#leased + 1] = { queue, entry }
+  queue.taken = queue.taken + 1
+  return #leased == amount and 'done' or queue.taken < queue.allowance and 'more'
 end
 
--- Only expired entries make it read past the first window. Returns whether it ran out of windows.
-local function take_lowest()
-  local offset = 0
-  for _, window in ipairs({ amount, 50, STEP_LIMIT - 50 }) do
-    local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score,
-      'LIMIT', int(offset), int(window))
-    for _, entry in ipairs(entries_at(queue, ids)) do
-      if not take(entry) then return false end
-    end
-    if #ids < window then return false end
-    offset = offset + window
+for number, queue in ipairs(queues) do
+  queue.number, queue.ticket = number, tonumber(queue.items)
+  queue.share, queue.taken, queue.offset, queue.window, queue.next = 0, 0, 0, {}, 1
+  if not (shard.is_recovered or queue.lines.queue and queue.lines.prefix) then stopped_by = 'settings' end
+end
+
+if stopped_by == '' then
+  take_back()
+  local waiting = {}
+  for _, queue in ipairs(queues) do
+    queue.allowance = allowance_of(queue)
+    if queue.allowance > 0 and queue.ready > 0 then waiting[#waiting + 1] = queue end
   end
-  return true
-end
-
-local lacks_settings = not (shard.is_recovered or queue.lines.queue and queue.lines.prefix)
-local is_cut_short = false
-if not lacks_settings then
-  reclaim(queue, 'leased', stamp)
-  reclaim(queue, 'locked')
-  write_set(queue, queue.order)
-  is_cut_short = take_lowest()
+  share_out(waiting)
+  in_turns(waiting, lease_one)
+  for _, queue in ipairs(waiting) do charge(queue, queue.taken) end
   commit()
 end
 
-local next_due = earlier(queue.heads.leased, queue.heads.locked) or FOREVER_MS
-local header = {
-  flag(shard.is_recovered), int(now()), int(next_due), flag(is_cut_short), flag(lacks_settings), #leased,
-}
-for _, entry in ipairs(queue.spent) do leased[#leased + 1] = entry end
-return entry_list(table.concat(header, '\t'), leased)
+local next_due, count = FOREVER_MS, #leased
+for _, queue in ipairs(queues) do
+  next_due = math.min(next_due, next_due_of(queue))
+  for _, entry in ipairs(queue.spent) do leased[#leased + 1] = { queue, entry } end
+end
+if rounds ~= 'own' then
+  local first = redis.call('ZRANGEBYSCORE', queues[1].turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
+  next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
+end
+
+local reply = { table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by, count }, '\t') }
+for index, pair in ipairs(leased) do
+  reply[index + 1] = pair[1].number .. '\t' .. pair[2].id .. '\t' .. pair[2].line
+end
+return reply

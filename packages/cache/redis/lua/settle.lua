@@ -1,5 +1,6 @@
 -- Acks and nacks. An empty receipt, score or breakpoint means that none was given.
--- Item: id, receipt, outcome, remove flag, dead-letter flag, reason, score, lock, breakpoint.
+-- Item: id, receipt, outcome, remove flag, dead-letter flag, reason, lock, jitter, score if locked,
+-- score if ready, queue lock, breakpoint.
 
 local stamp = parameters()
 
@@ -13,10 +14,17 @@ local function count(entry, outcome)
   end
 end
 
+local function default_lock(entry, outcome, settings, jitter)
+  if outcome == 'ack' then return settings.interval_ms or 0 end
+  if not settings.backoff_ms then return 0 end
+  local backoff = settings.backoff_ms * 2 ^ (entry.attempt - 1)
+  return math.ceil(math.min(backoff, settings.backoff_max_ms or DEFAULT_BACKOFF_MAX_MS) * jitter)
+end
+
 return for_each_item(function(queue, _, entry, item)
   if not entry then return false end
-  local receipt, outcome, remove, dead_letter, reason, score, lock_ms, breakpoint =
-    unpack(fields_of(item))
+  local receipt, outcome, remove, dead_letter, reason, lock_ms, jitter, score_if_locked, score_if_ready,
+    queue_lock_ms, breakpoint = unpack(fields_of(item))
   local settled_as = remove == '1' and 'remove' or outcome
   if entry.phase ~= 'leased' then
     return is_receipt_of(entry, receipt) and entry.settled_as == settled_as
@@ -27,11 +35,20 @@ return for_each_item(function(queue, _, entry, item)
   count(entry, outcome)
   -- After someone else's settle, the holder's own must not pass for a repeat.
   entry.settled_as = receipt == '' and '' or settled_as
-  entry.locked_until = lock_ms == '0' and 0 or now() + lock_ms
-  entry.score = score == '' and int(now() + lock_ms) or score
+  lock_ms = lock_ms == '0' and default_lock(entry, outcome, queue.settings, jitter) or tonumber(lock_ms)
+  entry.locked_until, entry.score = 0, score_if_ready
+  if lock_ms > 0 then
+    entry.locked_until = now() + lock_ms
+    entry.score = score_if_locked == '' and int(entry.locked_until) or score_if_locked
+  end
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
+  lock_queue(queue, queue_lock_ms)
+
+  local is_rescheduled = awaits_reschedule(entry)
   requeue(entry)
-  if remove == '1' then
+  if is_rescheduled then
+    -- A change made during the run gets one more, whatever came of this one.
+  elseif remove == '1' then
     condemn(entry)
   elseif dead_letter == '1' then
     kill(entry, 'requested', reason)

@@ -1,6 +1,6 @@
 -- How every script is called. All of its keys are on one shard.
 --
---   KEYS  the shard's three keys, then three for each queue
+--   KEYS  the shard's three keys, then four for each queue
 --   ARGV  the time, or '' to use Redis's; the script's parameters; then each queue's name and items
 --
 -- Fields are separated by tabs and items by newlines. Names hold no control characters and other
@@ -51,6 +51,10 @@ local function write_all(command, key, list)
     count = count + redis.call(command, key, unpack(list, first, last))
   end
   return count
+end
+
+local function earlier(first, second)
+  return first and second and math.min(first, second) or first or second
 end
 
 local function push_pair(list, first, second)

@@ -1,14 +1,15 @@
 -- An entry and its transitions. codec.ts reads and writes the same line.
 
-local ENTRY_FIELDS = 22
+local ENTRY_FIELDS = 24
 local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
-local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%s\t'
+local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%s\t%d\t%s\t'
 
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 local function decode(id, line)
   local generation, revision, added_at, expires_at, content_bytes, version, trail, lease,
     settled_as, score, locked_until, attempt, acks, nacks, consecutive_acks, consecutive_nacks,
-    phase, due_at, outlived, leased_until, death, breakpoint = string.match(line, ENTRY_PATTERN)
+    phase, due_at, outlived, leased_until, reschedule, rescheduled, death, breakpoint =
+    string.match(line, ENTRY_PATTERN)
   if not generation then return false end
   return {
     id = id,
@@ -33,6 +34,8 @@ local function decode(id, line)
     due_at = tonumber(due_at),
     outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
     leased_until = tonumber(leased_until), -- the lease that a mark for removal interrupted, or 0
+    reschedule = reschedule, -- its count, score and unlock time, separated by spaces; or ''
+    rescheduled = tonumber(rescheduled),
     death = death, -- a JSON array of cause and reason, or ''
     breakpoint = breakpoint,
   }
@@ -43,7 +46,8 @@ local function encode(entry)
     entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
     entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
     entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
-    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.death) .. entry.breakpoint
+    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.reschedule,
+    entry.rescheduled, entry.death) .. entry.breakpoint
 end
 
 local function is_expired(entry)
@@ -64,7 +68,18 @@ local function enter(entry, phase, due_at)
   if phase ~= 'removing' then entry.leased_until = 0 end
 end
 
+local function awaits_reschedule(entry)
+  return entry.reschedule ~= '' and tonumber(string.match(entry.reschedule, '^%d+')) > entry.rescheduled
+end
+
+-- Every way back into the queue leads through here, so that none can forget a reschedule.
 local function requeue(entry)
+  if awaits_reschedule(entry) then
+    local count, score, locked_until = string.match(entry.reschedule, '(%S+) (%S+) (%S+)')
+    if entry.locked_until == FOREVER_MS then entry.attempt = 0 end
+    entry.rescheduled, entry.death = tonumber(count), ''
+    entry.score, entry.locked_until = score, tonumber(locked_until)
+  end
   if entry.death ~= '' then
     enter(entry, 'dying', now())
   elseif entry.locked_until > 0 and entry.locked_until > now() then
@@ -102,7 +117,7 @@ local function kill(entry, cause, reason)
 end
 
 local function is_last_attempt(entry, settings)
-  return settings.max_attempts ~= nil and entry.attempt >= settings.max_attempts
+  return entry.attempt >= (settings.max_attempts or math.huge)
 end
 
 local function give_up(entry, settings, reason)

@@ -4,6 +4,7 @@
 --   entries    hash: id -> entry
 --   order      sorted set: ready ids by score; below zero, a band for each other phase, by due time
 --   retention  sorted set: ids by expiry, then those that never expire by their last add
+--   turns      sorted set, shared by the prefix's queues: see turns.lua
 --
 -- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
 
@@ -17,8 +18,9 @@ local BANDS = {
 local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
 
 local function order_place(entry)
-  if entry.phase == 'ready' then return { score = entry.score } end
-  return { score = int(BANDS[entry.phase] + entry.due_at), head = entry.phase, at = entry.due_at }
+  if entry.phase == 'ready' then return { score = entry.score, phase = 'ready' } end
+  local score = int(BANDS[entry.phase] + entry.due_at)
+  return { score = score, phase = entry.phase, head = entry.phase, at = entry.due_at }
 end
 
 local function retention_place(entry)
@@ -36,12 +38,12 @@ local function new_queue(name, first_key)
     entries_key = KEYS[first_key],
     order = { key = KEYS[first_key + 1], place_of = order_place, places = {} },
     retention = { key = KEYS[first_key + 2], place_of = retention_place, places = {} },
+    turns_key = KEYS[first_key + 3],
     entries = {}, -- false for an id that is known to have none
     changed = {},
     is_changed = {},
     heads = {},
     stale_heads = {},
-    size = 0,
     spent = {}, -- the entries whose last attempt was found timed out
   }
 end
@@ -82,7 +84,7 @@ end
 -- Has the summary and the agenda worked out afresh from the sets.
 local function distrust_summary(queue)
   for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
-  queue.is_distrusted, queue.needs_replanning = true, true
+  queue.is_distrusted = true
 end
 
 -- The entries of ids that were read from a set. An id whose entry is lost is cleared from the sets.
@@ -115,23 +117,31 @@ local function due_entries(queue, head, limit)
 end
 
 -- Takes back the leases, or the locks, that have ended. Returns how many.
-local function reclaim(queue, phase, stamp)
-  local entries = due_entries(queue, phase, STEP_LIMIT)
+local function reclaim(queue, phase, stamp, limit)
+  local entries = due_entries(queue, phase, limit or STEP_LIMIT)
   for _, entry in ipairs(entries) do
     if phase == 'leased' then entry.score = '0' end
-    if phase == 'leased' and is_last_attempt(entry, queue.settings) and not is_expired(entry) then
+    local is_spent = phase == 'leased' and is_last_attempt(entry, queue.settings)
+    if is_spent and not (is_expired(entry) or awaits_reschedule(entry)) then
       take_step(entry, stamp)
       give_up(entry, queue.settings, TIMEOUT_REASON)
       table.insert(queue.spent, entry)
     else
-      enter(entry, 'ready', 0)
+      requeue(entry)
     end
     save(queue, entry)
   end
   return #entries
 end
 
-local function track_head(queue, old, new)
+local function tally(queue, place, change)
+  local phase = place and place.phase
+  if phase == 'ready' or phase == 'leased' then queue[phase] = queue[phase] + change end
+end
+
+local function track_move(queue, old, new)
+  tally(queue, old, -1)
+  tally(queue, new, 1)
   if old and old.head and old.at == queue.heads[old.head] then
     queue.stale_heads[old.head] = true
   end
@@ -142,20 +152,23 @@ end
 
 -- Moves the changed ids to their places in a set. Returns by how much it grew.
 local function write_set(queue, set)
-  local added, removed = {}, {}
+  local added, removed, inserted = {}, {}, 0
   for _, id in ipairs(queue.changed) do
     local entry = queue.entries[id]
     local old, new = set.places[id], entry and set.place_of(entry) or nil
     if new and not (old and old.score == new.score) then
       push_pair(added, new.score, id)
-      track_head(queue, old, new)
+      if not old then inserted = inserted + 1 end
+      track_move(queue, old, new)
     elseif old and not new then
       removed[#removed + 1] = id
-      track_head(queue, old, nil)
+      track_move(queue, old, nil)
     end
     set.places[id] = new
   end
-  return write_all('ZADD', set.key, added) - write_all('ZREM', set.key, removed)
+  -- Otherwise an id whose entry was lost has moved from a place that is still counted.
+  if write_all('ZADD', set.key, added) ~= inserted then distrust_summary(queue) end
+  return inserted - write_all('ZREM', set.key, removed)
 end
 
 local function write_entries(queue)
@@ -177,9 +190,16 @@ local function write_queue(queue)
   write_entries(queue)
   write_set(queue, queue.order)
   queue.size = queue.size + write_set(queue, queue.retention)
-  if queue.is_distrusted then queue.size = redis.call('ZCARD', queue.retention.key) end
+  if queue.is_distrusted then
+    queue.size = redis.call('ZCARD', queue.retention.key)
+    queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
+    queue.leased = redis.call('ZCOUNT', queue.order.key, int(BANDS.leased), '(0')
+  end
+  local is_known_empty = { leased = queue.leased == 0, locked = queue.ready + queue.leased == queue.size }
   for _, head in ipairs(HEADS) do
-    if queue.stale_heads[head] then
+    if is_known_empty[head] and not queue.is_distrusted then
+      queue.heads[head] = nil
+    elseif queue.stale_heads[head] then
       local first, base = range_of_head(queue, head, BAND_WIDTH - 1, 'WITHSCORES', 'LIMIT', '0', '1')
       queue.heads[head] = first[2] and tonumber(first[2]) - base or nil
     end

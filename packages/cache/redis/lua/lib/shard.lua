@@ -1,5 +1,5 @@
 -- Opens the call's queues and commits them, keeping the shard's indexes true: the summaries, the
--- total, the agenda and the names. Because of those, nothing ever has to scan for a queue.
+-- total, the agenda, the names and the turns. So nothing ever has to scan for a queue.
 
 local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
 local TASK_BANDS = { spread = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
@@ -7,12 +7,8 @@ for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
 
 local shard = { queues = {} }
 
-local function earlier(first, second)
-  return first and second and math.min(first, second) or first or second
-end
-
 local function excess_of(queue)
-  return queue.size - (queue.settings.max_elements or math.huge)
+  return math.max(0, queue.size - (queue.settings.max_elements or math.huge))
 end
 
 -- When each task is next due; nil for never.
@@ -20,39 +16,35 @@ local function agenda_of(queue)
   return {
     timeout = queue.heads.leased,
     unlock = queue.heads.locked,
-    ttl = earlier(queue.heads.expiry, queue.heads.removing),
-    ['max-elements'] = excess_of(queue) > 0 and 0 or nil,
+    ttl = not holds_entries(queue) and rests_at(queue) or earlier(queue.heads.expiry, queue.heads.removing),
+    ['max-elements'] = queue.excess > 0 and 0 or nil,
     ['dead-letters'] = queue.heads.dying,
   }
 end
 
--- False for a queue without entries, which so leaves nothing behind.
-local function summary_of(queue)
-  if queue.size <= 0 and not queue.heads.removing then return false end
-  local fields = { int(queue.size) }
-  for index, head in ipairs(HEADS) do
-    fields[index + 1] = queue.heads[head] and int(queue.heads[head]) or ''
-  end
-  return table.concat(fields, '\t')
-end
-
 local function summary_field(queue) return 'queue:' .. queue.name end
 
+local function apply_settings(queue)
+  queue.settings = inherit(queue.lines.queue, queue.lines.prefix)
+  queue.is_paused_itself = queue.settings.paused and inherit(queue.lines.queue).paused
+end
+
 local function restore(queue, summary, own, defaults)
-  if summary then
-    local fields = fields_of(summary)
-    queue.size = tonumber(fields[1])
-    for index, head in ipairs(HEADS) do queue.heads[head] = tonumber(fields[index + 1]) end
-  end
+  restore_summary(queue, summary)
   queue.lines = { queue = own, prefix = defaults }
-  queue.settings = inherit(own, defaults)
-  queue.before = { summary = summary, size = queue.size, agenda = agenda_of(queue) }
+  apply_settings(queue)
+  queue.before = {
+    summary = summary,
+    size = queue.size,
+    holds_entries = holds_entries(queue),
+    agenda = summary and agenda_of(queue) or {},
+  }
 end
 
 local function open_queues()
-  local fields = { 'recovered', 'size' }
-  for index = 1, #KEYS / 3 - 1 do
-    local queue = new_queue(ARGV[2 * index + 1], 3 * index + 1)
+  local fields = { 'recovered', 'size', 'ticket' }
+  for index = 1, (#KEYS - 3) / 4 do
+    local queue = new_queue(ARGV[2 * index + 1], 4 * index)
     queue.items = ARGV[2 * index + 2]
     shard.queues[index] = queue
     table.insert(fields, summary_field(queue))
@@ -60,48 +52,59 @@ local function open_queues()
   end
   local values = redis.call('HMGET', SHARD, unpack(fields))
   shard.is_recovered, shard.size = values[1] == '1', tonumber(values[2] or '0')
+  shard.ticket = tonumber(values[3] or '0')
+  shard.saved_ticket = shard.ticket
   for index, queue in ipairs(shard.queues) do
-    restore(queue, unpack(values, 3 * index, 3 * index + 2))
+    restore(queue, unpack(values, 3 * index + 1, 3 * index + 3))
   end
   return shard.queues
 end
 
 -- A task with nothing due moves to the end of its band, which saves a ZREM beside the ZADD. The
--- queue leaves the agenda with its last entry.
-local function note_agenda(queue, writes)
-  local agenda, is_empty = agenda_of(queue), not summary_of(queue)
+-- queue leaves the agenda with its summary.
+local function note_agenda(queue, summary, writes)
+  local agenda = agenda_of(queue)
   for _, task in ipairs(TASKS) do
     local member = task .. ':' .. queue.name
-    if is_empty then
+    if not summary then
       if queue.before.summary or queue.is_distrusted then table.insert(writes.unscheduled, member) end
-    elseif queue.needs_replanning or agenda[task] ~= queue.before.agenda[task] then
+    elseif queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
       push_pair(writes.scheduled, int(TASK_BANDS[task] + (agenda[task] or FOREVER_MS)), member)
     end
   end
 end
 
-local function note_summary(queue, writes)
-  local summary = summary_of(queue)
+local function note_summary(queue, summary, writes)
   if summary == queue.before.summary then return end
   if summary then
     push_pair(writes.fields, summary_field(queue), summary)
-    if not queue.before.summary then push_pair(writes.named, '0', queue.name) end
   else
     table.insert(writes.cleared, summary_field(queue))
+  end
+  if holds_entries(queue) == queue.before.holds_entries then return end
+  if holds_entries(queue) then
+    push_pair(writes.named, '0', queue.name)
+  else
     table.insert(writes.unnamed, queue.name)
   end
 end
 
 local function commit()
   local writes = { fields = {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
-  local growth = 0
+  local turn_writes, growth = {}, 0
   for _, queue in ipairs(shard.queues) do
     write_queue(queue)
     growth = growth + queue.size - queue.before.size
-    note_summary(queue, writes)
-    note_agenda(queue, writes)
+    queue.excess = excess_of(queue)
+    forget_flow_at_rest(queue)
+    note_turn(shard, queue, turn_writes)
+    local summary = summary_of(queue)
+    note_summary(queue, summary, writes)
+    note_agenda(queue, summary, writes)
   end
   if growth ~= 0 then push_pair(writes.fields, 'size', int(shard.size + growth)) end
+  if shard.ticket ~= shard.saved_ticket then push_pair(writes.fields, 'ticket', int(shard.ticket)) end
+  write_turns(turn_writes)
   write_all('HSET', SHARD, writes.fields)
   write_all('HDEL', SHARD, writes.cleared)
   write_all('ZADD', AGENDA, writes.scheduled)

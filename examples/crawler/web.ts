@@ -1,0 +1,39 @@
+/** A make-believe web on loopback, which notes how politely each of its sites is treated. */
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+
+export const GAP_MS = 1000;
+export const RETRY_AFTER_MS = 3000;
+export const PAGES = ['/', '/about', '/news'];
+
+/** Answers its first request with a 429. */
+export const TOUCHY_SITE = 'site0.test';
+
+export interface Web {
+  /** Takes `/<host><path>`. */
+  url: string;
+  /** By host: when each request came. */
+  visits: Map<string, number[]>;
+  stop(): void;
+}
+
+export async function startWeb(): Promise<Web> {
+  const visits = new Map<string, number[]>();
+  const server = createServer((request, response) => {
+    const [, host = '', path] = /^\/([^/]+)(.*)/.exec(request.url ?? '') ?? [];
+    const times = [...(visits.get(host) ?? []), Date.now()];
+    visits.set(host, times);
+    if (host === TOUCHY_SITE && times.length === 1) {
+      response.writeHead(429, { 'retry-after': String(RETRY_AFTER_MS / 1000) }).end();
+    } else {
+      response.end(JSON.stringify({ links: path === '/' ? PAGES : [] }));
+    }
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    visits,
+    stop: () => server.close().closeAllConnections(),
+  };
+}
