@@ -1,4 +1,5 @@
 /** Turns the app's context into the construct's props. It looks nothing up, so it works offline. */
+import { Duration } from 'aws-cdk-lib';
 import { Certificate } from 'aws-cdk-lib/aws-certificatemanager';
 import { Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Vpc } from 'aws-cdk-lib/aws-ec2';
@@ -8,7 +9,7 @@ import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import type { DeckardQueueProps } from './construct/index.ts';
+import type { DeckardQueueProps, MetricsOptions } from './construct/index.ts';
 import type { ContextValues } from './context-values.ts';
 
 type Props = DeckardQueueProps;
@@ -31,6 +32,7 @@ export function propsFrom(scope: Construct, values: ContextValues): Props {
     domain: domainFrom(scope, values),
     throttle: { rateLimit: values.integer('rateLimit'), burstLimit: values.integer('burstLimit') },
     ...vpcFrom(scope, values),
+    ...telemetryFrom(values, secret),
     logRetention: retentionFrom(values),
     alarmTopic: topicArn ? Topic.fromTopicArn(scope, 'AlarmTopic', topicArn) : undefined,
     memorySize: values.integer('memorySize'),
@@ -83,6 +85,29 @@ function storageFrom(
   }
   const name = values.text('table');
   return { type: 'dynamodb', table: name ? Table.fromTableName(scope, 'table', name) : undefined };
+}
+
+function telemetryFrom(
+  values: ContextValues,
+  secret: SecretNamed,
+): Pick<Props, 'metrics' | 'tracing' | 'audit'> {
+  const metricsOptions = (): MetricsOptions => {
+    const minutes = values.integer('staleAfterMinutes');
+    return {
+      maxQueues: values.integer('metricsMaxQueues'),
+      staleAfter: minutes ? Duration.minutes(minutes) : undefined,
+    };
+  };
+  const type = values.choice('tracing', ['xray', 'otlp']);
+  const auditSecret = secret('auditSecret');
+  return {
+    metrics: values.flag('metrics') === false ? false : metricsOptions(),
+    tracing:
+      type === 'otlp'
+        ? { type, endpoint: values.required('otlpEndpoint', 'with tracing=otlp') }
+        : type && { type },
+    audit: auditSecret && { secret: auditSecret, index: values.text('auditIndex') },
+  };
 }
 
 function domainFrom(scope: Construct, values: ContextValues): Props['domain'] {

@@ -1,3 +1,4 @@
+import { Names } from 'aws-cdk-lib';
 import type { IAlarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
@@ -6,15 +7,18 @@ import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import { type FunctionName, meets, type Right, ROUTES } from '#api';
-import { TASKS, type Task } from '#core';
+import { TASKS } from '#core';
+import { createAlarms, failing, queueAlarms, requestsFailing } from './alarms.ts';
+import { createDashboard } from './dashboard.ts';
 import { createCache, createStorage, grantSecret, secretIdOf } from './engines.ts';
-import { createLogGroup, QueueFunction, TABLE_ACTIONS } from './functions.ts';
+import { createLogGroup, QueueFunction, TABLE_ACTIONS, type Worker } from './functions.ts';
 import type { Gateway } from './gateway.ts';
 import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
 import type { DeckardQueueProps } from './props.ts';
 import { createRestGateway } from './rest-gateway.ts';
 import { schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
+import { allowShipping, subscribe, telemetryEnvironment } from './telemetry.ts';
 import { refuse, validate } from './validate.ts';
 
 /** Under the gateway's own limit, so that no function works on for a caller who has been cut off. */
@@ -31,9 +35,11 @@ export class DeckardQueue extends Construct {
   readonly table: ITable | undefined;
   /** In a VPC: the functions' group, which your Redis or MongoDB must admit. */
   readonly securityGroup: ISecurityGroup | undefined;
-  /** By name: add, pull, ack, nack, admin, dlq, each housekeeper task, and authorizer if there is one. */
+  /** By name: add, pull, ack, nack, admin, dlq, each housekeeper task, and any authorizer or audit-shipper. */
   readonly functions: Record<string, LambdaFunction> = {};
   readonly alarms: IAlarm[] = [];
+  /** The dimension `service` of its CloudWatch metrics, whose namespace is `Deckard`. */
+  readonly metricsService: string;
 
   readonly #props: DeckardQueueProps;
   readonly #gateway: Gateway;
@@ -42,11 +48,13 @@ export class DeckardQueue extends Construct {
     super(scope, id);
     validate(props);
     this.#props = props;
+    this.metricsService = Names.uniqueResourceName(this, { maxLength: 100, separator: '-' });
     const network = createNetwork(this, props);
     const cache = createCache(this, props.cache ?? { type: 'upstash' }, network);
     const storage = createStorage(this, props.storage ?? { type: 'dynamodb' });
     const authorizer = this.#createAuthorizer();
     const environment = {
+      ...telemetryEnvironment(this.metricsService, props),
       ...cache.environment,
       ...storage.environment,
       DECKARD_GATEWAY_AUTH: props.auth?.type ?? 'iam',
@@ -55,11 +63,7 @@ export class DeckardQueue extends Construct {
       }),
     };
 
-    const create = (
-      name: FunctionName | Task,
-      entry: string,
-      timeoutSeconds: number,
-    ): QueueFunction => {
+    const create = (name: Worker, entry: string, timeoutSeconds: number): QueueFunction => {
       const created = new QueueFunction(this, name, props, {
         entry,
         timeoutSeconds,
@@ -71,13 +75,19 @@ export class DeckardQueue extends Construct {
       this.functions[name] = created.lambda;
       return created;
     };
+    const { audit, alarmTopic } = props;
+    const shipper = audit && create('audit-shipper', 'audit-shipper', TASK_TIMEOUT_SECONDS);
+    if (shipper) allowShipping(shipper, audit);
     for (const name of new Set(ROUTES.map(({ servedBy }) => servedBy))) {
-      create(name, name, REQUEST_TIMEOUT_SECONDS);
+      const created = create(name, name, REQUEST_TIMEOUT_SECONDS);
+      if (shipper) subscribe(created, shipper);
     }
-    for (const task of TASKS) {
+    for (const task of TASKS.filter((each) => each !== 'audit' || audit)) {
       const created = create(task, `housekeeper/${task}`, TASK_TIMEOUT_SECONDS);
       schedule(created, task);
-      this.alarms.push(...watch(created, task, props.alarmTopic));
+      this.alarms.push(...watch(created, task, alarmTopic));
+      if (shipper && task === 'audit') allowShipping(created, audit);
+      else if (shipper) subscribe(created, shipper);
     }
 
     this.#gateway = (props.api === 'rest' ? createRestGateway : createHttpGateway)(this, {
@@ -92,6 +102,19 @@ export class DeckardQueue extends Construct {
       tracing: props.gatewayTracing ?? false,
       setsAccountLogRole: props.gatewayLogRole ?? true,
     });
+    this.alarms.unshift(
+      ...createAlarms(this, alarmTopic, {
+        RequestsFailing: requestsFailing(this.#gateway.serverErrors),
+        ...queueAlarms(this.metricsService, props),
+        ...(shipper && {
+          AuditShipperFailing: failing(
+            shipper.lambda,
+            "Deckard's audit entries may be lost. The shipper's log says why.",
+          ),
+        }),
+      }),
+    );
+    if (props.metrics !== false) createDashboard(this, this.metricsService, this.alarms);
     this.url = this.#gateway.url;
     this.domainTarget = this.#gateway.domainTarget;
     this.table = storage.table;
@@ -111,6 +134,11 @@ export class DeckardQueue extends Construct {
   /** Allows the `dlq/` calls, among them `dlq/redrive`, which can add to any queue. */
   grantDeadLetters(grantee: IGrantable): Grant {
     return this.#grant(grantee, 'dlq');
+  }
+
+  /** Allows `GET /metrics`. */
+  grantMetrics(grantee: IGrantable): Grant {
+    return this.#grant(grantee, 'metrics');
   }
 
   /** Allows every call. */

@@ -2,7 +2,13 @@ import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import {
+  Architecture,
+  Code,
+  Function as LambdaFunction,
+  Runtime,
+  Tracing,
+} from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { FunctionName } from '#api';
@@ -19,13 +25,16 @@ const CHANGE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
 /** Also for whoever may move a message to the dead-letter log. */
 const CREATE: TableAction[] = [...CHANGE, 'PutItem'];
 
+/** The functions that reach the engines. */
+export type Worker = FunctionName | Task | 'audit-shipper';
+
 /** All that each function ever asks of storage. The deployment test refuses it anything else. */
-export const TABLE_ACTIONS: Record<FunctionName | Task, TableAction[]> = {
+export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
   add: [...CREATE, 'Scan'],
   pull: [...CREATE, 'Scan'],
   ack: CHANGE,
   nack: CREATE,
-  admin: [...CHANGE, 'Scan'],
+  admin: [...CREATE, 'Scan'],
   dlq: CREATE,
   timeout: CREATE,
   unlock: [],
@@ -33,6 +42,10 @@ export const TABLE_ACTIONS: Record<FunctionName | Task, TableAction[]> = {
   'max-elements': CHANGE,
   'dead-letters': CREATE,
   recovery: [...CHANGE, 'Scan'],
+  // Like any reader of a log, it may have to void a position.
+  metrics: ['BatchGetItem', 'PutItem'],
+  audit: CREATE,
+  'audit-shipper': CREATE,
 };
 
 /** What Lambda does in a function's name to attach it to a VPC. */
@@ -64,6 +77,7 @@ export function createLogGroup(scope: Construct, id: string, props: DeckardQueue
 export class QueueFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly role: Role;
+  readonly logGroup: LogGroup;
 
   constructor(scope: Construct, id: string, props: DeckardQueueProps, options: FunctionOptions) {
     super(scope, id);
@@ -72,6 +86,7 @@ export class QueueFunction extends Construct {
     if (!existsSync(bundle)) throw new Error(`${bundle} is missing: run "npm run build"`);
 
     const logGroup = createLogGroup(this, 'Logs', props);
+    this.logGroup = logGroup;
     this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
     this.role.addToPolicy(
       new PolicyStatement({
@@ -79,7 +94,14 @@ export class QueueFunction extends Construct {
         resources: [logGroup.logGroupArn],
       }),
     );
-    if (network) this.#allowNetworking();
+    if (network)
+      this.role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));
+    if (network || props.tracing?.type === 'xray') {
+      Validations.of(this.role).acknowledge({
+        id: 'AwsSolutions-IAM5[Resource::*]',
+        reason: "The network interface actions, and X-Ray's, can be granted only on all resources.",
+      });
+    }
 
     this.lambda = new LambdaFunction(this, 'Function', {
       description: `Deckard: ${entry}`,
@@ -92,6 +114,7 @@ export class QueueFunction extends Construct {
       environment: { ...options.environment, ...(props.debug && { DECKARD_DEBUG: 'true' }) },
       role: this.role,
       logGroup,
+      tracing: props.tracing?.type === 'xray' ? Tracing.ACTIVE : undefined,
       ...(network && {
         vpc: network.vpc,
         vpcSubnets: { subnets: network.subnets },
@@ -101,14 +124,6 @@ export class QueueFunction extends Construct {
     Validations.of(this.lambda).acknowledge({
       id: 'AwsSolutions-L1',
       reason: 'The bundles are tested on Node 24, which Lambda supports until April 2028.',
-    });
-  }
-
-  #allowNetworking(): void {
-    this.role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));
-    Validations.of(this.role).acknowledge({
-      id: 'AwsSolutions-IAM5[Resource::*]',
-      reason: 'Lambda requires the network interface actions on all resources.',
     });
   }
 }

@@ -1,5 +1,6 @@
 /** What the two kinds of API have in common. */
 import { Duration } from 'aws-cdk-lib';
+import type { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ILogGroup } from 'aws-cdk-lib/aws-logs';
 import type { FunctionName, Route } from '#api';
@@ -43,5 +44,6 @@ export interface Gateway {
   url: string;
   /** Where the custom domain's DNS record must point. */
   domainTarget: string | undefined;
+  serverErrors: Metric;
   arnOf(route: Route): string;
 }

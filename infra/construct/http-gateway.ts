@@ -83,6 +83,7 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
   return {
     url: domain ? `https://${domain.name}` : api.apiEndpoint,
     domainTarget: domainName?.regionalDomainName,
+    serverErrors: api.metricServerError(),
     arnOf: ({ method, path }) => api.arnForExecuteApi(method, path),
   };
 }

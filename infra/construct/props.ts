@@ -1,3 +1,4 @@
+import type { Duration } from 'aws-cdk-lib';
 import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
@@ -57,6 +58,28 @@ export interface DomainOptions {
   };
 }
 
+export interface MetricsOptions {
+  /** How many prefixes get metrics of their own, each of which is billed. Default: 10. */
+  readonly maxQueues?: number;
+  /** An alarm sounds when a message has gone this long without an ack. Default: one day. */
+  readonly staleAfter?: Duration;
+}
+
+export type TracingOptions =
+  | { readonly type: 'xray' }
+  | {
+      readonly type: 'otlp';
+      /** A collector's gRPC address, such as `https://collector.example.com:4317`. */
+      readonly endpoint: string;
+    };
+
+export interface AuditOptions {
+  /** Holds `{"address": ..., "user": ..., "password": ...}` for Elasticsearch or OpenSearch. */
+  readonly secret: ISecret;
+  /** Default: `deckard`. */
+  readonly index?: string;
+}
+
 export interface DeckardQueueProps {
   /** Default: Upstash. */
   readonly cache?: CacheOptions;
@@ -85,6 +108,13 @@ export interface DeckardQueueProps {
    * for isolated subnets, which have no other way to them.
    */
   readonly vpcEndpoints?: boolean;
+
+  /** False: no CloudWatch metrics, dashboard, or alarms that need them. `/metrics` still works. */
+  readonly metrics?: MetricsOptions | false;
+  /** Default: none. */
+  readonly tracing?: TracingOptions;
+  /** Default: none. */
+  readonly audit?: AuditOptions;
 
   /** Default: one month. */
   readonly logRetention?: RetentionDays;

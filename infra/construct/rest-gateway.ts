@@ -94,6 +94,7 @@ export function createRestGateway(scope: Construct, options: GatewayOptions): Ga
       ? `https://${domain.name}`
       : `https://${api.restApiId}.execute-api.${region}.${urlSuffix}/${STAGE}`,
     domainTarget: api.domainName?.domainNameAliasDomainName,
+    serverErrors: api.metricServerError(),
     arnOf: ({ method, path }) => api.arnForExecuteApi(method, path, STAGE),
   };
 }

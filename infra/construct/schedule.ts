@@ -1,15 +1,10 @@
 import { Duration, Stack } from 'aws-cdk-lib';
-import {
-  Alarm,
-  type AlarmProps,
-  ComparisonOperator,
-  TreatMissingData,
-} from 'aws-cdk-lib/aws-cloudwatch';
-import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import { type Alarm, ComparisonOperator, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Task } from '#core';
+import { createAlarms, failing, PERIOD } from './alarms.ts';
 import type { QueueFunction } from './functions.ts';
 
 /** Under the minute between runs. */
@@ -17,8 +12,6 @@ export const TASK_TIMEOUT_SECONDS = 55;
 
 /** The least that Scheduler and Lambda allow. */
 const MAX_EVENT_AGE_SECONDS = 60;
-
-const PERIOD = Duration.minutes(5);
 
 /** Runs a task every minute. Neither Scheduler nor Lambda retries: the next run is the retry. */
 export function schedule(scope: QueueFunction, task: Task): void {
@@ -52,15 +45,8 @@ export function schedule(scope: QueueFunction, task: Task): void {
 
 export function watch(scope: QueueFunction, task: Task, topic: ITopic | undefined): Alarm[] {
   const { lambda } = scope;
-  const alarms: Record<string, AlarmProps> = {
-    Failing: {
-      alarmDescription: `Deckard's ${task} task failed. Its log group says why.`,
-      metric: lambda.metricErrors({ period: PERIOD }),
-      comparisonOperator: ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
-      threshold: 1,
-      evaluationPeriods: 1,
-      treatMissingData: TreatMissingData.NOT_BREACHING,
-    },
+  return createAlarms(scope, topic, {
+    Failing: failing(lambda, `Deckard's ${task} task failed. Its log group says why.`),
     Stopped: {
       alarmDescription: `Deckard's ${task} task has not run for ten minutes. Check its schedule, and Lambda's throttles.`,
       metric: lambda.metricInvocations({ period: PERIOD }),
@@ -69,13 +55,5 @@ export function watch(scope: QueueFunction, task: Task, topic: ITopic | undefine
       evaluationPeriods: 2,
       treatMissingData: TreatMissingData.BREACHING,
     },
-  };
-  return Object.entries(alarms).map(([id, props]) => {
-    const alarm = new Alarm(scope, id, props);
-    if (topic) {
-      alarm.addAlarmAction(new SnsAction(topic));
-      alarm.addOkAction(new SnsAction(topic));
-    }
-    return alarm;
   });
 }

@@ -1,10 +1,12 @@
 import { Token } from 'aws-cdk-lib';
+import { MAX_TALLIED_PREFIXES } from '#core';
 import type { DeckardQueueProps } from './props.ts';
 
 /** By option, each of its types and the other fields that the type takes; a required one ends in `!`. */
 const TYPES = {
   cache: { upstash: ['secret'], redis: ['secret!', 'cluster'], elasticache: [] },
   storage: { dynamodb: ['table'], mongodb: ['secret!', 'database'] },
+  tracing: { xray: [], otlp: ['endpoint!'] },
   auth: { iam: [], tokens: ['secret'] },
 } satisfies Record<string, Record<string, string[]>>;
 
@@ -58,6 +60,15 @@ export function validate(props: DeckardQueueProps): void {
       isOutside(throttle?.rateLimit, 1) || isOutside(throttle?.burstLimit, 1),
       'throttle limits must be whole numbers above 0',
     ],
+    [
+      isOutside(props.metrics ? props.metrics.maxQueues : undefined, 0, MAX_TALLIED_PREFIXES),
+      `metrics.maxQueues must be from 0 to ${MAX_TALLIED_PREFIXES}`,
+    ],
+    [props.audit && !props.audit.secret, 'audit needs a secret'],
+    [
+      createsVpc && (props.audit || props.tracing?.type === 'otlp'),
+      'ElastiCache with audit or OTLP needs a vpc from which they can be reached',
+    ],
     [isOutside(props.memorySize, 256, 10_240), 'memorySize must be from 256 to 10240'],
     [
       isOutside(props.recoveryReadUnitsPerMinute, 1, 1e9),
@@ -68,6 +79,7 @@ export function validate(props: DeckardQueueProps): void {
     ...typeFaults('cache', cache),
     ...typeFaults('storage', storage),
     ...typeFaults('auth', props.auth),
+    ...typeFaults('tracing', props.tracing),
     ...rules.filter(([isBroken]) => isBroken).map(([, fault]) => fault),
   ]);
 }

@@ -1,20 +1,22 @@
 /** Who may make which call, on which queues. */
 import { ApiError, prefixOf } from '#contract';
 
-export const RIGHTS = ['produce', 'consume', 'dlq', 'admin'] as const;
+export const RIGHTS = ['produce', 'consume', 'dlq', 'metrics', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
 
 /** What a route needs: a right, any right at all, or nothing. */
 export type Need = Right | 'any' | 'nothing';
 
 export interface Caller {
+  /** For the audit. */
+  name: string;
   rights: readonly Right[];
   /** Omitted: every queue. */
   prefixes?: string[];
 }
 
-export const UNRESTRICTED: Caller = { rights: ['admin'] };
-export const NOBODY: Caller = { rights: [] };
+export const unrestricted = (name: string): Caller => ({ name, rights: ['admin'] });
+export const NOBODY: Caller = { name: 'anonymous', rights: [] };
 
 export function meets(rights: readonly Right[], need: Need): boolean {
   if (need === 'nothing') return true;
@@ -43,6 +45,8 @@ export function requirePrefixes({ prefixes }: Caller, request: object): void {
   const message = `${field} must name a queue within this token's prefixes`;
   throw new ApiError('permission_denied', message, field);
 }
+
+export const firstQueueIn = (request: object): string | undefined => namesIn(request)[0]?.[1];
 
 /** Beside `queue_prefix`, `queue` only narrows the request. */
 function namesIn(request: NamingQueues): [field: string, name: string | undefined][] {

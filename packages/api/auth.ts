@@ -1,7 +1,7 @@
 /** The ways to learn who is calling. Each throws for a caller that it cannot place. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { ApiError } from '#contract';
-import { type Caller, UNRESTRICTED } from './access.ts';
+import { type Caller, NOBODY, unrestricted } from './access.ts';
 import { type GatewayEvent, headerOf } from './events.ts';
 
 export type Identify = (event: GatewayEvent) => Caller;
@@ -15,7 +15,7 @@ export function bearerOf(event: Pick<GatewayEvent, 'headers'>): string | undefin
 
 /** One token with every right. Without one, every caller has them. */
 export function byToken(token: string | undefined): Identify {
-  if (token === undefined) return () => UNRESTRICTED;
+  if (token === undefined) return () => unrestricted(NOBODY.name);
   const expected = digestOf(token);
   return (event) => {
     const given = bearerOf(event);
@@ -25,7 +25,7 @@ export function byToken(token: string | undefined): Identify {
     if (!timingSafeEqual(digestOf(given), expected)) {
       throw new ApiError('unauthenticated', 'the bearer token is not valid');
     }
-    return UNRESTRICTED;
+    return unrestricted('token');
   };
 }
 
@@ -40,5 +40,5 @@ export const byAuthorizer: Identify = ({ requestContext: { authorizer } }) => {
 export const byIam: Identify = ({ requestContext: { authorizer, identity } }) => {
   const isSigned = Boolean(authorizer?.iam ?? identity?.userArn);
   if (!isSigned) throw new ApiError('unauthenticated', 'no IAM signature was checked');
-  return UNRESTRICTED;
+  return unrestricted(authorizer?.iam?.userArn ?? identity?.userArn ?? 'iam');
 };

@@ -69,7 +69,11 @@ export function createAuthorizer(tokens: TokenSource, log: Log): AuthorizerHandl
       log.error('Could not check a token', describeError(error));
       throw new Error('Could not check a token; the log has the details');
     });
-    const caller: Caller | undefined = token && { rights: token.rights, prefixes: token.prefixes };
+    const caller: Caller | undefined = token && {
+      name: token.name,
+      rights: token.rights,
+      prefixes: token.prefixes,
+    };
     // The gateway reuses this answer for the token's other routes, so it must cover the stage.
     const stage = event.methodArn.split('/', 2).join('/');
     const statement = {

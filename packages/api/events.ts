@@ -12,7 +12,11 @@ export interface GatewayEvent {
     stage?: string;
     http?: { method: string };
     /** Payload 2.0 puts the authorizer's context under `lambda`. */
-    authorizer?: { caller?: string; lambda?: { caller?: string } | null; iam?: object } | null;
+    authorizer?: {
+      caller?: string;
+      lambda?: { caller?: string } | null;
+      iam?: { userArn?: string };
+    } | null;
     identity?: { userArn?: string | null };
   };
   /** 1.0 */

@@ -5,4 +5,5 @@ export { bodyTooLarge, type GatewayEvent, type GatewayResult } from './events.ts
 export { type ApiHandler, createApiHandler } from './handler.ts';
 export { errorReply } from './replies.ts';
 export { type FunctionName, ROUTES, type Route } from './routes.ts';
-export { createTaskHandler, type TaskHandler } from './scheduled.ts';
+export { createTaskHandler, type Invocation, runWatched, type TaskHandler } from './scheduled.ts';
+export type { Service } from './service.ts';

@@ -7,13 +7,17 @@ const HEADERS_BY_CODE: Partial<Record<ErrorCode, Record<string, string>>> = {
   unavailable: { 'retry-after': '1' },
 };
 
-export function jsonReply(body: object, statusCode = 200): GatewayResult {
+export function textReply(body: string, type: string, statusCode = 200): GatewayResult {
   const headers = {
-    'content-type': 'application/json; charset=utf-8',
+    'content-type': type,
     'cache-control': 'no-store',
     'x-content-type-options': 'nosniff',
   };
-  return { statusCode, headers, body: JSON.stringify(body) };
+  return { statusCode, headers, body };
+}
+
+export function jsonReply(body: object, statusCode = 200): GatewayResult {
+  return textReply(JSON.stringify(body), 'application/json; charset=utf-8', statusCode);
 }
 
 export function errorReply({ code, message, field }: ApiError, extra: object = {}): GatewayResult {

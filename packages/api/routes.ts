@@ -1,19 +1,28 @@
 import { ApiError, CALL_NAMES, type CallName, type Info, parseRequest } from '#contract';
 import { type Context, call, health } from '#core';
 import manifest from '#manifest' with { type: 'json' };
-import { type Caller, type Need, type Right, requirePrefixes } from './access.ts';
+import type { Telemetry, Watch } from '#telemetry';
+import { type Caller, firstQueueIn, type Need, type Right, requirePrefixes } from './access.ts';
 import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
-import { errorReply, jsonReply } from './replies.ts';
+import { errorReply, jsonReply, textReply } from './replies.ts';
 
 /** The Lambda functions that serve requests. Each refuses the routes of the others. */
 export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin' | 'dlq';
+
+export interface Serving {
+  context: Context;
+  event: GatewayEvent;
+  caller: Caller;
+  telemetry: Telemetry;
+  attributes: Watch['attributes'];
+}
 
 export interface Route {
   method: 'GET' | 'POST';
   path: string;
   servedBy: FunctionName;
   needs: Need;
-  serve(context: Context, event: GatewayEvent, caller: Caller): Promise<GatewayResult>;
+  serve(serving: Serving): Promise<GatewayResult>;
 }
 
 const SERVED_BY: Record<CallName, FunctionName> = {
@@ -67,6 +76,7 @@ const INFO: Info = {
     'reschedule',
     'wait',
     'listings',
+    'metrics',
   ],
 };
 
@@ -76,15 +86,21 @@ function callRoute(name: CallName): Route {
     path: `/v1/${name}`,
     servedBy: SERVED_BY[name],
     needs: RIGHT_TO_USE[SERVED_BY[name]],
-    async serve(context, event, caller) {
+    async serve({ context, event, caller, attributes }) {
       const request = parseRequest(name, bodyOf(event));
+      attributes.queue = firstQueueIn(request);
       requirePrefixes(caller, request);
       return jsonReply(await call(context, name, request));
     },
   };
 }
 
-async function serveHealth(context: Context): Promise<GatewayResult> {
+async function serveMetrics({ context, caller, telemetry }: Serving): Promise<GatewayResult> {
+  requirePrefixes(caller, {});
+  return textReply(await telemetry.expose(context), 'text/plain; version=0.0.4; charset=utf-8');
+}
+
+async function serveHealth({ context }: Serving): Promise<GatewayResult> {
   const report = await health(context);
   const down = (['cache', 'storage'] as const).filter((engine) => report[engine] === 'down');
   if (down.length === 0) return jsonReply(report);
@@ -101,5 +117,6 @@ export const ROUTES: Route[] = [
     needs: 'any',
     serve: async () => jsonReply(INFO),
   },
+  { method: 'GET', path: '/metrics', servedBy: 'admin', needs: 'metrics', serve: serveMetrics },
   { method: 'GET', path: '/health', servedBy: 'admin', needs: 'nothing', serve: serveHealth },
 ];

@@ -36,6 +36,16 @@ export function openApiDocument(version: string): object {
     paths: {
       ...Object.fromEntries(calls),
       '/v1/info': { get: operation('info', 'Read the version and capabilities', replies.info) },
+      '/metrics': {
+        get: {
+          operationId: 'metrics',
+          summary: "Read the metrics, in Prometheus's format",
+          responses: {
+            200: { description: 'Done', content: { 'text/plain': {} } },
+            default: ERROR,
+          },
+        },
+      },
       '/health': { get: { ...health, security: [] } },
     },
     components: {

@@ -1,17 +1,24 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
-import type { Context } from '#core';
-import { createLog } from '#telemetry';
+import type { Service } from '#api';
+import type { Log } from '#core';
+import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';
 import type { ServiceSettings } from './settings.ts';
+import { openTelemetryParts } from './telemetry.ts';
 
 /** Connects to nothing yet: an engine that is down must not stop start-up. */
-export async function openContext(settings: ServiceSettings): Promise<Context> {
+export async function openContext(
+  settings: ServiceSettings,
+  openMoreParts?: (log: Log) => Promise<TelemetryParts>,
+): Promise<Service> {
   const log = createLog(settings);
+  const parts = { ...(await openTelemetryParts(settings, log)), ...(await openMoreParts?.(log)) };
   return {
     cache: await openCache(settings.cache, settings.storage, log),
     storage: await openStorage(settings.storage, log),
     log,
+    telemetry: new Telemetry(parts),
     patrolBudget: settings.patrolBudget,
     now: Date.now,
     sleep,
@@ -20,6 +27,8 @@ export async function openContext(settings: ServiceSettings): Promise<Context> {
   };
 }
 
-export async function closeContext({ cache, storage }: Context): Promise<void> {
+export async function closeContext({ cache, storage, telemetry, log }: Service): Promise<void> {
+  // First, as what the audit store does not take goes to storage.
+  await telemetry?.close(log);
   await Promise.all([cache.close(), storage.close()]);
 }

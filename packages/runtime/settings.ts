@@ -1,4 +1,5 @@
 import type { PatrolBudget, Task } from '#core';
+import type { LogOptions } from '#telemetry';
 import {
   type CacheSettings,
   readCache,
@@ -6,21 +7,22 @@ import {
   type StorageSettings,
 } from './engine-settings.ts';
 import { isLoopback } from './loopback.ts';
+import { readLogOptions, readTelemetry, type TelemetrySettings } from './telemetry-settings.ts';
 import { type Environment, missing, SettingsError, Variables } from './variables.ts';
 
-export interface ServiceSettings {
+export interface ServiceSettings extends LogOptions {
+  isLambda: boolean;
+  telemetry: TelemetrySettings;
   cache: CacheSettings;
   storage: StorageSettings;
   patrolBudget: PatrolBudget;
   authToken: string | undefined;
   /** Every request must show that the gateway has checked its caller this way. */
   gatewayAuth: 'iam' | 'tokens' | undefined;
-  debug: boolean;
 }
 
-export interface AuthorizerSettings {
+export interface AuthorizerSettings extends LogOptions {
   tokensSecretId: string;
-  debug: boolean;
 }
 
 export interface ServerSettings extends ServiceSettings {
@@ -37,6 +39,8 @@ const TASK_VARIABLES: Record<Task, string> = {
   'max-elements': 'MAX_ELEMENTS',
   'dead-letters': 'DLQ',
   recovery: 'UPDATE',
+  metrics: 'METRICS',
+  audit: 'AUDIT',
 };
 
 /** $0.20 for 100,000 Upstash commands, against $0.125 for a million read units. */
@@ -45,8 +49,6 @@ const READ_UNITS_PER_UPSTASH_COMMAND = 16;
 /** At most $1.30 a month where reads are billed. */
 const METERED_UNITS_PER_MINUTE = 240;
 const UNMETERED_UNITS_PER_MINUTE = 12_000;
-
-const readDebug = (variables: Variables): boolean => variables.flag('DECKARD_DEBUG') ?? false;
 
 export function readServiceSettings(environment: Environment = process.env): ServiceSettings {
   const variables = new Variables(environment);
@@ -62,6 +64,8 @@ export function readServiceSettings(environment: Environment = process.env): Ser
   }
   const isMetered = cache.type === 'UPSTASH' || storage.type === 'DYNAMODB';
   return {
+    isLambda,
+    telemetry: readTelemetry(variables, isLambda),
     cache,
     storage,
     patrolBudget: {
@@ -72,7 +76,7 @@ export function readServiceSettings(environment: Environment = process.env): Ser
     },
     authToken: variables.token('DECKARD_AUTH_TOKEN'),
     gatewayAuth: variables.choice('DECKARD_GATEWAY_AUTH', ['iam', 'tokens']),
-    debug: readDebug(variables),
+    ...readLogOptions(variables),
   };
 }
 
@@ -81,7 +85,7 @@ export function readAuthorizerSettings(environment: Environment = process.env): 
   const name = 'DECKARD_TOKENS_SECRET';
   return {
     tokensSecretId: variables.text(name) ?? missing(name, 'for the authorizer'),
-    debug: readDebug(variables),
+    ...readLogOptions(variables),
   };
 }
 
@@ -94,7 +98,8 @@ export function readServerSettings(environment: Environment = process.env): Serv
   }
   const delays = Object.entries(TASK_VARIABLES).map(([task, name]) => [
     task,
-    variables.durationMs(`DECKARD_HOUSEKEEPER_TASK_${name}_DELAY`) ?? 1000,
+    variables.durationMs(`DECKARD_HOUSEKEEPER_TASK_${name}_DELAY`) ??
+      (task === 'metrics' ? 60_000 : 1000),
   ]);
   const keepsHouse = variables.flag('DECKARD_HOUSEKEEPER_ENABLED') ?? true;
   return {

@@ -1,11 +1,12 @@
-import { closeContext, openContext, readServerSettings, SettingsError } from '#runtime';
+import { closeContext, readServerSettings, SettingsError } from '#runtime';
+import { openAuditingContext } from '#runtime/audit';
 import { startServer } from './server.ts';
 
 async function main(): Promise<void> {
   // The listeners stay: Ctrl-C reaches this process twice, from the terminal and through npm.
   const signalled = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
   const settings = readServerSettings();
-  const context = await openContext(settings);
+  const context = await openAuditingContext(settings);
   try {
     const server = await startServer(context, settings);
     context.log.info(`Listening on ${server.url}`, {

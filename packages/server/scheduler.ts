@@ -1,7 +1,7 @@
 /** Plays EventBridge: runs each housekeeper handler again and again, with a pause in between. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createTaskHandler } from '#api';
-import { type Context, TASKS, type Task } from '#core';
+import { createTaskHandler, type Service } from '#api';
+import { TASKS, type Task } from '#core';
 
 const RUN_MS = 60_000;
 
@@ -10,7 +10,7 @@ const MAX_FAILURE_PAUSE_MS = 10_000;
 
 /** Resolves once `signal` has aborted and the runs under way have ended. */
 export async function keepHouse(
-  context: Context,
+  context: Service,
   delaysMs: Partial<Record<Task, number>>,
   signal: AbortSignal,
 ): Promise<void> {
@@ -23,7 +23,7 @@ export async function keepHouse(
 }
 
 async function repeat(
-  context: Context,
+  context: Service,
   task: Task,
   delayMs: number,
   signal: AbortSignal,

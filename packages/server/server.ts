@@ -1,9 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { byToken, createApiHandler, errorReply } from '#api';
+import { byToken, createApiHandler, errorReply, type Service } from '#api';
 import { ApiError } from '#contract';
-import type { Context } from '#core';
 import { type ServerSettings, SettingsError } from '#runtime';
 import { refuseForeign } from './browser-guard.ts';
 import { respond, toEvent } from './gateway.ts';
@@ -22,7 +22,7 @@ const STOP_GRACE_MS = 8000;
 const KEEP_ALIVE_MS = 65_000;
 
 export async function startServer(
-  context: Context,
+  context: Service,
   settings: Pick<ServerSettings, 'host' | 'port' | 'authToken' | 'taskDelaysMs'>,
 ): Promise<RunningServer> {
   const { host, port, authToken, taskDelaysMs } = settings;
@@ -40,8 +40,9 @@ export async function startServer(
       respond(response, result);
     } catch (error) {
       // Anything else means that the client has gone.
-      if (error instanceof ApiError) respond(response, errorReply(error));
-      else response.destroy();
+      if (!(error instanceof ApiError)) return void response.destroy();
+      response.setHeader('x-request-id', randomUUID());
+      respond(response, errorReply(error));
     }
   }
 

@@ -70,6 +70,7 @@ const stateTuple = z.tuple([
   natural,
   z.string(),
   natural,
+  instant,
   z.optional(z.tuple([causeSchema, z.string()])),
 ]);
 
@@ -100,6 +101,7 @@ export function stateColumns(state: State): { stamp: string; state: string } {
     state.consecutiveNacks,
     state.breakpoint,
     state.rescheduled,
+    state.usedAtMs,
   ];
   if (state.death) tuple.push([state.death.cause, state.death.reason]);
   return { stamp: stampOf(state), state: JSON.stringify(tuple) };
@@ -168,7 +170,16 @@ function parseState(text: string): State | undefined {
   try {
     const [version, trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] =
       stateTuple.parse(JSON.parse(text));
-    const [acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint, rescheduled, died] = rest;
+    const [
+      acks,
+      nacks,
+      consecutiveAcks,
+      consecutiveNacks,
+      breakpoint,
+      rescheduled,
+      usedAtMs,
+      died,
+    ] = rest;
     const death = died ? { cause: died[0], reason: died[1] } : null;
     const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
     return {
@@ -181,6 +192,7 @@ function parseState(text: string): State | undefined {
       ...counters,
       breakpoint,
       rescheduled,
+      usedAtMs,
       death,
     };
   } catch {

@@ -65,13 +65,14 @@ onEachStack((openStack) => {
     expect((await ack(late)).success).toBe(true);
   });
 
-  test('list-messages returns what get-by-id does, and nothing that has expired', async () => {
+  test('list-messages returns what get-by-id does, and neither listing has what has expired', async () => {
     const { add, call, get, advance } = await open();
-    await add(...numbered(300, () => ({ score: 1, ttl_minutes: 1 })), {
+    await add(...numbered(1100, () => ({ score: 1, ttl_minutes: 1 })), {
       id: 'live',
       payload: { a: 1 },
     });
     advance(60_000);
+    expect((await call('list-queues')).queues).toMatchObject([{ ready: 1, locked: 0 }]);
     expect(await call('list-messages', { queue: 'q', limit: 1 })).toEqual({
       messages: [await get('live')],
       cursor: null,

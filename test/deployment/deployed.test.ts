@@ -1,100 +1,15 @@
 /** The template, run: real bundles on Node 24, behind its routes, under its roles. */
 import { execFile } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { Stack } from 'aws-cdk-lib';
-import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
-import { AwsClient } from 'aws4fetch';
-import { afterEach, beforeAll, describe, expect, inject, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { CALL_NAMES } from '#contract';
-import { addQueueStack } from '../../infra/stack.ts';
 import { servers, uniqueName } from '../support/engines.ts';
 import { ROOT } from '../support/programs.ts';
 import { replay, SCENARIOS } from '../support/scenarios.ts';
-import { redisCommand, startRedis } from '../support/servers.ts';
-import { claimOf, numbered, START_MS } from '../support/service.ts';
-import { startUpstashBridge } from '../support/upstash-bridge.ts';
-import { deploy } from './cloud/deploy.ts';
-import { synthesize } from './synthesize.ts';
-
-const canRun = servers.redis && inject('programs').includes('node-24');
-
-const tokenFor = (name: string, rights: string[], prefixes?: string[]) => ({
-  name,
-  sha256: createHash('sha256').update(`secret-${name}`).digest('hex'),
-  rights,
-  prefixes,
-});
-
-const TOKENS = [
-  tokenFor('Producer', ['produce']),
-  tokenFor('Consumer', ['consume']),
-  tokenFor('Undertaker', ['dlq']),
-  tokenFor('Admin', ['admin']),
-  tokenFor('Tenant', ['admin'], ['mine']),
-];
-
-function withCallers(app) {
-  const queue = addQueueStack(app);
-  if (app.node.tryGetContext('auth') === 'tokens') return;
-  const role = (name: string) =>
-    new Role(Stack.of(queue), name, { assumedBy: new AccountRootPrincipal() });
-  queue.grantProduce(role('Producer'));
-  queue.grantConsume(role('Consumer'));
-  queue.grantDeadLetters(role('Undertaker'));
-  queue.grantAdmin(role('Admin'));
-}
-
-/** Deploys for the tests of one suite. Each of them fails if a function oversteps its role or logs a secret. */
-function deployed(context, moreSecrets = (_redis) => ({})) {
-  let nowMs = START_MS;
-  const now = () => nowMs;
-  const it = {
-    advance(ms: number) {
-      nowMs += ms;
-    },
-    credentialsOf: (caller: string) =>
-      context.auth === 'tokens'
-        ? { DECKARD_TOKEN: `secret-${caller}` }
-        : { AWS_ACCESS_KEY_ID: it.cloud.roleNamed(caller), AWS_SECRET_ACCESS_KEY: 'test' },
-    async post(name: string, request = {}, caller = 'Admin') {
-      const { DECKARD_TOKEN, AWS_ACCESS_KEY_ID } = it.credentialsOf(caller);
-      const url = `${it.cloud.url}/v1/${name}`;
-      // As bytes, so that it has no content type, and an HTTP API passes it on in base64.
-      const options =
-        name === 'info' ? {} : { method: 'POST', body: Buffer.from(JSON.stringify(request)) };
-      const response = await (DECKARD_TOKEN
-        ? fetch(url, { ...options, headers: { authorization: `Bearer ${DECKARD_TOKEN}` } })
-        : new AwsClient({
-            accessKeyId: AWS_ACCESS_KEY_ID,
-            secretAccessKey: 'test',
-            service: 'execute-api',
-            retries: 0,
-          }).fetch(url, options));
-      return { status: response.status, reply: await response.json() };
-    },
-    call: async (name: string, request = {}) => (await it.post(name, request)).reply,
-    keepHouse: () => it.cloud.fireSchedules(),
-  };
-
-  beforeAll(async () => {
-    it.redis = await startRedis();
-    it.upstash = await startUpstashBridge(it.redis.uri, now);
-    it.secrets = {
-      'deckard/upstash': JSON.stringify({ url: it.upstash.url, token: it.upstash.token }),
-      'deckard/tokens': JSON.stringify({ tokens: TOKENS }),
-      ...moreSecrets(it.redis),
-    };
-    it.cloud = await deploy(synthesize({ debug: true, ...context }, withCallers), it.secrets, now);
-    return () => Promise.all([it.cloud, it.upstash, it.redis].map((each) => each.remove()));
-  });
-  afterEach(() => {
-    expect(it.cloud.denied).toEqual([]);
-    expect(it.cloud.logs.join('')).not.toMatch(/secret-|bridge-token/);
-  });
-  return it;
-}
+import { redisCommand } from '../support/servers.ts';
+import { claimOf, numbered } from '../support/service.ts';
+import { canRun, deployed, TOKENS, tokenFor } from './deployed.ts';
 
 const STACKS = ['http', 'rest'].flatMap((api) => ['iam', 'tokens'].map((auth) => ({ api, auth })));
 
@@ -117,7 +32,7 @@ describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
 
   test('each right allows its calls and no other', async () => {
     const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
-    const all = ['info', ...CALL_NAMES];
+    const all = ['info', 'metrics', ...CALL_NAMES];
     async function allowedFor(caller: string) {
       const allowed = [];
       for (const name of all)
@@ -130,6 +45,7 @@ describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
       'info',
       ...all.filter((name) => name.startsWith('dlq/')),
     ]);
+    expect(await allowedFor('Scraper')).toEqual(['info', 'metrics']);
     expect(await allowedFor('Admin')).toEqual(all);
   });
 
@@ -218,13 +134,21 @@ describe.skipIf(!canRun)('the default engines', () => {
     },
   );
 
-  test('no function loads an engine that the stack does not use', async () => {
+  test('no function loads an engine or a tracer that the stack does not use', async () => {
     await it.call('add', { messages: [{ queue: 'q', id: 'a' }] });
     const code = it.cloud.loadedFiles().map((url) => readFileSync(new URL(url), 'utf8'));
     const has = (text: string) => code.some((each) => each.includes(text));
     expect(
-      ['UpstashError', 'DynamoDBClient', 'MongoClient', 'ClusterAllFailedError'].map(has),
-    ).toEqual([true, true, false, false]);
+      [
+        'UpstashError',
+        'DynamoDBClient',
+        'MongoClient',
+        'ClusterAllFailedError',
+        'OTLPTraceExporter',
+        'AWS_XRAY_DAEMON_ADDRESS',
+        'ProductNotSupportedError',
+      ].map(has),
+    ).toEqual([true, true, false, false, false, false, false]);
   });
 
   test('a secret is cached, and read again after a rotation', async () => {

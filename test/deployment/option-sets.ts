@@ -23,7 +23,15 @@ const mongo = { storage: 'mongodb', storageSecret: 'deckard/mongodb' };
 /** Between them, these use every context value. */
 export const OPTION_SETS = {
   default: {},
-  rest: { api: 'rest', gatewayTracing: true },
+  rest: { api: 'rest', gatewayTracing: true, tracing: 'xray', metrics: false },
+  observed: {
+    auditSecret: 'deckard/elastic',
+    auditIndex: 'queues',
+    tracing: 'otlp',
+    otlpEndpoint: 'https://collector.example.com:4317',
+    metricsMaxQueues: 3,
+    staleAfterMinutes: 90,
+  },
   'http, tokens, mutual TLS': { auth: 'tokens', ...mutualTls },
   'rest, tokens, mutual TLS': {
     api: 'rest',

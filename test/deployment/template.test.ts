@@ -45,12 +45,14 @@ describe.each(Object.keys(OPTION_SETS))('%s', (name) => {
   });
 });
 
-test('twelve functions on Node 24 and arm64, each with a role of its own', () => {
+const DEFAULT_TASKS = TASKS.filter((task) => task !== 'audit');
+
+test('thirteen functions on Node 24 and arm64, each with a role of its own', () => {
   const functions = all('default', 'Lambda::Function');
   expect(functions).toMatchObject(
-    Array(12).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
+    Array(13).fill({ Runtime: 'nodejs24.x', Architectures: ['arm64'] }),
   );
-  expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(12);
+  expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(13);
 });
 
 test('ack cannot create or list items, and the unlock task cannot reach the table', () => {
@@ -82,7 +84,7 @@ test('the table is on demand, recoverable and kept; a given one is not created',
 });
 
 test('each task runs every minute, ends within it, is never retried, and is watched', () => {
-  const each = (expected) => TASKS.map(() => expected);
+  const each = (expected) => DEFAULT_TASKS.map(() => expected);
   expect(all('default', 'Scheduler::Schedule')).toMatchObject(
     each({
       ScheduleExpression: 'rate(1 minute)',
@@ -96,12 +98,29 @@ test('each task runs every minute, ends within it, is never retried, and is watc
     Math.max(...all('default', 'Lambda::Function').map(({ Timeout }) => Timeout)),
   ).toBeLessThan(60);
   const AlarmActions = [OPTION_SETS.tuned.alarmTopic];
+  const forTasks = each([
+    { MetricName: 'Errors' },
+    { MetricName: 'Invocations', TreatMissingData: 'breaching' },
+  ]);
+  const forQueues = [
+    '5xx',
+    'deckard_oldest_message',
+    'deckard_dlq_added_events',
+    'deckard_dlq_fullness',
+  ];
   expect(all('tuned', 'CloudWatch::Alarm')).toMatchObject(
-    each([
-      { MetricName: 'Errors', AlarmActions },
-      { MetricName: 'Invocations', TreatMissingData: 'breaching', AlarmActions },
-    ]).flat(),
+    [...forTasks.flat(), ...forQueues.map((MetricName) => ({ MetricName }))].map((alarm) => ({
+      ...alarm,
+      AlarmActions,
+    })),
   );
+});
+
+test('without metrics there is no dashboard, and no alarm that would need them', () => {
+  expect(all('rest', 'CloudWatch::Dashboard')).toEqual([]);
+  expect(
+    all('rest', 'CloudWatch::Alarm').filter(({ Namespace }) => Namespace === 'Deckard'),
+  ).toEqual([]);
 });
 
 test('both gateways throttle and keep access logs, and the REST one can trace', () => {
@@ -168,7 +187,7 @@ test('ElastiCache gets a closed VPC with only the endpoints that are used', () =
     ),
   ).toEqual([['dynamodb'], ['secretsmanager'], []]);
   expect(all('elasticache', 'Lambda::Function')).toMatchObject(
-    Array(12).fill({
+    Array(13).fill({
       VpcConfig: expect.anything(),
       Environment: { Variables: { DECKARD_REDIS_CLUSTER_MODE: 'true' } },
     }),
@@ -206,7 +225,7 @@ test("the stack for SAM points at the compose file's engines, and needs no secre
     'nack',
     'admin',
     'dlq',
-    ...TASKS,
+    ...DEFAULT_TASKS,
   ]);
   const [{ Environment }] = functions;
   expect(

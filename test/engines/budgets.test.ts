@@ -83,7 +83,7 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
     expect(await byPrefix()).toMatchObject({
       result: [],
       trips: 1,
-      commands: atMost(3),
+      commands: atMost(4),
       requests: 0,
     });
   });

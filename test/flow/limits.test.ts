@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { failNext } from '../support/faults.ts';
 import { claimOf, LEASE_LOST, numbered, onEachStack } from '../support/service.ts';
 
 onEachStack((openService) => {
@@ -63,6 +64,22 @@ onEachStack((openService) => {
       expect(await pulledAfter(999, 1)).toEqual([0, 1]);
     },
   );
+
+  test('a longer window binds what was delivered under the shorter one', async () => {
+    const { add, pulledAfter, configure } = await open({ rate_limit: 1 });
+    await add(...numbered(2));
+    await pulledAfter(0);
+    await configure({ rate_window_ms: 9000 });
+    expect(await pulledAfter(1100, 0, 7900)).toEqual([0, 0, 1]);
+  });
+
+  test('a pull that fails does not use up the limit', async () => {
+    const { add, pull, context } = await open({ rate_limit: 1 });
+    await add({ id: 'a' });
+    failNext(context.storage, 'readMessages');
+    await expect(pull()).rejects.toThrow('503');
+    expect(await pull()).toHaveLength(1);
+  });
 
   test('a queue lock is not shortened by another, nor set by a refused or repeated settle', async () => {
     const { add, pull, ack, pulledAfter, advance } = await open();

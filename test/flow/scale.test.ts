@@ -55,7 +55,8 @@ async function costsWith(queueCount: number) {
     costs[name] = { commands, messages: result.messages.length };
   }
   context.patrolBudget = readServiceSettings({}).patrolBudget;
-  for (const task of TASKS) costs[task] = (await costOf(() => run(task))).commands;
+  for (const task of TASKS.filter((name) => name !== 'audit'))
+    costs[task] = (await costOf(() => run(task))).commands;
   return costs;
 }
 
@@ -67,7 +68,7 @@ test.skipIf(!servers.redis)(
     expect(many).toEqual(few);
     expect(few).toMatchObject({
       pull: { messages: 10 },
-      'empty pull': { commands: 3 },
+      'empty pull': { commands: 4 },
       timeout: 2,
     });
     // It spends its budget either way, on a slightly different mix of queues.

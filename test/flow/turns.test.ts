@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { LIMITS } from '#contract';
-import { failNext } from '../support/faults.ts';
-import { numbered, onEachStack } from '../support/service.ts';
+import { failNext, justAfter } from '../support/faults.ts';
+import { numbered, onEachStack, openService as openOnMemory } from '../support/service.ts';
 
 const inEach = (queues: string[], count: number, fields = {}) =>
   queues.flatMap((queue) => numbered(count, (n) => ({ queue, score: n + 1, ...fields })));
@@ -59,6 +59,28 @@ onEachStack((openService) => {
     const { messages, next_due_at_ms } = await pull({ max_score: 5 });
     expect(messages).toEqual([]);
     expect(next_due_at_ms).toBeGreaterThan(1.8e12);
+  });
+
+  test('a pull with score bounds takes no turn from a queue that has nothing for it', async () => {
+    const { add, turns } = await open();
+    await add(...inEach(sites(4), 3, { score: 9 }));
+    const served = [];
+    for (const _ of sites(4))
+      served.push(...(await turns(1, { max_score: 5 })), ...(await turns(1)));
+    expect(served).toEqual(['0m0', '1m0', '2m0', '3m0']);
+  });
+
+  test('a pull with score bounds fills up from one queue among many', async () => {
+    const { add, turns } = await open();
+    await add(...inEach(['s::urgent'], 60), ...inEach(sites(150), 1, { score: 999 }));
+    expect(await turns(50, { max_score: 100 })).toHaveLength(50);
+  });
+
+  test('a pull that fails in a later step delivers what it has', async () => {
+    const { add, turns, context } = await open();
+    await add(...inEach(sites(110), 1));
+    justAfter(context.cache, 'lease', async () => failNext(context.cache, 'nextTurns'));
+    expect([(await turns(110)).length, (await turns(110)).length]).toEqual([100, 10]);
   });
 
   test('a reply that fills up leases no more, and the queues left out come next', async () => {
@@ -128,4 +150,12 @@ onEachStack((openService) => {
       expect([await turns(9), await pullIds({ queue: 's::a' })]).toEqual([[], []]);
     },
   );
+});
+
+test('pulls with score bounds get past more queues than one of them can search', async () => {
+  const { add, call, now } = await openOnMemory();
+  await add(...inEach(sites(2500), 1, { score: 9 }), { queue: 's::last', id: 'x', score: 1 });
+  const pull = () => call('pull', { queue_prefix: 's', max_score: 5 });
+  expect(await pull()).toEqual({ messages: [], next_due_at_ms: now() + 1000 });
+  expect((await pull()).messages).toMatchObject([{ id: 'x' }]);
 });

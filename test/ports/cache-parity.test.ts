@@ -5,6 +5,7 @@ import { MemoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
 import {
+  AWKWARD_NAMES,
   AWKWARD_SCORES,
   AWKWARD_TEXT,
   NOW,
@@ -47,7 +48,7 @@ const toRecord = ({ key, ttl, lock, score, rescheduleIn, ...fields }, now) =>
       rescheduleIn === null
         ? null
         : { count: fields.revision, score: 0.1, lockedUntilMs: now + rescheduleIn },
-    state: stateOf({ score, lockedUntilMs: lock && now + lock }),
+    state: stateOf({ score, usedAtMs: now, lockedUntilMs: lock && now + lock }),
   });
 
 async function withReceipts(cache: Cache, items) {
@@ -76,11 +77,15 @@ const STEPS = {
       maxScore: oneOf(2 ** 53, 2 ** 53, 1 / 3),
       leaseMs: span,
       maxBytes: oneOf(1e9, 1800),
+      countsIfEmpty: fc.boolean(),
+      after: oneOf(null, null, 0),
     }),
     async (cache, request, { unique }) => {
       // A number is how many turns to take.
       const from =
-        typeof request.from === 'string' ? request.from : await cache.nextTurns('q', request.from);
+        typeof request.from === 'string'
+          ? request.from
+          : await cache.nextTurns({ ...request, prefix: 'q', limit: request.from });
       if (from.queues?.length === 0) return from;
       return [from, await cache.lease({ ...request, from, lease: unique, stamp: unique })];
     },
@@ -95,6 +100,7 @@ const STEPS = {
       reason: oneOf('', AWKWARD_TEXT),
       scoreIfLocked: fc.option(score),
       scoreIfReady: score,
+      label: oneOf('', ...AWKWARD_NAMES),
       jitter: oneOf(1, 0.83),
       queueLockMs: oneOf(0, 0, 0, 15),
       lockMs: oneOf(0, 10),
@@ -111,11 +117,17 @@ const STEPS = {
   release: [
     1,
     batchOf({ receipt }),
-    async (cache, items) => cache.release(await withReceipts(cache, items)),
+    async (cache, items) => cache.release(await withReceipts(cache, items), items.length > 2),
   ],
   condemn: [
     1,
-    fc.tuple(key, oneOf(undefined, { queueLockMs: 0 }, { queueLockMs: 15 })),
+    fc.tuple(
+      key,
+      oneOf(
+        undefined,
+        ...[0, 15].map((queueLockMs) => ({ outcome: 'ack', label: 'x', queueLockMs })),
+      ),
+    ),
     (cache, [each, bySettle]) => cache.condemn([{ ...each, bySettle }]),
   ],
   spread: [
@@ -183,6 +195,12 @@ const STEPS = {
     (cache, { prefix, inMs, replacesInMs }, { clock }) =>
       cache.scheduleLogs([{ prefix, atMs: clock.now + inMs, replaces: clock.now + replacesInMs }]),
   ],
+  tally: [
+    1,
+    queue,
+    (cache, name) => cache.tally([{ queue: name, counter: 'dead', detail: '', amount: 2 }]),
+  ],
+  publish: [1, oneOf(true), (cache) => cache.readTallies(true)],
   takeDueLogs: [1, span, (cache, ms) => cache.takeDueLogs(1, ms)],
   sweep: [2, queue, (cache, name) => cache.sweep(name)],
   evict: [1, queue, (cache, name) => cache.evict(name)],
@@ -209,6 +227,8 @@ async function everything(cache: Cache) {
     cache.queueNames('', 10),
     cache.queueNames('q', 10, 'q'),
     cache.census(QUEUES),
+    cache.readTallies(false),
+    cache.logPrefixes(9),
     ...[null, ...QUEUES].map((name) => cache.count(name)),
     ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),
   ]);

@@ -18,6 +18,7 @@ const claim = { ...key, receipt: 'L1g1' };
 const ack = {
   ...claim,
   outcome: 'ack',
+  label: '',
   remove: false,
   deadLetter: false,
   reason: '',
@@ -50,7 +51,14 @@ onEach(CACHES, (open) => {
       cache,
       clock,
       lease: (request = {}) =>
-        cache.lease({ ...defaults, lease: 'L1', stamp: 'tttttt', maxBytes: 1e9, ...request }),
+        cache.lease({
+          ...defaults,
+          lease: 'L1',
+          stamp: 'tttttt',
+          countsIfEmpty: false,
+          maxBytes: 1e9,
+          ...request,
+        }),
       read: async () => (await cache.read([key]))[0],
       recover: async () => cache.finishRebuildStep(await cache.nextRebuildStep('e1', 0), null),
     };
@@ -143,7 +151,10 @@ onEach(CACHES, (open) => {
       entries: [{ id: `m${STEP_LIMIT - 1}` }],
       nextDueAtMs: NOW + 1 + STEP_LIMIT,
     });
-    expect(await cache.reclaim('q', 'locked', 'tttttt')).toEqual({ count: 1, spent: [] });
+    expect(await cache.reclaim('q', 'locked', 'tttttt')).toMatchObject({
+      takenBack: [{ from: 'locked' }],
+      spent: [],
+    });
   });
 
   test('passes over a bounded number of expired entries, and says when it stopped', async () => {

@@ -114,6 +114,7 @@ export class Engines {
   }
 
   async #onStorage(operation: Operation, name: string, item) {
+    await this.#world.tell('storageAsked', { operation, name, item });
     const [before] = await this.storage.readMessages([item]);
     const [result] = [await this.storage[name]([item])].flat();
     const [after] = await this.storage.readMessages([item]);

@@ -48,7 +48,7 @@ const GUARDS = [
     file: 'packages/core/dead-letters/append.ts',
     code: ' && position > doubtfulThrough',
     instead: '',
-    verdict: /An accepted message was deleted/,
+    verdict: /A move deleted what was not in the log/,
   },
   {
     guard: 'waiting for the slowest reader',

@@ -33,6 +33,7 @@ export interface Checker {
   /** The handler ran to its end, whether or not the caller still waited. */
   completed?(operation: Operation): unknown;
   cacheCalled?(call: { operation: Operation; name: string; args; result }): unknown;
+  storageAsked?(call: { operation: Operation; name: string; item }): unknown;
   storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
   /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
   logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;

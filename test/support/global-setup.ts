@@ -1,7 +1,7 @@
 /** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
 import { execFileSync } from 'node:child_process';
-import { findProgram, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
+import { findProgram, findPrometheus, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
 import {
   type Server,
   startCluster,
@@ -28,7 +28,7 @@ const OTHER_VERSIONS = {
 };
 
 /** Only ever the pinned versions. */
-const PROGRAMS = ['node-24', 'cfn-lint-1.47'];
+const PROGRAMS = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'prometheus'];
 
 export default async function setup({ provide }) {
   execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
@@ -46,7 +46,7 @@ export default async function setup({ provide }) {
   }
   const programs = PROGRAMS.filter((name) => {
     try {
-      return findProgram(name, { exact: true });
+      return name === 'prometheus' ? findPrometheus() : findProgram(name, { exact: true });
     } catch (error) {
       skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
       return false;

@@ -1,6 +1,6 @@
 /** Finds the programs that tests run: on PATH, or else installed by micromamba into .servers/. */
 import { execFileSync } from 'node:child_process';
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -14,6 +14,8 @@ const PROGRAMS = {
   'mongodb-8.0': { binary: 'mongod', packages: ['mongodb=8.0.23'] },
   'moto-5.1': { binary: 'python', packages: ['moto=5.1.22', 'flask', 'flask-cors'] },
   'cfn-lint-1.47': { binary: 'python', packages: ['cfn-lint=1.47.1'] },
+  'opensearch-3.5': { binary: 'opensearch', packages: ['opensearch=3.5.0'] },
+  'otlp-proto': { binary: 'python', packages: ['opentelemetry-proto=1.45.1', 'grpcio=1.83.1'] },
   'node-24': { binary: 'node', packages: ['nodejs=24'] },
 };
 
@@ -50,4 +52,35 @@ export function findProgram(name: ProgramName, { exact = TESTS_ALL_VERSIONS } = 
     writeFileSync(finished, '');
   }
   return join(folder, 'bin', binary);
+}
+
+/** conda-forge has no promtool, so Debian's build is unpacked. It needs no root, and installs nothing. */
+export function findPrometheus(): { prometheus: string; promtool: string } {
+  if (onPath('prometheus') && onPath('promtool'))
+    return { prometheus: onPath('prometheus'), promtool: onPath('promtool') };
+  const folder = join(ROOT, '.servers', 'prometheus');
+  const [prometheus, promtool] = ['prometheus', 'promtool'].map((name) =>
+    join(folder, 'usr/bin', name),
+  );
+  if (!existsSync(promtool)) {
+    if (!onPath('apt-get'))
+      throw new Error('neither prometheus and promtool, nor apt-get, are on PATH');
+    console.error('Unpacking prometheus into .servers/prometheus');
+    mkdirSync(join(folder, 'lists/partial'), { recursive: true });
+    const own = [
+      `Dir::State::Lists=${folder}/lists`,
+      `Dir::Cache=${folder}`,
+      'APT::Sandbox::User=root',
+    ];
+    const run = (program: string, ...args: string[]) =>
+      execFileSync(program, args, { cwd: folder });
+    const apt = (...args: string[]) =>
+      run('apt-get', '-qq', ...own.flatMap((each) => ['-o', each]), ...args);
+    apt('update');
+    // Later releases give promtool a package of its own.
+    apt('download', '?or(?exact-name(prometheus),?exact-name(promtool))');
+    for (const name of readdirSync(folder).filter((each) => each.endsWith('.deb')))
+      run('dpkg', '-x', name, '.');
+  }
+  return { prometheus, promtool };
 }

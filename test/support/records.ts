@@ -10,6 +10,7 @@ export const stateOf = (fields: Partial<State> = {}): State => ({
   settledAs: '',
   score: 1,
   lockedUntilMs: 0,
+  usedAtMs: NOW,
   attempt: 0,
   acks: 0,
   nacks: 0,

@@ -22,7 +22,7 @@ export interface ServerProcess extends Server {
   process: Process;
 }
 
-async function launch(
+export async function launch(
   scheme: string,
   ready: RegExp,
   command: (port: number, folder: string) => Arguments | Promise<Arguments>,

@@ -13,7 +13,7 @@ export function eventOf(path: string, body?: unknown, method = 'POST') {
   return { rawPath: path, body: text, requestContext: { requestId: 'r1', http: { method } } };
 }
 
-export async function openService(cache = CACHE.memory, storage = STORAGE.memory) {
+export async function openService(cache = CACHE.memory, storage = STORAGE.memory, telemetry?) {
   let nowMs = START_MS;
   const now = () => nowMs;
   const logged: object[] = [];
@@ -26,6 +26,7 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
     sleep,
     random: Math.random,
     token: nanoid,
+    telemetry,
   };
   const handler = createApiHandler(context);
 
@@ -42,7 +43,12 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
     throw new Error(`${name}: ${status} ${JSON.stringify([reply, logged.at(-2)])}`);
   }
 
-  const run = (task: Task) => runTask(context, task, () => true);
+  const run = (task: Task) =>
+    runTask(
+      telemetry?.watch(context, { kind: 'task', name: task, requestId: 't1' }).context ?? context,
+      task,
+      () => true,
+    );
   await run('recovery');
 
   // The shorthands work on the queue "q" unless told otherwise.
@@ -57,6 +63,7 @@ export async function openService(cache = CACHE.memory, storage = STORAGE.memory
     call,
     run,
     pull,
+    metrics: async () => (await handler(eventOf('/metrics', undefined, 'GET'))).body,
     health: () => send('/health', undefined, 'GET'),
     advance(ms: number) {
       nowMs += ms;

@@ -4,6 +4,7 @@ import {
   type Cache,
   type Census,
   type Claim,
+  type Count,
   compareUtf8,
   type Entry,
   type Extension,
@@ -24,6 +25,8 @@ import {
   type Settle,
   STEP_LIMIT,
   stampOf,
+  type Tally,
+  type TurnRequest,
   type Turns,
   type UpkeepTask,
 } from '#core';
@@ -62,15 +65,20 @@ export class MemoryCache implements Cache {
     return this.#each(keys, () => false).map(({ entry }) => entry);
   }
 
-  async nextTurns(prefix: string, limit: number): Promise<Turns & Outlook> {
+  async nextTurns({ prefix, limit, after, countsIfEmpty }: TurnRequest): Promise<Turns & Outlook> {
     const { lines, recovered } = this.#contents;
     const outlook = { nowMs: this.#now(), nextDueAtMs: null, recovered };
-    if (this.#contents.isPaused({ level: 'prefix', name: prefix })) {
-      return { ...outlook, queues: [], isAll: true };
-    }
-    const turns = lines.next(prefix, limit, outlook.nowMs);
+    const isPaused = this.#contents.isPaused({ level: 'prefix', name: prefix });
+    const turns = isPaused
+      ? { queues: [], isAll: true }
+      : lines.next(prefix, limit, after, outlook.nowMs);
     if (turns.queues.length > 0) return { ...outlook, ...turns };
-    return { ...outlook, ...turns, nextDueAtMs: orNever(lines.nextDueAtMs(prefix)) };
+    if (countsIfEmpty && recovered) this.#change(prefix, ({ queue }) => queue.count('empty_pull'));
+    return {
+      ...outlook,
+      ...turns,
+      nextDueAtMs: isPaused ? null : orNever(lines.nextDueAtMs(prefix)),
+    };
   }
 
   async lease(request: LeaseRequest): Promise<Leased> {
@@ -83,7 +91,7 @@ export class MemoryCache implements Cache {
       const isOwn = settle.receipt === receiptOf(entry);
       if (entry.phase !== 'leased') return isOwn && entry.state.settledAs === settledAs(settle);
       if (!isOwn && settle.receipt !== null) return false;
-      queue.flow.lock(settle.queueLockMs, moment.nowMs);
+      queue.bear(settle, moment.nowMs);
       return put(settled(entry, settle, stamp, moment));
     });
   }
@@ -97,17 +105,19 @@ export class MemoryCache implements Cache {
     });
   }
 
-  async release(claims: Claim[]): Promise<Outcome[]> {
-    return this.#each(claims, ({ receipt }, entry, put, { moment }) => {
+  async release(claims: Claim[], refunds = false): Promise<Outcome[]> {
+    return this.#each(claims, ({ receipt }, entry, put, { queue, moment }) => {
       if (!entry || !isLeasedWith(entry, receipt)) return false;
+      if (refunds) queue.flow.refund();
       return put(released(entry, moment.nowMs));
     });
   }
 
   async condemn(removals: Removal[]): Promise<Outcome[]> {
     return this.#each(removals, ({ bySettle }, entry, _, { queue, moment }) => {
-      queue.flow.lock(bySettle?.queueLockMs ?? 0, moment.nowMs);
-      if (!entry || (bySettle && entry.phase === 'leased' && awaitsReschedule(entry))) return false;
+      if (bySettle && entry?.phase === 'leased' && awaitsReschedule(entry)) return false;
+      if (bySettle) queue.bear(bySettle, moment.nowMs);
+      if (!entry) return false;
       queue.condemn([entry], moment.nowMs);
       return true;
     });
@@ -192,6 +202,20 @@ export class MemoryCache implements Cache {
     const due = logs.range(0, nowMs, limit).map((prefix) => ({ prefix, atMs: nowMs + retryMs }));
     for (const { prefix, atMs } of due) logs.set(prefix, atMs);
     return due;
+  }
+
+  async logPrefixes(limit: number): Promise<string[]> {
+    return this.#contents.logs.range(0, Infinity, limit);
+  }
+
+  async tally(counts: (Count & { queue: string })[]): Promise<void> {
+    for (const { queue: name, counter, detail, amount } of counts) {
+      this.#change(name, ({ queue }) => queue.count(counter, detail, amount));
+    }
+  }
+
+  async readTallies(isPublishing: boolean): Promise<Tally[]> {
+    return this.#contents.readTallies(isPublishing, this.#now());
   }
 
   async sweep(name: string): Promise<Entry[]> {

@@ -10,11 +10,13 @@ import {
   type Settings,
   STEP_LIMIT,
   scopeText,
+  type Tally,
   UPKEEP_TASKS,
   type UpkeepTask,
 } from '#core';
 import { MemoryQueue } from './queue.ts';
 import { SortedSet } from './sorted-set.ts';
+import { Tallies } from './tallies.ts';
 import type { Moment } from './transitions.ts';
 import { Lines } from './turns.ts';
 
@@ -45,6 +47,7 @@ export class Contents {
   patrol = '';
 
   readonly #queues = new Map<string, MemoryQueue>();
+  readonly #tallies = new Tallies();
   readonly #names = new SortedSet();
   readonly #settings = new Map<string, Settings>();
 
@@ -59,7 +62,10 @@ export class Contents {
   /** Every change to a queue ends here, which keeps the total, the agenda and the lines true. */
   commit({ name, queue, moment, sizeBefore, ticket }: Opened): void {
     this.size += queue.size - sizeBefore;
-    queue.flow.forgetAtRest(moment.nowMs);
+    if (queue.size !== sizeBefore || queue.counted.length > 0) {
+      this.#tallies.add(prefixOf(name), queue.counted.splice(0), moment.nowMs);
+    }
+    queue.flow.planRest(moment);
     const agenda = queue.agenda(moment.settings.max_elements);
     for (const task of UPKEEP_TASKS) this.agenda[task].set(name, agenda[task]);
     const atMs = this.isPaused({ level: 'queue', name })
@@ -94,6 +100,10 @@ export class Contents {
     if (last === undefined) this.spreading.delete(prefix);
     else this.spreading.set(prefix, last);
     return last === undefined;
+  }
+
+  readTallies(isPublishing: boolean, nowMs: number): Tally[] {
+    return this.#tallies.read(this.#queues, isPublishing, nowMs);
   }
 
   isPaused(scope: Scope): boolean {

@@ -10,12 +10,17 @@ export class Flow {
   #debt = NO_DEBT;
 
   /** Until then an empty queue is remembered, or emptying it would lift its limits. 0 if at rest. */
-  get restsAtMs(): number {
-    return Math.max(this.#lockedUntilMs, this.#debt.atMs + this.#debt.windowMs);
+  restsAtMs = 0;
+
+  planRest({ settings, nowMs }: Moment): void {
+    const { atMs } = this.#debt;
+    this.restsAtMs = Math.max(this.#lockedUntilMs, atMs && atMs + this.#bucket(settings).windowMs);
+    if (this.restsAtMs <= nowMs)
+      [this.restsAtMs, this.#lockedUntilMs, this.#debt] = [0, 0, NO_DEBT];
   }
 
-  forgetAtRest(nowMs: number): void {
-    if (this.restsAtMs <= nowMs) [this.#lockedUntilMs, this.#debt] = [0, NO_DEBT];
+  refund(): void {
+    this.#debt = { ...this.#debt, amount: Math.max(0, this.#debt.amount - this.#debt.windowMs) };
   }
 
   lock(lockMs: number, nowMs: number): void {

@@ -6,9 +6,11 @@ import {
   isExpired,
   type Leased,
   type LeaseRequest,
+  type Reclaimed,
   replyBytes,
   SPARE_RECLAIMS,
   STEP_LIMIT,
+  zip,
 } from '#core';
 import type { Contents, Opened } from './contents.ts';
 import { leased } from './transitions.ts';
@@ -20,11 +22,14 @@ export function lease(contents: Contents, request: LeaseRequest, nowMs: number):
   const turns = typeof from === 'string' ? [{ queue: from, ticket: undefined }] : from.queues;
   const opened = turns.map(({ queue, ticket }) => ({ ...contents.open(queue, nowMs), ticket }));
   let taken: Taken = { entries: [], stoppedBy: 'settings' };
-  let spent: Entry[] = [];
+  let reclaimed: Reclaimed[] = [];
   if (!turns.some(({ queue }) => contents.lacksSettings(queue))) {
-    spent = takeBack(opened, 'leased', request.stamp);
-    takeBack(opened, 'locked', request.stamp);
+    const leases = takeBack(opened, 'leased', request.stamp);
+    reclaimed = zip(leases, takeBack(opened, 'locked', request.stamp)).flat();
     taken = takeTurns(contents, opened, request);
+    const isEmpty = taken.entries.length === 0 && taken.stoppedBy === null;
+    if (isEmpty && request.countsIfEmpty && contents.recovered)
+      opened[0]?.queue.count('empty_pull');
     for (const each of opened) contents.commit(each);
   }
   const times = opened.map(({ queue, moment }) => queue.nextDueAtMs(moment));
@@ -32,17 +37,19 @@ export function lease(contents: Contents, request: LeaseRequest, nowMs: number):
     times.push(contents.lines.nextDueAtMs(prefixOf(turns[0]?.queue as string)));
   }
   const nextDueAtMs = orNever(Math.min(...times));
-  return { ...taken, spent, nowMs, nextDueAtMs, recovered: contents.recovered };
+  const spent = reclaimed.flatMap((each) => each.spent);
+  const takenBack = reclaimed.flatMap((each) => each.takenBack);
+  return { ...taken, spent, takenBack, nowMs, nextDueAtMs, recovered: contents.recovered };
 }
 
 type Taken = Pick<Leased, 'entries' | 'stoppedBy'>;
 
-function takeBack(opened: Opened[], phase: 'leased' | 'locked', stamp: string): Entry[] {
+function takeBack(opened: Opened[], phase: 'leased' | 'locked', stamp: string): Reclaimed[] {
   let left = STEP_LIMIT;
-  return opened.flatMap(({ queue, moment }) => {
-    const { count, spent } = queue.reclaim(phase, stamp, moment, Math.max(left, SPARE_RECLAIMS));
-    left -= count;
-    return spent;
+  return opened.map(({ queue, moment }) => {
+    const reclaimed = queue.reclaim(phase, stamp, moment, Math.max(left, SPARE_RECLAIMS));
+    left -= reclaimed.takenBack.length;
+    return reclaimed;
   });
 }
 
@@ -64,10 +71,10 @@ function takeTurns(contents: Contents, opened: Opened[], request: LeaseRequest):
       bytes += entry ? replyBytes(entry) : 0;
       if (entry && bytes > request.maxBytes && entries.length > 0)
         return { entries, stoppedBy: 'bytes' };
-      if (typeof from !== 'string') turn.ticket = contents.lines.newTicket();
       if (expired === STEP_LIMIT) return { entries, stoppedBy: 'expired' };
       if (!entry) continue;
 
+      if (typeof from !== 'string') turn.ticket = contents.lines.newTicket();
       const delivery = leased(entry, request.lease, moment.nowMs + request.leaseMs);
       queue.put(entry.id, delivery);
       queue.flow.charge(1, moment);

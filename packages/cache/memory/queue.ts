@@ -1,6 +1,8 @@
 import {
   awaitsReschedule,
   type Census,
+  type Count,
+  type Counter,
   type Entry,
   FOREVER_MS,
   type MessageRecord,
@@ -9,12 +11,21 @@ import {
   type Place,
   REMOVAL_GRACE_MS,
   type Reclaimed,
+  type SettleEffects,
   STEP_LIMIT,
+  type Tally,
   type UpkeepTask,
 } from '#core';
 import { Flow } from './flow.ts';
 import { SortedSet } from './sorted-set.ts';
-import { condemned, type Moment, reprieved, requeued, timedOut } from './transitions.ts';
+import {
+  condemned,
+  lockTypeOf,
+  type Moment,
+  reprieved,
+  requeued,
+  timedOut,
+} from './transitions.ts';
 
 const earlier = (...times: (number | undefined)[]): number | undefined => {
   const known = times.filter((time) => time !== undefined);
@@ -32,6 +43,9 @@ export class MemoryQueue {
     removing: new SortedSet(),
     dying: new SortedSet(),
   };
+  /** Since the last commit. */
+  readonly counted: Count[] = [];
+  readonly #used = new SortedSet();
   readonly #retention = new SortedSet();
   /** Found expired under a lease: the sweep comes back when that ends. */
   readonly #outlived = new Set<string>();
@@ -41,6 +55,27 @@ export class MemoryQueue {
 
   get size(): number {
     return this.#retention.size;
+  }
+
+  get depth(): Pick<Tally, 'ready' | 'leased' | 'locked' | 'oldestAtMs'> {
+    const { ready, leased } = this.#phases;
+    const locked = this.size - ready.size - leased.size;
+    return {
+      ready: ready.size,
+      leased: leased.size,
+      locked,
+      oldestAtMs: this.#used.lowestScore ?? null,
+    };
+  }
+
+  count(counter: Counter, detail = '', amount = 1): void {
+    this.counted.push({ counter, detail, amount });
+  }
+
+  /** What a settle does to its queue. */
+  bear({ outcome, label, queueLockMs }: SettleEffects, nowMs: number): void {
+    this.flow.lock(queueLockMs, nowMs);
+    this.count(outcome, label);
   }
 
   get hasReady(): boolean {
@@ -77,7 +112,11 @@ export class MemoryQueue {
     const ended = (phase: Phase): number => this.#phases[phase].range(0, nowMs, Infinity).length;
     const ready = this.#phases.ready.size + ended('leased') + ended('locked');
     const leased = this.#phases.leased.size - ended('leased');
-    return { ready, leased, locked: this.size - ready - leased, paused: settings.paused };
+    const census = { ready, leased, locked: this.size - ready - leased, paused: settings.paused };
+    for (const { phase, dueAtMs } of this.#range(this.#retention, 0, nowMs, Infinity)) {
+      census[dueAtMs > nowMs ? (phase as 'leased' | 'locked') : 'ready']--;
+    }
+    return census;
   }
 
   agenda(maxElements: number): Record<UpkeepTask, number | undefined> {
@@ -104,6 +143,7 @@ export class MemoryQueue {
     if (old) this.#phases[old.phase].set(id, undefined);
     if (entry?.phase !== 'leased' || entry.revision !== old?.revision) this.#outlived.delete(id);
     if (entry?.phase !== 'removing') this.#interrupted.delete(id);
+    this.#used.set(id, entry?.phase === 'removing' ? undefined : entry?.state.usedAtMs);
     this.#retention.set(id, entry && this.#rankOf(entry));
     if (!entry) {
       this.entries.delete(id);
@@ -119,13 +159,18 @@ export class MemoryQueue {
     moment: Moment,
     limit = STEP_LIMIT,
   ): Reclaimed {
-    const taken = this.#range(this.#phases[phase], 0, moment.nowMs, limit).map((entry) =>
-      this.#save(
+    const due = this.#range(this.#phases[phase], 0, moment.nowMs, limit);
+    const taken = due.map((entry) => {
+      if (phase === 'locked') this.count('unlock', lockTypeOf(entry));
+      else this.count('timeout');
+      return this.#save(
         phase === 'leased' ? timedOut(entry, stamp, moment) : requeued(entry, moment.nowMs),
-      ),
-    );
-    const spent = taken.filter(({ state }) => state.lockedUntilMs === FOREVER_MS);
-    return { count: taken.length, spent };
+      );
+    });
+    return {
+      takenBack: due.map(({ queue, id }) => ({ queue, id, from: phase })),
+      spent: taken.filter(({ state }) => state.lockedUntilMs === FOREVER_MS),
+    };
   }
 
   claimDying(limit: number, nowMs: number): Entry[] {

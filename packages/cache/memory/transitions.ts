@@ -31,6 +31,11 @@ export const isLeasedWith = (entry: Entry, receipt: string): boolean =>
 export const settledAs = ({ remove, outcome }: Settle): State['settledAs'] =>
   remove ? 'remove' : outcome;
 
+export function lockTypeOf({ state }: Entry): string {
+  if (state.consecutiveNacks > 0) return 'lock_nack';
+  return state.consecutiveAcks > 0 ? 'lock_ack' : 'delay';
+}
+
 /** Every way back into the queue leads through here, so that none can forget a reschedule. */
 export function requeued(record: MessageRecord, nowMs: number): Entry {
   const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes, reschedule } =
@@ -116,7 +121,13 @@ export function settled(entry: Entry, settle: Settle, stamp: string, moment: Mom
   const { acks, nacks, consecutiveAcks, consecutiveNacks, breakpoint } = entry.state;
   const counters =
     settle.outcome === 'ack'
-      ? { acks: acks + 1, consecutiveAcks: consecutiveAcks + 1, consecutiveNacks: 0, attempt: 0 }
+      ? {
+          acks: acks + 1,
+          consecutiveAcks: consecutiveAcks + 1,
+          consecutiveNacks: 0,
+          attempt: 0,
+          usedAtMs: nowMs,
+        }
       : { nacks: nacks + 1, consecutiveNacks: consecutiveNacks + 1, consecutiveAcks: 0 };
   const state: State = {
     ...stepped(entry.state, stamp),

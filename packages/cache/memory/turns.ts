@@ -26,15 +26,15 @@ export class Lines {
     else this.#byPrefix.delete(prefix);
   }
 
-  next(prefix: string, limit: number, nowMs: number): Turns {
+  next(prefix: string, limit: number, after: number | null, nowMs: number): Turns {
     const line = this.#byPrefix.get(prefix) ?? new SortedSet();
     const toBack = (queue: string): void => line.set(queue, LINE_START + this.newTicket());
     for (const queue of line.range(0, nowMs, STEP_LIMIT)) toBack(queue);
-    const front = line.range(LINE_START, -1, limit + 1);
+    const front = line.range(LINE_START + (after ?? 0) + 1, -1, limit + 1);
     const queues = front
       .slice(0, limit)
       .map((queue) => ({ queue, ticket: (line.scoreOf(queue) as number) - LINE_START }));
-    for (const { queue } of queues) toBack(queue);
+    if (after === null) for (const { queue } of queues) toBack(queue);
     return { queues, isAll: front.length <= limit };
   }
 

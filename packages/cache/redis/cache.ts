@@ -3,6 +3,7 @@ import {
   type Cache,
   type Census,
   type Claim,
+  type Count,
   type Entry,
   type Extension,
   type Incarnation,
@@ -20,6 +21,8 @@ import {
   type Settings,
   type Settle,
   stampOf,
+  type Tally,
+  type TurnRequest,
   type Turns,
   type UpkeepTask,
   zip,
@@ -28,6 +31,7 @@ import * as agenda from './agenda.ts';
 import {
   decodeEntries,
   decodeEntry,
+  encodeEffects,
   encodeRecord,
   encodeSettings,
   encodeSettle,
@@ -38,6 +42,7 @@ import {
 import * as pulling from './pulling.ts';
 import type { ScriptName } from './scripts.ts';
 import { type ShardOptions, Shards } from './shards.ts';
+import * as tallies from './tallies.ts';
 import type { Transport } from './transport.ts';
 
 /** Most methods are one script, named after them, in the lua folder. */
@@ -59,8 +64,8 @@ export class RedisCache implements Cache {
     return outcomes.map(({ entry }) => entry);
   }
 
-  nextTurns(prefix: string, limit: number): Promise<Turns & Outlook> {
-    return pulling.nextTurns(this.#shards, prefix, limit);
+  nextTurns(request: TurnRequest): Promise<Turns & Outlook> {
+    return pulling.nextTurns(this.#shards, request);
   }
 
   lease(request: LeaseRequest): Promise<Leased> {
@@ -77,13 +82,13 @@ export class RedisCache implements Cache {
     return (await this.#step('extend', line(leaseMs, stamp), extensions, encode)).outcomes;
   }
 
-  async release(claims: Claim[]): Promise<Outcome[]> {
-    return (await this.#step('release', '', claims, ({ receipt }) => receiptText(receipt)))
-      .outcomes;
+  async release(claims: Claim[], refunds = false): Promise<Outcome[]> {
+    const encode = ({ receipt }: Claim): string => receiptText(receipt);
+    return (await this.#step('release', line(Number(refunds)), claims, encode)).outcomes;
   }
 
   async condemn(removals: Removal[]): Promise<Outcome[]> {
-    const encode = ({ bySettle }: Removal): string => line(bySettle?.queueLockMs ?? '');
+    const encode = ({ bySettle }: Removal): string => (bySettle ? encodeEffects(bySettle) : '');
     return (await this.#step('condemn', '', removals, encode)).outcomes;
   }
 
@@ -134,9 +139,8 @@ export class RedisCache implements Cache {
     return agenda.dueNames(this.#shards, task, limit, skipped);
   }
 
-  async reclaim(queue: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed> {
-    const [count, ...lines] = await this.#shards.onQueue('reclaim', queue, line(phase, stamp));
-    return { count: Number(count), spent: decodeEntries(queue, lines) };
+  reclaim(queue: string, phase: 'leased' | 'locked', stamp: string): Promise<Reclaimed> {
+    return pulling.reclaim(this.#shards, queue, line(phase, stamp));
   }
 
   claimDying(queue: string, limit: number): Promise<Entry[]> {
@@ -153,6 +157,18 @@ export class RedisCache implements Cache {
 
   takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]> {
     return agenda.takeDueLogs(this.#shards, limit, retryMs);
+  }
+
+  async logPrefixes(limit: number): Promise<string[]> {
+    return (await this.#shards.onEveryShard('log-prefixes', line(limit))).flat();
+  }
+
+  tally(counts: (Count & { queue: string })[]): Promise<void> {
+    return tallies.tally(this.#shards, counts);
+  }
+
+  readTallies(isPublishing: boolean): Promise<Tally[]> {
+    return tallies.readTallies(this.#shards, isPublishing);
   }
 
   sweep(queue: string): Promise<Entry[]> {

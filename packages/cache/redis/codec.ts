@@ -9,6 +9,7 @@ import type {
   Reschedule,
   Settings,
   Settle,
+  SettleEffects,
   State,
 } from '#core';
 
@@ -28,10 +29,13 @@ export function encodeSettings({ level, version, values }: Settings): string {
   return line(level, version, ...CACHED_SETTINGS.map((name) => String(values[name] || '')));
 }
 
+export const encodeEffects = ({ outcome, label, queueLockMs }: SettleEffects): string =>
+  line(outcome, label, queueLockMs);
+
 export function encodeSettle(settle: Settle): string {
   return line(
+    encodeEffects(settle),
     receiptText(settle.receipt),
-    settle.outcome,
     Number(settle.remove),
     Number(settle.deadLetter),
     optionalText(settle.reason),
@@ -39,7 +43,6 @@ export function encodeSettle(settle: Settle): string {
     settle.jitter,
     settle.scoreIfLocked ?? '',
     settle.scoreIfReady,
-    settle.queueLockMs,
     optionalText(settle.breakpoint),
   );
 }
@@ -80,6 +83,7 @@ export function encodeRecord(record: MessageRecord): string {
     0, // due_at
     0, // outlived
     0, // leased_until
+    state.usedAtMs,
     reschedule ? `${reschedule.count} ${reschedule.score} ${reschedule.lockedUntilMs}` : '',
     state.rescheduled,
     state.death ? JSON.stringify([state.death.cause, state.death.reason]) : '',
@@ -113,6 +117,7 @@ export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
       nacks: number(),
       consecutiveAcks: number(),
       consecutiveNacks: number(),
+      usedAtMs: Number(fields.at(-5)),
       rescheduled: Number(fields.at(-3)),
       death: decodeDeath(fields.at(-2) as string),
       breakpoint: JSON.parse(fields.at(-1) as string),

@@ -1,13 +1,16 @@
-/** The two scripts of a pull. */
+/** The scripts that lease and take back. */
 import {
   type Entry,
   FOREVER_MS,
   type Leased,
   type LeaseRequest,
   type Outlook,
+  type Reclaimed,
+  type TakenBack,
+  type TurnRequest,
   type Turns,
 } from '#core';
-import { decodeEntries, line } from './codec.ts';
+import { decodeEntry, line } from './codec.ts';
 import type { Shards } from './shards.ts';
 
 function outlookOf([recovered, nowMs, nextDueAtMs]: string[]): Outlook {
@@ -20,10 +23,10 @@ function outlookOf([recovered, nowMs, nextDueAtMs]: string[]): Outlook {
 
 export async function nextTurns(
   shards: Shards,
-  prefix: string,
-  limit: number,
+  { prefix, limit, after, countsIfEmpty }: TurnRequest,
 ): Promise<Turns & Outlook> {
-  const [header = '', ...lines] = await shards.onQueue('next-turns', prefix, line(limit));
+  const parameters = line(limit, after ?? '', Number(countsIfEmpty));
+  const [header = '', ...lines] = await shards.onQueue('next-turns', prefix, parameters);
   const fields = header.split('\t');
   const queues = lines.map((each) => {
     const [queue = '', ticket] = each.split('\t');
@@ -38,26 +41,49 @@ export async function lease(shards: Shards, request: LeaseRequest): Promise<Leas
   const queues: [name: string, item: string][] = isOwn
     ? [[from, '']]
     : from.queues.map(({ queue, ticket }) => [queue, line(ticket)]);
-  const nameOf = (number: number): string => queues[number - 1]?.[0] as string;
+  const names = queues.map(([name]) => name);
   const rounds = isOwn ? 'own' : from.isAll ? 'many' : 'one';
-  const parameters = line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes, rounds);
+  const parameters = line(
+    amount,
+    minScore,
+    maxScore,
+    leaseMs,
+    lease,
+    stamp,
+    maxBytes,
+    rounds,
+    Number(request.countsIfEmpty),
+  );
   const [header = '', ...lines] = await shards.run(
     'lease',
-    shards.of(nameOf(1)),
+    shards.of(names[0] as string),
     parameters,
     queues,
   );
-
   const fields = header.split('\t');
-  const entries = lines.flatMap((each): Entry[] => {
-    const end = each.indexOf('\t');
-    return decodeEntries(nameOf(Number(each.slice(0, end))), [each.slice(end + 1)]);
-  });
-  const spent = entries.splice(Number(fields[4]));
-  return {
-    ...outlookOf(fields),
-    entries,
-    spent,
-    stoppedBy: (fields[3] || null) as Leased['stoppedBy'],
-  };
+  const stoppedBy = (fields[3] || null) as Leased['stoppedBy'];
+  return { ...outlookOf(fields), ...decodeOutcomes(names, lines), stoppedBy };
+}
+
+export async function reclaim(
+  shards: Shards,
+  queue: string,
+  parameters: string,
+): Promise<Reclaimed> {
+  const [, ...lines] = await shards.onQueue('reclaim', queue, parameters);
+  const { spent, takenBack } = decodeOutcomes([queue], lines);
+  return { spent, takenBack };
+}
+
+/** Reads what `with_outcomes` in shard.lua writes. */
+function decodeOutcomes(queues: string[], lines: string[]): Reclaimed & { entries: Entry[] } {
+  const outcomes: ReturnType<typeof decodeOutcomes> = { entries: [], spent: [], takenBack: [] };
+  for (const each of lines) {
+    const [kind = '', number = '', id = ''] = each.split('\t', 3);
+    const key = { queue: queues[Number(number) - 1] as string, id };
+    const rest = each.slice(kind.length + number.length + id.length + 3);
+    if (kind === 'back') outcomes.takenBack.push({ ...key, from: rest as TakenBack['from'] });
+    else outcomes[kind === 'spent' ? 'spent' : 'entries'].push(decodeEntry(key, rest));
+  }
+  return outcomes;
 }

@@ -2,13 +2,17 @@ import {
   DEFAULT_BACKOFF_MAX_MS,
   DEFAULT_RATE_WINDOW_MS,
   FOREVER_MS,
+  MAX_DETAILS,
+  MAX_TALLIED_PREFIXES,
   NEVER_EXPIRES_RANK,
+  OTHER,
   PLANNING_SETTINGS,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   SPARE_RECLAIMS,
   STAMP_LENGTH,
   STEP_LIMIT,
+  TALLY_IDLE_MS,
   TIMEOUT_REASON,
   TRAIL_STEPS,
 } from '#core';
@@ -31,9 +35,11 @@ export type ScriptName =
   | 'hold'
   | 'index'
   | 'lease'
+  | 'log-prefixes'
   | 'next-turns'
   | 'queue-names'
   | 'read'
+  | 'read-tallies'
   | 'rebuild-finish'
   | 'rebuild-next'
   | 'reclaim'
@@ -44,7 +50,8 @@ export type ScriptName =
   | 'spread-swap'
   | 'swap-patrol'
   | 'sweep'
-  | 'take-due-logs';
+  | 'take-due-logs'
+  | 'tally';
 
 const luaList = (names: readonly string[]): string => `{ '${names.join("', '")}' }`;
 
@@ -53,20 +60,24 @@ const CONSTANTS = {
   DEFAULT_BACKOFF_MAX_MS,
   DEFAULT_RATE_WINDOW_MS,
   FOREVER_MS,
+  MAX_DETAILS,
+  MAX_TALLIED_PREFIXES,
   NEVER_EXPIRES_RANK,
+  TALLY_IDLE_MS,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   SPARE_RECLAIMS,
   STAMP_LENGTH,
   STEP_LIMIT,
   TRAIL_STEPS,
+  OTHER: `'${OTHER}'`,
   SETTING_NAMES: luaList(CACHED_SETTINGS),
   PLANNING_SETTINGS: luaList(PLANNING_SETTINGS),
   TIMEOUT_REASON: `'${JSON.stringify(TIMEOUT_REASON)}'`,
 };
 
 /** Each builds on those before it. */
-const LIBRARY = 'call settings entry queue flow summary turns shard'
+const LIBRARY = 'call settings entry queue flow summary turns ages tally shard'
   .split(' ')
   .map((name) => `lib/${name}`);
 

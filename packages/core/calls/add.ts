@@ -3,6 +3,7 @@ import { store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
 import { CONTENT_FIELDS, type Content, keyText, TOKEN_LENGTH } from '../model/message.ts';
 import { expiryOf, firstState, scheduleOf } from '../model/rules.ts';
+import { note } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
@@ -12,6 +13,9 @@ export async function add(context: Context, request: Request<'add'>): Promise<Re
   let isRecovered = true;
   for (const additions of chunks(toAdditions(context, request), LIMITS.batchItems)) {
     const { created, recovered } = await store(context, additions);
+    note(context, 'INSERT_CACHE', additions, (addition) => ({
+      reason: created.has(addition) ? undefined : addition.schedule ? 'reschedule' : 'update',
+    }));
     createdCount += created.size;
     isRecovered &&= recovered;
   }

@@ -1,9 +1,8 @@
 import type { DeadLetter, Reply, Request } from '#contract';
-import { startBudget } from '../budget.ts';
 import { readRules } from '../dead-letters/amend.ts';
 import { isOpen } from '../dead-letters/readers.ts';
-import { select, withContents } from '../dead-letters/select.ts';
-import { type Ledger, segmentsThrough, storedBytes, storedEntries } from '../model/ledger.ts';
+import { oldestAtMs, select, withContents } from '../dead-letters/select.ts';
+import { segmentsThrough, storedBytes, storedEntries } from '../model/ledger.ts';
 import { type Death, FOREVER_MS } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
 import type { Context } from '../ports/context.ts';
@@ -56,16 +55,4 @@ export async function logStats(
       open: isOpen(reader, context.now()),
     })),
   };
-}
-
-/** One read, except in the minute for which a redrive's tombstones stand at the start of the log. */
-async function oldestAtMs(context: Context, ledger: Ledger): Promise<number | null> {
-  const hasTime = startBudget(context);
-  let page = { next: 0, done: storedEntries(ledger) === 0 };
-  while (!page.done && hasTime()) {
-    const { letters, ...rest } = await select(context, ledger, { after: page.next, amount: 1 });
-    if (letters[0]) return letters[0].atMs;
-    page = rest;
-  }
-  return null;
 }

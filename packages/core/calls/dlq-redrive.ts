@@ -8,6 +8,7 @@ import { chunksBySize, zip } from '../lists.ts';
 import { type Content, keyText, TOKEN_LENGTH } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES } from '../model/reply.ts';
 import { firstState, wholeMs } from '../model/rules.ts';
+import { note } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 
@@ -63,9 +64,11 @@ async function requeue(
     zip(existing, entries).flatMap(([key, entry]) => (entry ? [] : [{ key, entry }])),
   );
 
-  const back = [...firsts.values()].flatMap(([position, each]) =>
-    created.has(each) ? position : [],
+  const moved = [...firsts.values()].flatMap(([position, each]) =>
+    created.has(each) ? { ...each, position } : [],
   );
+  note(context, 'REDRIVE', moved, ({ position }) => ({ position }));
+  const back = moved.map(({ position }) => position);
   for (const position of back) results.set(position, 'redriven');
   if (back.length > 0) await erase(context, request.queue_prefix, back);
 }

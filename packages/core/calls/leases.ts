@@ -10,6 +10,7 @@ import { zip } from '../lists.ts';
 import { keyText } from '../model/message.ts';
 import { leaseMs } from '../model/rules.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
+import { note } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 
 function resultsOf(failures: (Failure | null)[]): Reply<'extend'> {
@@ -44,6 +45,7 @@ export async function release(
   const outcomes = await stepOnDeliveries(context, messages, (batch) =>
     context.cache.release(batch),
   );
+  note(context, 'RELEASE', appliedEntries(outcomes));
   const nowMs = context.now();
   return resultsOf(outcomes.map((outcome) => refusalOf(outcome, nowMs)));
 }

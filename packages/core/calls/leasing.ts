@@ -1,5 +1,5 @@
 /** The cache's part of a pull: from one queue, or from a prefix's queues in turn. */
-import type { Request } from '#contract';
+import { LIMITS, type Request } from '#contract';
 import { distinct } from '../consistency/deliveries.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { sumOf } from '../lists.ts';
@@ -7,6 +7,7 @@ import { type Entry, TOKEN_LENGTH } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes } from '../model/reply.ts';
 import { leaseMs, pullAmount, pullBounds } from '../model/rules.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
+import { noteTakenBack } from '../observing/notes.ts';
 import { type Leased, type Outlook, QUEUE_LIMIT, type Turns } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 
@@ -24,8 +25,13 @@ export class Leasing {
   readonly #context: Context;
   readonly #request: Request<'pull'>;
   #steps = 0;
+  #countsIfEmpty: boolean;
+  /** Whether the cache has counted this as an empty pull. */
+  wasCounted = false;
 
-  constructor(context: Context, request: Request<'pull'>) {
+  /** `isLast`: the pull will not wait if this finds nothing. */
+  constructor(context: Context, request: Request<'pull'>, isLast: boolean) {
+    this.#countsIfEmpty = isLast;
     this.#context = context;
     this.#request = request;
   }
@@ -41,29 +47,62 @@ export class Leasing {
     return { ...leased, isComplete: !isCutShort(leased) };
   }
 
-  /** A script must be told its keys, so each step first asks whose turn it is. */
+  get isBounded(): boolean {
+    const { minScore, maxScore } = pullBounds(this.#request, this.#context.now());
+    return minScore > 0 || maxScore < LIMITS.maxScore;
+  }
+
   async #inTurns(prefix: string): Promise<Haul> {
+    let haul: Haul | undefined;
+    try {
+      for await (haul of this.#rounds(prefix));
+    } catch (error) {
+      // What has been leased must be delivered, or it would stay hidden for a whole lease.
+      if (!haul?.entries.length) throw error;
+    }
+    return haul as Haul;
+  }
+
+  /** Yields all that it has after each step. A script must be told its keys, so each first asks whose turn it is. */
+  async *#rounds(prefix: string): AsyncGenerator<Haul> {
+    const { cache } = this.#context;
     const amount = pullAmount(this.#request.amount);
     let entries: Entry[] = [];
     const spent: Entry[] = [];
-    // The queues that had nothing within the score bounds, since the last one that had.
-    const barren = new Set<string>();
-    for (;;) {
-      const limit = Math.min(QUEUE_LIMIT, amount - entries.length + 4 * barren.size);
-      const turns = await this.#context.cache.nextTurns(prefix, limit);
-      if (turns.queues.length === 0) return { ...turns, entries, spent, isComplete: true };
+    let after = this.isBounded ? 0 : null;
+    let barren = 0;
+    do {
+      const limit = Math.min(QUEUE_LIMIT, amount - entries.length + 4 * barren);
+      const turns = await cache.nextTurns({
+        prefix,
+        limit,
+        after,
+        countsIfEmpty: this.#countsIfEmpty,
+      });
+      const last = turns.queues.at(-1);
+      this.#counted(!last && turns.recovered);
+      if (!last) return yield { ...turns, entries, spent, isComplete: true };
+
       const leased = await this.#step(turns, entries);
       // A very short lease can end, and be given again, between two steps.
       entries = distinct([...entries, ...leased.entries]);
       spent.push(...leased.spent);
-
-      if (leased.entries.length > 0) barren.clear();
-      const hasComeRound = turns.isAll || turns.queues.some(({ queue }) => barren.has(queue));
-      if (leased.entries.length === 0) for (const { queue } of turns.queues) barren.add(queue);
       const isFull = entries.length === amount || leased.stoppedBy === 'bytes';
-      const isComplete = isFull || (hasComeRound && !isCutShort(leased));
-      if (isComplete || !this.hasSteps) return { ...leased, entries, spent, isComplete };
-    }
+      const isComplete = isFull || (turns.isAll && !isCutShort(leased));
+      yield { ...leased, entries, spent, isComplete };
+      if (isComplete) return;
+      if (isCutShort(leased)) continue;
+      barren += Math.max(0, turns.queues.length - leased.entries.length);
+      if (after !== null) after = last.ticket;
+    } while (this.hasSteps);
+    // Otherwise no such pull would ever get past them.
+    if (after) await cache.nextTurns({ prefix, limit: barren, after: null, countsIfEmpty: false });
+  }
+
+  /** Only the first script is asked to count, which saves the commonest empty pull a round trip. */
+  #counted(wasEmpty: boolean): void {
+    this.wasCounted ||= this.#countsIfEmpty && wasEmpty;
+    this.#countsIfEmpty = false;
   }
 
   async #step(from: string | Turns, held: Entry[]): Promise<Leased> {
@@ -78,7 +117,10 @@ export class Leasing {
         lease: context.token(TOKEN_LENGTH),
         stamp: context.token(STAMP_LENGTH),
         maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
+        countsIfEmpty: this.#countsIfEmpty,
       });
+      this.#counted(leased.entries.length === 0 && leased.recovered && leased.stoppedBy === null);
+      noteTakenBack(context, leased.takenBack);
       if (leased.stoppedBy !== 'settings' || !this.hasSteps) return leased;
       const queues = typeof from === 'string' ? [from] : from.queues.map(({ queue }) => queue);
       await loadSettings(context, queues);

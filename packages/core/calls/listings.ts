@@ -99,7 +99,10 @@ function stretchesOf(state: Message['state'] | undefined, nowMs: number): Stretc
   const running = (phase: Phase): Stretch => ({ phase, from: nowMs + 1, to: FOREVER_MS });
   if (state === 'ready') return [whole('ready'), ended('leased'), ended('locked')];
   if (state === 'leased') return [running('leased')];
-  return state === 'locked' ? [running('locked'), whole('dying')] : LISTED_PHASES.map(whole);
+  // A lease that has ended may leave its message locked, by a reschedule.
+  return state === 'locked'
+    ? [ended('leased'), running('locked'), whole('dying')]
+    : LISTED_PHASES.map(whole);
 }
 
 const placeOf = ({ phase, state, dueAtMs, id }: Entry): Place => ({

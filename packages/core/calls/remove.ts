@@ -4,6 +4,7 @@ import { appliedEntries } from '../consistency/deliveries.ts';
 import { readable, reconcile, sightingOf } from '../consistency/reconcile.ts';
 import { chunks, zip } from '../lists.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
+import { note } from '../observing/notes.ts';
 import type { Removal } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
@@ -11,12 +12,14 @@ import { countAfterHelping } from '../recovery/rebuild.ts';
 export async function remove(
   context: Context,
   { queue, ids }: Request<'remove'>,
+  reason = 'REQUEST',
 ): Promise<Reply<'remove'>> {
   const reply = { cache_removed: 0, storage_removed: 0 };
   const allKeys = [...new Set(ids)].map((id) => ({ queue, id }));
   for (const keys of chunks(allKeys, LIMITS.batchItems)) {
     const { dropped } = await removeOutright(context, keys, async (stored) => {
       reply.storage_removed += await context.storage.delete(stored);
+      note(context, 'REMOVE', stored, () => ({ reason }));
     });
     reply.cache_removed += dropped.size;
   }
@@ -30,13 +33,15 @@ export async function purge(
   const hasTime = startBudget(context);
   // Until the rebuild has ended, storage may hold messages that the cache knows nothing of.
   const { recovered } = await countAfterHelping(context, queue);
+  context.audit?.([{ signal: 'PURGE', queue }]);
   let removed = 0;
   for (let seen = 0; ; ) {
     const entries = await context.cache.entriesOf(queue, 0, LIMITS.batchItems);
     if (entries.length === 0) return { removed, done: recovered };
     if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
     seen += entries.length;
-    removed += (await remove(context, { queue, ids: entries.map(({ id }) => id) })).storage_removed;
+    removed += (await remove(context, { queue, ids: entries.map(({ id }) => id) }, 'PURGE'))
+      .storage_removed;
   }
 }
 

@@ -13,7 +13,12 @@ export async function editQueue(
   if (!request.configuration) return { queue: scope.name, success: false };
   const edits = editsOf(request.configuration);
   if (Object.keys(edits).length > 0) {
-    await context.cache.configure([await context.storage.editSettings(scope, edits)]);
+    const settings = await context.storage.editSettings(scope, edits);
+    const configuration = JSON.stringify(edits);
+    context.audit?.([
+      { signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration },
+    ]);
+    await context.cache.configure([settings]);
     if (PREFIX_ONLY.some((name) => name in edits)) await wake(context, scope.name);
     if (scope.level === 'prefix') await spreadSettings(context, scope.name, startBudget(context));
   }

@@ -10,8 +10,10 @@ import { persist } from '../consistency/persist.ts';
 import { zip } from '../lists.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
 import { jitterOf, settleScores, wholeMs } from '../model/rules.ts';
+import { labelOf } from '../model/tally.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
-import type { Settle } from '../ports/cache.ts';
+import { note } from '../observing/notes.ts';
+import type { Settle, SettleEffects } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { removeOutright } from './remove.ts';
 
@@ -40,6 +42,20 @@ const removalOf = (count: number): Reply<'remove'> => ({
   cache_removed: count,
   storage_removed: count,
 });
+
+function effectsOf(outcome: 'ack' | 'nack', request: SettleRequest): SettleEffects {
+  return { outcome, label: labelOf(request.reason), queueLockMs: wholeMs(request.lock_queue_ms) };
+}
+
+function noteSettles(context: Context, outcome: 'ack' | 'nack', requests: SettleRequest[]): void {
+  note(context, outcome === 'ack' ? 'ACK' : 'NACK', requests, (request) => ({
+    reason: request.reason,
+    breakpoint: request.breakpoint,
+    lock_ms: request.lock_ms,
+    last_score_subtract: request.score_subtract,
+    once: request.receipt,
+  }));
+}
 
 export async function settle(
   context: Context,
@@ -77,21 +93,30 @@ async function settleDeliveries(
       queue: request.queue,
       id: request.id,
       receipt: request.receipt ?? null,
-      outcome,
+      ...effectsOf(outcome, request),
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
       reason: outcome === 'nack' ? (request.reason ?? '') : '',
       ...settleScores(outcome, request, nowMs),
       lockMs: wholeMs(request.lock_ms),
       jitter: jitterOf(context.random()),
-      queueLockMs: wholeMs(request.lock_queue_ms),
       breakpoint: request.breakpoint ?? null,
     }),
   );
   const outcomes = await stepOnDeliveries(context, settles, (batch) =>
     context.cache.settle(batch, context.token(STAMP_LENGTH)),
   );
-  const fates = await persist(context, appliedEntries(outcomes));
+  noteSettles(
+    context,
+    outcome,
+    requests.filter((_, index) => outcomes[index]?.applied),
+  );
+  const entries = appliedEntries(outcomes);
+  const fates = await persist(context, entries);
+  const gone = entries.filter(
+    (entry) => entry.phase === 'removing' && fates.get(keyText(entry)) === 'removed',
+  );
+  note(context, 'REMOVE', gone, ({ generation }) => ({ reason: 'REQUEST', once: generation }));
 
   const removed = new Set<string>();
   return zip(settles, outcomes).map(([item, result]) => {
@@ -114,13 +139,23 @@ async function removeEach(
   const deleted = new Map<string, number>();
   const deleteOne = async (key: MessageKey): Promise<unknown> =>
     deleted.set(keyText(key), await context.storage.delete([key]));
-  const removals = requests.map(({ queue, id, lock_queue_ms }) => ({
-    queue,
-    id,
-    bySettle: { queueLockMs: wholeMs(lock_queue_ms) },
+  const removals = requests.map((request) => ({
+    ...request,
+    bySettle: effectsOf(outcome, request),
   }));
   const { dropped, spared } = await removeOutright(context, removals, (stored) =>
     pMap(stored, deleteOne, { concurrency: CONCURRENT_DELETES }),
+  );
+  noteSettles(
+    context,
+    outcome,
+    requests.filter((request) => !spared.has(keyText(request))),
+  );
+  note(
+    context,
+    'REMOVE',
+    requests.filter((request) => deleted.get(keyText(request))),
+    () => ({ reason: 'REQUEST' }),
   );
   await settleDeliveries(
     context,

@@ -2,6 +2,7 @@ import type { Message } from '#contract';
 import { zip } from '../lists.ts';
 import { type Entry, isExpired, receiptOf, type StoredMessage } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
+import { countEach, note } from '../observing/notes.ts';
 import type { Leased } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
@@ -23,6 +24,10 @@ export async function deliver(
     }
     await reconcile(context, stale);
     await giveBack(context, withheld);
+    const missing = found.flatMap(([entry, stored]) => (stored ? [] : entry));
+    note(context, 'MISSING_STORAGE', missing);
+    await countEach(context, 'missing', missing);
+    note(context, 'PULL', messages, ({ attempt }) => ({ attempt }));
     return messages;
   } catch (error) {
     // Otherwise a short outage of storage would hide these messages for a whole lease.
@@ -71,5 +76,6 @@ async function giveBack({ cache }: Context, entries: Entry[]): Promise<void> {
   if (entries.length === 0) return;
   await cache.release(
     entries.map((entry) => ({ queue: entry.queue, id: entry.id, receipt: receiptOf(entry) })),
+    true,
   );
 }

@@ -6,11 +6,15 @@ import { sumOf, zip } from '../lists.ts';
 import { type Ledger, type LogRules, storedBytes } from '../model/ledger.ts';
 import type { StoredMessage } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
+import { count } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 import { readRules, wake } from './amend.ts';
 import { dropOldest } from './trim.ts';
 
 const MAX_ROUNDS = 8;
+
+/** Few enough to be written well within the time that readers wait for a reserved position. */
+export const APPENDS_AT_ONCE = 200;
 
 /** The entry's position; or it was discarded, as the policy says; or it must wait. */
 export type Placement = number | 'dropped' | 'held';
@@ -55,6 +59,9 @@ export async function append(
     if (isTurn) await dropOldest(context, ledger, rules);
   }
   if (ledger !== first) await wake(context, prefix);
+  const all = [...placements.values()];
+  const dropped_events = all.filter((placement) => placement === 'dropped').length;
+  await count(context, [[prefix, { dead: all.length - dropped_events, dropped_events }]]);
   return messages.map((message) => placements.get(message) ?? 'held');
 }
 

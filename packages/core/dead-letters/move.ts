@@ -7,16 +7,15 @@ import { chunks, chunksBySize, groupBy, zip } from '../lists.ts';
 import { awaitsReschedule, type Entry, type StoredMessage } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
+import { note } from '../observing/notes.ts';
 import { REMOVAL_GRACE_MS } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
 import { erase } from './accounts.ts';
-import { append, type Placement } from './append.ts';
+import { APPENDS_AT_ONCE, append, type Placement } from './append.ts';
 
 const MAX_ROUNDS = 4;
 
-/** Few enough to be written well within the time that readers wait for a reserved position. */
-const MOVES_AT_ONCE = 200;
 const CONCURRENT_LOGS = 50;
 
 export interface Moves {
@@ -39,7 +38,7 @@ export async function moveToLog(context: Context, entries: Entry[]): Promise<Mov
   const hasTime = startBudget(context, 0.8 * REMOVAL_GRACE_MS);
   // Content passes through memory, so a batch of large messages goes a part at a time.
   const parts = chunksBySize(entries, REPLY_BUDGET_BYTES, replyBytes);
-  for (let waiting of parts.flatMap((part) => chunks(part, MOVES_AT_ONCE))) {
+  for (let waiting of parts.flatMap((part) => chunks(part, APPENDS_AT_ONCE))) {
     for (let round = 0; round < MAX_ROUNDS && waiting.length > 0 && hasTime(); round++) {
       const placed = await place(context, waiting, moves);
       waiting = await leaveQueue(context, placed, moves);
@@ -93,7 +92,18 @@ async function leaveQueue(context: Context, placed: Move[], moves: Moves): Promi
       : [],
   );
 
-  const moved = placed.filter((move) => !stayed.includes(move)).map(({ entry }) => entry);
+  const gone = placed.filter((move) => !stayed.includes(move));
+  const moved = gone.map(({ entry }) => entry);
+  note(
+    context,
+    'DEAD_LETTER',
+    gone.map(({ entry, placement }) => ({ ...entry, placement })),
+    ({ state, placement }) => ({
+      ...state.death,
+      attempt: state.attempt,
+      position: typeof placement === 'number' ? placement : undefined,
+    }),
+  );
   if (moved.length > 0) await cache.drop(moved);
   moves.moved.push(...moved);
 

@@ -1,7 +1,8 @@
 /** Finds entries. */
 import type { Request } from '#contract';
+import { startBudget } from '../budget.ts';
 import { numbersBetween, zip } from '../lists.ts';
-import type { Ledger } from '../model/ledger.ts';
+import { type Ledger, storedEntries } from '../model/ledger.ts';
 import type { Content } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES } from '../model/reply.ts';
 import { pageSize } from '../model/rules.ts';
@@ -45,6 +46,22 @@ export async function select(
     next = through;
   }
   return upTo(next);
+}
+
+/** One read, except in the minute for which a redrive's tombstones stand at the start of the log. */
+export async function oldestAtMs(
+  context: Context,
+  ledger: Ledger,
+  budgetMs?: number,
+): Promise<number | null> {
+  const hasTime = startBudget(context, budgetMs);
+  let page = { next: 0, done: storedEntries(ledger) === 0 };
+  while (!page.done && hasTime()) {
+    const { letters, ...rest } = await select(context, ledger, { after: page.next, amount: 1 });
+    if (letters[0]) return letters[0].atMs;
+    page = rest;
+  }
+  return null;
 }
 
 export async function lettersAt(

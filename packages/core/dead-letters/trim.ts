@@ -9,6 +9,7 @@ import {
   segmentsThrough,
   storedBytes,
 } from '../model/ledger.ts';
+import { type Amounts, count } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Slot } from '../ports/dead-letters.ts';
 import { amendBySlots, check, withChecked, withoutEntries } from './accounts.ts';
@@ -134,12 +135,22 @@ async function trim(
       trimmed.segments += after.books.cleanedSegments - before.books.cleanedSegments;
       trimmed.events += after.books[counter] - before.books[counter];
       await wake(context, start.prefix);
+      await count(context, [[start.prefix, growthOf(before.books, after.books)]]);
       trimmed.ledger = await sweep(context, start.prefix, before.books.floor, after.books.floor);
     }
     if (!hasTime()) break;
     page = Math.min(page * 10, PAGE_POSITIONS);
   }
   return trimmed;
+}
+
+function growthOf(before: Books, after: Books): Amounts {
+  return {
+    cleaned_segments: after.cleanedSegments - before.cleanedSegments,
+    cleaned_events: after.cleanedEvents - before.cleanedEvents,
+    dropped_events: after.droppedEvents - before.droppedEvents,
+    expired_events: after.expiredEvents - before.expiredEvents,
+  };
 }
 
 /** The books with the floor raised over these slots. */

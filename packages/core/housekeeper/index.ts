@@ -1,4 +1,6 @@
 import { sumOf } from '../lists.ts';
+import { resendAudit } from '../observing/audit.ts';
+import { publishReadings } from '../observing/readings.ts';
 import { UPKEEP_TASKS, type UpkeepTask } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { patrol } from '../recovery/patrol.ts';
@@ -8,7 +10,7 @@ import { spreadAll } from './prefixes.ts';
 import type { TaskReport } from './report.ts';
 import { runUpkeep } from './upkeep.ts';
 
-export const TASKS = [...UPKEEP_TASKS, 'recovery'] as const;
+export const TASKS = [...UPKEEP_TASKS, 'recovery', 'metrics', 'audit'] as const;
 export type Task = (typeof TASKS)[number];
 
 type Part = (context: Context, hasTime: () => boolean) => Promise<TaskReport>;
@@ -26,6 +28,8 @@ const PARTS: Record<Task, Part[]> = {
   'max-elements': [spreadAll, upkeep('max-elements')],
   // Room is made before the messages that wait for it are moved.
   'dead-letters': [tendLogs, upkeep('dead-letters')],
+  metrics: [publishReadings],
+  audit: [resendAudit],
   recovery: [
     async (context, hasTime) => (await rebuild(context, hasTime)) ?? patrol(context, hasTime),
   ],

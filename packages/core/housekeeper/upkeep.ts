@@ -1,10 +1,11 @@
 /** The tasks that work queue by queue. No lock, lease or expiry waits for them. */
 import { prefixOf } from '#contract';
-import { type Fate, persist } from '../consistency/persist.ts';
+import { persist } from '../consistency/persist.ts';
 import { loadSettings } from '../consistency/settings.ts';
-import type { Entry } from '../model/message.ts';
+import { type Entry, isExpired, keyText } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
-import type { UpkeepTask } from '../ports/cache.ts';
+import { count, note, noteTakenBack } from '../observing/notes.ts';
+import { REMOVAL_GRACE_MS, type UpkeepTask } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
 import type { TaskReport } from './report.ts';
@@ -23,7 +24,7 @@ type Step = (queue: string) => Promise<number | 'skipped'>;
 const STEPS: Record<UpkeepTask, (context: Context) => Step> = {
   timeout: (context) => (queue) => reclaim(context, queue, 'leased'),
   unlock: (context) => (queue) => reclaim(context, queue, 'locked'),
-  ttl: (context) => async (queue) => takeOut(context, await context.cache.sweep(queue)),
+  ttl: (context) => (queue) => sweep(context, queue),
   'max-elements': (context) => (queue) => evict(context, queue),
   'dead-letters': mover,
 };
@@ -33,15 +34,37 @@ async function reclaim(
   queue: string,
   phase: 'leased' | 'locked',
 ): Promise<number> {
-  const { count, spent } = await context.cache.reclaim(queue, phase, context.token(STAMP_LENGTH));
+  const { takenBack, spent } = await context.cache.reclaim(
+    queue,
+    phase,
+    context.token(STAMP_LENGTH),
+  );
+  noteTakenBack(context, takenBack);
   await persist(context, spent);
-  return count;
+  return takenBack.length;
 }
 
 async function evict(context: Context, queue: string): Promise<number> {
   // After a failover the cache may hold a limit that has since been raised, and eviction is final.
   await loadSettings(context, [queue]);
-  return takeOut(context, await context.cache.evict(queue));
+  const removed = await takeOut(context, await context.cache.evict(queue));
+  note(context, 'REMOVE', removed, () => ({ reason: 'MAX_ELEMENTS' }));
+  await count(context, [
+    [queue, { evicted_from_storage: removed.length, evicted_from_cache: removed.length }],
+  ]);
+  return removed.length;
+}
+
+async function sweep(context: Context, queue: string): Promise<number> {
+  const removed = await takeOut(context, await context.cache.sweep(queue));
+  // By the cache's clock, when it marked the entry.
+  const hasExpired = (entry: Entry): boolean => isExpired(entry, entry.dueAtMs - REMOVAL_GRACE_MS);
+  note(context, 'REMOVE', removed, (entry) => ({
+    reason: hasExpired(entry) ? 'TTL' : 'INTERRUPTED',
+  }));
+  const expired = removed.filter(hasExpired).length;
+  await count(context, [[queue, { expired_in_storage: expired, expired_in_cache: expired }]]);
+  return removed.length;
 }
 
 /** Moves what a full log held back, or a crash left behind. */
@@ -54,16 +77,14 @@ function mover(context: Context): Step {
     const limit = hasRoom.has(prefix) ? MOVES_PER_STEP : 1;
     const fates = await persist(context, await context.cache.claimDying(queue, limit));
     hasRoom.set(prefix, ![...fates.values()].includes('saved'));
-    return countRemoved(fates);
+    return [...fates.values()].filter((fate) => fate === 'removed').length;
   };
 }
 
-async function takeOut(context: Context, entries: Entry[]): Promise<number> {
-  return countRemoved(await persist(context, entries));
+async function takeOut(context: Context, entries: Entry[]): Promise<Entry[]> {
+  const fates = await persist(context, entries);
+  return entries.filter((entry) => fates.get(keyText(entry)) === 'removed');
 }
-
-const countRemoved = (fates: Map<string, Fate>): number =>
-  [...fates.values()].filter((fate) => fate === 'removed').length;
 
 /** Each round gives every due queue one step, so that none waits behind another's backlog. */
 export async function runUpkeep(

@@ -28,6 +28,8 @@ export interface State {
   score: number;
   /** A time in the past means unlocked, and FOREVER_MS parked. */
   lockedUntilMs: number;
+  /** When it was first added, or last acked. */
+  usedAtMs: number;
   attempt: number;
   acks: number;
   nacks: number;

@@ -70,6 +70,7 @@ export function firstState(message: Partial<NewMessage>, nowMs: number): State {
     lease: '',
     settledAs: '',
     ...scheduleOf(message, nowMs),
+    usedAtMs: nowMs,
     attempt: 0,
     acks: 0,
     nacks: 0,

@@ -1,5 +1,6 @@
 import type { Entry, Incarnation, MessageKey, MessageRecord, Phase } from '../model/message.ts';
 import type { Settings } from '../model/settings.ts';
+import type { Count, Tally } from '../model/tally.ts';
 
 /** The most entries that one step takes back, passes over, sweeps or evicts. */
 export const STEP_LIMIT = 1000;
@@ -29,10 +30,21 @@ export const QUEUE_LIMIT = 100;
 export const SPARE_RECLAIMS = STEP_LIMIT / QUEUE_LIMIT;
 
 export interface Turns {
-  /** In turn order. A ticket is a queue's place in line, which it gets back if it is not reached. */
+  /** In turn order. A ticket is a queue's place in line, which it keeps unless it delivers. */
   queues: { queue: string; ticket: number }[];
-  /** No other queue is in line, so these may have more than one turn each. */
+  /** No other queue is behind them, so these may have more than one turn each. */
   isAll: boolean;
+}
+
+export interface TurnRequest {
+  prefix: string;
+  limit: number;
+  /**
+   * Reads on in the line after this ticket, and moves nobody: for a pull with score bounds, which must
+   * not take the turn of a queue that has nothing for it. Null starts at the front.
+   */
+  after: number | null;
+  countsIfEmpty: boolean;
 }
 
 export interface Outlook {
@@ -53,17 +65,22 @@ export interface LeaseRequest {
   stamp: string;
   /** Stops before the entries' `replyBytes` add up to more, but takes at least one. */
   maxBytes: number;
+  /** Counts an empty pull if there is nothing to lease, and the cache is whole. */
+  countsIfEmpty: boolean;
+}
+
+export interface TakenBack extends MessageKey {
+  from: 'leased' | 'locked';
 }
 
 export interface Reclaimed {
-  count: number;
+  takenBack: TakenBack[];
   /** Those whose last attempt it was. They are parked or dying, which storage has yet to learn. */
   spent: Entry[];
 }
 
-export interface Leased extends Outlook {
+export interface Leased extends Outlook, Reclaimed {
   entries: Entry[];
-  spent: Entry[];
   /** Why it stopped early, if it did. */
   stoppedBy:
     | null
@@ -78,10 +95,17 @@ export interface Claim extends MessageKey {
   receipt: string;
 }
 
-export interface Settle extends MessageKey {
+/** What a settle does to its queue, whatever becomes of the message. */
+export interface SettleEffects {
+  outcome: 'ack' | 'nack';
+  /** Its reason, as it is counted. */
+  label: string;
+  queueLockMs: number;
+}
+
+export interface Settle extends MessageKey, SettleEffects {
   /** Null settles whichever lease is current. */
   receipt: string | null;
-  outcome: 'ack' | 'nack';
   remove: boolean;
   deadLetter: boolean;
   /** Kept only if the message dies. */
@@ -93,14 +117,13 @@ export interface Settle extends MessageKey {
   /** Null: the time it unlocks. */
   scoreIfLocked: number | null;
   scoreIfReady: number;
-  queueLockMs: number;
   /** Null keeps it. */
   breakpoint: string | null;
 }
 
 export interface Removal extends MessageKey {
   /** Given if a settle asks for it, which cannot remove a leased message that awaits a reschedule. */
-  bySettle?: { queueLockMs: number };
+  bySettle?: SettleEffects;
 }
 
 export interface Census {
@@ -157,7 +180,7 @@ export interface Cache {
   read(keys: MessageKey[]): Promise<(Entry | undefined)[]>;
 
   /** Sends the first of a prefix's queues that can deliver to the back of its line, and returns them. */
-  nextTurns(prefix: string, limit: number): Promise<Turns & Outlook>;
+  nextTurns(request: TurnRequest): Promise<Turns & Outlook>;
 
   /**
    * Takes back the locks and leases that have ended, then leases one message per turn, as far as each
@@ -168,7 +191,9 @@ export interface Cache {
   /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
   settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
   extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]>;
-  release(claims: Claim[]): Promise<Outcome[]>;
+
+  /** `refunds`: no worker got them, so they do not count against the rate limit. */
+  release(claims: Claim[], refunds?: boolean): Promise<Outcome[]>;
 
   /** Marks for removal, in any phase. */
   condemn(removals: Removal[]): Promise<Outcome[]>;
@@ -212,6 +237,15 @@ export interface Cache {
   /** The logs that are due a visit, up to `limit` from each shard. Each is due again in `retryMs`. */
   takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]>;
 
+  /** The first of the prefixes that have been scheduled as logs, up to `limit` from each shard. */
+  logPrefixes(limit: number): Promise<string[]>;
+
+  /** For what no other step counts as it goes. */
+  tally(counts: (Count & { queue: string })[]): Promise<void>;
+
+  /** With `isPublishing`, only what has been counted since the last such call; and forgets what is idle. */
+  readTallies(isPublishing: boolean): Promise<Tally[]>;
+
   /** Marks what has expired outside a lease. Returns that, and removals that were left undone. */
   sweep(queue: string): Promise<Entry[]>;
 
@@ -221,7 +255,7 @@ export interface Cache {
   /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */
   queueNames(after: string, limit: number, prefix?: string): Promise<string[]>;
 
-  /** A lock or lease that has ended counts as ready. */
+  /** A lock or lease that has ended counts as ready. Leaves out what has expired. */
   census(queues: string[]): Promise<Census[]>;
 
   /** A queue's entries that come after a place, in its phase. */

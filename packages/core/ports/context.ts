@@ -1,4 +1,5 @@
 import type { Cache } from './cache.ts';
+import type { Observers } from './observers.ts';
 import type { Storage } from './storage.ts';
 
 export type LogFields = Record<string, unknown>;
@@ -20,7 +21,7 @@ export interface PatrolBudget {
 }
 
 /** All that core knows of the world. Time and chance come in here too, so a run can be replayed. */
-export interface Context {
+export interface Context extends Observers {
   cache: Cache;
   storage: Storage;
   log: Log;

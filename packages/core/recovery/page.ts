@@ -10,6 +10,7 @@ import {
 import { zip } from '../lists.ts';
 import type { Entry, MessageRecord } from '../model/message.ts';
 import { descendsFrom, stampOf } from '../model/trail.ts';
+import { countEach, note } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
 import type { ScanRequest } from '../ports/storage.ts';
@@ -78,6 +79,13 @@ async function indexPage(
   const repairs = zip(suspects, views).filter(([[, { applied }], view]) =>
     applied ? view.entry : view.repaired,
   );
+  const inserted = repairs.flatMap(([[record, { applied }]]) => (applied ? record : []));
+  note(context, 'INSERT_CACHE', inserted, () => ({ reason: 'recovery' }));
+  await countEach(
+    context,
+    'repaired',
+    repairs.map(([[record]]) => record),
+  );
   return {
     cursor: page.cursor,
     repaired: repairs.length,
@@ -103,11 +111,13 @@ export async function checkCachePage(
   }
   const entries = await context.cache.entriesOf(queue, offset ?? 0, limit);
   const views = await recheck(context, entries.map(sightingOf));
+  const repaired = views.filter((view) => view.repaired).map(({ key }) => key);
+  await countEach(context, 'repaired', repaired);
   const remaining = views.filter(({ entry }) => entry).length;
   const nextOffset = entries.length < limit ? null : (offset ?? 0) + remaining;
   return {
     cursor: JSON.stringify([queue, nextOffset]),
-    repaired: views.filter(({ repaired }) => repaired).length,
+    repaired: repaired.length,
     unreadable: 0,
     readUnits: entries.length,
     commands: 1,

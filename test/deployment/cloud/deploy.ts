@@ -1,4 +1,5 @@
 /** Stands a synthesized template up on this machine. It knows nothing of the source that made it. */
+import { gzipSync } from 'node:zlib';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { servers, uniqueName } from '../../support/engines.ts';
 import { startAwsEndpoint } from './aws-endpoint.ts';
@@ -12,6 +13,7 @@ export async function deploy(
   { template, folder },
   secrets: Record<string, string>,
   now: () => number,
+  environment = {},
 ) {
   const stack = resolveTemplate(template, uniqueName());
   const dynamo = new DynamoDBClient({ endpoint: servers.dynalite });
@@ -28,8 +30,14 @@ export async function deploy(
   dynamo.destroy();
 
   const logs: string[] = [];
+  const byGroup = new Map<string, string>();
+  function log(group: string, text: string) {
+    logs.push(text);
+    byGroup.set(group, (byGroup.get(group) ?? '') + text);
+  }
+  const wholeLinesOf = (group: string) => (byGroup.get(group) ?? '').split('\n').slice(0, -1);
   const aws = await startAwsEndpoint(stack, servers.dynalite, secrets);
-  const surroundings = { folder, awsEndpoint: aws.uri, now, log: (text) => logs.push(text) };
+  const surroundings = { folder, awsEndpoint: aws.uri, now, log, environment };
   const functions = new Map(
     stack.all('Lambda::Function').map((each) => [each.id, createFunction(each, surroundings)]),
   );
@@ -38,6 +46,35 @@ export async function deploy(
   return {
     url: stack.outputs.Url.Value.replace(/^https:\/\/[^/]+/, gateway.origin),
     logs,
+    logLines: () => [...byGroup.keys()].flatMap(wholeLinesOf),
+    /** Delivers every matching line so far, and so most of them more than once. */
+    async deliverSubscriptions() {
+      for (const { LogGroupName, FilterPattern, DestinationArn } of stack.all(
+        'Logs::SubscriptionFilter',
+      )) {
+        const [, field, value] = /^\{ \$\.(\w+) = (\d+) \}$/.exec(FilterPattern);
+        const lines = wholeLinesOf(LogGroupName).filter(
+          (line) => line[0] === '{' && JSON.parse(line)[field] === Number(value),
+        );
+        const mayInvoke = stack
+          .all('Lambda::Permission')
+          .some(
+            (each) =>
+              each.Principal === 'logs.amazonaws.com' &&
+              each.FunctionName === DestinationArn &&
+              each.SourceArn === LogGroupName,
+          );
+        if (!mayInvoke) throw new Error(`${LogGroupName} may not invoke ${DestinationArn}`);
+        const logEvents = lines.map((message) => ({ message }));
+        const batch = {
+          messageType: lines.length > 0 ? 'DATA_MESSAGE' : 'CONTROL_MESSAGE',
+          logEvents,
+        };
+        const data = gzipSync(JSON.stringify(batch)).toString('base64');
+        await functions.get(functionIn(DestinationArn)).invoke({ awslogs: { data } });
+      }
+    },
+    stack,
     denied: aws.denied,
     secretReads: aws.secretReads,
     loadedFiles: () => [...functions.values()].flatMap(({ loaded }) => [...loaded]),

@@ -14,10 +14,12 @@ export interface Surroundings {
   folder: string;
   awsEndpoint: string;
   now(): number;
-  log(text: string): void;
+  log(group: string, text: string): void;
+  /** What Lambda itself would set. */
+  environment: Record<string, string>;
 }
 
-function startCopy(definition, { folder, awsEndpoint, log }: Surroundings) {
+function startCopy(definition, { folder, awsEndpoint, log, environment }: Surroundings) {
   const root = join(folder, `asset.${definition.Code.S3Key.replace('.zip', '')}`);
   const child = fork(new URL('runtime.mjs', import.meta.url), {
     execPath: findProgram(RUNTIMES[definition.Runtime], { exact: true }),
@@ -26,6 +28,7 @@ function startCopy(definition, { folder, awsEndpoint, log }: Surroundings) {
     silent: true,
     env: {
       ...definition.Environment.Variables,
+      ...environment,
       _HANDLER: definition.Handler,
       LAMBDA_TASK_ROOT: root,
       AWS_LAMBDA_FUNCTION_NAME: definition.id,
@@ -36,7 +39,8 @@ function startCopy(definition, { folder, awsEndpoint, log }: Surroundings) {
       AWS_EC2_METADATA_DISABLED: 'true',
     },
   });
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => log(String(text)));
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (text) => log(definition.LoggingConfig.LogGroup, String(text)));
   const died = once(child, 'close').then(() =>
     Promise.reject(new Error(`${definition.id} has exited`)),
   );
@@ -64,7 +68,7 @@ export function createFunction(definition, surroundings: Surroundings) {
       for (const file of files) loaded.add(file);
       if (error) throw new Error(error);
       for (const payload of [event, result]) {
-        if (Buffer.byteLength(JSON.stringify(payload)) > MAX_PAYLOAD_BYTES)
+        if (Buffer.byteLength(JSON.stringify(payload ?? null)) > MAX_PAYLOAD_BYTES)
           throw new Error("Over Lambda's 6 MB");
       }
       return result;

@@ -1,6 +1,6 @@
 /** Promise 5: once faults stop, cache and storage agree unaided, and every message can be pulled. */
 import { isDeepStrictEqual } from 'node:util';
-import { FOREVER_MS, rescheduledState, stampOf } from '#core';
+import { FOREVER_MS, rescheduledState, stampOf, sumOf } from '#core';
 import { KEYS, LIMITED_QUEUE, QUEUES } from '../actors.ts';
 import { LOG } from '../log-actors.ts';
 import type { World } from '../world.ts';
@@ -58,6 +58,14 @@ export async function converge(world: World): Promise<void> {
     'A move was left undone',
     stored,
   );
+
+  const tallies = await timeline.hold(engines.cache.readTallies(false));
+  const depth = sumOf(tallies, ({ ready, leased, locked }) => ready + leased + locked);
+  const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
+  const isMeasured =
+    depth === stored.filter(Boolean).length &&
+    oldest === Math.min(...cached.map((entry) => entry?.state.usedAtMs ?? Infinity));
+  demand(isMeasured, 'The gauges are wrong', { tallies, cached });
 
   const pulled = await world.invoke('pull', { ...LOG, amount: 100 });
   for (const queue of QUEUES) {

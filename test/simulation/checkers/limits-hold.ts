@@ -36,6 +36,8 @@ export function limitsHold({ engines }: World): Checker {
 
   return {
     async cacheCalled({ operation, name, args, result }) {
+      // What a pull gives back reached no worker.
+      if (name === 'release' && args[1]) grants = new Map();
       if (
         name === 'configure' &&
         operation.name === 'edit-queue' &&

@@ -14,7 +14,15 @@ export function nothingLost({ timeline, weather }: World): Checker {
   const owedARun = new Set<string>();
   const storedBy = new Map<number, Set<string>>();
 
+  const isLogged = (operation, record) =>
+    logged.has(copyOf(operation, record)) || logged.has(`${operation.number} dropped`);
+
   return {
+    storageAsked({ operation, name, item }) {
+      const isMove = name === 'deleteUnchanged' && item.content;
+      demand(!isMove || isLogged(operation, item), 'A move deleted what was not in the log', item);
+    },
+
     cacheCalled({ name, args, result }) {
       const keys = {
         condemn: () => args[0],
@@ -49,11 +57,9 @@ export function nothingLost({ timeline, weather }: World): Checker {
           (storedBy.get(operation.number) ?? new Set()).add(keyText(after)),
         );
       } else if (name === 'deleteUnchanged') {
-        const isLogged =
-          logged.has(copyOf(operation, before)) || logged.has(`${operation.number} dropped`);
         const mayBeGone =
           doomed.has(keyText(before)) ||
-          (isLogged && !owedARun.has(keyText(before))) ||
+          (isLogged(operation, before) && !owedARun.has(keyText(before))) ||
           isExpired(before, timeline.nowMs + weather.maxSkewMs);
         demand(mayBeGone, 'An accepted message was deleted', before);
       }

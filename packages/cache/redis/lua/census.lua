@@ -5,11 +5,29 @@ local function ended(queue, phase)
   return redis.call('ZCOUNT', queue.order.key, int(BANDS[phase]), int(BANDS[phase] + now()))
 end
 
+local left = STEP_LIMIT
+
+-- Looks at as many of the expired as one step may, and takes the rest for ready, or else locked.
+local function leave_out_expired(queue, census)
+  if (queue.heads.expiry or FOREVER_MS) > now() then return end
+  local entries = due_entries(queue, 'expiry', left)
+  left = left - #entries
+  for _, entry in ipairs(entries) do
+    local state = entry.due_at > now() and entry.phase or 'ready'
+    census[state] = census[state] - 1
+  end
+  local unseen = left > 0 and 0 or redis.call('ZCOUNT', queue.retention.key, '0', int(now())) - #entries
+  census.locked = math.max(0, census.locked - math.max(0, unseen - census.ready))
+  census.ready = math.max(0, census.ready - unseen)
+end
+
 local reply = { '' }
 for index, queue in ipairs(open_queues()) do
   local timed_out = ended(queue, 'leased')
-  local ready, leased = queue.ready + timed_out + ended(queue, 'locked'), queue.leased - timed_out
-  local fields = { int(ready), int(leased), int(queue.size - ready - leased), flag(queue.settings.paused) }
+  local census = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased - timed_out }
+  census.locked = queue.size - census.ready - census.leased
+  leave_out_expired(queue, census)
+  local fields = { int(census.ready), int(census.leased), int(census.locked), flag(queue.settings.paused) }
   reply[index + 1] = table.concat(fields, '\t')
 end
 return reply

@@ -1,10 +1,11 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
--- Replies with the recovered flag, the time, the next due time, what stopped it, and how many it
--- leased; then with those entries and the spent ones, each after its queue's number.
+-- Replies with the recovered flag, the time, the next due time and what stopped it; then as
+-- `with_outcomes` does.
 
-local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds = parameters()
+local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty =
+  parameters()
 amount, max_bytes = tonumber(amount), tonumber(max_bytes)
 local queues = open_queues()
 local leased, bytes, expired, stopped_by = {}, 0, 0, ''
@@ -75,9 +76,9 @@ local function lease_one(queue)
       + 2 * (#queue.name + #entry.id) + #entry.breakpoint
     if bytes > max_bytes and #leased > 0 then stopped_by = 'bytes' return 'done' end
   end
-  if rounds ~= 'own' then queue.ticket = new_ticket(shard) end
   if not entry then return stopped_by ~= '' and 'done' end
 
+  if rounds ~= 'own' then queue.ticket = new_ticket(shard) end
   entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
   enter(entry, 'leased', now() + lease_ms)
   save(queue, entry)
@@ -86,8 +87,8 @@ local function lease_one(queue)
   return #leased == amount and 'done' or queue.taken < queue.allowance and 'more'
 end
 
-for number, queue in ipairs(queues) do
-  queue.number, queue.ticket = number, tonumber(queue.items)
+for _, queue in ipairs(queues) do
+  queue.ticket = tonumber(queue.items)
   queue.share, queue.taken, queue.offset, queue.window, queue.next = 0, 0, 0, {}, 1
   if not (shard.is_recovered or queue.lines.queue and queue.lines.prefix) then stopped_by = 'settings' end
 end
@@ -102,21 +103,17 @@ if stopped_by == '' then
   share_out(waiting)
   in_turns(waiting, lease_one)
   for _, queue in ipairs(waiting) do charge(queue, queue.taken) end
+  if #leased == 0 and stopped_by == '' and counts_if_empty == '1' and shard.is_recovered then
+    count(queues[1], 'empty_pull', '')
+  end
   commit()
 end
 
-local next_due, count = FOREVER_MS, #leased
-for _, queue in ipairs(queues) do
-  next_due = math.min(next_due, next_due_of(queue))
-  for _, entry in ipairs(queue.spent) do leased[#leased + 1] = { queue, entry } end
-end
+local next_due = FOREVER_MS
+for _, queue in ipairs(queues) do next_due = math.min(next_due, next_due_of(queue)) end
 if rounds ~= 'own' then
   local first = redis.call('ZRANGEBYSCORE', queues[1].turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
   next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
 end
 
-local reply = { table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by, count }, '\t') }
-for index, pair in ipairs(leased) do
-  reply[index + 1] = pair[1].number .. '\t' .. pair[2].id .. '\t' .. pair[2].line
-end
-return reply
+return with_outcomes(table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by }, '\t'), leased)

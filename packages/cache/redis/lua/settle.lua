@@ -1,13 +1,13 @@
 -- Acks and nacks. An empty receipt, score or breakpoint means that none was given.
--- Item: id, receipt, outcome, remove flag, dead-letter flag, reason, lock, jitter, score if locked,
--- score if ready, queue lock, breakpoint.
+-- Item: id, outcome, label, queue lock, receipt, remove flag, dead-letter flag, reason, lock, jitter,
+-- score if locked, score if ready, breakpoint.
 
 local stamp = parameters()
 
-local function count(entry, outcome)
+local function record(entry, outcome)
   if outcome == 'ack' then
     entry.acks, entry.consecutive_acks = entry.acks + 1, entry.consecutive_acks + 1
-    entry.consecutive_nacks, entry.attempt = 0, 0
+    entry.consecutive_nacks, entry.attempt, entry.used_at = 0, 0, now()
   else
     entry.nacks, entry.consecutive_nacks = entry.nacks + 1, entry.consecutive_nacks + 1
     entry.consecutive_acks = 0
@@ -23,8 +23,8 @@ end
 
 return for_each_item(function(queue, _, entry, item)
   if not entry then return false end
-  local receipt, outcome, remove, dead_letter, reason, lock_ms, jitter, score_if_locked, score_if_ready,
-    queue_lock_ms, breakpoint = unpack(fields_of(item))
+  local outcome, label, queue_lock_ms, receipt, remove, dead_letter, reason, lock_ms, jitter,
+    score_if_locked, score_if_ready, breakpoint = unpack(fields_of(item))
   local settled_as = remove == '1' and 'remove' or outcome
   if entry.phase ~= 'leased' then
     return is_receipt_of(entry, receipt) and entry.settled_as == settled_as
@@ -32,7 +32,8 @@ return for_each_item(function(queue, _, entry, item)
   if receipt ~= '' and not is_receipt_of(entry, receipt) then return false end
 
   take_step(entry, stamp)
-  count(entry, outcome)
+  record(entry, outcome)
+  count(queue, outcome, label)
   -- After someone else's settle, the holder's own must not pass for a repeat.
   entry.settled_as = receipt == '' and '' or settled_as
   lock_ms = lock_ms == '0' and default_lock(entry, outcome, queue.settings, jitter) or tonumber(lock_ms)

@@ -6,9 +6,16 @@
 -- Fields are separated by tabs and items by newlines. Names hold no control characters and other
 -- text is JSON-encoded, so neither needs escaping, nor cjson, which Upstash does not document.
 
-local SHARD = KEYS[1] -- hash: the recovery marker, the total, each queue's summary, and settings
+local SHARD = KEYS[1] -- hash: the recovery marker, each queue's summary, settings and tallies
 local AGENDA = KEYS[2] -- sorted set: when each queue, prefix and log next needs the housekeeper
 local NAMES = KEYS[3] -- sorted set: the queues that hold entries
+
+-- A sorted set holds several kinds of member, each in a band of scores as wide as all time.
+local BAND_WIDTH = 1e13
+
+local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
+local TASK_BANDS = { tally = 7 * BAND_WIDTH, spread = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
+for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
 
 -- Lua's own formatting keeps only 14 digits, and may use an exponent.
 local function int(number)
@@ -45,12 +52,12 @@ local MAX_ARGUMENTS = 3000
 
 -- One command for the whole list, or none if it is empty. Returns how many members it counted.
 local function write_all(command, key, list)
-  local count = 0
+  local total = 0
   for first = 1, #list, MAX_ARGUMENTS do
     local last = math.min(first + MAX_ARGUMENTS - 1, #list)
-    count = count + redis.call(command, key, unpack(list, first, last))
+    total = total + redis.call(command, key, unpack(list, first, last))
   end
-  return count
+  return total
 end
 
 local function earlier(first, second)

@@ -1,14 +1,14 @@
 -- An entry and its transitions. codec.ts reads and writes the same line.
 
-local ENTRY_FIELDS = 24
+local ENTRY_FIELDS = 25
 local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
-local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%s\t%d\t%s\t'
+local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%d\t%s\t%d\t%s\t'
 
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 local function decode(id, line)
   local generation, revision, added_at, expires_at, content_bytes, version, trail, lease,
     settled_as, score, locked_until, attempt, acks, nacks, consecutive_acks, consecutive_nacks,
-    phase, due_at, outlived, leased_until, reschedule, rescheduled, death, breakpoint =
+    phase, due_at, outlived, leased_until, used_at, reschedule, rescheduled, death, breakpoint =
     string.match(line, ENTRY_PATTERN)
   if not generation then return false end
   return {
@@ -34,6 +34,7 @@ local function decode(id, line)
     due_at = tonumber(due_at),
     outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
     leased_until = tonumber(leased_until), -- the lease that a mark for removal interrupted, or 0
+    used_at = tonumber(used_at),
     reschedule = reschedule, -- its count, score and unlock time, separated by spaces; or ''
     rescheduled = tonumber(rescheduled),
     death = death, -- a JSON array of cause and reason, or ''
@@ -46,8 +47,8 @@ local function encode(entry)
     entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
     entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
     entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
-    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.reschedule,
-    entry.rescheduled, entry.death) .. entry.breakpoint
+    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.used_at,
+    entry.reschedule, entry.rescheduled, entry.death) .. entry.breakpoint
 end
 
 local function is_expired(entry)
@@ -75,9 +76,9 @@ end
 -- Every way back into the queue leads through here, so that none can forget a reschedule.
 local function requeue(entry)
   if awaits_reschedule(entry) then
-    local count, score, locked_until = string.match(entry.reschedule, '(%S+) (%S+) (%S+)')
+    local number, score, locked_until = string.match(entry.reschedule, '(%S+) (%S+) (%S+)')
     if entry.locked_until == FOREVER_MS then entry.attempt = 0 end
-    entry.rescheduled, entry.death = tonumber(count), ''
+    entry.rescheduled, entry.death = tonumber(number), ''
     entry.score, entry.locked_until = score, tonumber(locked_until)
   end
   if entry.death ~= '' then
@@ -96,6 +97,10 @@ end
 
 local function reprieve(entry)
   if entry.leased_until > 0 then enter(entry, 'leased', entry.leased_until) else requeue(entry) end
+end
+
+local function lock_type_of(entry)
+  return entry.consecutive_nacks > 0 and 'lock_nack' or entry.consecutive_acks > 0 and 'lock_ack' or 'delay'
 end
 
 local function stamp_of(entry)

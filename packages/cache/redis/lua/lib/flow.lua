@@ -3,8 +3,12 @@
 -- The rate limit's bucket is kept as a debt, in deliveries times the window's milliseconds. Each
 -- millisecond pays off `rate_limit` of it, so the arithmetic stays in whole numbers.
 
+local function window_of(queue)
+  return queue.settings.rate_window_ms or DEFAULT_RATE_WINDOW_MS
+end
+
 local function bucket_of(queue)
-  local limit, window = queue.settings.rate_limit, queue.settings.rate_window_ms or DEFAULT_RATE_WINDOW_MS
+  local limit, window = queue.settings.rate_limit, window_of(queue)
   local debt = queue.debt
   if debt > 0 and queue.debt_window ~= window then debt = math.ceil(debt / queue.debt_window * window) end
   return limit, window, math.min(debt, limit * window)
@@ -17,8 +21,12 @@ end
 
 local function charge(queue, deliveries)
   if deliveries == 0 or not queue.settings.rate_limit then return end
-  local _, window = bucket_of(queue)
+  local window = window_of(queue)
   queue.debt, queue.debt_at, queue.debt_window = debt_now(queue) + deliveries * window, now(), window
+end
+
+local function refund(queue)
+  queue.debt = math.max(0, queue.debt - queue.debt_window)
 end
 
 local function lock_queue(queue, lock_ms)
@@ -43,14 +51,12 @@ local function allowance_of(queue)
   return math.min(allowance, limit - math.ceil(debt_now(queue) / window))
 end
 
--- Until then an empty queue is remembered, or emptying it would lift its limits.
-local function rests_at(queue)
-  return math.max(queue.locked_until, queue.debt_at + queue.debt_window)
-end
-
-local function forget_flow_at_rest(queue)
-  if rests_at(queue) > 0 and rests_at(queue) <= now() then
-    queue.locked_until, queue.debt, queue.debt_at, queue.debt_window = 0, 0, 0, 0
+-- Until `rests_at` an empty queue is remembered, or emptying it would lift its limits. 0 once at rest.
+local function plan_rest(queue)
+  local window = queue.debt_at > 0 and window_of(queue) or 0
+  queue.rests_at = math.max(queue.locked_until, queue.debt_at + window)
+  if queue.rests_at > 0 and queue.rests_at <= now() then
+    queue.rests_at, queue.locked_until, queue.debt, queue.debt_at, queue.debt_window = 0, 0, 0, 0, 0
   end
 end
 

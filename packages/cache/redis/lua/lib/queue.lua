@@ -8,7 +8,6 @@
 --
 -- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
 
-local BAND_WIDTH = 1e13
 local BANDS = {
   leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH, dying = -4 * BAND_WIDTH,
 }
@@ -35,6 +34,7 @@ end
 local function new_queue(name, first_key)
   return {
     name = name,
+    prefix = prefix_of(name),
     entries_key = KEYS[first_key],
     order = { key = KEYS[first_key + 1], place_of = order_place, places = {} },
     retention = { key = KEYS[first_key + 2], place_of = retention_place, places = {} },
@@ -44,8 +44,25 @@ local function new_queue(name, first_key)
     is_changed = {},
     heads = {},
     stale_heads = {},
+    counted = {}, -- each a counter, a detail and an amount
+    used = {}, -- by time: how many more messages were last used then
+    used_before = {},
+    taken_back = {}, -- each an id and the phase that it was in
     spent = {}, -- the entries whose last attempt was found timed out
   }
+end
+
+local function count(queue, counter, detail, amount)
+  local last = queue.counted[#queue.counted]
+  if last and last[1] == counter and last[2] == detail then
+    last[3] = last[3] + (amount or 1)
+  else
+    table.insert(queue.counted, { counter, detail, amount or 1 })
+  end
+end
+
+local function used_at_of(entry)
+  return entry and entry.phase ~= 'removing' and entry.used_at or nil
 end
 
 local function load(queue, ids)
@@ -61,7 +78,7 @@ local function load(queue, ids)
     local id = wanted[index]
     local entry = line and decode(id, line)
     if entry then
-      queue.entries[id] = entry
+      queue.entries[id], queue.used_before[id] = entry, used_at_of(entry)
       queue.order.places[id] = order_place(entry)
       queue.retention.places[id] = retention_place(entry)
     end
@@ -120,7 +137,13 @@ end
 local function reclaim(queue, phase, stamp, limit)
   local entries = due_entries(queue, phase, limit or STEP_LIMIT)
   for _, entry in ipairs(entries) do
-    if phase == 'leased' then entry.score = '0' end
+    table.insert(queue.taken_back, entry.id .. '\t' .. phase)
+    if phase == 'leased' then
+      entry.score = '0'
+      count(queue, 'timeout', '')
+    else
+      count(queue, 'unlock', lock_type_of(entry))
+    end
     local is_spent = phase == 'leased' and is_last_attempt(entry, queue.settings)
     if is_spent and not (is_expired(entry) or awaits_reschedule(entry)) then
       take_step(entry, stamp)
@@ -175,6 +198,9 @@ local function write_entries(queue)
   local saved, deleted = {}, {}
   for _, id in ipairs(queue.changed) do
     local entry = queue.entries[id]
+    local before, after = queue.used_before[id], used_at_of(entry)
+    if before then queue.used[before] = (queue.used[before] or 0) - 1 end
+    if after then queue.used[after] = (queue.used[after] or 0) + 1 end
     if entry then
       entry.line = encode(entry)
       push_pair(saved, id, entry.line)

@@ -1,9 +1,5 @@
 -- Opens the call's queues and commits them, keeping the shard's indexes true: the summaries, the
--- total, the agenda, the names and the turns. So nothing ever has to scan for a queue.
-
-local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
-local TASK_BANDS = { spread = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
-for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
+-- tallies, the agenda, the names and the turns. So nothing ever has to scan for a queue.
 
 local shard = { queues = {} }
 
@@ -16,7 +12,7 @@ local function agenda_of(queue)
   return {
     timeout = queue.heads.leased,
     unlock = queue.heads.locked,
-    ttl = not holds_entries(queue) and rests_at(queue) or earlier(queue.heads.expiry, queue.heads.removing),
+    ttl = not holds_entries(queue) and queue.rests_at or earlier(queue.heads.expiry, queue.heads.removing),
     ['max-elements'] = queue.excess > 0 and 0 or nil,
     ['dead-letters'] = queue.heads.dying,
   }
@@ -29,34 +25,42 @@ local function apply_settings(queue)
   queue.is_paused_itself = queue.settings.paused and inherit(queue.lines.queue).paused
 end
 
-local function restore(queue, summary, own, defaults)
+local function restore(queue, fields)
+  local summary = fields[summary_field(queue)]
   restore_summary(queue, summary)
-  queue.lines = { queue = own, prefix = defaults }
+  queue.lines = {
+    queue = fields[settings_field('queue', queue.name)],
+    prefix = fields[settings_field('prefix', queue.prefix)],
+  }
   apply_settings(queue)
   queue.before = {
     summary = summary,
     size = queue.size,
+    ready = queue.ready,
+    leased = queue.leased,
     holds_entries = holds_entries(queue),
     agenda = summary and agenda_of(queue) or {},
   }
 end
 
 local function open_queues()
-  local fields = { 'recovered', 'size', 'ticket' }
+  local names, prefixes = { 'recovered', 'ticket', 'tallied', 'depth:', 'counts:' }, {}
   for index = 1, (#KEYS - 3) / 4 do
     local queue = new_queue(ARGV[2 * index + 1], 4 * index)
-    queue.items = ARGV[2 * index + 2]
+    queue.number, queue.items = index, ARGV[2 * index + 2]
     shard.queues[index] = queue
-    table.insert(fields, summary_field(queue))
-    push_pair(fields, settings_field('queue', queue.name), settings_field('prefix', prefix_of(queue.name)))
+    push_pair(names, summary_field(queue), settings_field('queue', queue.name))
+    if not prefixes[queue.prefix] then
+      prefixes[queue.prefix] = true
+      table.insert(names, settings_field('prefix', queue.prefix))
+      push_pair(names, 'depth:' .. queue.prefix, 'counts:' .. queue.prefix)
+    end
   end
-  local values = redis.call('HMGET', SHARD, unpack(fields))
-  shard.is_recovered, shard.size = values[1] == '1', tonumber(values[2] or '0')
-  shard.ticket = tonumber(values[3] or '0')
-  shard.saved_ticket = shard.ticket
-  for index, queue in ipairs(shard.queues) do
-    restore(queue, unpack(values, 3 * index + 1, 3 * index + 3))
-  end
+  local fields = {}
+  for index, value in ipairs(redis.call('HMGET', SHARD, unpack(names))) do fields[names[index]] = value end
+  shard.fields, shard.is_recovered = fields, fields.recovered == '1'
+  shard.ticket, shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
+  for _, queue in ipairs(shard.queues) do restore(queue, fields) end
   return shard.queues
 end
 
@@ -91,19 +95,18 @@ end
 
 local function commit()
   local writes = { fields = {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
-  local turn_writes, growth = {}, 0
+  local turn_writes = {}
   for _, queue in ipairs(shard.queues) do
     write_queue(queue)
-    growth = growth + queue.size - queue.before.size
     queue.excess = excess_of(queue)
-    forget_flow_at_rest(queue)
+    plan_rest(queue)
     note_turn(shard, queue, turn_writes)
     local summary = summary_of(queue)
     note_summary(queue, summary, writes)
     note_agenda(queue, summary, writes)
   end
-  if growth ~= 0 then push_pair(writes.fields, 'size', int(shard.size + growth)) end
-  if shard.ticket ~= shard.saved_ticket then push_pair(writes.fields, 'ticket', int(shard.ticket)) end
+  note_tallies(shard, writes)
+  if int(shard.ticket) ~= (shard.fields.ticket or '0') then push_pair(writes.fields, 'ticket', int(shard.ticket)) end
   write_turns(turn_writes)
   write_all('HSET', SHARD, writes.fields)
   write_all('HDEL', SHARD, writes.cleared)
@@ -141,5 +144,18 @@ end
 local function entry_list(header, entries)
   local reply = { header }
   for index, entry in ipairs(entries) do reply[index + 1] = entry.id .. '\t' .. entry.line end
+  return reply
+end
+
+-- After commit too. Each line is its kind, its queue's number and an id; then for `leased` and
+-- `spent` the entry, and for `back` the phase that it was taken back from.
+local function with_outcomes(header, leased)
+  local reply = { header }
+  local function add(kind, queue, text) reply[#reply + 1] = kind .. '\t' .. queue.number .. '\t' .. text end
+  for _, pair in ipairs(leased) do add('leased', pair[1], pair[2].id .. '\t' .. pair[2].line) end
+  for _, queue in ipairs(shard.queues) do
+    for _, entry in ipairs(queue.spent) do add('spent', queue, entry.id .. '\t' .. entry.line) end
+    for _, text in ipairs(queue.taken_back) do add('back', queue, text) end
+  end
   return reply
 end

@@ -1,8 +1,8 @@
 -- What the shard's hash keeps about each queue, so that most scripts need not look at its sets.
 
--- `excess` and `turn_at` are as last planned, which may have been under other settings.
+-- `excess`, `turn_at` and `rests_at` are as last planned, which may have been under other settings.
 local SUMMARY = {
-  'size', 'ready', 'leased', 'excess', 'turn_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
+  'size', 'ready', 'leased', 'excess', 'turn_at', 'rests_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
 }
 
 local function holds_entries(queue)
@@ -11,7 +11,7 @@ end
 
 -- False for a queue with nothing to remember, which so leaves nothing behind.
 local function summary_of(queue)
-  if not holds_entries(queue) and rests_at(queue) == 0 then return false end
+  if not holds_entries(queue) and queue.rests_at == 0 then return false end
   local fields = {}
   for index, name in ipairs(SUMMARY) do fields[index] = string.format('%.0f', queue[name]) end
   for index, head in ipairs(HEADS) do

@@ -1,0 +1,3 @@
+import { auditShipperFunction } from '#runtime/audit';
+
+export const handler = await auditShipperFunction();

@@ -1,0 +1,3 @@
+import { auditTaskFunction } from '#runtime/audit';
+
+export const handler = await auditTaskFunction();

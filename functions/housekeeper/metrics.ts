@@ -1,0 +1,3 @@
+import { taskFunction } from '#runtime';
+
+export const handler = await taskFunction('metrics');

@@ -1,0 +1,107 @@
+import { Duration } from 'aws-cdk-lib';
+import {
+  Alarm,
+  type AlarmProps,
+  ComparisonOperator,
+  type IMetric,
+  Metric,
+  TreatMissingData,
+} from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
+import { AUDIT_LOG } from '#core';
+import { ALARMED, LOG_GAUGES, NAMESPACE } from '#telemetry/metrics';
+import type { DeckardQueueProps } from './props.ts';
+
+export const PERIOD = Duration.minutes(5);
+
+const DEFAULT_STALE_AFTER = Duration.days(1);
+const NEARLY_FULL_PERCENT = 90;
+
+/** One 503 is a retry. This many in five minutes are a fault. */
+const SERVER_ERRORS = 5;
+
+export function createAlarms(
+  scope: Construct,
+  topic: ITopic | undefined,
+  alarms: Record<string, AlarmProps>,
+): Alarm[] {
+  return Object.entries(alarms).map(([id, props]) => {
+    const alarm = new Alarm(scope, id, props);
+    if (topic) {
+      alarm.addAlarmAction(new SnsAction(topic));
+      alarm.addOkAction(new SnsAction(topic));
+    }
+    return alarm;
+  });
+}
+
+function reaching(metric: IMetric, threshold: number, alarmDescription: string): AlarmProps {
+  return {
+    alarmDescription,
+    metric,
+    threshold,
+    comparisonOperator: ComparisonOperator.GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
+    evaluationPeriods: 1,
+    treatMissingData: TreatMissingData.NOT_BREACHING,
+  };
+}
+
+export function failing(lambda: IFunction, description: string): AlarmProps {
+  return reaching(lambda.metricErrors({ period: PERIOD }), 1, description);
+}
+
+/** The gateway's count, which unlike ours has the functions that crashed or timed out. */
+export function requestsFailing(serverErrors: Metric): AlarmProps {
+  const metric = serverErrors.with({ period: PERIOD, statistic: 'Sum' });
+  return reaching(
+    metric,
+    SERVER_ERRORS,
+    "Deckard is answering with 5xx. Check /health, and the functions' logs.",
+  );
+}
+
+export function queueAlarms(
+  service: string,
+  { metrics, audit }: DeckardQueueProps,
+): Record<string, AlarmProps> {
+  if (metrics === false) return {};
+  const metricOf = ({ name }: { name: string }, statistic: string, labels = {}): Metric =>
+    new Metric({
+      namespace: NAMESPACE,
+      metricName: name,
+      dimensionsMap: { service, ...labels },
+      statistic,
+      period: PERIOD,
+    });
+  const staleAfter = metrics?.staleAfter ?? DEFAULT_STALE_AFTER;
+  return {
+    StaleQueue: reaching(
+      metricOf(ALARMED.stale, 'Maximum'),
+      staleAfter.toMilliseconds(),
+      `A Deckard message has gone ${staleAfter.toHumanString()} without an ack. The dashboard shows where.`,
+    ),
+    DeadLetters: reaching(
+      metricOf(ALARMED.dead, 'Sum'),
+      1,
+      'Deckard has new dead letters. dlq/read shows why.',
+    ),
+    LogFull: reaching(
+      metricOf(ALARMED.full, 'Maximum'),
+      NEARLY_FULL_PERCENT,
+      'A Deckard dead-letter log is nearly full. Consume it, or raise dlq_max_bytes.',
+    ),
+    ...(audit && {
+      AuditBacklog: {
+        ...reaching(
+          metricOf(LOG_GAUGES.entries, 'Minimum', { queue: AUDIT_LOG }),
+          1,
+          `Deckard's audit store has refused entries for 15 minutes. dlq/read of ${AUDIT_LOG} shows why.`,
+        ),
+        evaluationPeriods: 3,
+      },
+    }),
+  };
+}

@@ -1,0 +1,41 @@
+-- When a group's messages were last used, as a few runs of {first, last, count}, oldest first. It is
+-- exact up to MAX_RUNS different times. Beyond that, runs that are short for their age are merged, so
+-- the oldest time may be told somewhat early. A sorted set would cost every message and every ack more.
+
+local MAX_RUNS = 32
+
+local function decode_ages(text)
+  local runs = {}
+  for first, last, count in string.gmatch(text, '(%d+)%-(%d+):(%d+)') do
+    runs[#runs + 1] = { tonumber(first), tonumber(last), tonumber(count) }
+  end
+  return runs
+end
+
+local function encode_ages(runs)
+  local texts = {}
+  for index, run in ipairs(runs) do texts[index] = string.format('%d-%d:%d', run[1], run[2], run[3]) end
+  return table.concat(texts, ' ')
+end
+
+local function merge_closest(runs)
+  local newest, best, least = runs[#runs][2], 1, math.huge
+  for index = 1, #runs - 1 do
+    local blur = (runs[index + 1][2] - runs[index][1]) / (newest - runs[index][1] + 1)
+    if blur < least then best, least = index, blur end
+  end
+  local later = table.remove(runs, best + 1)
+  runs[best][2], runs[best][3] = later[2], runs[best][3] + later[3]
+end
+
+local function change_ages(runs, at, change)
+  local index = #runs
+  while index > 0 and runs[index][1] > at do index = index - 1 end
+  if index > 0 and at <= runs[index][2] then
+    runs[index][3] = runs[index][3] + change
+    if runs[index][3] <= 0 then table.remove(runs, index) end
+  elseif change > 0 then
+    table.insert(runs, index + 1, { at, at, change })
+    if #runs > MAX_RUNS then merge_closest(runs) end
+  end
+end

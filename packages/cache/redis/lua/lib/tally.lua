@@ -1,0 +1,101 @@
+-- Each prefix's depth and counts. They are fields of the shard's hash, read and written with the
+-- rest of it, so counting costs no command.
+--
+--   depth:<prefix>   size, ready, leased, ages. With an empty prefix, the whole shard's
+--   counts:<prefix>  a line for when it began, then one for each count. With an empty prefix, those
+--                    of the prefixes beyond MAX_TALLIED_PREFIXES
+
+local function decode_depth(text)
+  local fields = fields_of(text or '0\t0\t0\t')
+  return {
+    size = tonumber(fields[1]), ready = tonumber(fields[2]), leased = tonumber(fields[3]),
+    ages = decode_ages(fields[4]),
+  }
+end
+
+local function decode_counts(text)
+  local counts = { since = text and tonumber(string.match(text, '^%d+')) or now() }
+  for counter, detail, amount, published, at in string.gmatch(text or '', '\n(%S+)\t([^\t]*)\t(%d+)\t(%d+)\t(%d+)') do
+    counts[#counts + 1] = {
+      counter = counter, detail = detail, amount = tonumber(amount), published = tonumber(published), at = tonumber(at),
+    }
+  end
+  return counts
+end
+
+local function encode_counts(counts)
+  local lines = { int(counts.since) }
+  for index, each in ipairs(counts) do
+    lines[index + 1] = string.format('%s\t%s\t%d\t%d\t%d', each.counter, each.detail, each.amount, each.published, each.at)
+  end
+  return table.concat(lines, '\n')
+end
+
+local function add_count(counts, counter, detail, amount)
+  local details = 0
+  for _, each in ipairs(counts) do
+    if each.counter == counter and each.detail == detail then
+      each.amount, each.at = each.amount + amount, now()
+      return
+    end
+    if each.counter == counter then details = details + 1 end
+  end
+  if details >= MAX_DETAILS and detail ~= '' and detail ~= OTHER then
+    return add_count(counts, counter, OTHER, amount)
+  end
+  counts[#counts + 1] = { counter = counter, detail = detail, amount = amount, published = 0, at = now() }
+end
+
+local function add_depth(depth, queue)
+  for _, name in ipairs({ 'size', 'ready', 'leased' }) do
+    depth[name] = math.max(0, depth[name] + queue[name] - queue.before[name])
+  end
+  for at, change in pairs(queue.used) do
+    if change ~= 0 then change_ages(depth.ages, at, change) end
+  end
+end
+
+local function has_moved(queue)
+  local before = queue.before
+  if queue.size ~= before.size or queue.ready ~= before.ready or queue.leased ~= before.leased then return true end
+  for _, change in pairs(queue.used) do
+    if change ~= 0 then return true end
+  end
+  return false
+end
+
+-- `shard.fields` holds the fields as they were read.
+local function note_tallies(shard, writes)
+  local depths, counts = {}, {}
+  local function counts_of(prefix)
+    if not (counts[prefix] or shard.fields['counts:' .. prefix] or prefix == '') then
+      if shard.tallied >= MAX_TALLIED_PREFIXES then return counts_of('') end
+      shard.tallied = shard.tallied + 1
+      push_pair(writes.fields, 'tallied', int(shard.tallied))
+      push_pair(writes.scheduled, int(TASK_BANDS.tally), 'tally:' .. prefix)
+    end
+    counts[prefix] = counts[prefix] or decode_counts(shard.fields['counts:' .. prefix])
+    return counts[prefix]
+  end
+
+  for _, queue in ipairs(shard.queues) do
+    if has_moved(queue) then
+      for _, prefix in ipairs({ queue.prefix, '' }) do
+        depths[prefix] = depths[prefix] or decode_depth(shard.fields['depth:' .. prefix])
+        add_depth(depths[prefix], queue)
+      end
+      if not shard.fields['counts:' .. queue.prefix] then counts_of(queue.prefix) end
+    end
+    for _, each in ipairs(queue.counted) do add_count(counts_of(queue.prefix), unpack(each)) end
+  end
+
+  for prefix, depth in pairs(depths) do
+    if depth.size > 0 then
+      local text = string.format('%d\t%d\t%d\t', depth.size, depth.ready, depth.leased)
+      push_pair(writes.fields, 'depth:' .. prefix, text .. encode_ages(depth.ages))
+    else
+      table.insert(writes.cleared, 'depth:' .. prefix)
+    end
+  end
+  for prefix, each in pairs(counts) do push_pair(writes.fields, 'counts:' .. prefix, encode_counts(each)) end
+end

@@ -1,0 +1,60 @@
+/** What the cache counts for each prefix, so that every instance reports the whole deployment's figures. */
+
+export type Counter =
+  | 'ack'
+  | 'nack'
+  | 'timeout'
+  | 'unlock'
+  | 'empty_pull'
+  | 'expired_in_storage'
+  | 'expired_in_cache'
+  | 'evicted_from_storage'
+  | 'evicted_from_cache'
+  | 'repaired'
+  | 'missing'
+  | 'dead'
+  | 'cleaned_segments'
+  | 'cleaned_events'
+  | 'dropped_events'
+  | 'expired_events';
+
+/** Stands for the prefixes, or the reasons, beyond these limits. */
+export const OTHER = 'other';
+
+/** For each shard. */
+export const MAX_TALLIED_PREFIXES = 200;
+
+/** For each prefix and counter. */
+export const MAX_DETAILS = 10;
+
+/** A count that has not moved for this long is forgotten, which frees its place. */
+export const TALLY_IDLE_MS = 24 * 3_600_000;
+
+const MAX_LABEL_CHARACTERS = 64;
+
+export interface Count {
+  counter: Counter;
+  /** A settle's reason, or the kind of a lock. */
+  detail: string;
+  amount: number;
+}
+
+export interface Tally {
+  /** Null for all those beyond the limit. */
+  prefix: string | null;
+  sinceMs: number;
+  ready: number;
+  leased: number;
+  locked: number;
+  /** The earliest `usedAtMs`, or somewhat before it; null if there is none, or it is not known. */
+  oldestAtMs: number | null;
+  counts: Count[];
+}
+
+export function labelOf(reason = ''): string {
+  return reason
+    .slice(0, MAX_LABEL_CHARACTERS)
+    .toWellFormed()
+    .replace(/\p{Cc}/gu, ' ')
+    .trim();
+}

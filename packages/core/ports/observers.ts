@@ -1,0 +1,79 @@
+/** Who is told what happens. Each is optional, and none can fail a request. */
+import type { Tally } from '../model/tally.ts';
+
+export type Signal =
+  | 'INSERT_CACHE'
+  | 'PULL'
+  | 'ACK'
+  | 'NACK'
+  | 'RELEASE'
+  | 'TIMEOUT'
+  | 'UNLOCK'
+  | 'MISSING_STORAGE'
+  | 'REMOVE'
+  | 'DEAD_LETTER'
+  | 'REDRIVE'
+  | 'PURGE'
+  | 'CONFIGURE';
+
+/** Never a payload. */
+export interface Happening {
+  signal: Signal;
+  queue: string;
+  id?: string;
+  reason?: string;
+  breakpoint?: string;
+  lock_ms?: number;
+  last_score_subtract?: number;
+  attempt?: number;
+  cause?: string;
+  position?: number;
+  /** As JSON text. */
+  configuration?: string;
+  /** The same for a repeat of the request, if that counts once. */
+  once?: string;
+}
+
+export interface AuditEntry extends Omit<Happening, 'once'> {
+  /** The document's id, which makes sending it again harmless. */
+  entry_id: string;
+  queue_prefix: string;
+  queue_suffix: string;
+  timestamp: string;
+  /** Orders one process's entries within a millisecond. */
+  sequence: number;
+  caller: string;
+  request_id: string;
+}
+
+/** Why an entry was not stored. One that is not `isFinal` may go in as it is, later. */
+export interface Refusal {
+  isFinal: boolean;
+  reason: string;
+}
+
+export interface AuditStore {
+  /** Null for each entry that is stored. Never throws. */
+  send(entries: AuditEntry[]): Promise<(Refusal | null)[]>;
+}
+
+export interface LogReading {
+  prefix: string;
+  entries: number;
+  bytes: number;
+  maxBytes: number;
+  oldestAtMs: number | null;
+}
+
+export interface Readings {
+  nowMs: number;
+  tallies: Tally[];
+  logs: LogReading[];
+}
+
+export interface Observers {
+  audit?(happenings: Happening[]): void;
+  auditStore?: AuditStore;
+  /** Gets the counts since it was last called, by any instance. */
+  publish?(readings: Readings): void;
+}

@@ -1,0 +1,36 @@
+import { createHash } from 'node:crypto';
+import { LIMITS, PREFIX_END, prefixOf } from '#contract';
+import type { AuditEntry, Context, Happening } from '#core';
+
+const ID_LENGTH = 22;
+
+let sequence = 0;
+
+export function toEntries(
+  { now, token }: Context,
+  happenings: Happening[],
+  { caller, request_id }: { caller: string; request_id: string },
+): AuditEntry[] {
+  const timestamp = new Date(now()).toISOString();
+  const batch = token(ID_LENGTH);
+  return happenings.map(({ once, ...happening }, index) => {
+    const { signal, queue, reason, breakpoint } = happening;
+    const separator = queue.indexOf(PREFIX_END);
+    return {
+      ...happening,
+      entry_id: once ? digestOf(`${signal} ${once}`) : `${batch}.${index}`,
+      queue_prefix: prefixOf(queue),
+      queue_suffix: separator === -1 ? '' : queue.slice(separator + PREFIX_END.length),
+      // Elasticsearch refuses half of a surrogate pair.
+      reason: reason?.toWellFormed(),
+      breakpoint: breakpoint?.slice(0, LIMITS.reasonBytes).toWellFormed(),
+      timestamp,
+      sequence: ++sequence,
+      caller,
+      request_id,
+    };
+  });
+}
+
+const digestOf = (text: string): string =>
+  createHash('sha256').update(text).digest('base64url').slice(0, ID_LENGTH);

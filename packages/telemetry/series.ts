@@ -1,0 +1,63 @@
+/** Turns readings into one value for each metric and set of labels. */
+import { OTHER, type Readings } from '#core';
+import { COUNTERS, type Gauge, LOG_GAUGES, type Metric, QUEUE_GAUGES } from './metrics.ts';
+
+export interface Series {
+  metric: Metric;
+  /** In the order of the metric's own. */
+  labels: string[];
+  value: number;
+}
+
+export function seriesOf({ tallies, logs, nowMs }: Readings): Series[] {
+  function read<Source>(
+    gauges: Record<string, Gauge<Source>>,
+    source: Source,
+    queue: string,
+  ): Series[] {
+    return Object.values(gauges).flatMap((metric) => {
+      const value = metric.read(source, nowMs);
+      if (typeof value === 'number') return { metric, labels: [queue], value };
+      return Object.entries(value).map(([label, each]) => ({
+        metric,
+        labels: [queue, label],
+        value: each,
+      }));
+    });
+  }
+  const inUse = tallies.filter(
+    ({ prefix, counts, ready, leased, locked }) =>
+      prefix !== null || counts.length + ready + leased + locked > 0,
+  );
+  return fold([
+    ...inUse.flatMap((tally) => {
+      const queue = tally.prefix ?? OTHER;
+      const counts = tally.counts.flatMap(({ counter, detail, amount }) => {
+        // A later release may count more.
+        const metric: Metric | undefined = COUNTERS[counter];
+        return metric
+          ? { metric, labels: [queue, detail].slice(0, metric.labels.length), value: amount }
+          : [];
+      });
+      return [...read(QUEUE_GAUGES, tally, queue), ...counts];
+    }),
+    ...logs.flatMap((log) => read(LOG_GAUGES, log, log.prefix)),
+  ]);
+}
+
+/** Combines the series that have the same metric and labels. */
+export function fold(all: Series[]): Series[] {
+  const folded = new Map<string, Series>();
+  for (const series of all) {
+    const key = [series.metric.name, ...series.labels].join('\n');
+    const earlier = folded.get(key)?.value ?? 0;
+    const value =
+      series.metric.folds === 'max' ? Math.max(earlier, series.value) : earlier + series.value;
+    folded.set(key, { ...series, value });
+  }
+  return [...folded.values()];
+}
+
+export function labelled({ metric, labels }: Omit<Series, 'value'>): Record<string, string> {
+  return Object.fromEntries(labels.map((label, index) => [metric.labels[index], label]));
+}

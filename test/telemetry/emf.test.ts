@@ -1,0 +1,74 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createLog, HISTOGRAMS, Telemetry } from '#telemetry';
+import { Emf } from '#telemetry/emf';
+import { CACHE, STORAGE } from '../support/engines.ts';
+import { numbered, openService } from '../support/service.ts';
+
+function captured(stream = process.stdout, method = 'write') {
+  const spy = vi.spyOn(stream, method).mockReturnValue(true);
+  onTestFinished(() => spy.mockRestore());
+  return () => spy.mock.calls.splice(0).map(([text]) => String(text));
+}
+
+test('any number of measurements keep their dimensions, in lines of at most 100', () => {
+  const lines = captured();
+  const emf = new Emf({ service: 's', maxQueues: 1 });
+  for (let n = 0; n < 250; n++) emf.observe(HISTOGRAMS.cache, ['lease'], n);
+  emf.flush();
+  const written = lines().map((line) => JSON.parse(line));
+  expect(
+    written.map(({ op, deckard_cache_latency }) => [op, deckard_cache_latency.length]),
+  ).toEqual([
+    ['lease', 99],
+    ['lease', 99],
+    ['lease', 52],
+  ]);
+});
+
+test('each count is published once, under the oldest prefixes or "other", in ASCII', async () => {
+  const emf = new Emf({ service: 's', maxQueues: 1 });
+  const telemetry = new Telemetry({ publish: (readings) => emf.publish(readings) });
+  const { add, pullOne, nack, run, advance } = await openService(
+    CACHE.memory,
+    STORAGE.memory,
+    telemetry,
+  );
+  for (const queue of ['zé', 'a', 'b']) {
+    await add(...numbered(1, () => ({ queue })));
+    await nack(await pullOne({ queue }), { reason: queue === 'zé' ? ' ' : queue });
+    advance(1);
+  }
+  const lines = captured();
+  async function published(name: string) {
+    await run('metrics');
+    emf.flush();
+    const all = lines().map((line) => JSON.parse(line));
+    return all.filter((line) => name in line).map((line) => [line.queue, line.reason, line[name]]);
+  }
+  expect((await published('deckard_nack')).sort()).toEqual([
+    ['other', 'other', 2],
+    ['z%C3%A9', 'none', 1],
+  ]);
+  expect(await published('deckard_nack')).toEqual([]);
+  expect(await published('deckard_oldest_message')).toContainEqual([undefined, undefined, 3]);
+});
+
+test('telemetry that throws fails no request, and is logged', async () => {
+  const broken = new Proxy({}, { get: () => () => JSON.parse('{') });
+  const telemetry = new Telemetry({ latencies: broken, tracing: broken, auditor: broken });
+  const { add, pullIds, logged } = await openService(CACHE.memory, STORAGE.memory, telemetry);
+  await add({ id: 'a' });
+  expect(await pullIds()).toEqual(['a']);
+  expect(logged).toContainEqual(
+    expect.objectContaining({ message: 'Telemetry failed', request_id: 'r1' }),
+  );
+});
+
+test("a text log keeps users' text on its line, and away from the terminal", () => {
+  const lines = captured(console, 'warn');
+  const log = createLog({ debug: false, logType: 'text' }).with({ request_id: 'r1' });
+  log.warn('Oops', { queue: 'a b\n\u001b[2J\u009b\u202e', count: 2 });
+  expect(lines()[0].split(' ').slice(1).join(' ')).toBe(
+    'WARN  Oops request_id=r1 queue="a b\\n\\u001b[2J\\u{9b}\\u{202e}" count=2',
+  );
+});
