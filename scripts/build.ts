@@ -1,8 +1,9 @@
-/** Bundles each Lambda function into dist/functions, the construct into dist/cdk, the client into dist/client. */
+/** Bundles all that the package ships into dist: each Lambda function, the client, the command and the construct. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import manifest from '#manifest' with { type: 'json' };
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -34,46 +35,106 @@ const inlineLua: Plugin = {
   },
 };
 
+/** So that a test queue's client throws the same DeckardError that its user imports. */
+const shareClient: Plugin = {
+  name: 'share-client',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^#client$/ }, () => ({ path: '../client/index.mjs', external: true })),
+};
+
 /** Leaves files that are already right alone, so that a build never disturbs a synthesis under way. */
-async function bundle(entry: string, folder: string, options: BuildOptions): Promise<void> {
-  const outdir = join(ROOT, folder);
-  const { outputFiles = [] } = await build({
+function fill(folder: string, files: Map<string, Uint8Array>): void {
+  const path = join(ROOT, 'dist', folder);
+  mkdirSync(path, { recursive: true });
+  for (const [name, contents] of files) {
+    const file = join(path, name);
+    if (!existsSync(file) || !readFileSync(file).equals(contents))
+      writeFileSync(file, contents, { mode: 0o755 });
+  }
+  for (const name of readdirSync(path)) if (!files.has(name)) rmSync(join(path, name));
+}
+
+/** Builds the entries together, which is much quicker, and gives each one's folder the chunks that it can reach. */
+async function bundle(
+  entriesByFolder: Record<string, string>,
+  options: BuildOptions,
+): Promise<void> {
+  const folders = Object.keys(entriesByFolder);
+  const { outputFiles, metafile } = await build({
     absWorkingDir: ROOT,
-    entryPoints: { index: entry },
-    outdir,
+    entryPoints: Object.values(entriesByFolder).map((entry, index) => ({
+      in: entry,
+      out: `entry-${index}`,
+    })),
+    outdir: 'dist',
     outExtension: { '.js': '.mjs' },
     bundle: true,
+    // Each engine and each part of telemetry is a chunk of its own, which is loaded only if it is used.
+    splitting: true,
     format: 'esm',
     platform: 'node',
-    write: false,
+    target: 'node20',
     ...options,
+    write: false,
+    metafile: true,
   });
-  for (const { path, contents } of outputFiles) {
-    mkdirSync(dirname(path), { recursive: true });
-    if (!existsSync(path) || !readFileSync(path).equals(contents)) writeFileSync(path, contents);
-  }
-  for (const file of readdirSync(outdir).map((name) => join(outdir, name))) {
-    if (!outputFiles.some(({ path }) => path === file)) rmSync(file);
+  const contents = new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
+  for (const [index, folder] of folders.entries()) {
+    const entry = `entry-${index}.mjs`;
+    const reached = new Set([entry]);
+    for (const name of reached) {
+      const imports = metafile.outputs[`dist/${name}`]?.imports ?? [];
+      for (const { path, external } of imports) if (!external) reached.add(basename(path));
+    }
+    fill(
+      folder,
+      new Map(
+        [...reached].map((name) => [
+          name === entry ? 'index.mjs' : name,
+          contents.get(name) as Uint8Array,
+        ]),
+      ),
+    );
   }
 }
 
-await Promise.all([
-  ...filesIn('functions', '.ts').map((name) =>
-    bundle(`functions/${name}.ts`, `dist/functions/${name}`, {
-      target: 'node24',
-      // Each engine is a chunk of its own, which is loaded only if the stack uses it.
-      splitting: true,
-      minify: true,
-      // The clients' errors are told apart, and logged, by the names of their classes.
-      keepNames: true,
-      mainFields: ['module', 'main'],
-      banner: { js: REQUIRE },
-      plugins: [inlineLua],
-    }),
-  ),
-  bundle('packages/client/index.ts', 'dist/client', { target: 'node20' }),
-  bundle('infra/construct/index.ts', 'dist/cdk', {
-    target: 'node20',
-    external: ['aws-cdk-lib', 'constructs'],
-  }),
+/** The declarations import by `#` names too, which they look up in the nearest package.json. */
+function mapTypes(): void {
+  const imports = Object.entries(manifest.imports).map(([name, path]) => [
+    name,
+    path.replace(/\.ts$/, '.d.ts'),
+  ]);
+  mkdirSync(join(ROOT, 'dist/types'), { recursive: true });
+  writeFileSync(
+    join(ROOT, 'dist/types/package.json'),
+    JSON.stringify({ type: 'module', imports: Object.fromEntries(imports) }),
+  );
+}
+
+const SELF_CONTAINED: BuildOptions = {
+  minify: true,
+  // The clients' errors are told apart, and logged, by the names of their classes.
+  keepNames: true,
+  mainFields: ['module', 'main'],
+  banner: { js: REQUIRE },
+  plugins: [inlineLua],
+};
+
+const functions = filesIn('functions', '.ts').map((name) => [
+  `functions/${name}`,
+  `functions/${name}.ts`,
 ]);
+await Promise.all([
+  bundle(Object.fromEntries(functions), { ...SELF_CONTAINED, target: 'node24' }),
+  bundle({ cli: 'packages/cli/main.ts' }, SELF_CONTAINED),
+  bundle({ client: 'packages/client/index.ts' }, { external: Object.keys(manifest.dependencies) }),
+  bundle(
+    { testing: 'packages/server/testing.ts' },
+    { ...SELF_CONTAINED, plugins: [inlineLua, shareClient] },
+  ),
+  bundle(
+    { cdk: 'infra/construct/index.ts' },
+    { external: Object.keys(manifest.peerDependencies), banner: { js: REQUIRE } },
+  ),
+]);
+mapTypes();

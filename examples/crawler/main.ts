@@ -4,9 +4,10 @@
  *   npm start
  *   npm run example [-- --sites 5000 --backlog 100000 --workers 4]
  */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Deckard } from '#client';
-import { Crawler } from './crawler.ts';
+import { openCrawler } from './crawler.ts';
 import { GAP_MS, PAGES, RETRY_AFTER_MS, startWeb, TOUCHY_SITE } from './web.ts';
 
 const { values } = parseArgs({
@@ -24,21 +25,19 @@ const backlog = Array.from({ length: Number(values.backlog) }, (_, n) => ({
 }));
 
 const web = await startWeb();
-const deckard = new Deckard({ url: process.env.DECKARD_URL ?? 'http://127.0.0.1:8080' });
-const crawler = new Crawler(deckard, `crawl${Date.now()}`, web.url);
+const deckard = new Deckard();
+const queuePrefix = `crawl${Date.now()}`;
 const visitsTo = (host: string): number[] => web.visits.get(host) ?? [];
 const isCrawled = (host: string): boolean =>
   visitsTo(host).length >= PAGES.length + Number(host === TOUCHY_SITE);
 
 try {
-  await crawler.configure();
-  const pages = [...backlog, ...hosts.map((host) => ({ host, path: '/' }))];
-  while (pages.length > 0) await crawler.discover(pages.splice(0, 5000));
+  const { discover, startWorker } = await openCrawler(deckard, queuePrefix, web.url);
+  await discover([...backlog, ...hosts.map((host) => ({ host, path: '/' }))]);
   const startMs = Date.now();
-  const workers = Array.from({ length: Number(values.workers) }, () =>
-    crawler.work(() => hosts.every(isCrawled)),
-  );
-  await Promise.all(workers);
+  const workers = Array.from({ length: Number(values.workers) }, startWorker);
+  while (!hosts.every(isCrawled)) await sleep(100);
+  await Promise.all(workers.map((worker) => worker.stop()));
 
   const gapsOf = (times: number[]): number[] =>
     times.slice(1).map((atMs, n) => atMs - (times[n] as number));
@@ -51,6 +50,8 @@ try {
   console.log(`Shortest gap between two requests to a site: ${shortestGapMs} ms`);
   console.log(`Pause after a 429: ${backedOffMs} ms`);
   if (shortestGapMs < GAP_MS || backedOffMs < RETRY_AFTER_MS) process.exitCode = 1;
+  for (const host of [BIG_SITE, ...hosts])
+    await deckard.purge({ queue: `${queuePrefix}::${host}` });
 } finally {
   web.stop();
 }

@@ -1,4 +1,4 @@
-import { Names } from 'aws-cdk-lib';
+import { Names, Stack } from 'aws-cdk-lib';
 import type { IAlarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
@@ -15,11 +15,11 @@ import { createLogGroup, QueueFunction, TABLE_ACTIONS, type Worker } from './fun
 import type { Gateway } from './gateway.ts';
 import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
-import type { DeckardQueueProps } from './props.ts';
+import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
 import { createRestGateway } from './rest-gateway.ts';
 import { schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
 import { allowShipping, subscribe, telemetryEnvironment } from './telemetry.ts';
-import { refuse, validate } from './validate.ts';
+import { refuse, validate, validateWorker } from './validate.ts';
 
 /** Under the gateway's own limit, so that no function works on for a caller who has been cut off. */
 const REQUEST_TIMEOUT_SECONDS = 28;
@@ -84,7 +84,7 @@ export class DeckardQueue extends Construct {
     }
     for (const task of TASKS.filter((each) => each !== 'audit' || audit)) {
       const created = create(task, `housekeeper/${task}`, TASK_TIMEOUT_SECONDS);
-      schedule(created, task);
+      schedule(created, created.lambda, `the ${task} task`);
       this.alarms.push(...watch(created, task, alarmTopic));
       if (shipper && task === 'audit') allowShipping(created, audit);
       else if (shipper) subscribe(created, shipper);
@@ -144,6 +144,25 @@ export class DeckardQueue extends Construct {
   /** Allows every call. */
   grantAdmin(grantee: IGrantable): Grant {
     return this.#grant(grantee, 'admin');
+  }
+
+  /** Sets the variables by which `new Deckard()` finds this queue and signs its calls. Grants nothing. */
+  connect(lambda: LambdaFunction): void {
+    lambda.addEnvironment('DECKARD_URL', this.url);
+    lambda.addEnvironment('DECKARD_REGION', Stack.of(this).region);
+  }
+
+  /** Runs a function whose handler is a `lambdaWorker` on a schedule, connected and allowed to consume. */
+  scheduleWorker(lambda: LambdaFunction, options: WorkerSchedule): void {
+    const { queue, queuePrefix, every } = options;
+    validateWorker(options, lambda.timeout);
+    this.grantConsume(lambda);
+    this.connect(lambda);
+    lambda.addEnvironment(
+      queue ? 'DECKARD_QUEUE' : 'DECKARD_QUEUE_PREFIX',
+      queue ?? (queuePrefix as string),
+    );
+    schedule(new Construct(lambda, 'DeckardWorker'), lambda, 'a worker', every?.toMinutes());
   }
 
   #grant(grantee: IGrantable, right: Right): Grant {

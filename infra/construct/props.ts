@@ -80,6 +80,14 @@ export interface AuditOptions {
   readonly index?: string;
 }
 
+export interface WorkerSchedule {
+  /** One of these two. */
+  readonly queue?: string;
+  readonly queuePrefix?: string;
+  /** In whole minutes. Default: one. */
+  readonly every?: Duration;
+}
+
 export interface DeckardQueueProps {
   /** Default: Upstash. */
   readonly cache?: CacheOptions;

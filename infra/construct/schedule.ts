@@ -1,8 +1,10 @@
 import { Duration, Stack } from 'aws-cdk-lib';
 import { type Alarm, ComparisonOperator, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Construct } from 'constructs';
 import type { Task } from '#core';
 import { createAlarms, failing, PERIOD } from './alarms.ts';
 import type { QueueFunction } from './functions.ts';
@@ -13,9 +15,8 @@ export const TASK_TIMEOUT_SECONDS = 55;
 /** The least that Scheduler and Lambda allow. */
 const MAX_EVENT_AGE_SECONDS = 60;
 
-/** Runs a task every minute. Neither Scheduler nor Lambda retries: the next run is the retry. */
-export function schedule(scope: QueueFunction, task: Task): void {
-  const { lambda } = scope;
+/** Runs a function again and again. Neither Scheduler nor Lambda retries: the next run is the retry. */
+export function schedule(scope: Construct, lambda: IFunction, name: string, minutes = 1): void {
   lambda.configureAsyncInvoke({
     retryAttempts: 0,
     maxEventAge: Duration.seconds(MAX_EVENT_AGE_SECONDS),
@@ -29,18 +30,18 @@ export function schedule(scope: QueueFunction, task: Task): void {
   role.addToPolicy(
     new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [lambda.functionArn] }),
   );
-  const everyMinute = new CfnSchedule(scope, 'Schedule', {
-    description: `Deckard: the ${task} task`,
-    scheduleExpression: 'rate(1 minute)',
+  const created = new CfnSchedule(scope, 'Schedule', {
+    description: `Deckard: ${name}`,
+    scheduleExpression: `rate(${minutes} minute${minutes === 1 ? '' : 's'})`,
     flexibleTimeWindow: { mode: 'OFF' },
     target: {
       arn: lambda.functionArn,
       roleArn: role.roleArn,
-      input: JSON.stringify({ task }),
+      input: '{}',
       retryPolicy: { maximumRetryAttempts: 0, maximumEventAgeInSeconds: MAX_EVENT_AGE_SECONDS },
     },
   });
-  everyMinute.node.addDependency(role);
+  created.node.addDependency(role);
 }
 
 export function watch(scope: QueueFunction, task: Task, topic: ITopic | undefined): Alarm[] {

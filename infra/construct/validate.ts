@@ -1,6 +1,6 @@
-import { Token } from 'aws-cdk-lib';
+import { type Duration, Token } from 'aws-cdk-lib';
 import { MAX_TALLIED_PREFIXES } from '#core';
-import type { DeckardQueueProps } from './props.ts';
+import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
 
 /** By option, each of its types and the other fields that the type takes; a required one ends in `!`. */
 const TYPES = {
@@ -35,11 +35,16 @@ const isOutside = (value: number | undefined, lowest: number, highest = Infinity
   !Token.isUnresolved(value) &&
   !(Number.isInteger(value) && value >= lowest && value <= highest);
 
+type Rule = [isBroken: unknown, fault: string];
+
+const faultsOf = (rules: Rule[]): string[] =>
+  rules.filter(([isBroken]) => isBroken).map(([, fault]) => fault);
+
 /** Throws one error that lists every fault. */
 export function validate(props: DeckardQueueProps): void {
   const { api = 'http', cache, storage, vpc, throttle } = props;
   const createsVpc = !vpc && cache?.type === 'elasticache';
-  const rules: [isBroken: unknown, fault: string][] = [
+  const rules: Rule[] = [
     [api !== 'http' && api !== 'rest', 'api must be http or rest'],
     [
       props.gatewayTracing && api !== 'rest',
@@ -80,8 +85,30 @@ export function validate(props: DeckardQueueProps): void {
     ...typeFaults('storage', storage),
     ...typeFaults('auth', props.auth),
     ...typeFaults('tracing', props.tracing),
-    ...rules.filter(([isBroken]) => isBroken).map(([, fault]) => fault),
+    ...faultsOf(rules),
   ]);
+}
+
+/** Lambda's default of three would leave a worker no time to work in. */
+const MIN_WORKER_SECONDS = 10;
+
+export function validateWorker(
+  { queue, queuePrefix, every }: WorkerSchedule,
+  timeout: Duration | undefined,
+): void {
+  refuse(
+    faultsOf([
+      [!queue === !queuePrefix, 'a worker needs either a queue or a queuePrefix'],
+      [
+        isOutside(every?.toMinutes({ integral: false }), 1),
+        'every must be a whole number of minutes',
+      ],
+      [
+        isOutside(timeout?.toSeconds() ?? 0, MIN_WORKER_SECONDS),
+        `a worker's function needs a timeout of at least ${MIN_WORKER_SECONDS} seconds`,
+      ],
+    ]),
+  );
 }
 
 export class OptionsError extends Error {

@@ -34,16 +34,24 @@ export interface TokenSource {
   doubt(): void;
 }
 
+/** Returns the field at fault if it is not valid. */
+export function parseToken(entry: unknown): Token | string {
+  const { data, error } = tokenSchema.safeParse(entry);
+  return (
+    data ??
+    String(error?.issues[0]?.path[0] ?? 'the fields must be name, sha256, rights and prefixes')
+  );
+}
+
 /** An entry that is not valid is left out and logged, and locks no other token out. */
 export function parseTokens(secret: unknown, log: Log): Token[] {
   const list = z.object({ tokens: z.array(z.unknown()) }).safeParse(secret).data?.tokens;
   if (!list) throw new UnavailableError('the tokens are unavailable', 'expected {"tokens": [...]}');
   return list.flatMap((entry, index) => {
-    const { data, error } = tokenSchema.safeParse(entry);
-    const field =
-      error?.issues[0]?.path[0] ?? 'the fields must be name, sha256, rights and prefixes';
-    if (!data) log.error('Ignored a token that is not valid', { index, field });
-    return data ?? [];
+    const token = parseToken(entry);
+    if (typeof token !== 'string') return token;
+    log.error('Ignored a token that is not valid', { index, field: token });
+    return [];
   });
 }
 

@@ -1,6 +1,6 @@
-export { meets, type Right } from './access.ts';
-export { byAuthorizer, byIam, byToken } from './auth.ts';
-export { type AuthorizerHandler, createAuthorizer, parseTokens } from './authorizer.ts';
+export { meets, RIGHTS, type Right } from './access.ts';
+export { byAuthorizer, byIam, byToken, digestOf } from './auth.ts';
+export { type AuthorizerHandler, createAuthorizer, parseToken, parseTokens } from './authorizer.ts';
 export { bodyTooLarge, type GatewayEvent, type GatewayResult } from './events.ts';
 export { type ApiHandler, createApiHandler } from './handler.ts';
 export { errorReply } from './replies.ts';

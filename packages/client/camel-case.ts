@@ -14,12 +14,24 @@ export type Camel<T> = T extends (infer Item)[]
     ? { [Name in keyof T as CamelName<Name>]: Name extends Verbatim ? T[Name] : Camel<T[Name]> }
     : T;
 
+function renamed(value: unknown, rename: (name: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((item) => renamed(item, rename));
+  if (typeof value !== 'object' || value === null) return value;
+  const result: Record<string, unknown> = {};
+  for (const [name, inner] of Object.entries(value)) {
+    const other = rename(name);
+    const isVerbatim = VERBATIM.some((each) => each === name || each === other);
+    result[other] = isVerbatim ? inner : renamed(inner, rename);
+  }
+  return result;
+}
+
 export function toCamelCase<T>(value: T): Camel<T> {
-  if (Array.isArray(value)) return value.map(toCamelCase) as Camel<T>;
-  if (typeof value !== 'object' || value === null) return value as Camel<T>;
-  const fields = Object.entries(value).map(([name, inner]) => [
+  return renamed(value, (name) =>
     name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase()),
-    VERBATIM.includes(name as Verbatim) ? inner : toCamelCase(inner),
-  ]);
-  return Object.fromEntries(fields);
+  ) as Camel<T>;
+}
+
+export function toSnakeCase(value: unknown): unknown {
+  return renamed(value, (name) => name.replace(/[A-Z]/g, (initial) => `_${initial.toLowerCase()}`));
 }

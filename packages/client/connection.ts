@@ -1,118 +1,159 @@
-/** One HTTP request per call, and every way that it can fail as a DeckardError. */
-import type { CallName, ErrorCode, ErrorReply, Info, Reply, Request } from '#contract';
-import { type Camel, toCamelCase } from './camel-case.ts';
+/** Sends calls: with credentials, a timeout, and retries where a repeat is safe. */
+import type { CallName, Info } from '#contract';
 import { DeckardError } from './errors.ts';
+import { fromEnvironment, withDefaults } from './options.ts';
+import { pause } from './pause.ts';
+import { replyOf } from './replies.ts';
+import { backoffMs, mayRetry } from './retries.ts';
+import type { AwsCredentials, Sign, Unsigned } from './signing.ts';
+import type { ReplyOf, RequestOf } from './types.ts';
+
+const LOCAL_SERVER = 'http://127.0.0.1:8080';
+const DEFAULT_RETRIES = 3;
 
 /** A little over the gateway's own limit, so that its answer comes first. */
-const DEFAULT_TIMEOUT_MS = 31_000;
-
-/** For the gateway's own refusals, which are not in the service's form. */
-const CODES_BY_STATUS: Record<number, ErrorCode> = {
-  401: 'unauthenticated',
-  403: 'permission_denied',
-  404: 'unknown_route',
-  413: 'too_large',
-  429: 'unavailable',
-};
+const DEFAULTS = { timeoutMs: 31_000 };
 
 export interface ConnectionOptions {
-  /** Default: DECKARD_URL. */
+  /** Default: DECKARD_URL, or else the local server. */
   url?: string;
   /** A bearer token. Default: DECKARD_TOKEN. */
   token?: string;
+  /** Without a token, requests are signed for this AWS region. Default: DECKARD_REGION, or that of a gateway's own URL. */
+  region?: string;
+  /** Default: the usual AWS chain. */
+  credentials?: AwsCredentials | (() => Promise<AwsCredentials>);
+  /** For each try. Default 31,000. */
   timeoutMs?: number;
-  /** In place of the global one: to sign requests, for example. */
+  /** Further tries of a call that is safe to repeat. Default 3. */
+  retries?: number;
+  /** In place of the global one: for a proxy or a client certificate. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
 export interface CallOptions {
   signal?: AbortSignal;
+  retries?: number;
 }
 
 export class Connection {
-  readonly #url: string;
-  readonly #options: ConnectionOptions;
+  readonly url: string;
+  readonly #options: ConnectionOptions & typeof DEFAULTS;
+  #sign: Promise<Sign> | undefined;
 
   constructor(options: ConnectionOptions = {}) {
-    const { url = process.env.DECKARD_URL, token = process.env.DECKARD_TOKEN } = options;
-    if (!url || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
-      const message = 'url, or DECKARD_URL, must be an address such as http://127.0.0.1:8080';
+    const {
+      url = fromEnvironment('DECKARD_URL') ?? LOCAL_SERVER,
+      token = fromEnvironment('DECKARD_TOKEN'),
+    } = options;
+    // fetch would quote a password in the URL, or a token like this, in its own error.
+    if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
+      const message = `url, or DECKARD_URL, must be an address such as ${LOCAL_SERVER}`;
       throw new DeckardError('invalid_argument', message, { field: 'url' });
     }
-    // fetch would quote it in its own error.
     if (token && !/^[!-~]+$/.test(token)) {
       const message = 'token, or DECKARD_TOKEN, must be printable ASCII without spaces';
       throw new DeckardError('invalid_argument', message, { field: 'token' });
     }
-    this.#url = url.replace(/\/+$/, '');
-    this.#options = { ...options, token };
+    const region =
+      options.region ??
+      fromEnvironment('DECKARD_REGION') ??
+      /\.execute-api\.([\w-]+)\./.exec(url)?.[1];
+    if (options.credentials && !region) {
+      throw new DeckardError('invalid_argument', 'credentials need a region', { field: 'region' });
+    }
+    this.url = url.replace(/\/+$/, '');
+    this.#options = withDefaults({ ...options, token, region }, DEFAULTS);
   }
 
+  /** Any call of the API, as one request. */
   call<Name extends CallName>(
     name: Name,
-    request: Camel<Request<Name>>,
-    { signal }: CallOptions = {},
-  ): Promise<Camel<Reply<Name>>> {
-    return this.#send(name, { method: 'POST', body: JSON.stringify(request) }, signal);
+    request: RequestOf<Name>,
+    options?: CallOptions,
+  ): Promise<ReplyOf<Name>> {
+    return this.#persist(name, request, options) as Promise<ReplyOf<Name>>;
   }
 
-  info({ signal }: CallOptions = {}): Promise<Info> {
-    return this.#send('info', { method: 'GET' }, signal);
+  info(options?: CallOptions): Promise<Info> {
+    return this.#persist('info', {}, options) as Promise<Info>;
   }
 
-  async #send<T>(name: string, init: RequestInit, signal: AbortSignal | undefined): Promise<T> {
-    const { token, timeoutMs = DEFAULT_TIMEOUT_MS, fetch: send = fetch } = this.#options;
+  async #persist(
+    name: CallName | 'info',
+    request: object,
+    options: CallOptions = {},
+  ): Promise<unknown> {
+    const { signal, retries = this.#options.retries ?? DEFAULT_RETRIES } = options;
+    const url = `${this.url}/v1/${name}`;
+    const unsigned =
+      name === 'info'
+        ? { url, method: 'GET' }
+        : { url, method: 'POST', body: JSON.stringify(request) };
+    for (let failures = 1; ; failures++) {
+      try {
+        return replyOf(name, ...(await this.#send(name, unsigned, signal)));
+      } catch (error) {
+        if (failures > retries || !mayRetry(name, request, error)) throw error;
+        await pause(backoffMs(failures), signal);
+      }
+    }
+  }
+
+  async #send(
+    name: string,
+    request: Unsigned,
+    signal?: AbortSignal,
+  ): Promise<[status: number, text: string]> {
+    const { timeoutMs, fetch: send = fetch } = this.#options;
+    const headers = {
+      'content-type': 'application/json',
+      ...(await this.#credentialsFor(request)),
+    };
     signal?.throwIfAborted();
     // Not AbortSignal.any, which on Node 20 leaves a little behind on `signal` for every call.
-    const request = new AbortController();
-    const abort = (): void => request.abort();
+    const attempt = new AbortController();
+    const abort = (): void => attempt.abort();
     const timer = setTimeout(abort, timeoutMs);
     signal?.addEventListener('abort', abort);
-    let status: number;
-    let text: string;
     try {
-      const response = await send(`${this.#url}/v1/${name}`, {
-        ...init,
-        headers: {
-          'content-type': 'application/json',
-          ...(token && { authorization: `Bearer ${token}` }),
-        },
-        signal: request.signal,
+      const { url, method, body } = request;
+      // A redirect would turn a POST into a GET.
+      const response = await send(url, {
+        method,
+        body,
+        headers,
+        redirect: 'manual',
+        signal: attempt.signal,
       });
-      [status, text] = [response.status, await response.text()];
+      return [response.status, await response.text()];
     } catch (cause) {
       signal?.throwIfAborted();
-      const what = request.signal.aborted
+      const what = attempt.signal.aborted
         ? `gave no answer in ${timeoutMs} ms`
         : 'could not be reached';
-      throw new DeckardError('unavailable', `${name}: ${new URL(this.#url).host} ${what}`, {
+      throw new DeckardError('unavailable', `${name}: ${new URL(this.url).host} ${what}`, {
         cause,
       });
     } finally {
       clearTimeout(timer);
       signal?.removeEventListener('abort', abort);
     }
-    return replyOf(name, status, text) as T;
   }
-}
 
-function replyOf(name: string, status: number, text: string): unknown {
-  const body = parseObject(text);
-  if (status === 200 && body) return toCamelCase(body);
-  const { error } = (body ?? {}) as Partial<ErrorReply>;
-  if (error?.code) throw new DeckardError(error.code, `${name}: ${error.message}`, error);
-  const code = CODES_BY_STATUS[status] ?? (status >= 500 ? 'unavailable' : 'internal');
-  throw new DeckardError(
-    code,
-    `${name}: got status ${status} from something other than the service`,
-  );
-}
-
-function parseObject(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? value : undefined;
-  } catch {
-    return undefined;
+  async #credentialsFor(request: Unsigned): Promise<Record<string, string>> {
+    const { token, region, credentials } = this.#options;
+    if (token) return { authorization: `Bearer ${token}` };
+    if (!region) return {};
+    this.#sign ??= import('./signing.ts').then(({ createSigner }) =>
+      createSigner(region, credentials),
+    );
+    return (await this.#sign)(request).catch((cause: unknown) => {
+      throw new DeckardError(
+        'unauthenticated',
+        'there is no token, and no AWS credentials could be had',
+        { cause },
+      );
+    });
   }
 }

@@ -1,13 +1,11 @@
-import type { Request, DeadLetter as WireDeadLetter } from '#contract';
-import type { Camel } from './camel-case.ts';
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
+import { withDefaults } from './options.ts';
 import { pause } from './pause.ts';
 import { ReaderLease } from './reader-lease.ts';
+import type { AnyPayload, DeadLetter, RequestOf } from './types.ts';
 
-export type DeadLetter = Camel<WireDeadLetter>;
-
-export type DeadLetterFilter = Omit<Camel<Request<'dlq/read'>>, 'queuePrefix' | 'after' | 'amount'>;
+export type DeadLetterFilter = Omit<RequestOf<'dlq/read'>, 'queuePrefix' | 'after' | 'amount'>;
 
 export interface ReaderOptions {
   queuePrefix: string;
@@ -31,10 +29,15 @@ export interface ReaderOptions {
   leaseMs?: number;
   /** The pause at the end of the log, or between tries for the lease. Default 1,000. */
   pollIntervalMs?: number;
+  /** For a handler that buffers: must make all that it has been handed safe. If it throws, nothing more is committed. */
+  beforeCommit?(): Promise<void>;
 }
 
 /** An entry is consumed once this has returned. `signal` aborts if the lease is lost. */
-export type DeadLetterHandler = (entry: DeadLetter, context: { signal: AbortSignal }) => unknown;
+export type DeadLetterHandler<Payload = AnyPayload> = (
+  entry: DeadLetter<Payload>,
+  context: { signal: AbortSignal },
+) => unknown;
 
 export interface ReaderSummary {
   handled: number;
@@ -52,9 +55,6 @@ const DEFAULTS = {
 type Settings = ReaderOptions & typeof DEFAULTS;
 
 const PAGE_ENTRIES = 1000;
-
-/** A timer set any later fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** If the handler throws, this saves the position before that entry, closes, and throws the same. */
 export async function readDeadLetters(
@@ -78,20 +78,12 @@ export async function readDeadLetters(
 }
 
 function settingsOf(options: ReaderOptions): Settings {
-  const settings = { ...options } as Settings;
-  for (const name of Object.keys(DEFAULTS) as (keyof typeof DEFAULTS)[]) {
-    settings[name] ??= DEFAULTS[name];
-    if (!(settings[name] >= 1 && settings[name] <= MAX_TIMER_MS)) {
-      const message = `${name} must be from 1 to ${MAX_TIMER_MS}`;
-      throw new DeckardError('invalid_argument', message, { field: name });
-    }
-  }
   if (options.cleanConsumed && Object.values(options.filter ?? {}).some(Boolean)) {
     const message =
       'filter cannot go with cleanConsumed, which would delete entries never seen; clean under a reader name that has never had a filter';
     throw new DeckardError('invalid_argument', message, { field: 'filter' });
   }
-  return settings;
+  return withDefaults(options, DEFAULTS);
 }
 
 async function requireCleaning(connection: Connection): Promise<void> {
@@ -149,11 +141,13 @@ async function consume(
 
   while (!stopped.aborted) {
     const request = { ...filter, queuePrefix, after: lease.position, amount: PAGE_ENTRIES };
-    const page = await ask((signal) => connection.call('dlq/read', request, { signal }));
+    const page = await ask((signal) =>
+      connection.call('dlq/read', request, { signal, retries: 0 }),
+    );
     if (!page) break;
     if (page.entries.length > 0 && !segmentOf) {
       const stats = await ask((signal) =>
-        connection.call('dlq/stats', { queuePrefix }, { signal }),
+        connection.call('dlq/stats', { queuePrefix }, { signal, retries: 0 }),
       );
       segmentOf = stats && ((at) => Math.floor((at - stats.segmentStart) / stats.segmentEntries));
     }

@@ -1,14 +1,158 @@
-import { Connection } from './connection.ts';
+import type { CallName } from '#contract';
+import { type AddOptions, addAll } from './add.ts';
+import { type CallOptions, Connection } from './connection.ts';
 import {
   type DeadLetterHandler,
   type ReaderOptions,
   type ReaderSummary,
   readDeadLetters,
 } from './dead-letter-reader.ts';
+import { pause } from './pause.ts';
+import type {
+  AnyPayload,
+  DeadLetter,
+  Delivery,
+  Message,
+  NewMessage,
+  ReplyOf,
+  RequestOf,
+} from './types.ts';
+import { type LambdaWorker, type LambdaWorkerOptions, lambdaWorker } from './worker/lambda.ts';
+import type { Handler, WorkerOptions } from './worker/options.ts';
+import { Worker } from './worker/worker.ts';
 
-export class Deckard extends Connection {
+const REBUILD_PAUSE_MS = 500;
+
+export type Method<Name extends CallName, Reply = ReplyOf<Name>> = (
+  request: RequestOf<Name>,
+  options?: CallOptions,
+) => Promise<Reply>;
+
+type With<Name extends CallName, Fields> = Omit<ReplyOf<Name>, keyof Fields> & Fields;
+type Source<Item> = Iterable<Item> | AsyncIterable<Item>;
+
+/** A client of one deployment. `Payload` is the type of your messages' payloads. */
+export class Deckard<Payload = AnyPayload> extends Connection {
+  readonly pull = this.#method<'pull', With<'pull', { messages: Delivery<Payload>[] }>>('pull');
+  readonly ack = this.#method('ack');
+  readonly nack = this.#method('nack');
+  readonly ackBatch = this.#method('ack-batch');
+  readonly nackBatch = this.#method('nack-batch');
+  readonly extend = this.#method('extend');
+  readonly release = this.#method('release');
+  readonly remove = this.#method('remove');
+  readonly getById = this.#method<
+    'get-by-id',
+    With<'get-by-id', { message: Message<Payload> | null }>
+  >('get-by-id');
+  readonly editQueue = this.#method('edit-queue');
+  readonly getQueue = this.#method('get-queue');
+
+  readonly dlq = {
+    read: this.#method<'dlq/read', With<'dlq/read', { entries: DeadLetter<Payload>[] }>>(
+      'dlq/read',
+    ),
+    open: this.#method('dlq/open'),
+    commit: this.#method('dlq/commit'),
+    redrive: this.#method('dlq/redrive'),
+    delete: this.#method('dlq/delete'),
+    stats: this.#method('dlq/stats'),
+    deleteReader: this.#method('dlq/delete-reader'),
+  };
+
+  /** Takes any number of messages, or a stream of them, and splits them into requests. */
+  add(
+    request: { messages: Source<NewMessage<Payload>> } | NewMessage<Payload>[],
+    options?: AddOptions,
+  ): Promise<ReplyOf<'add'>> {
+    return addAll(this, Array.isArray(request) ? request : request.messages, options);
+  }
+
+  count(request: RequestOf<'count'> = {}, options?: CallOptions): Promise<ReplyOf<'count'>> {
+    return this.call('count', request, options);
+  }
+
+  flush(options?: CallOptions): Promise<ReplyOf<'flush'>> {
+    return this.call('flush', {}, options);
+  }
+
+  /** Goes on until the queue is empty. */
+  async purge(
+    request: RequestOf<'purge'>,
+    { onProgress, ...options }: CallOptions & { onProgress?(removed: number): void } = {},
+  ): Promise<ReplyOf<'purge'>> {
+    for (let removed = 0; ; ) {
+      const reply = await this.call('purge', request, options);
+      removed += reply.removed;
+      onProgress?.(removed);
+      if (reply.done) return { removed, done: true };
+      // The cache is being rebuilt.
+      if (reply.removed === 0) await pause(REBUILD_PAUSE_MS, options.signal);
+    }
+  }
+
+  /** `limit` is the size of each page. */
+  async *listQueues(
+    request: RequestOf<'list-queues'> = {},
+    options?: CallOptions,
+  ): AsyncGenerator<ReplyOf<'list-queues'>['queues'][number]> {
+    for await (const page of this.#pages('list-queues', request, options)) yield* page.queues;
+  }
+
+  async *listMessages(
+    request: RequestOf<'list-messages'>,
+    options?: CallOptions,
+  ): AsyncGenerator<Message<Payload>> {
+    for await (const page of this.#pages('list-messages', request, options))
+      yield* page.messages as Message<Payload>[];
+  }
+
+  /** Only looks: it saves no position. */
+  async *listDeadLetters(
+    request: RequestOf<'dlq/read'>,
+    options?: CallOptions,
+  ): AsyncGenerator<DeadLetter<Payload>> {
+    for (let { after } = request; ; ) {
+      const { entries, next, done } = await this.dlq.read({ ...request, after }, options);
+      yield* entries;
+      if (done) return;
+      after = next;
+    }
+  }
+
   /** Hands each dead letter past the reader's saved position to `handler`, in order. */
-  readDeadLetters(options: ReaderOptions, handler: DeadLetterHandler): Promise<ReaderSummary> {
-    return readDeadLetters(this, options, handler);
+  readDeadLetters(
+    options: ReaderOptions,
+    handler: DeadLetterHandler<Payload>,
+  ): Promise<ReaderSummary> {
+    return readDeadLetters(this, options, handler as DeadLetterHandler);
+  }
+
+  /** Starts a worker, which pulls, runs `handler`, keeps leases and settles, until it is stopped. */
+  work(options: WorkerOptions, handler: Handler<Payload>): Worker<Payload> {
+    return new Worker(this, options, handler);
+  }
+
+  /** A Lambda handler that works until the queue is idle, or the function is nearly out of time. */
+  lambdaWorker(options: LambdaWorkerOptions, handler: Handler<Payload>): LambdaWorker {
+    return lambdaWorker(this, options, handler);
+  }
+
+  #method<Name extends CallName, Reply = ReplyOf<Name>>(name: Name): Method<Name, Reply> {
+    return (request, options) => this.call(name, request, options) as Promise<Reply>;
+  }
+
+  async *#pages<Name extends 'list-queues' | 'list-messages'>(
+    name: Name,
+    request: RequestOf<Name>,
+    options?: CallOptions,
+  ): AsyncGenerator<ReplyOf<Name>> {
+    for (let next = request; ; ) {
+      const page = await this.call(name, next, options);
+      yield page;
+      const { cursor } = page as { cursor: string | null };
+      if (cursor === null) return;
+      next = { ...request, cursor };
+    }
   }
 }

@@ -1,25 +1,43 @@
 import type { ErrorCode } from '#contract';
 
-/** The service's codes, and `unsupported` for a service that lacks what was asked for. */
-export type DeckardErrorCode = ErrorCode | 'unsupported';
+/** The service's codes; `unsupported` if it lacks what was asked for; and `lease_lost` for a worker. */
+export type DeckardErrorCode = ErrorCode | 'unsupported' | 'lease_lost';
+
+export interface ErrorDetails {
+  field?: string | null;
+  status?: number | null;
+  cause?: unknown;
+  accepted?: number;
+}
 
 export class DeckardError extends Error {
   override readonly name = 'DeckardError';
   readonly code: DeckardErrorCode;
   /** A path such as `messages[3].id`. */
   readonly field: string | null;
+  /** The HTTP status, if there was an answer. */
+  readonly status: number | null;
+  /** For an add that was split: how many of its first messages are known to have gone in. */
+  readonly accepted: number;
 
-  constructor(
-    code: DeckardErrorCode,
-    message: string,
-    { field = null, cause }: { field?: string | null; cause?: unknown } = {},
-  ) {
-    super(message, cause === undefined ? undefined : { cause });
+  constructor(code: DeckardErrorCode, message: string, details: ErrorDetails = {}) {
+    super(message, details.cause === undefined ? undefined : { cause: details.cause });
     this.code = code;
-    this.field = field;
+    this.field = details.field ?? null;
+    this.status = details.status ?? null;
+    this.accepted = details.accepted ?? 0;
   }
 }
 
-export function hasCode(error: unknown, code: DeckardErrorCode): error is DeckardError {
-  return error instanceof DeckardError && error.code === code;
+export function hasCode(error: unknown, ...codes: DeckardErrorCode[]): error is DeckardError {
+  return error instanceof DeckardError && codes.includes(error.code);
+}
+
+export const ITEM_PATH = /messages\[(\d+)\]/;
+
+/** The item of a batch that the service refused the whole for. */
+export function itemAtFault(error: unknown): number | undefined {
+  const index =
+    hasCode(error, 'invalid_argument', 'too_large') && ITEM_PATH.exec(error.field ?? '')?.[1];
+  return index ? Number(index) : undefined;
 }

@@ -1,6 +1,6 @@
+export type { AddOptions } from './add.ts';
 export type { CallOptions, ConnectionOptions } from './connection.ts';
 export type {
-  DeadLetter,
   DeadLetterFilter,
   DeadLetterHandler,
   ReaderOptions,
@@ -8,3 +8,9 @@ export type {
 } from './dead-letter-reader.ts';
 export { Deckard } from './deckard.ts';
 export { DeckardError, type DeckardErrorCode } from './errors.ts';
+export type { AwsCredentials } from './signing.ts';
+export type { DeadLetter, Delivery, Message, NewMessage, ReplyOf, RequestOf } from './types.ts';
+export type { Job, RequeueOptions, SettleOptions } from './worker/job.ts';
+export type { LambdaWorker, LambdaWorkerOptions } from './worker/lambda.ts';
+export type { Handler, WorkerOptions } from './worker/options.ts';
+export type { Worker, WorkerSummary } from './worker/worker.ts';

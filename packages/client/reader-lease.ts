@@ -16,6 +16,7 @@ export interface LeaseTerms {
   openedAtMs: number;
   leaseMs: number;
   flushIntervalMs: number;
+  beforeCommit?(): Promise<void>;
 }
 
 export class ReaderLease {
@@ -103,9 +104,16 @@ export class ReaderLease {
   async #send(close: boolean): Promise<void> {
     const { queuePrefix, token } = this.#terms;
     const { position } = this;
+    await this.#terms.beforeCommit?.().catch((error: unknown) => {
+      this.#loss.abort(error);
+      throw error;
+    });
     const sentAtMs = Date.now();
     const request = { queuePrefix, token, position, close };
-    const reply = await this.#connection.call('dlq/commit', request, { signal: this.lost });
+    const reply = await this.#connection.call('dlq/commit', request, {
+      signal: this.lost,
+      retries: 0,
+    });
     this.cleanedSegments += reply.cleanedSegments;
     this.cleanedEvents += reply.cleanedEvents;
     this.#saved = Math.max(this.#saved, position);

@@ -2,4 +2,4 @@ export { closeContext, openContext } from './context.ts';
 export { apiFunction, authorizerFunction, taskFunction } from './lambda.ts';
 export { isLoopback } from './loopback.ts';
 export { readServerSettings, readServiceSettings, type ServerSettings } from './settings.ts';
-export { SettingsError } from './variables.ts';
+export { environmentWith, SettingsError } from './variables.ts';

@@ -1,4 +1,5 @@
 /** Typed access to environment variables. An error names the variable, and never quotes its value. */
+import { parseDuration } from './durations.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -9,9 +10,6 @@ export class SettingsError extends Error {
 export function missing(name: string, because: string): never {
   throw new SettingsError(`${name} is required ${because}`);
 }
-
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
-const DURATION_PART = /(\d+(?:\.\d+)?)(ms|s|m|h)/g;
 
 /** Beyond this, a timer fires at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -54,15 +52,10 @@ export class Variables {
     );
   }
 
-  /** In Go's notation, which Deckard's settings use. */
   durationMs(name: string): number | undefined {
     return this.#parsed(name, 'a duration such as 500ms, 1s or 1m30s, up to 24 days', (value) => {
-      const total = [...value.matchAll(DURATION_PART)].reduce(
-        (sum, [, amount, unit]) => sum + Number(amount) * (UNIT_MS[unit as string] as number),
-        0,
-      );
-      const isWhole = value.replace(DURATION_PART, '') === '';
-      return isWhole && total >= 1 && total <= MAX_TIMER_MS ? total : undefined;
+      const total = parseDuration(value) ?? 0;
+      return total >= 1 && total <= MAX_TIMER_MS ? total : undefined;
     });
   }
 
@@ -86,3 +79,8 @@ export class Variables {
     return parsed;
   }
 }
+
+export const environmentWith = (overrides: Environment): Environment => ({
+  ...process.env,
+  ...overrides,
+});

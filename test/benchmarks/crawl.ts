@@ -9,10 +9,21 @@ const server = await startLocalServer({
   ...redisSettings(redis.uri, 'bench'),
   ...mongoSettings(mongo.uri, 'bench'),
 });
-const crawler = spawn(
-  process.execPath,
-  ['--import', 'tsx', 'examples/crawler/main.ts', '--sites', '5000', '--backlog', '100000'],
-  { stdio: 'inherit', env: { ...process.env, DECKARD_URL: server.url } },
-);
-[process.exitCode] = await once(crawler, 'exit');
+// Two cores cannot visit 5,000 sites a second, so a smaller run shows the limits binding.
+for (const sites of ['5000', '200']) {
+  const args = [
+    '--import',
+    'tsx',
+    'examples/crawler/main.ts',
+    '--sites',
+    sites,
+    '--backlog',
+    '100000',
+  ];
+  const crawler = spawn(process.execPath, args, {
+    stdio: 'inherit',
+    env: { ...process.env, DECKARD_URL: server.url },
+  });
+  process.exitCode ||= (await once(crawler, 'exit'))[0];
+}
 await Promise.all([server, redis, mongo].map((each) => each.remove()));

@@ -96,7 +96,7 @@ export function clientsOf(
   async function readLog(queuePrefix = pick(QUEUES)) {
     const options = { queuePrefix, reader: 'chaos', cleanConsumed: true, leaseMs: LEASE_MS };
     try {
-      await new Deckard({ url: pick(urls) }).readDeadLetters(options, (entry) =>
+      await new Deckard({ url: pick(urls), retries: 0 }).readDeadLetters(options, (entry) =>
         ledger.foundDead(entry),
       );
       return true;

@@ -1,31 +1,14 @@
-import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Deckard } from '#client';
-import { CLEANING, withLog } from '../support/dead-letters.ts';
-import { openService } from '../support/service.ts';
+import { expect, test, vi } from 'vitest';
+import { CLEANING } from '../support/dead-letters.ts';
+import { outage, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
 
-beforeEach(() => void vi.useFakeTimers());
-afterEach(() => {
-  expect(vi.getTimerCount(), 'timers left running').toBe(0);
-  vi.useRealTimers();
-});
+useFakeClock();
 
-/** The client over the service's handler, both on the fake clock. `network.answer` can stand in. */
 async function open(entries: number, configuration = {}) {
-  const service = await withLog(await openService(), configuration);
-  service.context.now = Date.now;
+  const service = await wiredClient(configuration);
+  const { deckard, sent } = service;
   await service.kill(entries, { payload: { user_key: 1 } });
-  const commits = [];
-  const network = { answer: (_name: string, _proceed) => undefined };
-  async function fetch(url: string, { body, method }) {
-    const { pathname } = new URL(url);
-    const proceed = async () => {
-      if (pathname.endsWith('commit')) commits.push(JSON.parse(body).position);
-      const result = await service.send(pathname, body, method);
-      return new Response(result.body, result);
-    };
-    return network.answer(pathname.slice('/v1/'.length), proceed) ?? proceed();
-  }
-  const deckard = new Deckard({ url: 'http://127.0.0.1/', fetch });
+  const commits = () => sent('dlq/commit').map(({ position }) => position);
   const stop = new AbortController();
   const read = (options = {}, handler = () => {}) =>
     deckard.readDeadLetters(
@@ -33,11 +16,8 @@ async function open(entries: number, configuration = {}) {
       handler,
     );
   const saved = async () => (await service.stats()).readers[0];
-  return { ...service, read, commits, network, stop, saved };
+  return { ...service, read, commits, stop, saved };
 }
-
-const wait = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
-const outage = () => new Response('<html>Bad Gateway</html>', { status: 502 });
 
 test('hands over each entry in camelCase, cleans, and resumes where it stopped', async () => {
   const { read, kill, stored } = await open(3);
@@ -66,18 +46,25 @@ test('an empty log is read and closed', async () => {
 test('commits after N entries, at the end of a segment, and on close', async () => {
   const { read, commits } = await open(12, { dlq_segment_entries: 5 });
   await read({ commitEvery: 3 });
-  expect(commits).toEqual([3, 5, 8, 10, 12]);
+  expect(commits()).toEqual([3, 5, 8, 10, 12]);
 });
 
 test('commits on the interval only if it has moved, and otherwise only to renew', async () => {
   const { read, commits, stop } = await open(2);
   const reading = read({ follow: true, flushIntervalMs: 100, leaseMs: 3000 });
   await vi.advanceTimersByTimeAsync(1050);
-  expect(commits).toEqual([2]);
+  expect(commits()).toEqual([2]);
   await vi.advanceTimersByTimeAsync(100);
-  expect(commits).toEqual([2, 2]);
+  expect(commits()).toEqual([2, 2]);
   stop.abort();
   await reading;
+});
+
+test('commits nothing that beforeCommit could not make safe', async () => {
+  const { read, commits, positions } = await open(3);
+  const beforeCommit = () => Promise.reject(new Error('disk full'));
+  await expect(read({ cleanConsumed: true, beforeCommit })).rejects.toThrow('disk full');
+  expect([commits(), await positions()]).toEqual([[], [1, 2, 3]]);
 });
 
 test('an entry whose handler throws is not consumed', async () => {
@@ -102,14 +89,14 @@ test('keeps its lease through a slow handler, and a stop waits for that one only
 test('keeps its lease with a handler that never yields', async () => {
   const { read, commits } = await open(10);
   await read({ leaseMs: 900 }, () => vi.setSystemTime(Date.now() + 200));
-  expect(commits).toEqual([2, 4, 6, 8, 10, 10]);
+  expect(commits()).toEqual([2, 4, 6, 8, 10, 10]);
 });
 
 test('commits at the end of a segment that ends in a tombstone', async () => {
   const { read, commits, dlq } = await open(7, { dlq_segment_entries: 3 });
   await dlq('delete', { positions: [3, 6] });
   await read();
-  expect(commits).toEqual([3, 6, 7]);
+  expect(commits()).toEqual([3, 6, 7]);
 });
 
 test.each(['is deleted', 'cannot reach the service'])(

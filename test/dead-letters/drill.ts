@@ -2,9 +2,12 @@
  * The morning after an outage, over HTTP: a quarter of the dead letters are redriven, and the rest
  * archived by a reader that is killed on the way.
  */
+
+import { execFile, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { MongoClient } from 'mongodb';
 import { Deckard } from '#client';
@@ -12,7 +15,9 @@ import { sumOf } from '#core';
 import { closeContext, openContext, readServerSettings } from '#runtime';
 import { startServer } from '#server';
 import { dynamoSettings, mongoSettings, redisSettings } from '../support/local-server.ts';
-import { Process, waitFor } from '../support/processes.ts';
+import { waitFor } from '../support/processes.ts';
+import { ROOT } from '../support/programs.ts';
+import { recordingLog } from '../support/recording-log.ts';
 
 const BATCH = 1000;
 const PATIENCE_MS = 600_000;
@@ -58,7 +63,7 @@ export async function drill(storage: string, uris: Record<string, string>, total
     ...(storage !== 'memory' && redisSettings(uris.redis, name)),
     ...STORAGES[storage].settings(uris[storage], name),
   });
-  const context = await openContext(settings);
+  const context = { ...(await openContext(settings)), log: recordingLog([]) };
   const server = await startServer(context, settings);
   const deckard = new Deckard({ url: server.url });
   const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
@@ -141,25 +146,27 @@ async function redrive(deckard: Deckard) {
 }
 
 async function archive(url: string, path: string, total: number) {
-  const command = [
-    process.execPath,
-    '--import',
-    'tsx',
-    'examples/archiver/main.ts',
+  const consume = [
+    'dlq',
+    'consume',
     LOG.queuePrefix,
+    '--output',
     path,
+    '--clean-consumed',
+    '--wait',
+    '--lease',
+    '15s',
   ];
-  const reader = new Process(command, /Archiving/, { DECKARD_URL: url });
-  await reader.start();
+  const args = ['--import', 'tsx', 'packages/cli/main.ts', ...consume];
+  const options = { cwd: ROOT, env: { ...process.env, DECKARD_URL: url } };
+  const first = spawn(process.execPath, [...args, '--follow'], { ...options, stdio: 'ignore' });
   // An entry's line is about 600 bytes, so this is near the middle.
   await waitFor(
     'some entries',
     () => existsSync(path) && statSync(path).size > total * 200,
     PATIENCE_MS,
-  );
-  await reader.stop('SIGKILL');
-  await reader.start();
-  await waitFor('the reader to finish', () => /Archived|Error/.test(reader.output), PATIENCE_MS);
+  ).finally(() => first.kill('SIGKILL'));
+  await promisify(execFile)(process.execPath, args, options);
   const lines = readFileSync(path, 'utf8').trimEnd().split('\n');
   return lines.map((line) => JSON.parse(line).message.id);
 }

@@ -11,7 +11,11 @@ test.skipIf(!servers.redis)('a message goes through the separate functions', asy
     ...redisSettings(servers.redis, name),
     ...dynamoSettings(servers.dynalite, name),
   };
-  for (const entry of Object.entries({ ...settings, AWS_LAMBDA_FUNCTION_NAME: 'f' }))
+  for (const entry of Object.entries({
+    ...settings,
+    AWS_LAMBDA_FUNCTION_NAME: 'f',
+    DECKARD_METRICS_ENABLED: 'false',
+  }))
     vi.stubEnv(...entry);
   onTestFinished(() => void vi.unstubAllEnvs());
 

@@ -1,16 +1,15 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { promisify } from 'node:util';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '#contract';
-import { removing } from '../support/engines.ts';
+import { removing, servers, uniqueName } from '../support/engines.ts';
 import { serverProcess, startLocalServer } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
-import { onPath, ROOT } from '../support/programs.ts';
+import { onPath } from '../support/programs.ts';
+import { blocksOf } from '../support/readme.ts';
 
 describe('with no settings', () => {
   let server: Awaited<ReturnType<typeof startLocalServer>>;
@@ -28,7 +27,7 @@ describe('with no settings', () => {
   test.skipIf(!onPath('curl'))(
     "the README's curl lines add, pull, ack and pull again",
     async () => {
-      const script = /```sh\n(curl[^`]+)```/.exec(readFileSync(join(ROOT, 'README.md'), 'utf8'))[1];
+      const script = blocksOf().curl;
       const { stdout } = await promisify(execFile)('sh', [
         '-c',
         script.replaceAll('127.0.0.1:8080', new URL(server.url).host),
@@ -150,4 +149,24 @@ test('a pull that is waiting does not hold up a stop', async () => {
   await expect.poll(() => server.call('count')).toEqual({ count: 0 });
   expect(await server.process.stop('SIGTERM')).toBe(0);
   expect((await waiting).status).toBe(200);
+});
+
+test.for([
+  ['start', 'MEMORY'],
+  ['engines', 'MONGODB'],
+])("the README's %s block serves", async ([name, storage], { skip }) => {
+  skip(name === 'engines' && !(servers.redis && servers.mongodb));
+  const script = blocksOf()
+    [name].replace('redis://127.0.0.1:6379', servers.redis)
+    .replace('mongodb://127.0.0.1:27017', `${servers.mongodb}/${uniqueName()}`);
+  // So that a signal reaches npm, and through it the server.
+  const server = new Process(['sh', '-c', `exec env ${script}`], /Listening on (http:[^"]+)/, {
+    DECKARD_HTTP_PORT: '0',
+  });
+  onTestFinished(() => server.stop('SIGTERM'));
+  const [, url] = await server.start();
+  expect([(await fetch(`${url}/health`)).status, server.output]).toEqual([
+    200,
+    expect.stringContaining(storage),
+  ]);
 });

@@ -1,0 +1,69 @@
+/** A JSON Lines file that entries are appended to, and that says when they are safely on disk. */
+import { type FileHandle, open } from 'node:fs/promises';
+import { dirname } from 'node:path';
+
+const BUFFER_CHARACTERS = 1_000_000;
+
+/** Longer than any entry's line. */
+const TAIL_BYTES = 8_000_000;
+const LINE_START = '{"position":';
+
+export class Archive {
+  readonly #file: FileHandle;
+  #buffer = '';
+  /** Stays rejected once a write has failed, so that nothing after it passes for saved. */
+  #writing: Promise<unknown> = Promise.resolve();
+
+  private constructor(file: FileHandle) {
+    this.#file = file;
+  }
+
+  static async open(path: string): Promise<Archive> {
+    const file = await open(path, 'a+', 0o600);
+    if (!(await file.stat()).isFile()) throw new Error(`${path} must be a file on disk`);
+    await mendLastLine(file);
+    // A new file is not safe until its folder is. Windows cannot open a folder, and needs no such step.
+    const folder = await open(dirname(path), 'r').catch(() => undefined);
+    await folder?.sync().finally(() => folder.close());
+    return new Archive(file);
+  }
+
+  async append(line: string): Promise<void> {
+    this.#buffer += `${line}\n`;
+    if (this.#buffer.length >= BUFFER_CHARACTERS) await this.sync();
+  }
+
+  async sync(): Promise<void> {
+    const text = this.#buffer;
+    this.#buffer = '';
+    if (text)
+      this.#writing = this.#writing
+        .then(() => this.#file.appendFile(text))
+        .then(() => this.#file.datasync());
+    await this.#writing;
+  }
+
+  close(): Promise<void> {
+    return this.#file.close();
+  }
+}
+
+/** Half an entry is left by a crash. It was never committed, so it is cut off and comes again. */
+async function mendLastLine(file: FileHandle): Promise<void> {
+  const { size } = await file.stat();
+  const tail = Buffer.alloc(Math.min(size, TAIL_BYTES));
+  await file.read(tail, 0, tail.length, size - tail.length);
+  const last = tail.subarray(tail.lastIndexOf('\n') + 1);
+  if (last.length === 0) return;
+  const isHalfAnEntry =
+    LINE_START.startsWith(last.toString('utf8', 0, LINE_START.length)) && !isJson(String(last));
+  await (isHalfAnEntry ? file.truncate(size - last.length) : file.appendFile('\n'));
+}
+
+function isJson(text: string): boolean {
+  try {
+    return JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
+}

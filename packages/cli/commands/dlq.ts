@@ -1,0 +1,235 @@
+import { type Command, Option } from 'commander';
+import type { DeadLetter, DeadLetterFilter, ReplyOf } from '#client';
+import { causeSchema, LIMITS } from '#contract';
+import { Archive } from '../archive.ts';
+import { define, sessionOf } from '../session.ts';
+import { withProgress } from '../terminal/dialogue.ts';
+import { type Columns, toJson } from '../terminal/output.ts';
+import { plural, relative, shortened } from '../terminal/text.ts';
+import * as values from '../values.ts';
+
+const COLUMNS: Columns<DeadLetter> = {
+  POSITION: ({ position }) => position,
+  DIED: ({ deadAtMs }) => relative(deadAtMs),
+  QUEUE: ({ message }) => message.queue,
+  ID: ({ message }) => message.id,
+  CAUSE: ({ cause }) => cause,
+  REASON: ({ reason }) => shortened(reason),
+};
+
+interface FilterOptions extends Pick<DeadLetterFilter, 'queue' | 'cause'> {
+  reason?: string;
+  since?: number;
+  until?: number;
+}
+
+interface RedriveOptions extends FilterOptions {
+  to?: string;
+  spread?: number;
+}
+
+interface ConsumeOptions {
+  output: string;
+  reader: string;
+  cleanConsumed?: boolean;
+  follow?: boolean;
+  wait?: boolean;
+  lease?: number;
+}
+
+const filterOf = ({ queue, cause, reason, since, until }: FilterOptions): DeadLetterFilter => ({
+  queue,
+  cause,
+  reasonContains: reason,
+  startAtMs: since,
+  endAtMs: until,
+});
+
+function withFilters(command: Command): Command {
+  return command
+    .option('--queue <queue>', 'only from this queue')
+    .addOption(new Option('--cause <cause>', 'only with this cause').choices(causeSchema.options))
+    .option('--reason <text>', 'only with this text in the reason')
+    .option('--since <time>', 'such as 2026-12-25T08:00Z, or 2h for two hours ago', values.instant)
+    .option('--until <time>', 'likewise', values.instant);
+}
+
+export function dlqCommands(program: Command): void {
+  const dlq = define(program, 'dlq', "Work with a prefix's dead letters", 'dlq stats sites');
+
+  withFilters(
+    define(
+      dlq,
+      'list <prefix>',
+      'List dead letters, oldest first',
+      'dlq list sites --since 2h --reason 503',
+    ),
+  )
+    .option('--limit <count>', 'at most this many', values.count, 100)
+    .action((queuePrefix: string, options: FilterOptions & { limit: number }, command: Command) => {
+      const { deckard, output } = sessionOf(command);
+      const entries = deckard.listDeadLetters({
+        queuePrefix,
+        ...filterOf(options),
+        amount: options.limit + 1,
+      });
+      return output.list(entries, COLUMNS, options.limit);
+    });
+
+  define(
+    dlq,
+    'stats <prefix>',
+    'Measure the log, and show how far behind each reader is',
+    'dlq stats sites',
+  ).action(async (queuePrefix: string, _, command: Command) => {
+    const { deckard, output } = sessionOf(command);
+    const stats = await deckard.dlq.stats({ queuePrefix });
+    await output.result(stats, rowsOf(stats));
+  });
+
+  withFilters(
+    define(
+      dlq,
+      'redrive <prefix> [position...]',
+      'Requeue dead letters: those given, or else all that match',
+      'dlq redrive sites --reason 503 --spread 10m',
+      'dlq redrive sites 17 18',
+    ),
+  )
+    .option('--to <queue>', 'into this queue (default: their own)')
+    .option('--spread <duration>', 'spread them over this long', values.duration)
+    .action(redrive);
+
+  define(
+    dlq,
+    'consume <prefix>',
+    'Append dead letters to a JSON Lines file, from where the last run stopped',
+    'dlq consume sites --output dead.jsonl --clean-consumed',
+  )
+    .requiredOption('-o, --output <file>', 'the file')
+    .option('--clean-consumed', 'delete them from the log once they are on disk')
+    .option('--reader <name>', 'the name that the position is saved under', 'cli')
+    .option('--follow', 'wait for more, until interrupted')
+    .option('--wait', 'wait for the lease of a run that crashed')
+    .option(
+      '--lease <duration>',
+      'how long a crash keeps the next run out (default: 1m)',
+      values.duration,
+    )
+    .action(consume);
+}
+
+function rowsOf(stats: ReplyOf<'dlq/stats'>): unknown[][] {
+  return [
+    ['entries', stats.entries],
+    [
+      'size',
+      `${plural(stats.bytes, 'byte')}, ${Math.floor((100 * stats.bytes) / stats.maxBytes)}% of the limit`,
+    ],
+    ['oldest', relative(stats.oldestAtMs) || 'none'],
+    ['cleaned', stats.cleanedEvents],
+    ['dropped', stats.droppedEvents],
+    ['expired', stats.expiredEvents],
+    ...stats.readers.map(({ reader, position, open }) => [
+      `reader ${reader}`,
+      `at ${position} of ${stats.lastPosition}, ${open ? 'open' : 'closed'}`,
+    ]),
+  ];
+}
+
+async function redrive(
+  queuePrefix: string,
+  given: string[],
+  options: RedriveOptions,
+  command: Command,
+): Promise<void> {
+  const { deckard, output } = sessionOf(command);
+  if (!given.every((text) => /^\d+$/.test(text)))
+    command.error('error: a position must be a whole number');
+  const request = {
+    queuePrefix,
+    ...filterOf(options),
+    toQueue: options.to,
+    spreadMs: options.spread,
+  };
+  const totals = { redriven: 0, exists: 0, notFound: 0 };
+  const summary = (): string => `Redrove ${plural(totals.redriven, 'dead letter')}`;
+  const tally = ({ redriven, skipped }: ReplyOf<'dlq/redrive'>): void => {
+    totals.redriven += redriven;
+    for (const { why } of skipped) totals[why === 'exists' ? 'exists' : 'notFound']++;
+  };
+
+  await withProgress(async (report) => {
+    if (given.length > 0)
+      return tally(await deckard.dlq.redrive({ ...request, positions: given.map(Number) }));
+    // Stops at the present end of the log, or messages that die again would be redriven for ever.
+    const { lastPosition } = await deckard.dlq.stats({ queuePrefix });
+    for (let after = 0; after < lastPosition; ) {
+      const page = await deckard.dlq.read({
+        queuePrefix,
+        ...filterOf(options),
+        after,
+        amount: LIMITS.batchItems,
+      });
+      const positions = page.entries
+        .map(({ position }) => position)
+        .filter((position) => position <= lastPosition);
+      tally(
+        await deckard.dlq.redrive({
+          queuePrefix,
+          positions,
+          toQueue: options.to,
+          spreadMs: options.spread,
+        }),
+      );
+      after = page.done ? lastPosition : page.next;
+      report(summary());
+    }
+  }).catch((error: Error) => {
+    throw new Error(`${error.message}. ${summary()} before that`);
+  });
+  await output.result(
+    totals,
+    totals.exists > 0
+      ? `${summary()}, and left ${totals.exists} whose id is in the queue`
+      : summary(),
+  );
+  if (given.length > 0 && totals.notFound > 0)
+    throw new Error(`${plural(totals.notFound, 'position')} held no entry`);
+}
+
+async function consume(
+  queuePrefix: string,
+  options: ConsumeOptions,
+  command: Command,
+): Promise<void> {
+  const { deckard, output } = sessionOf(command);
+  const { reader, cleanConsumed, follow, wait: waitForLease, lease: leaseMs } = options;
+  const archive = await Archive.open(options.output);
+  const stopping = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stopping.abort());
+  const archived = (count: number): string => `Archived ${plural(count, 'dead letter')}`;
+  let count = 0;
+  const summary = await withProgress((report) =>
+    deckard.readDeadLetters(
+      {
+        queuePrefix,
+        reader,
+        cleanConsumed,
+        follow,
+        waitForLease,
+        leaseMs,
+        signal: stopping.signal,
+        beforeCommit: () => archive.sync(),
+      },
+      (entry) => {
+        report(archived(++count));
+        return archive.append(toJson(entry));
+      },
+    ),
+  ).finally(() => archive.close());
+  await output.result(
+    summary,
+    archived(count) + (cleanConsumed ? `, and deleted ${summary.cleanedEvents} from the log` : ''),
+  );
+}

@@ -1,0 +1,53 @@
+import { randomBytes } from 'node:crypto';
+import { type Command, Option } from 'commander';
+import { digestOf, parseToken, RIGHTS } from '#api';
+import { define, sessionOf } from '../session.ts';
+import { toJson } from '../terminal/output.ts';
+
+const TOKEN_BYTES = 32;
+
+export function serviceCommands(program: Command): void {
+  define(
+    program,
+    'serve',
+    'Run the queue on this machine, in memory unless the environment names engines',
+    'serve --port 9000',
+  )
+    .option('--port <port>', 'in place of DECKARD_HTTP_PORT (default: 8080)')
+    .option('--host <host>', 'in place of DECKARD_HTTP_HOST (default: 127.0.0.1)')
+    .action(async ({ port, host }: { port?: string; host?: string }) => {
+      const { serve } = await import('#server/serve');
+      await serve({
+        ...(port && { DECKARD_HTTP_PORT: port }),
+        ...(host && { DECKARD_HTTP_HOST: host }),
+      });
+    });
+
+  define(
+    program,
+    'token <name>',
+    "Make a bearer token, and its entry for a deployment's list of tokens",
+    'token crawler --rights produce consume --prefixes sites',
+  )
+    .addOption(
+      new Option('--rights <right...>', 'what it may do').choices(RIGHTS).makeOptionMandatory(),
+    )
+    .option('--prefixes <prefix...>', 'the only prefixes that it may use')
+    .action(
+      (
+        name: string,
+        { rights, prefixes }: { rights: string[]; prefixes?: string[] },
+        command: Command,
+      ) => {
+        const token = randomBytes(TOKEN_BYTES).toString('hex');
+        const entry = { name, sha256: digestOf(token).toString('hex'), rights, prefixes };
+        if (typeof parseToken(entry) === 'string') {
+          command.error('error: a name may hold only letters, digits and _.@-, and a prefix no ::');
+        }
+        return sessionOf(command).output.result({ token, entry }, [
+          ['DECKARD_TOKEN, not shown again:', token],
+          ['Add to "tokens" in the secret:', toJson(entry)],
+        ]);
+      },
+    );
+}

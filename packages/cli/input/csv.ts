@@ -1,0 +1,190 @@
+/** CSV as spreadsheets save it. A column that names no field of a message goes into the payload, as text. */
+import { CsvError, parse } from 'csv-parse';
+import { parse as parseWhole } from 'csv-parse/sync';
+import { atLine, faultAt, MAX_RECORD_CHARACTERS, type RawRecord } from './record.ts';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const LINE_ENDS = ['\r\n', '\n', '\r'];
+
+/** How far down the header is looked for, past titles and notes. */
+export const HEADER_LINES = 20;
+
+const QUOTING_FAULTS: Record<string, string> = {
+  CSV_QUOTE_NOT_CLOSED: 'a quoted cell has no closing quote',
+  CSV_MAX_RECORD_SIZE: 'a quoted cell has no closing quote, or the row is far too large',
+};
+
+const quoted = (cell: string): string => JSON.stringify(cell);
+const flag = (cell: string): string =>
+  /^(true|false)$/i.test(cell) ? cell.toLowerCase() : quoted(cell);
+
+function object(cell: string, name: string): string {
+  try {
+    if (cell.startsWith('{') && JSON.parse(cell)) return cell;
+  } catch {}
+  throw new Error(`${name} must be a JSON object`);
+}
+
+/** How a cell of each field becomes JSON. The service takes numbers as text. */
+const FIELDS: Record<string, (cell: string, name: string) => string> = {
+  id: quoted,
+  queue: quoted,
+  payload: object,
+  metadata: object,
+  string_payload: quoted,
+  description: quoted,
+  breakpoint: quoted,
+  score: quoted,
+  delay_ms: quoted,
+  ttl_minutes: quoted,
+  timeless: flag,
+  reschedule: flag,
+};
+
+const simplified = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
+
+interface Header {
+  line: number;
+  delimiter: string;
+  cells: string[];
+}
+
+function findHeader(head: string, idColumn: string): Header {
+  const lines = head.split(/\r\n|\r|\n/, HEADER_LINES);
+  for (const [index, text] of lines.entries()) {
+    const readings = DELIMITERS.map((delimiter) => ({
+      line: index + 1,
+      delimiter,
+      cells: cellsOf(text, delimiter),
+    }));
+    const header = readings.find(({ cells }) =>
+      cells.some((cell) => simplified(cell) === simplified(idColumn)),
+    );
+    if (header) return header;
+  }
+  const first = lines.findIndex((text) => text.trim()) + 1;
+  throw faultAt(
+    first,
+    `expected JSON, or a CSV header with a column "${idColumn}"; name another with --id-column`,
+  );
+}
+
+function cellsOf(text: string, delimiter: string): string[] {
+  try {
+    return parseWhole(text, { delimiter, trim: true })[0] ?? [];
+  } catch {
+    return [];
+  }
+}
+
+interface Column {
+  name: string;
+  isField: boolean;
+}
+
+/** `URL` and `Url` both give the key `url`; `customerId` is left as it is. */
+function columnsOf({ cells, line }: Header, idColumn: string): Column[] {
+  const columns = cells.map((cell): Column => {
+    if (simplified(cell) === simplified(idColumn)) return { name: 'id', isField: true };
+    const field = Object.keys(FIELDS).find(
+      (name) => name !== 'id' && simplified(name) === simplified(cell),
+    );
+    return {
+      name: field ?? (/\p{Ll}\p{Lu}/u.test(cell) ? cell : cell.toLowerCase()),
+      isField: field !== undefined,
+    };
+  });
+  const twice = columns.find(
+    ({ name, isField }, index) =>
+      name && columns.findIndex((each) => each.name === name && each.isField === isField) < index,
+  );
+  if (twice) throw faultAt(line, `the column "${twice.name}" comes twice`);
+  return columns;
+}
+
+function toJson(columns: Column[], cells: string[]): string {
+  const named = columns.findLastIndex(({ name }) => name) + 1;
+  const stray = cells.findIndex((cell, index) => cell && !columns[index]?.name);
+  if (stray !== -1)
+    throw new Error(`cell ${stray + 1} is under no heading; quote a cell that holds the separator`);
+  if (cells.length < named)
+    throw new Error(`the header has ${named} columns, and this row only ${cells.length}`);
+
+  const fields = new Map<string, string>();
+  const extras: string[] = [];
+  for (const [index, { name, isField }] of columns.entries()) {
+    const cell = cells[index] ?? '';
+    if (isField && cell) fields.set(name, (FIELDS[name] as (typeof FIELDS)[string])(cell, name));
+    else if (!isField && name) extras.push(`${quoted(name)}:${quoted(cell)}`);
+  }
+  if (extras.length > 0) {
+    const given = fields.get('payload')?.trim().slice(1, -1).trim();
+    fields.set('payload', `{${[...(given ? [given] : []), ...extras]}}`);
+  }
+  return `{${[...fields].map(([name, json]) => `"${name}":${json}`)}}`;
+}
+
+export async function* csvRecords(
+  chunks: AsyncIterable<string>,
+  head: string,
+  idColumn = 'id',
+): AsyncGenerator<RawRecord> {
+  const header = findHeader(head, idColumn);
+  const columns = columnsOf(header, idColumn);
+  const isHeader = (cells: string[]): boolean =>
+    header.cells.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
+  let line = header.line;
+  try {
+    for await (const cells of rowsOf(withoutLines(chunks, header.line - 1), header.delimiter)) {
+      // Files that were joined have the header again.
+      if (cells.some(Boolean) && !isHeader(cells))
+        yield { line, json: atLine(line, () => toJson(columns, cells)) };
+      line += 1 + (cells.join(' ').match(/\r\n|\r|\n/g)?.length ?? 0);
+    }
+  } catch (error) {
+    // The parser's own message quotes the cell.
+    if (!(error instanceof CsvError)) throw error;
+    throw faultAt(
+      line,
+      QUOTING_FAULTS[error.code] ?? 'a quote is out of place; inside a quoted cell, double it',
+    );
+  }
+}
+
+async function* withoutLines(chunks: AsyncIterable<string>, count: number): AsyncGenerator<string> {
+  const skipped = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?=[^\\n])|\\n)){${count}}`);
+  let head: string | undefined = '';
+  for await (const chunk of chunks) {
+    if (head === undefined) {
+      yield chunk;
+      continue;
+    }
+    head += chunk;
+    if (!skipped.test(head)) continue;
+    yield head.replace(skipped, '');
+    head = undefined;
+  }
+}
+
+/** Feeds the parser by hand: as a stream it would drop the good rows before a fault. */
+async function* rowsOf(chunks: AsyncIterable<string>, delimiter: string): AsyncGenerator<string[]> {
+  const rows: string[][] = [];
+  const parser = parse({
+    delimiter,
+    record_delimiter: LINE_ENDS,
+    trim: true,
+    relax_column_count: true,
+    max_record_size: MAX_RECORD_CHARACTERS,
+    on_record: (row: string[]) => void rows.push(row),
+  });
+  const failed = new Promise<Error>((resolve) => parser.on('error', resolve));
+  async function* after(
+    feed: (done: (error?: Error | null) => void) => unknown,
+  ): AsyncGenerator<string[]> {
+    const error = await new Promise<Error | null | undefined>(feed);
+    yield* rows.splice(0);
+    if (error) throw await failed;
+  }
+  for await (const chunk of chunks) yield* after((done) => parser.write(chunk, done));
+  yield* after((done) => parser.end(done));
+}

@@ -1,0 +1,45 @@
+import { Command, CommanderError } from 'commander';
+import manifest from '#manifest' with { type: 'json' };
+import { addCommand } from './commands/add.ts';
+import { dlqCommands } from './commands/dlq.ts';
+import { messageCommands } from './commands/messages.ts';
+import { queueCommands } from './commands/queues.ts';
+import { serviceCommands } from './commands/service.ts';
+import { printable } from './terminal/text.ts';
+
+const FAILED = 1;
+const BAD_USAGE = 2;
+
+const FOOTER = `
+Durations are written like 500ms, 15m or 1h30m. The queue is found by DECKARD_URL, and
+DECKARD_TOKEN or your AWS credentials. Exit codes: 0 done; 1 failed, refused or not found; 2 bad usage.
+
+Examples:
+  deckard serve
+  deckard add pages --id /news --payload '{"depth": 1}'
+  deckard pull pages
+  deckard dlq redrive pages --reason 503 --spread 10m`;
+
+/** Returns the exit code. */
+export async function run(args: string[]): Promise<number> {
+  const program = new Command('deckard')
+    .description('A cyclic priority queue')
+    .version(manifest.version)
+    .option('--url <url>', 'in place of DECKARD_URL (default: the local server)')
+    .option('--json', 'print JSON with the field names of the API; a listing as one line per item')
+    .addHelpText('after', FOOTER)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(text.replace(/[^\n]+/g, printable)) })
+    .exitOverride();
+  for (const define of [serviceCommands, addCommand, messageCommands, queueCommands, dlqCommands])
+    define(program);
+
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
+    console.error(`deckard: ${printable(error instanceof Error ? error.message : String(error))}`);
+    return FAILED;
+  }
+}

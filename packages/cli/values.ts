@@ -1,0 +1,50 @@
+/** Reads options' values. */
+import { InvalidArgumentError } from 'commander';
+import { parseDuration } from '#runtime/durations';
+
+export function duration(text: string): number {
+  const ms = text === '0' ? 0 : parseDuration(text);
+  if (ms === undefined)
+    throw new InvalidArgumentError('It must be a duration such as 500ms, 15m, 1h30m or 7d.');
+  return ms;
+}
+
+export function number(text: string): number {
+  if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(text))
+    throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+export function count(text: string): number {
+  if (!/^[1-9]\d*$/.test(text))
+    throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+/** To the API 0 means "not given", and a negative number means 0. */
+export const score = (text: string): number => number(text) || -1;
+
+/** A time with its zone, or a duration before now. */
+export function instant(text: string): number {
+  const agoMs = parseDuration(text);
+  if (agoMs !== undefined) return Math.max(1, Math.floor(Date.now() - agoMs));
+  const atMs = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+  if (atMs > 0) return atMs;
+  throw new InvalidArgumentError(
+    'It must be a time such as 2026-12-25T08:00Z, or how long ago, such as 2h.',
+  );
+}
+
+export function bytes(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])iB)?$/i.exec(text) ?? [];
+  if (!amount) throw new InvalidArgumentError('It must be a size such as 4096, 512MiB or 2GiB.');
+  return Math.ceil(Number(amount) * 1024 ** ' KMGT'.indexOf(unit.toUpperCase() || ' '));
+}
+
+/** Checked, and kept as text, so that no number in it is rounded unnoticed. */
+export function jsonObject(text: string): string {
+  try {
+    if (text.trim().startsWith('{') && JSON.parse(text)) return text;
+  } catch {}
+  throw new InvalidArgumentError('It must be a JSON object.');
+}

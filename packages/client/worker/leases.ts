@@ -1,0 +1,120 @@
+/** Keeps the leases of the deliveries that a worker holds, and gives warning before one ends. */
+import { batchesOf } from '../batches.ts';
+import type { Connection } from '../connection.ts';
+import { DeckardError } from '../errors.ts';
+import { pause } from '../pause.ts';
+
+/** Of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
+const EXTEND_AFTER = 1 / 3;
+const RETRY_AFTER = 1 / 10;
+const GIVE_UP_AFTER = 9 / 10;
+
+export interface Claim {
+  queue: string;
+  id: string;
+  receipt: string;
+}
+
+export interface Lease {
+  claim: Claim;
+  abort: AbortController;
+  /** When the request that last began it was sent, so by our own clock and never too late. */
+  sinceMs: number;
+  warning?: ReturnType<typeof setTimeout>;
+}
+
+const lost = (why: string): DeckardError => new DeckardError('lease_lost', why);
+
+export class Leases {
+  readonly #connection: Connection;
+  readonly #leaseMs: number;
+  readonly #held = new Set<Lease>();
+  readonly #closing = new AbortController();
+  readonly #heartbeat: Promise<void>;
+
+  constructor(connection: Connection, leaseMs: number, onError: (error: unknown) => void) {
+    this.#connection = connection;
+    this.#leaseMs = leaseMs;
+    this.#heartbeat = this.#beat(onError);
+  }
+
+  hold({ queue, id, receipt }: Claim, sinceMs: number): Lease {
+    const lease: Lease = { claim: { queue, id, receipt }, abort: new AbortController(), sinceMs };
+    this.#held.add(lease);
+    this.#renewed(lease, sinceMs);
+    return lease;
+  }
+
+  letGo(lease: Lease): void {
+    this.#held.delete(lease);
+    clearTimeout(lease.warning);
+  }
+
+  endOf(lease: Lease): number {
+    return lease.sinceMs + this.#leaseMs;
+  }
+
+  async save(lease: Lease, breakpoint: string): Promise<void> {
+    const [isKept] = await this.#extend([lease], { breakpoint });
+    if (!isKept) throw lost('the lease is lost, so the breakpoint was not saved');
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#heartbeat;
+  }
+
+  async #beat(onError: (error: unknown) => void): Promise<void> {
+    const { signal } = this.#closing;
+    // One that hangs must not keep the next from being sent.
+    const underWay = new Set<Promise<unknown>>();
+    while (!signal.aborted) {
+      await pause(this.#leaseMs * RETRY_AFTER, signal);
+      const dueMs = Date.now() - this.#leaseMs * EXTEND_AFTER;
+      const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
+      for (const leases of batchesOf(due, ({ claim }) => claim)) {
+        const extending = this.#extend(leases, {}, { signal, retries: 0 })
+          .catch((error: unknown) => signal.aborted || onError(error))
+          .finally(() => underWay.delete(extending));
+        underWay.add(extending);
+      }
+    }
+    await Promise.all(underWay);
+  }
+
+  async #extend(
+    leases: Lease[],
+    fields: { breakpoint?: string },
+    options = {},
+  ): Promise<boolean[]> {
+    const sentAtMs = Date.now();
+    const messages = leases.map(({ claim }) => ({ ...claim, ...fields }));
+    const { results } = await this.#connection.call(
+      'extend',
+      { messages, ackDeadlineMs: this.#leaseMs },
+      options,
+    );
+    return leases.map((lease, index) => {
+      const isKept = results[index]?.success === true;
+      // An extend that crossed its own settle is refused, and that is no loss.
+      if (!this.#held.has(lease)) return isKept;
+      if (isKept) this.#renewed(lease, Math.max(sentAtMs, lease.sinceMs));
+      else this.#giveUp(lease, 'the lease is lost');
+      return isKept;
+    });
+  }
+
+  #renewed(lease: Lease, sinceMs: number): void {
+    lease.sinceMs = sinceMs;
+    clearTimeout(lease.warning);
+    lease.warning = setTimeout(
+      () => this.#giveUp(lease, 'the lease could not be extended'),
+      sinceMs + this.#leaseMs * GIVE_UP_AFTER - Date.now(),
+    );
+  }
+
+  #giveUp(lease: Lease, why: string): void {
+    this.letGo(lease);
+    lease.abort.abort(lost(why));
+  }
+}

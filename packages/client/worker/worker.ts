@@ -1,0 +1,224 @@
+import { BATCH_ITEMS, batchesOf } from '../batches.ts';
+import type { Connection } from '../connection.ts';
+import { DeckardError, hasCode } from '../errors.ts';
+import { pause } from '../pause.ts';
+import { backoffMs } from '../retries.ts';
+import type { AnyPayload, Delivery } from '../types.ts';
+import { AGAIN, createJob, failure, type Verdict } from './job.ts';
+import { type Claim, type Lease, Leases } from './leases.ts';
+import {
+  type Handler,
+  printError,
+  settingsOf,
+  type WorkerOptions,
+  type WorkerSettings,
+} from './options.ts';
+import { Settler } from './settler.ts';
+
+/** How long a stop waits for a pull under way, and then for what it cut short to be handed back. */
+export const HAND_BACK_MS = 1000;
+
+const SHORTEST_SLEEP_MS = 10;
+
+export interface WorkerSummary {
+  /** Deliveries whose verdict counted. */
+  settled: number;
+  /** Handlers that threw. */
+  failed: number;
+  /** Deliveries whose verdict did not count, or is not known to. They will come again. */
+  lost: number;
+}
+
+export class Worker<Payload = AnyPayload> {
+  /** Settles once it has stopped. Rejects if the service refuses it for good, as for a wrong token. */
+  readonly finished: Promise<WorkerSummary>;
+
+  readonly #connection: Connection;
+  readonly #settings: WorkerSettings;
+  readonly #handler: Handler<Payload>;
+  readonly #leases: Leases;
+  readonly #settler: Settler;
+  readonly #summary: WorkerSummary = { settled: 0, failed: 0, lost: 0 };
+  /** By lease: how to stop waiting for its handler. */
+  readonly #running = new Map<Lease, (verdict: Verdict) => void>();
+  readonly #unsettled = new Set<Promise<void>>();
+  readonly #timers: ReturnType<typeof setTimeout>[] = [];
+  readonly #pulling = new AbortController();
+  readonly #settling = new AbortController();
+  #isStopping = false;
+  #isFinished = false;
+  /** Aborted when there may be something new to do. */
+  #news = new AbortController();
+
+  constructor(connection: Connection, options: WorkerOptions, handler: Handler<Payload>) {
+    this.#connection = connection;
+    this.#settings = settingsOf(options);
+    this.#handler = handler;
+    this.#leases = new Leases(connection, this.#settings.leaseMs, (error) => this.#report(error));
+    this.#settler = new Settler(connection, this.#settling.signal, (error, claim) =>
+      this.#report(error, claim),
+    );
+    this.finished = this.#run();
+  }
+
+  /**
+   * Starts no more handlers, and waits for those that are running. After `graceMs`, their signals
+   * abort and their messages are nacked.
+   */
+  stop({ graceMs }: { graceMs?: number } = {}): Promise<WorkerSummary> {
+    if (this.#isFinished) return this.finished;
+    this.#isStopping = true;
+    this.#news.abort();
+    this.#timers.push(setTimeout(() => this.#pulling.abort(), HAND_BACK_MS));
+    if (graceMs !== undefined) {
+      this.#timers.push(
+        setTimeout(() => this.#cutShort(), graceMs),
+        setTimeout(() => this.#settling.abort(), graceMs + HAND_BACK_MS),
+      );
+    }
+    return this.finished;
+  }
+
+  async #run(): Promise<WorkerSummary> {
+    const { signal } = this.#settings;
+    const stop = (): void => void this.stop().catch(() => {});
+    signal?.addEventListener('abort', stop);
+    this.#isStopping = signal?.aborted ?? false;
+    try {
+      await this.#pullUntilStopped();
+      return this.#summary;
+    } finally {
+      await Promise.all(this.#unsettled);
+      await this.#leases.close();
+      this.#isFinished = true;
+      for (const timer of this.#timers) clearTimeout(timer);
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  async #pullUntilStopped(): Promise<void> {
+    const { concurrency, pollIntervalMs, stopIfIdleMs } = this.#settings;
+    let failures = 0;
+    let emptyPulls = 0;
+    while (!this.#isStopping) {
+      this.#news = new AbortController();
+      const { signal: news } = this.#news;
+      // Verdicts that pile up in an outage hold it back too.
+      const room = Math.min(
+        concurrency - this.#running.size,
+        3 * concurrency - this.#unsettled.size,
+        BATCH_ITEMS,
+      );
+      if (room <= 0) {
+        await pause(pollIntervalMs, news);
+        continue;
+      }
+      const wasIdle = this.#unsettled.size === 0;
+      const pulled = await this.#pull(room);
+      failures = pulled ? 0 : failures + 1;
+      emptyPulls = pulled?.count ? 0 : emptyPulls + 1;
+      if (!pulled) await pause(backoffMs(failures), news);
+      if (!pulled || pulled.count > 0) continue;
+
+      const dueInMs = (pulled.nextDueAtMs ?? Infinity) - Date.now();
+      if (wasIdle && stopIfIdleMs !== undefined && dueInMs > stopIfIdleMs) return;
+      // If our clock is ahead of the service's, what seems due is not yet.
+      const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** emptyPulls;
+      await pause(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs), news);
+    }
+  }
+
+  /** Undefined if it failed in a way that may pass. */
+  async #pull(amount: number): Promise<{ count: number; nextDueAtMs: number | null } | undefined> {
+    const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = this.#settings;
+    const request = {
+      queue,
+      queuePrefix,
+      minScore,
+      maxScore,
+      scoreFilter,
+      amount,
+      ackDeadlineMs: leaseMs,
+    };
+    const options = { signal: this.#pulling.signal, retries: 0 };
+    const sentAtMs = Date.now();
+    try {
+      const { messages, nextDueAtMs } = await this.#connection.call('pull', request, options);
+      const unstarted: Claim[] = [];
+      for (const message of messages as Delivery<Payload>[]) {
+        const { queue, id, receipt } = message;
+        if (this.#isStopping) unstarted.push({ queue, id, receipt });
+        else this.#start(message, sentAtMs);
+      }
+      for (const claims of batchesOf(unstarted))
+        await this.#connection.call('release', { messages: claims }, options);
+      return { count: messages.length, nextDueAtMs };
+    } catch (error) {
+      if (this.#isStopping) return undefined;
+      if (!hasCode(error, 'unavailable', 'internal')) throw error;
+      this.#report(error);
+      return undefined;
+    }
+  }
+
+  #start(message: Delivery<Payload>, sinceMs: number): void {
+    const work = this.#see(message, this.#leases.hold(message, sinceMs)).finally(() => {
+      this.#unsettled.delete(work);
+      // A settle can make a message deliverable, or lift a limit.
+      this.#news.abort();
+    });
+    this.#unsettled.add(work);
+  }
+
+  async #see(message: Delivery<Payload>, lease: Lease): Promise<void> {
+    const verdict = await new Promise<Verdict>((resolve) => {
+      this.#running.set(lease, resolve);
+      void this.#handle(message, lease).then(resolve);
+    });
+    this.#running.delete(lease);
+    this.#leases.letGo(lease);
+    this.#news.abort();
+    const error = await this.#settler.settle({
+      claim: lease.claim,
+      verdict,
+      untilMs: this.#leases.endOf(lease),
+    });
+    this.#summary[error ? 'lost' : 'settled']++;
+    if (error) this.#report(error, lease.claim);
+  }
+
+  async #handle(message: Delivery<Payload>, lease: Lease): Promise<Verdict> {
+    let verdict = AGAIN;
+    const save = (breakpoint: string): Promise<void> => this.#leases.save(lease, breakpoint);
+    try {
+      await this.#handler(
+        message,
+        createJob(lease.abort.signal, save, (given) => {
+          verdict = given;
+        }),
+      );
+      return verdict;
+    } catch (error) {
+      this.#summary.failed++;
+      this.#report(error, lease.claim);
+      return failure(error);
+    }
+  }
+
+  #cutShort(): void {
+    const error = new DeckardError('lease_lost', 'the worker stopped before the handler finished');
+    for (const [lease, stopWaiting] of this.#running) {
+      stopWaiting(failure(error));
+      lease.abort.abort(error);
+    }
+  }
+
+  #report(error: unknown, claim?: Claim): void {
+    const { onError = printError } = this.#settings;
+    try {
+      onError(error, claim && { queue: claim.queue, id: claim.id });
+    } catch (thrown) {
+      printError(thrown);
+    }
+  }
+}

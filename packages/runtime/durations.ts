@@ -1,0 +1,26 @@
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
+
+/** Go's notation, which Deckard's settings use, with days. In milliseconds. */
+export function parseDuration(text: string): number | undefined {
+  if (text === '' || text.replace(PART, '') !== '') return undefined;
+  const parts = [...text.matchAll(PART)];
+  return parts.reduce(
+    (sum, [, amount, unit]) => sum + Number(amount) * (UNIT_MS[unit as string] as number),
+    0,
+  );
+}
+
+/** Its two largest units. */
+export function formatDuration(ms: number): string {
+  let left = Math.round(ms);
+  const parts = Object.entries(UNIT_MS)
+    .toReversed()
+    .map(([unit, unitMs]) => {
+      const amount = Math.floor(left / unitMs);
+      left -= amount * unitMs;
+      return amount > 0 ? `${amount}${unit}` : '';
+    });
+  const first = parts.findIndex(Boolean);
+  return first === -1 ? '0s' : parts.slice(first, first + 2).join('');
+}

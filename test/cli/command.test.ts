@@ -1,0 +1,187 @@
+/** The built command, against a test queue. */
+import { execFile } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startTestQueue } from '#server/testing';
+import { freePort } from '../support/processes.ts';
+import { ROOT } from '../support/programs.ts';
+
+async function open() {
+  const queue = await startTestQueue();
+  const cwd = mkdtempSync(join(tmpdir(), 'deckard-'));
+  onTestFinished(() => queue.stop().then(() => rmSync(cwd, { recursive: true })));
+  /** A list of arguments, or a line of them without quoting. */
+  const run = (line: string | string[], input = '') =>
+    new Promise((resolve) => {
+      const args = [
+        join(ROOT, 'dist/cli/index.mjs'),
+        ...(Array.isArray(line) ? line : line.split(' ')),
+      ];
+      const options = { cwd, env: { ...process.env, DECKARD_URL: queue.url } };
+      const child = execFile(process.execPath, args, options, (error, out, err) =>
+        resolve({ code: error?.code ?? 0, out, err }),
+      );
+      child.stdin.on('error', () => {}).end(input);
+    });
+  const json = async (line: string) =>
+    (await run(`${line} --json`)).out
+      .trim()
+      .split('\n')
+      .map((each) => JSON.parse(each));
+  async function kill(...ids: string[]) {
+    await queue.deckard.add(ids.map((id) => ({ queue: 'q', id })));
+    await queue.deckard.pull({ queue: 'q', amount: ids.length });
+    await queue.deckard.nackBatch({
+      messages: ids.map((id) => ({ queue: 'q', id, reason: `why ${id}`, deadLetter: true })),
+    });
+  }
+  return { ...queue, run, json, kill, path: (name: string) => join(cwd, name) };
+}
+
+test('a message is added, pulled, settled, shown and removed', async () => {
+  const { run, json } = await open();
+  expect(await run('add q --id 007 --payload {"a_b":1} --score 0 --ttl 2h')).toMatchObject({
+    code: 0,
+    out: 'Added 1 message: 1 new, 0 updated\n',
+  });
+  const [{ messages }] = await json('pull q');
+  expect(messages).toMatchObject([
+    { id: '007', score: 0, payload: { a_b: 1 }, string_payload: '' },
+  ]);
+  expect(await run('ack q 007 --receipt wrong')).toMatchObject({
+    code: 1,
+    out: '',
+    err: expect.stringContaining('lease_lost'),
+  });
+  await run(`ack q 007 --receipt=${messages[0].receipt} --lock 15m30s --breakpoint b`);
+  expect((await run('get q 007')).out).toMatch(
+    /state +locked\ndue +in 15m.*breakpoint +b\npayload +\{"a_b":1\}/s,
+  );
+  expect((await run('messages q --state locked')).out).toMatch(/^ID +STATE.*\n007 +locked/);
+  expect(await json('queues')).toEqual([
+    { queue: 'q', ready: 0, leased: 0, locked: 1, paused: false },
+  ]);
+  expect((await run('remove q 007 other')).out).toBe('Removed 1 of 2 messages\n');
+  expect([(await run('get q 007')).code, (await run('count q')).out]).toEqual([1, '0\n']);
+});
+
+test('settings are changed, shown and cleared, and a resume says if the prefix still pauses', async () => {
+  const { run } = await open();
+  await run(
+    'config s --prefix --interval 15m --rate-limit 2 --dlq-max-bytes 2KiB --on-max-attempts park',
+  );
+  await run('pause s --prefix');
+  const { out } = await run('config s --prefix --rate-limit none --on-max-attempts none');
+  expect(out.split(/\s+/)).toEqual([
+    'interval',
+    '15m',
+    'paused',
+    'true',
+    'dlq-max-bytes',
+    '2048',
+    '',
+  ]);
+  expect(await run('resume s::a')).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('--prefix'),
+  });
+});
+
+test('a purge is not made unasked', async () => {
+  const { run } = await open();
+  await run('add q', 'id\na\nb\n');
+  expect(await run('purge q')).toMatchObject({ code: 1, err: expect.stringContaining('--yes') });
+  expect((await run('purge q --yes')).out).toBe('Removed 2 messages\n');
+});
+
+test("a file's messages before its fault go in, with the options as defaults, and it says how many", async () => {
+  const { run, json, path } = await open();
+  const lines = Array.from({ length: 2500 }, (_, n) =>
+    n === 2300 ? '{"id": ""}' : `{"id": ${n}, "score": ${n || null}}`,
+  );
+  writeFileSync(path('in.jsonl'), lines.join('\n'));
+  expect(await run('add q in.jsonl --score 0.5')).toMatchObject({
+    code: 1,
+    err: 'deckard: line 2301: id must not be empty. 2,300 messages went in before that\n',
+  });
+  expect(await json('messages q --limit 2')).toMatchObject([
+    { id: '0', score: 0.5 },
+    { id: '1', score: 1 },
+  ]);
+  expect((await run('count')).out).toBe('2300\n');
+});
+
+test("control characters in users' text never reach the terminal", async () => {
+  const { run, deckard } = await open();
+  const text = '\u001b[2J\u009b\u202e\r\u0007';
+  await deckard.add([
+    { queue: 'q', id: '\u202e', description: text, payload: { [text]: text }, breakpoint: text },
+  ]);
+  const results = [
+    await run(['get', 'q', '\u202e']),
+    await run('messages q'),
+    await run('messages q --json'),
+    await run('pull q'),
+  ];
+  await deckard.nack({ queue: 'q', id: '\u202e', deadLetter: true, reason: text });
+  results.push(
+    await run('dlq list q'),
+    await run('add q', `{"id": "a", ${JSON.stringify(text)}: 1}`),
+    await run([`--${text}`]),
+  );
+  for (const { out, err } of results) {
+    expect(out + err).toContain('\\u001b');
+    expect((out + err).replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
+  }
+});
+
+test('dead letters are listed, redriven and archived, past the half line of a crash', async () => {
+  const { run, json, kill, path } = await open();
+  await kill('a', 'b', 'c');
+  expect(await json('dlq list q --reason b --since 1h')).toMatchObject([
+    { position: 2, dead_at_ms: expect.any(Number) },
+  ]);
+  expect((await run('dlq redrive q --reason a')).out).toBe('Redrove 1 dead letter\n');
+  expect((await run('dlq redrive q 1')).code).toBe(1);
+  expect((await run('dlq consume q --output . --clean-consumed')).code).toBe(1);
+
+  writeFileSync(path('dead.jsonl'), '{"position":0}\n{"position":2,"dead');
+  expect((await run('dlq consume q --output dead.jsonl --clean-consumed')).out).toBe(
+    'Archived 2 dead letters, and deleted 2 from the log\n',
+  );
+  const lines = readFileSync(path('dead.jsonl'), 'utf8').trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line).position)).toEqual([0, 2, 3]);
+  expect((await run('dlq stats q')).out).toMatch(/entries +0\n.*reader cli +at 3 of 3, closed/s);
+});
+
+test('a token comes with the entry that lets it in', async () => {
+  const { json, run } = await open();
+  const [{ token, entry }] = await json('token crawler --rights produce consume --prefixes sites');
+  const sha256 = createHash('sha256').update(token).digest('hex');
+  expect(entry).toEqual({
+    name: 'crawler',
+    sha256,
+    rights: ['produce', 'consume'],
+    prefixes: ['sites'],
+  });
+  expect((await run('token a/b --rights admin')).code).toBe(2);
+});
+
+test('exit codes tell help, bad usage and failure apart', async () => {
+  const { run } = await open();
+  const lines = [
+    'add --help',
+    'pull',
+    'pull q --lease 5',
+    'nack q a --remove --dead-letter',
+    'add q missing.csv',
+    `count --url http://127.0.0.1:${await freePort()}`,
+  ];
+  const results = await Promise.all(lines.map((line) => run(line)));
+  expect(results.map(({ code }) => code)).toEqual([0, 2, 2, 2, 1, 1]);
+  expect(results[0].out).toContain('Examples:');
+  expect(results[5].err).toContain('could not be reached');
+});

@@ -1,0 +1,241 @@
+import { expect, test, vi } from 'vitest';
+import { numbered } from '../support/service.ts';
+import { outage, pass, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
+
+useFakeClock();
+
+async function open(count = 1, configuration = {}) {
+  const service = await wiredClient(configuration);
+  await service.add(...numbered(count));
+  const errors = [];
+  const onError = (error) => errors.push(error.message);
+  const work = (handler, options = {}) =>
+    service.deckard.work({ queue: 'q', leaseMs: 3000, onError, ...options }, handler);
+  return { ...service, errors, onError, work };
+}
+
+/** Lets `ms` go by, stops the worker, and lets it finish. */
+async function stopAfter(ms: number, worker, options?) {
+  await pass(ms);
+  const stopping = worker.stop(options);
+  await pass(60_000);
+  return stopping;
+}
+
+const untilAborted = (_, { signal }) =>
+  new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
+
+test('sends each verdict, in one batch for acks and one for nacks', async () => {
+  const { work, get, entries, sent, errors } = await open(6, { interval_ms: 1e6, backoff_ms: 1e6 });
+  const handlers = {
+    m0: (job) => job.done(),
+    m1: (job) => job.again({ afterMs: 9e6, breakpoint: 'b', score: 4 }),
+    m2: () => 'whatever it returns',
+    m3: (job) => job.retry({ reason: 'later' }),
+    m4: (job) => job.deadLetter('poison'),
+    m5: (job) => job.done() ?? Promise.reject(new Error('thrown')),
+  };
+  expect(
+    await stopAfter(
+      10,
+      work(({ id }, job) => handlers[id](job)),
+    ),
+  ).toEqual({ settled: 6, failed: 1, lost: 0 });
+  const [acked, nacked] = [{ diagnostics: { acks: 1 } }, { diagnostics: { nacks: 1 } }];
+  expect(await Promise.all(numbered(6).map(({ id }) => get(id)))).toMatchObject([
+    null,
+    { breakpoint: 'b', score: 4 },
+    acked,
+    nacked,
+    null,
+    nacked,
+  ]);
+  expect(await entries()).toMatchObject([{ reason: 'poison' }]);
+  expect(sent('ack-batch')).toHaveLength(1);
+  expect(sent('nack-batch').map(({ messages }) => messages.map(({ reason }) => reason))).toEqual([
+    ['later', 'poison', 'thrown'],
+  ]);
+  expect(errors).toEqual(['thrown']);
+});
+
+test('pulls only what it has room to start', async () => {
+  const { work, call, count } = await open(20);
+  const worker = work((_, job) => wait(100).then(() => job.done()), { concurrency: 3 });
+  await pass(50);
+  expect((await call('list-queues')).queues).toMatchObject([{ leased: 3 }]);
+  await stopAfter(700, worker);
+  expect(await count()).toBe(0);
+});
+
+test('sleeps until the next lock ends, and otherwise polls', async () => {
+  const { work, add, sent } = await open(0);
+  await add({ id: 'a', delay_ms: 2500 });
+  const [startMs, times] = [Date.now(), []];
+  await stopAfter(
+    7000,
+    work((_, job) => times.push(Date.now() - startMs) && job.done()),
+  );
+  expect(times).toEqual([2500]);
+  expect(sent('pull').length).toBeLessThanOrEqual(8);
+});
+
+test('keeps the lease of a slow handler, and saves its breakpoint at once', async () => {
+  const { work, pull, get } = await open();
+  const worker = work(async (_, job) => {
+    await job.save('halfway');
+    await wait(20_000);
+    job.done();
+  });
+  await pass(15_000);
+  expect([await pull(), (await get('m0')).breakpoint]).toEqual([[], 'halfway']);
+  expect(await stopAfter(0, worker)).toEqual({ settled: 1, failed: 0, lost: 0 });
+});
+
+test.each([
+  ['fail', outage],
+  ['hang', () => new Promise(() => {})],
+])('aborts a handler before its lease ends, when extends %s', async (_, answer) => {
+  const { work, network } = await open();
+  network.answer = (name) => (name === 'extend' ? answer() : undefined);
+  let signal: AbortSignal;
+  const worker = work(
+    (message, job) => {
+      signal ??= job.signal;
+      return untilAborted(message, job);
+    },
+    { concurrency: 1 },
+  );
+  await pass(2000);
+  expect(signal.aborted).toBe(false);
+  await pass(900);
+  expect(signal.reason).toMatchObject({ code: 'lease_lost' });
+  await stopAfter(0, worker);
+});
+
+test('a handler that overruns a lost lease changes nothing', async () => {
+  const { work, pullOne, nack, ack, get, errors } = await open();
+  const saves = [];
+  const worker = work(
+    async (_, job) => {
+      await wait(500);
+      saves.push(await job.save('old').catch(({ code }) => code));
+      job.done({ breakpoint: 'old' });
+    },
+    { concurrency: 1 },
+  );
+  await pass(10);
+  await nack({ id: 'm0' });
+  await ack(await pullOne(), { breakpoint: 'new', lock_ms: 1e9 });
+  expect(await stopAfter(1000, worker)).toEqual({ settled: 0, failed: 0, lost: 1 });
+  expect(await get('m0')).toMatchObject({ breakpoint: 'new', diagnostics: { acks: 1 } });
+  expect([saves, errors]).toEqual([['lease_lost'], ['the settle was refused: lease_lost']]);
+});
+
+test('a heartbeat that lands after the ack raises no error, and aborts nothing', async () => {
+  const { work, network, errors, sent } = await open(1, { interval_ms: 1e6 });
+  network.answer = (name, proceed) => (name === 'extend' ? wait(200).then(proceed) : undefined);
+  const signals = [];
+  const summary = await stopAfter(
+    2000,
+    work((_, { signal }) => signals.push(signal) && wait(1201)),
+  );
+  expect([summary.settled, errors, signals[0].aborted, sent('extend').length]).toEqual([
+    1,
+    [],
+    false,
+    1,
+  ]);
+});
+
+test('rides out an outage, and counts a settle whose answer was lost once', async () => {
+  const { work, network, count, add } = await open();
+  const handler = vi.fn((_, job) => wait(100).then(() => job.done()));
+  const worker = work(handler, { leaseMs: 60_000 });
+  await pass(50);
+  network.answer = (name, proceed) => (name === 'ack-batch' ? proceed().then(outage) : outage());
+  await pass(20_000);
+  network.answer = () => undefined;
+  await add({ id: 'after' });
+  expect(await stopAfter(10_000, worker)).toEqual({ settled: 2, failed: 0, lost: 0 });
+  expect([handler.mock.calls.length, await count()]).toEqual([2, 0]);
+});
+
+test("one handler's bad option fails its own delivery, and no other", async () => {
+  const { work, get, errors } = await open(2, { backoff_ms: 1e6 });
+  await stopAfter(
+    10,
+    work(({ id }, job) => (id === 'm0' ? job.again({ afterMs: -1 }) : job.done())),
+  );
+  expect([await get('m0'), await get('m1')]).toMatchObject([{ diagnostics: { nacks: 1 } }, null]);
+  expect(errors).toEqual([expect.stringContaining('lock_ms must not be negative')]);
+});
+
+test('what a pull brings after a stop is released, and no handler starts', async () => {
+  const { work, network, get } = await open();
+  network.answer = (name, proceed) =>
+    name === 'pull' ? proceed().then((reply) => wait(100).then(() => reply)) : undefined;
+  const handler = vi.fn();
+  await stopAfter(50, work(handler));
+  expect(handler).not.toHaveBeenCalled();
+  expect(await get('m0')).toMatchObject({ state: 'ready', attempt: 0 });
+});
+
+test('a stop does not wait long for a pull that hangs, or past its grace for a handler', async () => {
+  const { work, network, get } = await open();
+  const worker = work(() => new Promise(() => {}));
+  await pass(10);
+  network.answer = (name) => (name === 'pull' ? new Promise(() => {}) : undefined);
+  await pass(2000);
+  const stopping = worker.stop({ graceMs: 500 });
+  await pass(1000);
+  expect(await stopping).toMatchObject({ settled: 1 });
+  expect(await get('m0')).toMatchObject({ state: 'ready', diagnostics: { nacks: 1 } });
+});
+
+test('a refusal that will not pass ends it, and bad options never start it', async () => {
+  const { work, network } = await open();
+  expect(() => work(() => {}, { concurrency: 0 })).toThrow('concurrency');
+  expect(() => work(() => {}, { queuePrefix: 'q' })).toThrow('either');
+  network.answer = () => Response.json({ message: 'Forbidden' }, { status: 403 });
+  await expect(work(() => {}).finished).rejects.toMatchObject({ code: 'permission_denied' });
+});
+
+async function invoke(lambda, timeoutMs: number) {
+  const startMs = Date.now();
+  const result = lambda({}, { getRemainingTimeInMillis: () => timeoutMs }).then((summary) => ({
+    ...summary,
+    tookMs: Date.now() - startMs,
+  }));
+  await pass(timeoutMs);
+  return result;
+}
+
+test('a Lambda worker drains until idle, waiting for what is due soon, and remembers no failure', async () => {
+  const { deckard, add, get, onError } = await open(1, { backoff_ms: 10_000 });
+  const handler = vi
+    .fn((_, job) => job.again({ afterMs: 1e9 }))
+    .mockRejectedValueOnce(new Error('once'));
+  const lambda = deckard.lambdaWorker({ queue: 'q', onError }, handler);
+  expect(await invoke(lambda, 60_000)).toMatchObject({
+    failed: 1,
+    tookMs: expect.toSatisfy((ms) => ms < 100),
+  });
+  await add({ id: 'b', delay_ms: 1500 });
+  expect(await invoke(lambda, 60_000)).toMatchObject({ settled: 2, failed: 0 });
+  expect((await get('m0')).diagnostics).toMatchObject({ acks: 1, nacks: 1 });
+});
+
+test.each([1000, 1e6])(
+  'a Lambda worker with handlers of %i ms returns in time, holding nothing',
+  async (ms) => {
+    const { deckard, call, onError } = await open(50);
+    const handler = (message, job) =>
+      ms > 1000 ? untilAborted(message, job) : wait(ms).then(() => job.done());
+    const { tookMs, lost } = await invoke(
+      deckard.lambdaWorker({ queue: 'q', concurrency: 2, onError }, handler),
+      10_000,
+    );
+    expect([tookMs > 6000, tookMs < 9500, lost]).toEqual([true, true, 0]);
+    expect((await call('list-queues')).queues).toMatchObject([{ leased: 0 }]);
+  },
+);

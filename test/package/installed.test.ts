@@ -1,0 +1,160 @@
+/** The package as users get it, outside the checkout. npm takes what it can from its own cache. */
+import { execFile } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { Process } from '../support/processes.ts';
+import { ROOT } from '../support/programs.ts';
+import { blocksOf } from '../support/readme.ts';
+
+const SLOW = 400_000;
+const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
+const repository = join(folder, 'repository');
+const NPM = 'npm --prefer-offline --no-audit --no-fund --no-update-notifier';
+
+async function sh(cwd: string, script: string, env = {}): Promise<string> {
+  const options = { cwd, env: { ...process.env, ...env } };
+  const { stdout } = await promisify(execFile)('sh', ['-ec', script], options).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
+  return stdout;
+}
+
+/** A repository of the files as they stand, committed or not. */
+beforeAll(async () => {
+  const files = (await sh(ROOT, 'git ls-files --cached --others --exclude-standard'))
+    .trim()
+    .split('\n');
+  for (const file of files.filter((each) => existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), join(repository, file));
+  await sh(
+    repository,
+    'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test',
+  );
+});
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const SOURCES = {
+  async 'npm pack'() {
+    symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
+    await sh(repository, `${NPM} pack --pack-destination ${folder}`);
+    return join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith('.tgz')),
+    );
+  },
+  'a git URL': async () => `git+file://${repository}`,
+};
+
+const TYPED = `
+import { Deckard, DeckardError } from 'deckard-serverless';
+import { startTestQueue } from 'deckard-serverless/testing';
+
+interface Page { depth: number }
+const { deckard, stop } = await startTestQueue<Page>();
+const client: Deckard<Page> = deckard;
+await client.add([{ queue: 'q', id: 'a', payload: { depth: 7 }, ttlMinutes: 1 }]);
+// @ts-expect-error
+const wrong = () => client.add([{ queue: 'q', id: 'a', payload: { depth: 'deep' } }]);
+// @ts-expect-error
+const misspelt = () => client.pull({ queue: 'q', amuont: 1 });
+await client.work({ queue: 'q', stopIfIdleMs: 0 }, ({ payload }, job) => {
+  console.log(payload.depth.toFixed(1));
+  job.done();
+}).finished;
+console.log(await client.pull({}).catch((error) => error instanceof DeckardError));
+await stop();
+`;
+
+const CDK_APP = `
+import { App, Duration, Stack } from 'aws-cdk-lib';
+import { Code, Function, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { DeckardQueue } from 'deckard-serverless/cdk';
+
+const app = new App({ outdir: 'cdk.out' });
+const stack = new Stack(app, 'Mine');
+const queue = new DeckardQueue(stack, 'Queue');
+const props = { code: Code.fromInline('x'), handler: 'index.handler', runtime: Runtime.NODEJS_24_X, timeout: Duration.minutes(1) };
+queue.scheduleWorker(new Function(stack, 'Worker', props), { queuePrefix: 'sites', every: Duration.minutes(5) });
+app.synth();
+`;
+
+describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
+  const app = join(folder, source.replaceAll(' ', '-'));
+  const borrow = (name: string) =>
+    symlinkSync(join(ROOT, 'node_modules', name), join(app, 'node_modules', name));
+  let installed: string[];
+
+  beforeAll(async () => {
+    mkdirSync(app);
+    writeFileSync(join(app, 'package.json'), '{"type": "module"}');
+    await sh(app, `${NPM} install ${await SOURCES[source]()}`);
+    installed = readdirSync(join(app, 'node_modules'));
+    for (const name of ['@types', 'aws-cdk-lib', 'constructs']) borrow(name);
+  }, SLOW);
+
+  async function compile(name: string, program: string) {
+    writeFileSync(join(app, `${name}.ts`), program);
+    await sh(
+      app,
+      `${ROOT}/node_modules/.bin/tsc ${name}.ts --strict --module nodenext --target es2022 --types node`,
+    );
+  }
+
+  test('it brings neither CDK nor esbuild', () => {
+    expect(installed.filter((name) => /cdk|constructs|esbuild/.test(name))).toEqual([]);
+  });
+
+  test("the README's commands and its worker work against deckard serve", async () => {
+    const server = new Process(
+      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0'],
+      /Listening on (http:[^"]+)/,
+    );
+    onTestFinished(() => server.stop());
+    const env = { DECKARD_URL: (await server.start())[1] };
+    expect(await sh(app, blocksOf().command, env)).toMatch(/Added 1 message.*pages +\/news +1/s);
+
+    await compile('worker', blocksOf().worker);
+    const worker = new Process([process.execPath, join(app, 'worker.js')], /acme/, env);
+    onTestFinished(() => worker.stop());
+    await worker.start();
+    await expect
+      .poll(() => sh(app, 'npx deckard get sync acme', env))
+      .toMatch(/due +in 1[45]m.*breakpoint/s);
+  });
+
+  test('a TypeScript program with a worker and a test queue type-checks, runs and exits', async () => {
+    await compile('typed', TYPED);
+    expect(await sh(app, 'node typed.js')).toBe('7.0\ntrue\n');
+  });
+
+  test('a CDK app synthesizes, with nothing but Node on its PATH', async () => {
+    await compile('app', CDK_APP);
+    await sh(app, `PATH=/nowhere ${process.execPath} app.js`);
+    const resources = Object.entries(
+      JSON.parse(readFileSync(join(app, 'cdk.out/Mine.template.json'), 'utf8')).Resources,
+    );
+    const ofWorker = (type: string) =>
+      resources.find(([id, { Type }]) => id.startsWith('Worker') && Type === `AWS::${type}`)[1]
+        .Properties;
+    expect(Object.keys(ofWorker('Lambda::Function').Environment.Variables)).toEqual([
+      'DECKARD_URL',
+      'DECKARD_REGION',
+      'DECKARD_QUEUE_PREFIX',
+    ]);
+    expect(ofWorker('Scheduler::Schedule').ScheduleExpression).toBe('rate(5 minutes)');
+    expect(JSON.stringify(ofWorker('IAM::Policy'))).toMatch(/^(?!.*v1\/add).*v1\/pull/);
+  });
+});
