@@ -132,9 +132,6 @@ await Promise.all([
     { testing: 'packages/server/testing.ts' },
     { ...SELF_CONTAINED, plugins: [inlineLua, shareClient] },
   ),
-  bundle(
-    { cdk: 'infra/construct/index.ts' },
-    { external: Object.keys(manifest.peerDependencies), banner: { js: REQUIRE } },
-  ),
+  bundle({ cdk: 'infra/construct/index.ts' }, { external: Object.keys(manifest.peerDependencies) }),
 ]);
 mapTypes();

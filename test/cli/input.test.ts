@@ -74,6 +74,7 @@ test.each([
   ['id,Id\n', 0, /^line 1: the column "id" comes twice/],
   ['Title\nid,note\na,"two\nlines"\nb,c,d', 1, /^line 5: cell 3 is under no heading/],
   ['id,note\na,x\nTotal: 1\n', 1, /^line 3: the header has 2 columns/],
+  ['id,score\nsum,1\nb,2\nTotal,3\n', 2, /^line 4: this last row looks like a total/],
   ['id;score\na;1\nb;1,5', 1, /^line 3: score must be a finite number/],
   ['id,note\na,x\n,y', 1, /^line 3: id is required/],
   ['id\na\n"b\nc\n', 1, /^line 3: a quoted cell has no closing quote/],

@@ -3,7 +3,7 @@ import { MongoClient } from 'mongodb';
 import { describe, expect, test } from 'vitest';
 import { RedisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
-import { keyText } from '#core';
+import { keyText, TALLY_IDLE_MS } from '#core';
 import { messageKey } from '#storage/dynamodb/keys';
 import { Table } from '#storage/dynamodb/table';
 import {
@@ -129,12 +129,14 @@ describe.skipIf(!servers.redis)('redis', () => {
     expect(await count()).toBe(0);
   });
 
-  test('flushed scripts are loaded again, and an emptied queue leaves no key', async () => {
-    const { add, redis, pullOne, ack } = await onOwnRedis();
+  test('flushed scripts are loaded again, and an emptied queue leaves no key once its counts are forgotten', async () => {
+    const { add, redis, pullOne, ack, advance, run } = await onOwnRedis();
     await add({ id: 'a', ttl_minutes: 5 });
     const delivery = await pullOne();
     await redis('SCRIPT', 'FLUSH');
     await ack(delivery, { remove_message: true });
+    advance(TALLY_IDLE_MS);
+    await run('metrics');
     expect(await redis('KEYS', '*')).toEqual(['{p:v1:0/1}:shard']);
   });
 });

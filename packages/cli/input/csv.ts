@@ -124,6 +124,11 @@ function toJson(columns: Column[], cells: string[]): string {
   return `{${[...fields].map(([name, json]) => `"${name}":${json}`)}}`;
 }
 
+function looksLikeSums([first = '', ...others]: string[]): boolean {
+  const isFigures = others.some(Boolean) && others.every((cell) => /^[\d.,\s-]*$/.test(cell));
+  return isFigures && /^((grand )?total|sum):?$/i.test(first);
+}
+
 export async function* csvRecords(
   chunks: AsyncIterable<string>,
   head: string,
@@ -134,11 +139,17 @@ export async function* csvRecords(
   const isHeader = (cells: string[]): boolean =>
     header.cells.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
   let line = header.line;
+  // Held back until it is known not to be the last row.
+  let mayBeSums: RawRecord | undefined;
   try {
     for await (const cells of rowsOf(withoutLines(chunks, header.line - 1), header.delimiter)) {
       // Files that were joined have the header again.
-      if (cells.some(Boolean) && !isHeader(cells))
-        yield { line, json: atLine(line, () => toJson(columns, cells)) };
+      if (cells.some(Boolean) && !isHeader(cells)) {
+        if (mayBeSums) yield mayBeSums;
+        const record = { line, json: atLine(line, () => toJson(columns, cells)) };
+        mayBeSums = looksLikeSums(cells) ? record : undefined;
+        if (!mayBeSums) yield record;
+      }
       line += 1 + (cells.join(' ').match(/\r\n|\r|\n/g)?.length ?? 0);
     }
   } catch (error) {
@@ -149,6 +160,11 @@ export async function* csvRecords(
       QUOTING_FAULTS[error.code] ?? 'a quote is out of place; inside a quoted cell, double it',
     );
   }
+  if (mayBeSums)
+    throw faultAt(
+      mayBeSums.line,
+      'this last row looks like a total; delete it, or if it is a message move it up',
+    );
 }
 
 async function* withoutLines(chunks: AsyncIterable<string>, count: number): AsyncGenerator<string> {
