@@ -1,5 +1,6 @@
 /** A JSON Lines file that entries are appended to, and that says when they are safely on disk. */
-import { type FileHandle, open } from 'node:fs/promises';
+import { fstatSync, type Stats } from 'node:fs';
+import { type FileHandle, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 
 const BUFFER_CHARACTERS = 1_000_000;
@@ -8,24 +9,31 @@ const BUFFER_CHARACTERS = 1_000_000;
 const TAIL_BYTES = 8_000_000;
 const LINE_START = '{"position":';
 
+const isSameFile = (one: Stats, other?: Stats): boolean =>
+  one.dev === other?.dev && one.ino === other.ino;
+
 export class Archive {
+  readonly #path: string;
   readonly #file: FileHandle;
   #buffer = '';
   /** Stays rejected once a write has failed, so that nothing after it passes for saved. */
-  #writing: Promise<unknown> = Promise.resolve();
+  #writing: Promise<unknown> | undefined;
 
-  private constructor(file: FileHandle) {
+  private constructor(path: string, file: FileHandle) {
+    this.#path = path;
     this.#file = file;
   }
 
   static async open(path: string): Promise<Archive> {
+    const refusal = new Error(`${path} must be a file on disk, other than standard output`);
+    if (path === '-') throw refusal;
     const file = await open(path, 'a+', 0o600);
-    if (!(await file.stat()).isFile()) throw new Error(`${path} must be a file on disk`);
-    await mendLastLine(file);
+    const stats = await file.stat();
+    if (!stats.isFile() || isSameFile(stats, fstatSync(process.stdout.fd))) throw refusal;
     // A new file is not safe until its folder is. Windows cannot open a folder, and needs no such step.
     const folder = await open(dirname(path), 'r').catch(() => undefined);
     await folder?.sync().finally(() => folder.close());
-    return new Archive(file);
+    return new Archive(path, file);
   }
 
   async append(line: string): Promise<void> {
@@ -36,11 +44,19 @@ export class Archive {
   async sync(): Promise<void> {
     const text = this.#buffer;
     this.#buffer = '';
-    if (text)
-      this.#writing = this.#writing
-        .then(() => this.#file.appendFile(text))
-        .then(() => this.#file.datasync());
+    if (text) {
+      // Not before there is an entry, which shows that no other run is writing that last line.
+      this.#writing ??= mendLastLine(this.#file);
+      this.#writing = this.#writing.then(() => this.#write(text));
+    }
     await this.#writing;
+  }
+
+  async #write(text: string): Promise<void> {
+    await this.#file.appendFile(text);
+    await this.#file.datasync();
+    if (!isSameFile(await this.#file.stat(), await stat(this.#path).catch(() => undefined)))
+      throw new Error(`${this.#path} was moved or deleted; run again to go on in a new file`);
   }
 
   close(): Promise<void> {

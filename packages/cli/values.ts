@@ -1,6 +1,6 @@
 /** Reads options' values. */
 import { InvalidArgumentError } from 'commander';
-import { parseDuration } from '#runtime/durations';
+import { parseDuration } from '#contract/durations';
 
 export function duration(text: string): number {
   const ms = text === '0' ? 0 : parseDuration(text);
@@ -47,4 +47,10 @@ export function jsonObject(text: string): string {
     if (text.trim().startsWith('{') && JSON.parse(text)) return text;
   } catch {}
   throw new InvalidArgumentError('It must be a JSON object.');
+}
+
+/** An empty filter, as from a shell variable that is not set, would match everything. */
+export function filter(text: string): string {
+  if (text === '') throw new InvalidArgumentError('It must not be empty.');
+  return text;
 }

@@ -2,7 +2,7 @@
 import type { CallName, Info } from '#contract';
 import { DeckardError } from './errors.ts';
 import { fromEnvironment, withDefaults } from './options.ts';
-import { pause } from './pause.ts';
+import { pause, unlessAborted } from './pause.ts';
 import { replyOf } from './replies.ts';
 import { backoffMs, mayRetry } from './retries.ts';
 import type { AwsCredentials, Sign, Unsigned } from './signing.ts';
@@ -34,12 +34,14 @@ export interface ConnectionOptions {
 export interface CallOptions {
   signal?: AbortSignal;
   retries?: number;
+  timeoutMs?: number;
 }
 
 export class Connection {
   readonly url: string;
   readonly #options: ConnectionOptions & typeof DEFAULTS;
   #sign: Promise<Sign> | undefined;
+  #hasSigned = false;
 
   constructor(options: ConnectionOptions = {}) {
     const {
@@ -92,7 +94,7 @@ export class Connection {
         : { url, method: 'POST', body: JSON.stringify(request) };
     for (let failures = 1; ; failures++) {
       try {
-        return replyOf(name, ...(await this.#send(name, unsigned, signal)));
+        return replyOf(name, ...(await this.#send(name, unsigned, options)));
       } catch (error) {
         if (failures > retries || !mayRetry(name, request, error)) throw error;
         await pause(backoffMs(failures), signal);
@@ -103,13 +105,9 @@ export class Connection {
   async #send(
     name: string,
     request: Unsigned,
-    signal?: AbortSignal,
+    { signal, timeoutMs = this.#options.timeoutMs }: CallOptions,
   ): Promise<[status: number, text: string]> {
-    const { timeoutMs, fetch: send = fetch } = this.#options;
-    const headers = {
-      'content-type': 'application/json',
-      ...(await this.#credentialsFor(request)),
-    };
+    const { fetch: send = fetch } = this.#options;
     signal?.throwIfAborted();
     // Not AbortSignal.any, which on Node 20 leaves a little behind on `signal` for every call.
     const attempt = new AbortController();
@@ -118,6 +116,8 @@ export class Connection {
     signal?.addEventListener('abort', abort);
     try {
       const { url, method, body } = request;
+      const credentials = await unlessAborted(this.#credentialsFor(request), attempt.signal);
+      const headers = { 'content-type': 'application/json', ...credentials };
       // A redirect would turn a POST into a GET.
       const response = await send(url, {
         method,
@@ -129,6 +129,7 @@ export class Connection {
       return [response.status, await response.text()];
     } catch (cause) {
       signal?.throwIfAborted();
+      if (cause instanceof DeckardError) throw cause;
       const what = attempt.signal.aborted
         ? `gave no answer in ${timeoutMs} ms`
         : 'could not be reached';
@@ -148,12 +149,17 @@ export class Connection {
     this.#sign ??= import('./signing.ts').then(({ createSigner }) =>
       createSigner(region, credentials),
     );
-    return (await this.#sign)(request).catch((cause: unknown) => {
-      throw new DeckardError(
-        'unauthenticated',
-        'there is no token, and no AWS credentials could be had',
-        { cause },
-      );
+    const headers = await (await this.#sign)(request).catch((cause: unknown) => {
+      // A source that has worked before is likely to again.
+      throw this.#hasSigned
+        ? new DeckardError('unavailable', 'the AWS credentials could not be renewed', { cause })
+        : new DeckardError(
+            'unauthenticated',
+            'there is no token, and no AWS credentials could be had',
+            { cause },
+          );
     });
+    this.#hasSigned = true;
+    return headers;
   }
 }

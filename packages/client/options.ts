@@ -1,7 +1,7 @@
 import { DeckardError } from './errors.ts';
 
 /** A timer set any later fires at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Fills in the counts and durations that were left out, and checks the others. */
 export function withDefaults<Options extends object, Defaults extends Record<string, number>>(

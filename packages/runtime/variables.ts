@@ -1,5 +1,5 @@
 /** Typed access to environment variables. An error names the variable, and never quotes its value. */
-import { parseDuration } from './durations.ts';
+import { parseDuration } from '#contract/durations';
 
 export type Environment = Record<string, string | undefined>;
 

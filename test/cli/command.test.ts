@@ -157,6 +157,23 @@ test('dead letters are listed, redriven and archived, past the half line of a cr
   expect((await run('dlq stats q')).out).toMatch(/entries +0\n.*reader cli +at 3 of 3, closed/s);
 });
 
+test('an archive that is deleted under its reader stops it, and nothing more is cleaned', async () => {
+  const { run, kill, path, deckard } = await open();
+  await kill('a');
+  const consuming = run('dlq consume q -o dead.jsonl --follow --clean-consumed');
+  const stats = () => deckard.dlq.stats({ queuePrefix: 'q' });
+  await expect.poll(async () => (await stats()).readers[0]?.position).toBe(1);
+  rmSync(path('dead.jsonl'));
+  await kill('b');
+  expect(await consuming).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('moved or deleted'),
+  });
+  expect((await deckard.dlq.read({ queuePrefix: 'q', after: 1 })).entries).toHaveLength(1);
+  expect((await run('dlq consume q -o -')).code).toBe(1);
+  expect((await run(['dlq', 'redrive', 'q', '--reason', ''])).code).toBe(2);
+});
+
 test('a token comes with the entry that lets it in', async () => {
   const { json, run } = await open();
   const [{ token, entry }] = await json('token crawler --rights produce consume --prefixes sites');

@@ -71,6 +71,11 @@ test.each([
   ['[\n{"id": "a"},\n', 1, /^line 3: the file ends without its closing \]/],
   ['["a", "b"]', 0, /^line 1: expected a message/],
   ['a\nb\n', 0, /^line 1: expected JSON, or a CSV header with a column "id"/],
+  [
+    'Report;Customers\nID;4711\n\nid;name\na;Ann',
+    0,
+    /^line 2: this and line 4 both look like the header/,
+  ],
   ['id,Id\n', 0, /^line 1: the column "id" comes twice/],
   ['Title\nid,note\na,"two\nlines"\nb,c,d', 1, /^line 5: cell 3 is under no heading/],
   ['id,note\na,x\nTotal: 1\n', 1, /^line 3: the header has 2 columns/],
@@ -93,5 +98,6 @@ test('an encoding and an id column can be named, a payload column takes the othe
   expect(await read(file, { encoding: 'windows-1252', idColumn: 'url' })).toEqual([
     { queue: 'q', id: 'café', payload: { a: 1, customerId: '01' }, ttl_minutes: 5 },
   ]);
+  expect(await read('id\nen\nid\nfr')).toMatchObject([{ id: 'en' }, { id: 'id' }, { id: 'fr' }]);
   for (const empty of ['', '\uFEFF\n', '[]', 'id\n']) expect(await read(empty)).toEqual([]);
 });

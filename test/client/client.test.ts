@@ -180,3 +180,20 @@ test.each([
     expect(headers.authorization).toBe(signed.headers.authorization);
   }
 });
+
+test('credentials that fail to renew are an outage, and ones that hang time out', async () => {
+  const credentials = vi
+    .fn()
+    .mockResolvedValueOnce({ accessKeyId: 'a', secretAccessKey: 'b' })
+    .mockRejectedValueOnce(new Error('blip'))
+    .mockReturnValue(new Promise(() => {}));
+  const deckard = new Deckard({
+    region: 'us-east-1',
+    credentials,
+    retries: 0,
+    fetch: async () => Response.json({ count: 0 }),
+  });
+  await deckard.count();
+  await expect(deckard.count()).rejects.toMatchObject({ code: 'unavailable' });
+  await expect(deckard.count({}, { timeoutMs: 1 })).rejects.toThrow('no answer in 1 ms');
+});

@@ -164,16 +164,53 @@ test("one handler's bad option fails its own delivery, and no other", async () =
   const { work, get, errors } = await open(2, { backoff_ms: 1e6 });
   await stopAfter(
     10,
-    work(({ id }, job) => (id === 'm0' ? job.again({ afterMs: -1 }) : job.done())),
+    work(({ id }, job) => (id === 'm0' ? job.again({ afterMs: 1e99 }) : job.done())),
   );
   expect([await get('m0'), await get('m1')]).toMatchObject([{ diagnostics: { nacks: 1 } }, null]);
-  expect(errors).toEqual([expect.stringContaining('lock_ms must not be negative')]);
+  expect(errors).toEqual([expect.stringContaining('lock_ms')]);
+});
+
+test('a time that has passed means at once, an error is a reason, and what JSON cannot hold is a throw', async () => {
+  const { work, get, entries } = await open(3, { interval_ms: 1e6, backoff_ms: 1e6 });
+  const handlers = {
+    m0: (job, { diagnostics }) =>
+      job.again({ afterMs: diagnostics.acks ? undefined : -5, score: 0 }),
+    m1: (job) => job.deadLetter(new Error('poison')),
+    m2: (job) => job.again({ breakpoint: 5n }),
+  };
+  const summary = await stopAfter(
+    100,
+    work((message, job) => handlers[message.id](job, message)),
+    { graceMs: Infinity },
+  );
+  expect(summary).toEqual({ settled: 4, failed: 1, lost: 0 });
+  expect(await get('m0')).toMatchObject({ score: 0, diagnostics: { acks: 2 } });
+  expect(await entries()).toMatchObject([{ reason: 'poison' }]);
+});
+
+test('a settle that hangs is sent again while its lease lasts', async () => {
+  const { work, network, count } = await open(4);
+  let hangs = 1;
+  network.answer = (name) =>
+    name === 'ack-batch' && hangs-- > 0 ? new Promise(() => {}) : undefined;
+  const handler = vi.fn((_, job) => job.done());
+  expect(await stopAfter(10_000, work(handler))).toEqual({ settled: 4, failed: 0, lost: 0 });
+  expect([handler.mock.calls.length, await count()]).toEqual([4, 0]);
+});
+
+test('no handler starts on a lease that ended on its way', async () => {
+  const { work, network } = await open();
+  network.answer = (name, proceed) =>
+    name === 'pull' ? proceed().then((reply) => wait(3500).then(() => reply)) : undefined;
+  const handler = vi.fn();
+  await stopAfter(5000, work(handler));
+  expect(handler).not.toHaveBeenCalled();
 });
 
 test('what a pull brings after a stop is released, and no handler starts', async () => {
   const { work, network, get } = await open();
   network.answer = (name, proceed) =>
-    name === 'pull' ? proceed().then((reply) => wait(100).then(() => reply)) : undefined;
+    name === 'pull' ? proceed().then((reply) => wait(2000).then(() => reply)) : undefined;
   const handler = vi.fn();
   await stopAfter(50, work(handler));
   expect(handler).not.toHaveBeenCalled();
@@ -223,6 +260,15 @@ test('a Lambda worker drains until idle, waiting for what is due soon, and remem
   await add({ id: 'b', delay_ms: 1500 });
   expect(await invoke(lambda, 60_000)).toMatchObject({ settled: 2, failed: 0 });
   expect((await get('m0')).diagnostics).toMatchObject({ acks: 1, nacks: 1 });
+});
+
+test('a Lambda worker that never reaches the service fails', async () => {
+  const { deckard, network, onError } = await open();
+  network.answer = outage;
+  const lambda = deckard.lambdaWorker({ queue: 'q', onError }, () => {});
+  const result = lambda({}, { getRemainingTimeInMillis: () => 10_000 }).catch(({ code }) => code);
+  await pass(10_000);
+  expect(await result).toBe('unavailable');
 });
 
 test.each([1000, 1e6])(

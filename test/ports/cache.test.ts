@@ -1,68 +1,12 @@
-/** The contract of the Cache port. Every engine passes all of it. */
+/** The contract of the Cache port for requests. Every engine passes all of it. */
 import { expect, test } from 'vitest';
-import { prefixOf } from '#contract';
 import { REMOVAL_GRACE_MS, replyBytes, STEP_LIMIT } from '#core';
+import { ack, appliedOf, claim, holdingIn, idsOf, key, many, scored } from '../support/caches.ts';
 import { CACHES, onEach } from '../support/engines.ts';
-import {
-  AWKWARD_NAMES,
-  AWKWARD_SCORES,
-  AWKWARD_TEXT,
-  NOW,
-  recordOf,
-  settingsOf,
-  stateOf,
-} from '../support/records.ts';
-
-const key = { queue: 'q', id: 'a' };
-const claim = { ...key, receipt: 'L1g1' };
-const ack = {
-  ...claim,
-  outcome: 'ack',
-  label: '',
-  remove: false,
-  deadLetter: false,
-  reason: '',
-  scoreIfLocked: 7,
-  scoreIfReady: 7,
-  lockMs: 0,
-  jitter: 1,
-  queueLockMs: 0,
-  breakpoint: null,
-};
-
-const scored = (id: string, score: number, fields = {}) =>
-  recordOf(id, { state: stateOf({ score }), ...fields });
-const many = (count: number, fields) =>
-  Array.from({ length: count }, (_, n) => recordOf(`m${n}`, fields(n)));
-const idsOf = (entries) => entries.map(({ id }) => id);
-const appliedOf = (outcomes) => outcomes.map(({ applied }) => applied);
+import { AWKWARD_NAMES, AWKWARD_SCORES, AWKWARD_TEXT, NOW, recordOf, stateOf } from '../support/records.ts';
 
 onEach(CACHES, (open) => {
-  async function holding(...records) {
-    const clock = { now: NOW };
-    const cache = await open(() => clock.now);
-    const queues = [...new Set(['q', ...records.map(({ queue }) => queue)])];
-    await cache.configure(
-      queues.flatMap((name) => [settingsOf(name, 0), settingsOf(prefixOf(name), 0, {}, 'prefix')]),
-    );
-    await cache.index(records);
-    const defaults = { from: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
-    return {
-      cache,
-      clock,
-      lease: (request = {}) =>
-        cache.lease({
-          ...defaults,
-          lease: 'L1',
-          stamp: 'tttttt',
-          countsIfEmpty: false,
-          maxBytes: 1e9,
-          ...request,
-        }),
-      read: async () => (await cache.read([key]))[0],
-      recover: async () => cache.finishRebuildStep(await cache.nextRebuildStep('e1', 0), null),
-    };
-  }
+  const holding = holdingIn(open);
 
   test('indexes a record once, as ready or locked', async () => {
     const { cache } = await holding();
@@ -295,66 +239,5 @@ onEach(CACHES, (open) => {
     expect(appliedOf(await cache.adopt([adoption]))).toEqual([false]);
     clock.now += 100;
     expect(appliedOf(await cache.adopt([adoption]))).toEqual([true]);
-  });
-
-  test('a sweep leaves an expired lease until it ends, without staying due', async () => {
-    const { cache, lease, clock } = await holding(recordOf('a', { expiresAtMs: NOW + 10 }));
-    await lease();
-    clock.now += 10;
-    expect(await cache.sweep('q')).toEqual([]);
-    expect(await cache.dueQueues('ttl', 10)).toEqual([]);
-    await cache.settle([ack], 'aaaaaa');
-    expect(idsOf(await cache.sweep('q'))).toEqual(['a']);
-  });
-
-  test('evicts by the highest version of the settings, once recovered', async () => {
-    const { cache, recover } = await holding(
-      recordOf('new', { addedAtMs: NOW + 1 }),
-      recordOf('old'),
-      recordOf('later', { expiresAtMs: NOW + 20 }),
-      recordOf('sooner', { expiresAtMs: NOW + 10 }),
-    );
-    await cache.configure([settingsOf('q', 2, { max_elements: 1 })]);
-    await cache.configure([settingsOf('q', 1, { max_elements: 3 })]);
-    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
-    await recover();
-    expect(idsOf(await cache.entriesOf('q', 1, 2))).toEqual(['later', 'old']);
-    expect(await cache.dueQueues('max-elements', 10)).toEqual(['q']);
-    expect(idsOf(await cache.evict('q'))).toEqual(['sooner', 'later', 'old']);
-    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
-  });
-
-  test('takes more items, queues and bytes than one script does', async () => {
-    const state = stateOf({ breakpoint: '\0'.repeat(16_384) });
-    const records = many(2500, (n) => (n < 120 ? { state } : { queue: `q${n % 350}` }));
-    const { cache } = await holding(...records);
-    expect(await cache.read(records)).toMatchObject(records);
-    expect(await cache.count(null)).toMatchObject({ count: 2500 });
-  });
-
-  test('keeps the rebuild cursor for one epoch, and lets one claimant in at a time', async () => {
-    const { cache, clock } = await holding();
-    const first = await cache.nextRebuildStep('e1', 50);
-    expect(first).toMatchObject({ cursor: null });
-    expect(await cache.nextRebuildStep('e2', 50)).toBe('busy');
-    clock.now += 50;
-    expect(await cache.nextRebuildStep('e2', 50)).toEqual(first);
-
-    await cache.finishRebuildStep({ ...first, epoch: first.epoch.replaceAll('e1', 'e0') }, null);
-    await cache.finishRebuildStep(first, AWKWARD_TEXT);
-    await cache.finishRebuildStep(first, null);
-    expect(await cache.count(null)).toMatchObject({ recovered: false });
-    const second = await cache.nextRebuildStep('e3', 50);
-    expect(second).toEqual({ ...first, cursor: AWKWARD_TEXT });
-    await cache.finishRebuildStep(second, null);
-    expect(await cache.nextRebuildStep('e4', 0)).toBe('done');
-    expect(await cache.count(null)).toMatchObject({ recovered: true });
-  });
-
-  test("compares and sets the patrol's position", async () => {
-    const { cache } = await holding();
-    expect(await cache.swapPatrol('', '')).toBe('');
-    expect(await cache.swapPatrol('', AWKWARD_TEXT)).toBe(AWKWARD_TEXT);
-    expect(await cache.swapPatrol('', 'rival')).toBe(AWKWARD_TEXT);
   });
 });

@@ -72,15 +72,26 @@ async function add(
   const { id: _, ...defaults } = first;
   const bytes = (): AsyncIterable<Uint8Array> =>
     file === undefined || file === '-' ? process.stdin : createReadStream(file);
-  const messages: Iterable<NewMessage> | AsyncIterable<NewMessage> =
-    id === undefined ? readMessages(bytes(), defaults, options) : [first];
+  let elsewhere = 0;
+  async function* messages(): AsyncGenerator<NewMessage> {
+    for await (const message of id === undefined
+      ? readMessages(bytes(), defaults, options)
+      : [first]) {
+      if (message.queue !== queue) elsewhere++;
+      yield message;
+    }
+  }
 
   let counts = { createdCount: 0, updatedCount: 0 };
   const total = (): string => plural(counts.createdCount + counts.updatedCount, 'message');
+  process.once('SIGINT', () => {
+    console.error(`\ndeckard: interrupted. ${total()} went in before that, and some more may have`);
+    process.kill(process.pid, 'SIGINT');
+  });
   try {
     await withProgress((report) =>
       deckard.add(
-        { messages },
+        { messages: messages() },
         {
           onProgress(latest) {
             counts = latest;
@@ -99,7 +110,7 @@ async function add(
   }
   await output.result(
     counts,
-    `Added ${total()}: ${counts.createdCount} new, ${counts.updatedCount} updated`,
+    `Added ${total()}: ${counts.createdCount} new, ${counts.updatedCount} updated${elsewhere > 0 ? `; ${elsewhere} named another queue, and went there` : ''}`,
   );
 }
 

@@ -47,9 +47,9 @@ const filterOf = ({ queue, cause, reason, since, until }: FilterOptions): DeadLe
 
 function withFilters(command: Command): Command {
   return command
-    .option('--queue <queue>', 'only from this queue')
+    .option('--queue <queue>', 'only from this queue', values.filter)
     .addOption(new Option('--cause <cause>', 'only with this cause').choices(causeSchema.options))
-    .option('--reason <text>', 'only with this text in the reason')
+    .option('--reason <text>', 'only with this text in the reason', values.filter)
     .option('--since <time>', 'such as 2026-12-25T08:00Z, or 2h for two hours ago', values.instant)
     .option('--until <time>', 'likewise', values.instant);
 }

@@ -129,6 +129,7 @@ export function messageCommands(program: Command): void {
       reply,
       `Removed ${reply.storageRemoved} of ${plural(new Set(ids).size, 'message')}`,
     );
+    if (reply.storageRemoved === 0) throw new Error(FAILURES.not_found);
   });
 
   define(

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { toSnakeCase } from '#client/camel-case';
 import { type Configuration, LIMITS, prefixOf } from '#contract';
-import { formatDuration } from '#runtime/durations';
+import { formatDuration } from '#contract/durations';
 import { define, scopeOf, sessionOf } from '../session.ts';
 import { confirm, withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';

@@ -43,6 +43,8 @@ const FIELDS: Record<string, (cell: string, name: string) => string> = {
 
 const simplified = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
+const isEmptyRow = (text = ''): boolean => /^[\s,;|]*$/.test(text);
+
 interface Header {
   line: number;
   delimiter: string;
@@ -51,16 +53,27 @@ interface Header {
 
 function findHeader(head: string, idColumn: string): Header {
   const lines = head.split(/\r\n|\r|\n/, HEADER_LINES);
-  for (const [index, text] of lines.entries()) {
-    const readings = DELIMITERS.map((delimiter) => ({
-      line: index + 1,
-      delimiter,
-      cells: cellsOf(text, delimiter),
-    }));
-    const header = readings.find(({ cells }) =>
-      cells.some((cell) => simplified(cell) === simplified(idColumn)),
+  const [header, ...others] = lines.flatMap(
+    (text, index) =>
+      DELIMITERS.map((delimiter) => ({
+        line: index + 1,
+        delimiter,
+        cells: cellsOf(text, delimiter),
+      })).find(({ cells }) => cells.some((cell) => simplified(cell) === simplified(idColumn))) ??
+      [],
+  );
+  if (header) {
+    // A note such as `ID;4711` above the table is set apart from it by an empty line.
+    const rival = others.find(
+      ({ line, cells }) =>
+        isEmptyRow(lines[line - 2]) && simplified(`${cells}`) !== simplified(`${header.cells}`),
     );
-    if (header) return header;
+    if (rival)
+      throw faultAt(
+        header.line,
+        `this and line ${rival.line} both look like the header; delete the lines above the real one`,
+      );
+    return header;
   }
   const first = lines.findIndex((text) => text.trim()) + 1;
   throw faultAt(
@@ -143,8 +156,11 @@ export async function* csvRecords(
   let mayBeSums: RawRecord | undefined;
   try {
     for await (const cells of rowsOf(withoutLines(chunks, header.line - 1), header.delimiter)) {
-      // Files that were joined have the header again.
-      if (cells.some(Boolean) && !isHeader(cells)) {
+      // Files that were joined have the header again. In a lone column it may as well be an id.
+      const isRepeat =
+        isHeader(cells) &&
+        (line === header.line || cells.length > 1 || cells[0] !== header.cells[0]);
+      if (cells.some(Boolean) && !isRepeat) {
         if (mayBeSums) yield mayBeSums;
         const record = { line, json: atLine(line, () => toJson(columns, cells)) };
         mayBeSums = looksLikeSums(cells) ? record : undefined;
@@ -157,7 +173,8 @@ export async function* csvRecords(
     if (!(error instanceof CsvError)) throw error;
     throw faultAt(
       line,
-      QUOTING_FAULTS[error.code] ?? 'a quote is out of place; inside a quoted cell, double it',
+      QUOTING_FAULTS[error.code] ??
+        'a quote is out of place; quote the whole cell, and double each quote inside it',
     );
   }
   if (mayBeSums)

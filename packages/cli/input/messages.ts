@@ -16,7 +16,7 @@ export interface InputOptions {
 }
 
 /** For the fields that a record lacks. */
-type Defaults = Pick<NewMessage, 'queue'>;
+type Defaults = Pick<NewMessage, 'queue' | 'payload'>;
 
 export async function* readMessages(
   bytes: AsyncIterable<Uint8Array>,
@@ -45,10 +45,9 @@ export function toMessage(defaults: Defaults, json: string): NewMessage {
   );
   try {
     // It is in snake_case now, which the service takes as well.
-    return {
-      ...defaults,
-      ...parseRequest('add', `{"messages":[{${members}}]}`).messages[0],
-    } as NewMessage;
+    const own = parseRequest('add', `{"messages":[{${members}}]}`).messages[0];
+    const payload = defaults.payload && { ...defaults.payload, ...own?.payload };
+    return { ...defaults, ...own, ...(payload && { payload }) } as NewMessage;
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     const cause = error.field

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { formatDuration } from '#runtime/durations';
+import { formatDuration } from '#contract/durations';
 
 /** What a terminal would act on, or reorder a line by. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;

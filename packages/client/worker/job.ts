@@ -24,7 +24,8 @@ export interface Job {
   again(options?: RequeueOptions): void;
   /** Nacks. This counts towards `maxAttempts`. */
   retry(options?: RequeueOptions): void;
-  deadLetter(reason: string, options?: SettleOptions): void;
+  /** `reason` is text, or an error. */
+  deadLetter(reason: unknown, options?: SettleOptions): void;
   /** Saves a breakpoint now. Rejects if it is not known to be saved. */
   save(breakpoint: string): Promise<void>;
 }
@@ -36,27 +37,40 @@ export interface Verdict {
 
 export const AGAIN: Verdict = { call: 'ack-batch', fields: {} };
 
-export function failure(error: unknown): Verdict {
+function reasonOf(error: unknown): string {
   const reason = error instanceof Error ? error.message || error.name : String(error);
-  return { call: 'nack-batch', fields: { reason: reason.slice(0, LIMITS.reasonBytes) } };
+  return reason.slice(0, LIMITS.reasonBytes);
 }
+
+export const failure = (error: unknown): Verdict => ({
+  call: 'nack-batch',
+  fields: { reason: reasonOf(error) },
+});
 
 export function createJob(
   signal: AbortSignal,
   save: Job['save'],
-  give: (verdict: Verdict) => void,
+  onVerdict: (verdict: Verdict) => void,
 ): Job {
+  // What JSON cannot hold throws here, in the handler that gave it.
+  const give = (call: Verdict['call'], fields: Verdict['fields']): void =>
+    onVerdict({ call, fields: JSON.parse(JSON.stringify(fields)) });
+  // To the API 0 means "not given".
   const requeue =
     (call: Verdict['call']) =>
-    ({ afterMs, ...fields }: RequeueOptions = {}): void =>
-      give({ call, fields: { ...fields, lockMs: afterMs } });
+    ({ afterMs, score, ...fields }: RequeueOptions = {}): void =>
+      give(call, {
+        ...fields,
+        score: score === 0 ? -1 : score,
+        lockMs: afterMs === undefined ? undefined : Math.max(afterMs, 1),
+      });
   return {
     signal,
     save,
-    done: (options) => give({ call: 'ack-batch', fields: { ...options, removeMessage: true } }),
+    done: (options) => give('ack-batch', { ...options, removeMessage: true }),
     again: requeue('ack-batch'),
     retry: requeue('nack-batch'),
     deadLetter: (reason, options) =>
-      give({ call: 'nack-batch', fields: { ...options, reason, deadLetter: true } }),
+      give('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),
   };
 }

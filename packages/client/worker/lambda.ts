@@ -33,6 +33,10 @@ export function lambdaWorker<Payload>(
     }
     const worker = new Worker(connection, { stopIfIdleMs: DEFAULT_IDLE_MS, ...options }, handler);
     const timer = setTimeout(() => worker.stop({ graceMs }).catch(() => {}), usableMs - graceMs);
-    return worker.finished.finally(() => clearTimeout(timer));
+    const summary = await worker.finished.finally(() => clearTimeout(timer));
+    // So that the function's own error metric shows the outage.
+    if (!worker.hasPulled && !options.signal?.aborted)
+      throw new DeckardError('unavailable', 'no pull was answered');
+    return summary;
   };
 }

@@ -45,6 +45,11 @@ export class Leases {
     return lease;
   }
 
+  /** Whether a lease whose pull was sent then is still worth starting a handler on. */
+  lasts(sinceMs: number): boolean {
+    return Date.now() < sinceMs + this.#leaseMs * GIVE_UP_AFTER;
+  }
+
   letGo(lease: Lease): void {
     this.#held.delete(lease);
     clearTimeout(lease.warning);

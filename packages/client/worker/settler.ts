@@ -7,6 +7,10 @@ import { backoffMs } from '../retries.ts';
 import { failure, type Verdict } from './job.ts';
 import type { Claim } from './leases.ts';
 
+/** A try that hangs holds up every verdict behind it, so it gets this share of a lease, up to a limit. */
+const TRY_SHARE = 1 / 4;
+const MAX_TRY_MS = 10_000;
+
 export interface Settlement {
   claim: Claim;
   verdict: Verdict;
@@ -29,6 +33,7 @@ const requestOf = ({ claim, verdict }: Pending): Claim & Verdict['fields'] => ({
 export class Settler {
   readonly #connection: Connection;
   readonly #signal: AbortSignal;
+  readonly #timeoutMs: number;
   readonly #onRefused: (error: unknown, claim: Claim) => void;
   readonly #waiting: Pending[] = [];
   #isSending = false;
@@ -36,10 +41,12 @@ export class Settler {
   /** Gives up on all once `signal` aborts. */
   constructor(
     connection: Connection,
+    leaseMs: number,
     signal: AbortSignal,
     onRefused: (error: unknown, claim: Claim) => void,
   ) {
     this.#connection = connection;
+    this.#timeoutMs = Math.min(leaseMs * TRY_SHARE, MAX_TRY_MS);
     this.#signal = signal;
     this.#onRefused = onRefused;
   }
@@ -72,7 +79,7 @@ export class Settler {
   /** Returns whether the service answered. */
   async #send(call: Verdict['call'], batch: Pending[]): Promise<boolean> {
     try {
-      const options = { signal: this.#signal, retries: 0 };
+      const options = { signal: this.#signal, retries: 0, timeoutMs: this.#timeoutMs };
       const { results } = await this.#connection.call(
         call,
         { messages: batch.map(requestOf) },
@@ -104,7 +111,7 @@ export class Settler {
   }
 
   #tryAgain(pending: Pending, error: unknown): void {
-    const isWorthIt = hasCode(error, 'unavailable') && Date.now() < pending.untilMs;
+    const isWorthIt = hasCode(error, 'unavailable', 'internal') && Date.now() < pending.untilMs;
     if (isWorthIt) this.#waiting.push({ ...pending, isRepeat: true });
     else pending.resolve(error);
   }

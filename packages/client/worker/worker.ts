@@ -1,6 +1,7 @@
 import { BATCH_ITEMS, batchesOf } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError, hasCode } from '../errors.ts';
+import { MAX_TIMER_MS } from '../options.ts';
 import { pause } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { AnyPayload, Delivery } from '../types.ts';
@@ -15,15 +16,18 @@ import {
 } from './options.ts';
 import { Settler } from './settler.ts';
 
-/** How long a stop waits for a pull under way, and then for what it cut short to be handed back. */
+/** How long a stop waits, after its grace, for what it cut short to be handed back. */
 export const HAND_BACK_MS = 1000;
+
+/** How long a stop waits for a pull under way: enough for a cold start. */
+const MAX_PULL_WAIT_MS = 10_000;
 
 const SHORTEST_SLEEP_MS = 10;
 
 export interface WorkerSummary {
   /** Deliveries whose verdict counted. */
   settled: number;
-  /** Handlers that threw. */
+  /** Handlers that threw, or gave a verdict that the service refused. */
   failed: number;
   /** Deliveries whose verdict did not count, or is not known to. They will come again. */
   lost: number;
@@ -47,6 +51,7 @@ export class Worker<Payload = AnyPayload> {
   readonly #settling = new AbortController();
   #isStopping = false;
   #isFinished = false;
+  #hasPulled = false;
   /** Aborted when there may be something new to do. */
   #news = new AbortController();
 
@@ -55,22 +60,31 @@ export class Worker<Payload = AnyPayload> {
     this.#settings = settingsOf(options);
     this.#handler = handler;
     this.#leases = new Leases(connection, this.#settings.leaseMs, (error) => this.#report(error));
-    this.#settler = new Settler(connection, this.#settling.signal, (error, claim) =>
-      this.#report(error, claim),
+    this.#settler = new Settler(
+      connection,
+      this.#settings.leaseMs,
+      this.#settling.signal,
+      (error, claim) => this.#fail(error, claim),
     );
     this.finished = this.#run();
+  }
+
+  /** Whether the service has ever answered one of its pulls. */
+  get hasPulled(): boolean {
+    return this.#hasPulled;
   }
 
   /**
    * Starts no more handlers, and waits for those that are running. After `graceMs`, their signals
    * abort and their messages are nacked.
    */
-  stop({ graceMs }: { graceMs?: number } = {}): Promise<WorkerSummary> {
+  stop({ graceMs = Infinity }: { graceMs?: number } = {}): Promise<WorkerSummary> {
     if (this.#isFinished) return this.finished;
     this.#isStopping = true;
     this.#news.abort();
-    this.#timers.push(setTimeout(() => this.#pulling.abort(), HAND_BACK_MS));
-    if (graceMs !== undefined) {
+    const pullMs = Math.max(HAND_BACK_MS, Math.min(graceMs, MAX_PULL_WAIT_MS));
+    this.#timers.push(setTimeout(() => this.#pulling.abort(), pullMs));
+    if (graceMs + HAND_BACK_MS <= MAX_TIMER_MS) {
       this.#timers.push(
         setTimeout(() => this.#cutShort(), graceMs),
         setTimeout(() => this.#settling.abort(), graceMs + HAND_BACK_MS),
@@ -144,14 +158,20 @@ export class Worker<Payload = AnyPayload> {
     const sentAtMs = Date.now();
     try {
       const { messages, nextDueAtMs } = await this.#connection.call('pull', request, options);
+      this.#hasPulled = true;
       const unstarted: Claim[] = [];
       for (const message of messages as Delivery<Payload>[]) {
         const { queue, id, receipt } = message;
-        if (this.#isStopping) unstarted.push({ queue, id, receipt });
+        if (this.#isStopping || !this.#leases.lasts(sentAtMs))
+          unstarted.push({ queue, id, receipt });
         else this.#start(message, sentAtMs);
       }
       for (const claims of batchesOf(unstarted))
-        await this.#connection.call('release', { messages: claims }, options);
+        await this.#connection.call(
+          'release',
+          { messages: claims },
+          { signal: this.#settling.signal, retries: 0, timeoutMs: MAX_PULL_WAIT_MS },
+        );
       return { count: messages.length, nextDueAtMs };
     } catch (error) {
       if (this.#isStopping) return undefined;
@@ -199,8 +219,7 @@ export class Worker<Payload = AnyPayload> {
       );
       return verdict;
     } catch (error) {
-      this.#summary.failed++;
-      this.#report(error, lease.claim);
+      this.#fail(error, lease.claim);
       return failure(error);
     }
   }
@@ -211,6 +230,11 @@ export class Worker<Payload = AnyPayload> {
       stopWaiting(failure(error));
       lease.abort.abort(error);
     }
+  }
+
+  #fail(error: unknown, claim: Claim): void {
+    this.#summary.failed++;
+    this.#report(error, claim);
   }
 
   #report(error: unknown, claim?: Claim): void {

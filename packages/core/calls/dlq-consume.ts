@@ -48,5 +48,9 @@ export async function deleteLetters(
   context: Context,
   { queue_prefix, positions }: Request<'dlq/delete'>,
 ): Promise<Reply<'dlq/delete'>> {
-  return { deleted: await erase(context, queue_prefix, positions) };
+  const deleted = await erase(context, queue_prefix, positions);
+  context.audit?.(
+    positions.map((position) => ({ signal: 'DELETE_DEAD_LETTER', queue: queue_prefix, position })),
+  );
+  return { deleted };
 }

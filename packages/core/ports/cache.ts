@@ -249,7 +249,7 @@ export interface Cache {
   /** Marks what has expired outside a lease. Returns that, and removals that were left undone. */
   sweep(queue: string): Promise<Entry[]>;
 
-  /** Marks and returns the excess over `maxElements`. Nothing is excess until recovery has ended. */
+  /** Marks and returns the excess over `max_elements`. Nothing is excess until recovery has ended. */
   evict(queue: string): Promise<Entry[]>;
 
   /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */

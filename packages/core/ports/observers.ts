@@ -13,6 +13,7 @@ export type Signal =
   | 'REMOVE'
   | 'DEAD_LETTER'
   | 'REDRIVE'
+  | 'DELETE_DEAD_LETTER'
   | 'PURGE'
   | 'CONFIGURE';
 

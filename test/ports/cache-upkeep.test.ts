@@ -1,0 +1,93 @@
+/** The contract of the Cache port for the housekeeper. Every engine passes all of it. */
+import { expect, test } from 'vitest';
+import { REMOVAL_GRACE_MS } from '#core';
+import { ack, holdingIn, idsOf, key, many } from '../support/caches.ts';
+import { CACHES, onEach } from '../support/engines.ts';
+import { AWKWARD_TEXT, NOW, recordOf, settingsOf, stateOf } from '../support/records.ts';
+
+onEach(CACHES, (open) => {
+  const holding = holdingIn(open);
+
+  test('a log is due from its earliest visit, and again after the retry time', async () => {
+    const { cache, clock } = await holding();
+    await cache.scheduleLogs([{ prefix: 'p', atMs: NOW + 5 }]);
+    await cache.scheduleLogs([{ prefix: 'p', atMs: NOW + 9 }]);
+    expect([await cache.takeDueLogs(10, 100), await cache.logPrefixes(10)]).toEqual([[], ['p']]);
+    clock.now += 5;
+    expect(await cache.takeDueLogs(10, 100)).toEqual([{ prefix: 'p', atMs: NOW + 105 }]);
+    expect(await cache.takeDueLogs(10, 100)).toEqual([]);
+  });
+
+  test('one mover at a time has a dying message, until it gives up or runs out of time', async () => {
+    const { cache, lease, clock } = await holding(recordOf('a'));
+    await lease();
+    await cache.settle([{ ...ack, outcome: 'nack', deadLetter: true }], 'aaaaaa');
+    expect(await cache.claimDying('q', 10)).toEqual([]);
+    clock.now += REMOVAL_GRACE_MS;
+    expect(idsOf(await cache.claimDying('q', 10))).toEqual(['a']);
+    expect(await cache.claimDying('q', 10)).toEqual([]);
+    await cache.hold([key]);
+    expect(idsOf(await cache.claimDying('q', 10))).toEqual(['a']);
+  });
+
+  test('a sweep leaves an expired lease until it ends, without staying due', async () => {
+    const { cache, lease, clock } = await holding(recordOf('a', { expiresAtMs: NOW + 10 }));
+    await lease();
+    clock.now += 10;
+    expect(await cache.sweep('q')).toEqual([]);
+    expect(await cache.dueQueues('ttl', 10)).toEqual([]);
+    await cache.settle([ack], 'aaaaaa');
+    expect(idsOf(await cache.sweep('q'))).toEqual(['a']);
+  });
+
+  test('evicts by the highest version of the settings, once recovered', async () => {
+    const { cache, recover } = await holding(
+      recordOf('new', { addedAtMs: NOW + 1 }),
+      recordOf('old'),
+      recordOf('later', { expiresAtMs: NOW + 20 }),
+      recordOf('sooner', { expiresAtMs: NOW + 10 }),
+    );
+    await cache.configure([settingsOf('q', 2, { max_elements: 1 })]);
+    await cache.configure([settingsOf('q', 1, { max_elements: 3 })]);
+    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
+    await recover();
+    expect(idsOf(await cache.entriesOf('q', 1, 2))).toEqual(['later', 'old']);
+    expect(await cache.dueQueues('max-elements', 10)).toEqual(['q']);
+    expect(idsOf(await cache.evict('q'))).toEqual(['sooner', 'later', 'old']);
+    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
+  });
+
+  test('takes more items, queues and bytes than one script does', async () => {
+    const state = stateOf({ breakpoint: '\0'.repeat(16_384) });
+    const records = many(2500, (n) => (n < 120 ? { state } : { queue: `q${n % 350}` }));
+    const { cache } = await holding(...records);
+    expect(await cache.read(records)).toMatchObject(records);
+    expect(await cache.count(null)).toMatchObject({ count: 2500 });
+  });
+
+  test('keeps the rebuild cursor for one epoch, and lets one claimant in at a time', async () => {
+    const { cache, clock } = await holding();
+    const first = await cache.nextRebuildStep('e1', 50);
+    expect(first).toMatchObject({ cursor: null });
+    expect(await cache.nextRebuildStep('e2', 50)).toBe('busy');
+    clock.now += 50;
+    expect(await cache.nextRebuildStep('e2', 50)).toEqual(first);
+
+    await cache.finishRebuildStep({ ...first, epoch: first.epoch.replaceAll('e1', 'e0') }, null);
+    await cache.finishRebuildStep(first, AWKWARD_TEXT);
+    await cache.finishRebuildStep(first, null);
+    expect(await cache.count(null)).toMatchObject({ recovered: false });
+    const second = await cache.nextRebuildStep('e3', 50);
+    expect(second).toEqual({ ...first, cursor: AWKWARD_TEXT });
+    await cache.finishRebuildStep(second, null);
+    expect(await cache.nextRebuildStep('e4', 0)).toBe('done');
+    expect(await cache.count(null)).toMatchObject({ recovered: true });
+  });
+
+  test("compares and sets the patrol's position", async () => {
+    const { cache } = await holding();
+    expect(await cache.swapPatrol('', '')).toBe('');
+    expect(await cache.swapPatrol('', AWKWARD_TEXT)).toBe(AWKWARD_TEXT);
+    expect(await cache.swapPatrol('', 'rival')).toBe(AWKWARD_TEXT);
+  });
+});

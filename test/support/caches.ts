@@ -1,0 +1,55 @@
+import { prefixOf } from '#contract';
+import { NOW, recordOf, settingsOf, stateOf } from './records.ts';
+
+export const key = { queue: 'q', id: 'a' };
+export const claim = { ...key, receipt: 'L1g1' };
+export const ack = {
+  ...claim,
+  outcome: 'ack',
+  label: '',
+  remove: false,
+  deadLetter: false,
+  reason: '',
+  scoreIfLocked: 7,
+  scoreIfReady: 7,
+  lockMs: 0,
+  jitter: 1,
+  queueLockMs: 0,
+  breakpoint: null,
+};
+
+export const scored = (id: string, score: number, fields = {}) =>
+  recordOf(id, { state: stateOf({ score }), ...fields });
+export const many = (count: number, fields) =>
+  Array.from({ length: count }, (_, n) => recordOf(`m${n}`, fields(n)));
+export const idsOf = (entries) => entries.map(({ id }) => id);
+export const appliedOf = (outcomes) => outcomes.map(({ applied }) => applied);
+
+/** Opens a cache that holds the records, on a clock that the test moves. */
+export const holdingIn =
+  (open) =>
+  async (...records) => {
+    const clock = { now: NOW };
+    const cache = await open(() => clock.now);
+    const queues = [...new Set(['q', ...records.map(({ queue }) => queue)])];
+    await cache.configure(
+      queues.flatMap((name) => [settingsOf(name, 0), settingsOf(prefixOf(name), 0, {}, 'prefix')]),
+    );
+    await cache.index(records);
+    const defaults = { from: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
+    return {
+      cache,
+      clock,
+      lease: (request = {}) =>
+        cache.lease({
+          ...defaults,
+          lease: 'L1',
+          stamp: 'tttttt',
+          countsIfEmpty: false,
+          maxBytes: 1e9,
+          ...request,
+        }),
+      read: async () => (await cache.read([key]))[0],
+      recover: async () => cache.finishRebuildStep(await cache.nextRebuildStep('e1', 0), null),
+    };
+  };
