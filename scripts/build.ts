@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
+import { consoleFiles } from '#console';
 import manifest from '#manifest' with { type: 'json' };
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -33,6 +34,14 @@ const inlineLua: Plugin = {
       };
     });
   },
+};
+
+const inlineConsole: Plugin = {
+  name: 'inline-console',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /console\/files\.ts$/ }, async () => ({
+      contents: `export const consoleFiles = () => (${JSON.stringify(await consoleFiles())});`,
+    })),
 };
 
 /** So that a test queue's client throws the same DeckardError that its user imports. */
@@ -117,7 +126,7 @@ const SELF_CONTAINED: BuildOptions = {
   keepNames: true,
   mainFields: ['module', 'main'],
   banner: { js: REQUIRE },
-  plugins: [inlineLua],
+  plugins: [inlineLua, inlineConsole],
 };
 
 const functions = filesIn('functions', '.ts').map((name) => [
@@ -130,7 +139,7 @@ await Promise.all([
   bundle({ client: 'packages/client/index.ts' }, { external: Object.keys(manifest.dependencies) }),
   bundle(
     { testing: 'packages/server/testing.ts' },
-    { ...SELF_CONTAINED, plugins: [inlineLua, shareClient] },
+    { ...SELF_CONTAINED, plugins: [inlineLua, inlineConsole, shareClient] },
   ),
   bundle({ cdk: 'infra/construct/index.ts' }, { external: Object.keys(manifest.peerDependencies) }),
 ]);

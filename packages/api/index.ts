@@ -1,9 +1,9 @@
 export { meets, RIGHTS, type Right } from './access.ts';
 export { byAuthorizer, byIam, byToken, digestOf } from './auth.ts';
 export { type AuthorizerHandler, createAuthorizer, parseToken, parseTokens } from './authorizer.ts';
-export { bodyTooLarge, type GatewayEvent, type GatewayResult } from './events.ts';
+export { bodyOf, bodyTooLarge, type GatewayEvent, type GatewayResult, methodOf } from './events.ts';
 export { type ApiHandler, createApiHandler } from './handler.ts';
-export { errorReply } from './replies.ts';
+export { errorReply, jsonReply, textReply } from './replies.ts';
 export { type FunctionName, ROUTES, type Route } from './routes.ts';
 export { createTaskHandler, type Invocation, runWatched, type TaskHandler } from './scheduled.ts';
 export type { Service } from './service.ts';

@@ -48,6 +48,7 @@ const SERVED_BY: Record<CallName, FunctionName> = {
   'dlq/commit': 'dlq',
   'dlq/redrive': 'dlq',
   'dlq/delete': 'dlq',
+  'dlq/list-logs': 'dlq',
   'dlq/stats': 'dlq',
   'dlq/delete-reader': 'dlq',
 };

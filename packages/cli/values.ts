@@ -1,6 +1,7 @@
 /** Reads options' values. */
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '#contract/durations';
+import { parseSize } from '#contract/sizes';
 
 export function duration(text: string): number {
   const ms = text === '0' ? 0 : parseDuration(text);
@@ -36,9 +37,10 @@ export function instant(text: string): number {
 }
 
 export function bytes(text: string): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?(?:([KMGT])iB)?$/i.exec(text) ?? [];
-  if (!amount) throw new InvalidArgumentError('It must be a size such as 4096, 512MiB or 2GiB.');
-  return Math.ceil(Number(amount) * 1024 ** ' KMGT'.indexOf(unit.toUpperCase() || ' '));
+  const size = parseSize(text);
+  if (size === undefined)
+    throw new InvalidArgumentError('It must be a size such as 4096, 512MiB or 2GiB.');
+  return size;
 }
 
 /** Checked, and kept as text, so that no number in it is rounded unnoticed. */
@@ -53,4 +55,10 @@ export function jsonObject(text: string): string {
 export function filter(text: string): string {
   if (text === '') throw new InvalidArgumentError('It must not be empty.');
   return text;
+}
+
+export function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535)
+    throw new InvalidArgumentError('It must be a port, from 0 to 65535.');
+  return Number(text);
 }

@@ -107,6 +107,13 @@ export class Deckard<Payload = AnyPayload> extends Connection {
       yield* page.messages as Message<Payload>[];
   }
 
+  async *listDeadLetterLogs(
+    request: RequestOf<'dlq/list-logs'> = {},
+    options?: CallOptions,
+  ): AsyncGenerator<ReplyOf<'dlq/list-logs'>['logs'][number]> {
+    for await (const page of this.#pages('dlq/list-logs', request, options)) yield* page.logs;
+  }
+
   /** Only looks: it saves no position. */
   async *listDeadLetters(
     request: RequestOf<'dlq/read'>,
@@ -142,7 +149,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     return (request, options) => this.call(name, request, options) as Promise<Reply>;
   }
 
-  async *#pages<Name extends 'list-queues' | 'list-messages'>(
+  async *#pages<Name extends 'list-queues' | 'list-messages' | 'dlq/list-logs'>(
     name: Name,
     request: RequestOf<Name>,
     options?: CallOptions,

@@ -33,6 +33,7 @@ const IS_SAFE: Record<CallName | 'info', boolean | ((request: object) => boolean
   'get-queue': true,
   info: true,
   'dlq/read': true,
+  'dlq/list-logs': true,
   'dlq/stats': true,
   'dlq/delete': true,
   'dlq/delete-reader': true,

@@ -54,6 +54,11 @@ export const CALLS = {
   'dlq/commit': call('Mark dead letters as consumed', dlqRequests.commit, dlqReplies.commit),
   'dlq/redrive': call('Requeue dead letters', dlqRequests.redrive, dlqReplies.redrive),
   'dlq/delete': call('Delete dead letters', dlqRequests.remove, dlqReplies.remove),
+  'dlq/list-logs': call(
+    'List the dead-letter logs that hold entries',
+    dlqRequests.logs,
+    dlqReplies.logs,
+  ),
   'dlq/stats': call('Measure a dead-letter log', dlqRequests.stats, dlqReplies.stats),
   'dlq/delete-reader': call('Forget a saved position', dlqRequests.deleteReader, replies.success),
 };

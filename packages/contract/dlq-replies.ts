@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { described } from './fields.ts';
-import { instant, message } from './replies.ts';
+import { cursor, instant, message } from './replies.ts';
 
 export const cause = z.enum(['requested', 'max_attempts', 'audit_rejected']);
 export type Cause = z.output<typeof cause>;
@@ -34,6 +34,11 @@ export const redrive = z.object({
 });
 
 export const remove = z.object({ deleted: z.int() });
+
+export const logs = z.object({
+  logs: z.array(z.object({ queue_prefix: z.string(), entries: z.int() })),
+  cursor,
+});
 
 export const stats = z.object({
   entries: z.int(),

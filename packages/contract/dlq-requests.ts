@@ -60,6 +60,8 @@ export const redrive = fields({
 
 export const remove = fields({ ...log, positions });
 
+export const logs = fields(field.paging);
+
 export const stats = fields(log);
 
 export const deleteReader = fields({ ...log, reader: field.reader });

@@ -190,3 +190,8 @@ export const metadata = z
     'must be an object whose values are all strings',
   )
   .check(z.meta({ type: 'object', additionalProperties: { type: 'string' } }));
+
+export const paging = {
+  limit: optional('At most this many: 100 by default, capped at 1,000.', integer),
+  cursor: optional('From the previous page.', z.string()),
+};

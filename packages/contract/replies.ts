@@ -61,7 +61,10 @@ export const getById = z.object({
   ),
 });
 
-const cursor = described('Pass it for the next page. Null on the last.', z.nullable(z.string()));
+export const cursor = described(
+  'Pass it for the next page. Null on the last.',
+  z.nullable(z.string()),
+);
 
 export const listQueues = z.object({
   queues: z.array(

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { type Changes, changes, PREFIX_ONLY } from './configuration.ts';
 import * as field from './fields.ts';
-import { described, fields, grouped, limit, list, optional, rule } from './fields.ts';
+import { described, fields, grouped, limit, list, optional, paging, rule } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { state } from './replies.ts';
 import { fitsBytes } from './utf8.ts';
@@ -17,17 +17,18 @@ interface Scoped {
 }
 
 const scope = { queue: z.optional(field.queue), queue_prefix: z.optional(field.prefix) };
+const NOT_BOTH = rule<Scoped>(
+  'queue_prefix',
+  'cannot be given with queue',
+  ({ queue, queue_prefix }) => queue === undefined || queue_prefix === undefined,
+);
 const ONE_SCOPE = [
   rule<Scoped>(
     'queue',
     'is required, or queue_prefix in its place',
     ({ queue, queue_prefix }) => (queue ?? queue_prefix) !== undefined,
   ),
-  rule<Scoped>(
-    'queue_prefix',
-    'cannot be given with queue',
-    ({ queue, queue_prefix }) => queue === undefined || queue_prefix === undefined,
-  ),
+  NOT_BOTH,
 ];
 
 const newMessage = fields({
@@ -107,15 +108,11 @@ export const remove = fields({ queue: field.queue, ids: list(field.id, LIMITS.bu
 
 export const getById = fields(key);
 
-const paging = {
-  limit: optional('At most this many: 100 by default, capped at 1,000.', field.integer),
-  cursor: optional('From the previous page.', z.string()),
-};
-
 export const listQueues = fields({
   queue_prefix: optional('Omitted or empty: all queues.', field.prefixOrEmpty),
+  queue: optional('Only this queue.', field.queue),
   ...paging,
-});
+}).check(NOT_BOTH);
 
 export const listMessages = fields({
   queue: field.queue,

@@ -1,1 +1,2 @@
-export { type RunningServer, startServer } from './server.ts';
+export type { RunningServer } from './listener.ts';
+export { startServer } from './server.ts';

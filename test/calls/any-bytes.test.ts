@@ -78,6 +78,7 @@ const VALID = {
   'dlq/commit': { ...log, token: 't', position: 0, close: false },
   'dlq/redrive': { ...log, ...selection, to_queue: 'q', spread_ms: 1 },
   'dlq/delete': { ...log, positions: [1] },
+  'dlq/list-logs': { limit: 5 },
   'dlq/stats': log,
   'dlq/delete-reader': { ...log, reader: 'r' },
 };

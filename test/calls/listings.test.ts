@@ -33,6 +33,8 @@ onEachStack((openStack) => {
         page.map(({ queue }) => queue),
       );
     expect((await listed()).flat()).toEqual(names);
+    expect(await pages('queues', { queue: 'a::b' })).toMatchObject([[{ queue: 'a::b', ready: 1 }]]);
+    expect(await pages('queues', { queue: 'none' })).toEqual([[]]);
     expect(await listed('a')).toEqual([
       ['a', 'a:::c'],
       ['a::b', 'a::\u{1F600}'],

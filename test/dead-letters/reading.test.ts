@@ -6,6 +6,18 @@ import { onEachStack } from '../support/service.ts';
 onEachStack((openService) => {
   const open = async (configuration?) => withLog(await openService(), configuration);
 
+  test('list-logs pages by name through the logs that hold entries', async () => {
+    const { call, kill, dlq } = await open();
+    for (const [index, queue] of ['q', 'b::x', 'a'].entries()) await kill(index + 1, { queue });
+    await dlq('delete', { positions: [1] });
+    const { logs, cursor } = await call('dlq/list-logs', { limit: 2 });
+    expect(logs).toEqual([
+      { queue_prefix: 'a', entries: 3 },
+      { queue_prefix: 'b', entries: 2 },
+    ]);
+    expect(await call('dlq/list-logs', { cursor })).toEqual({ logs: [], cursor: null });
+  });
+
   test('an empty log reads as empty', async () => {
     const { dlq, stats } = await open();
     expect(await dlq('read')).toEqual({ entries: [], next: 0, done: true });

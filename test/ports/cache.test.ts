@@ -3,7 +3,14 @@ import { expect, test } from 'vitest';
 import { REMOVAL_GRACE_MS, replyBytes, STEP_LIMIT } from '#core';
 import { ack, appliedOf, claim, holdingIn, idsOf, key, many, scored } from '../support/caches.ts';
 import { CACHES, onEach } from '../support/engines.ts';
-import { AWKWARD_NAMES, AWKWARD_SCORES, AWKWARD_TEXT, NOW, recordOf, stateOf } from '../support/records.ts';
+import {
+  AWKWARD_NAMES,
+  AWKWARD_SCORES,
+  AWKWARD_TEXT,
+  NOW,
+  recordOf,
+  stateOf,
+} from '../support/records.ts';
 
 onEach(CACHES, (open) => {
   const holding = holdingIn(open);

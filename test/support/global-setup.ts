@@ -1,7 +1,7 @@
 /** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
 import { execFileSync } from 'node:child_process';
-import { findProgram, findPrometheus, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
+import { findChromium, findProgram, findPrometheus, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
 import {
   type Server,
   startCluster,
@@ -27,8 +27,8 @@ const OTHER_VERSIONS = {
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 
-/** Only ever the pinned versions. */
-const PROGRAMS = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'prometheus'];
+const PINNED = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto'];
+const UNPINNED = { prometheus: findPrometheus, chromium: findChromium };
 
 export default async function setup({ provide }) {
   execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
@@ -44,9 +44,9 @@ export default async function setup({ provide }) {
       skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
     }
   }
-  const programs = PROGRAMS.filter((name) => {
+  const programs = [...PINNED, ...Object.keys(UNPINNED)].filter((name) => {
     try {
-      return name === 'prometheus' ? findPrometheus() : findProgram(name, { exact: true });
+      return UNPINNED[name]?.() ?? findProgram(name, { exact: true });
     } catch (error) {
       skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
       return false;

@@ -84,3 +84,9 @@ export function findPrometheus(): { prometheus: string; promtool: string } {
   }
   return { prometheus, promtool };
 }
+
+export function findChromium(): string {
+  const found = ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
+  if (!found) throw new Error('chromium is not on PATH');
+  return found;
+}

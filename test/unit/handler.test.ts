@@ -145,6 +145,7 @@ test('every reply has exactly the fields of its schema', async () => {
   const { token } = await check('dlq/open', { ...log, reader: 'r' });
   await check('dlq/commit', { ...log, token });
   for (const name of ['read', 'stats']) await check(`dlq/${name}`, log);
+  await check('dlq/list-logs', {});
   for (const name of ['redrive', 'delete'])
     await check(`dlq/${name}`, { ...log, positions: [1, 2] });
   await check('dlq/delete-reader', { ...log, reader: 'r' });

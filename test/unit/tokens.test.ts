@@ -57,7 +57,7 @@ async function asTenant() {
   return { ...service, statusOf };
 }
 
-test.each(CALL_NAMES.filter((name) => name !== 'flush'))(
+test.each(CALL_NAMES.filter((name) => name !== 'flush' && name !== 'dlq/list-logs'))(
   '%s keeps a token to its prefixes',
   async (name) => {
     const { statusOf } = await asTenant();
@@ -114,4 +114,14 @@ test('a function behind IAM refuses a request that a token let in', () => {
     identity: { userArn: null },
   };
   expect(() => byIam({ requestContext })).toThrow('no IAM signature');
+});
+
+test('such a token lists no logs, and no queue of another prefix by its name', async () => {
+  const { statusOf } = await asTenant();
+  expect([
+    await statusOf('dlq/list-logs', {}),
+    await statusOf('list-queues', { queue: 'theirs' }),
+    await statusOf('list-queues', { queue_prefix: 'mine', queue: 'theirs' }),
+    await statusOf('list-queues', { queue: 'mine::a' }),
+  ]).toEqual([403, 403, 400, 200]);
 });

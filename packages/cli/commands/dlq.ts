@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { DeadLetter, DeadLetterFilter, ReplyOf } from '#client';
+import { deadLetterPages } from '#client/dead-letter-pages';
 import { causeSchema, LIMITS } from '#contract';
 import { Archive } from '../archive.ts';
 import { define, sessionOf } from '../session.ts';
@@ -162,18 +163,10 @@ async function redrive(
   await withProgress(async (report) => {
     if (given.length > 0)
       return tally(await deckard.dlq.redrive({ ...request, positions: given.map(Number) }));
-    // Stops at the present end of the log, or messages that die again would be redriven for ever.
     const { lastPosition } = await deckard.dlq.stats({ queuePrefix });
-    for (let after = 0; after < lastPosition; ) {
-      const page = await deckard.dlq.read({
-        queuePrefix,
-        ...filterOf(options),
-        after,
-        amount: LIMITS.batchItems,
-      });
-      const positions = page.entries
-        .map(({ position }) => position)
-        .filter((position) => position <= lastPosition);
+    const search = { queuePrefix, ...filterOf(options), amount: LIMITS.batchItems };
+    for await (const { entries } of deadLetterPages(deckard, search, lastPosition)) {
+      const positions = entries.map(({ position }) => position);
       tally(
         await deckard.dlq.redrive({
           queuePrefix,
@@ -182,7 +175,6 @@ async function redrive(
           spreadMs: options.spread,
         }),
       );
-      after = page.done ? lastPosition : page.next;
       report(summary());
     }
   }).catch((error: Error) => {

@@ -4,7 +4,10 @@ import { digestOf, parseToken, RIGHTS } from '#api';
 import { define, sessionOf } from '../session.ts';
 import { toJson } from '../terminal/output.ts';
 
+import * as values from '../values.ts';
+
 const TOKEN_BYTES = 32;
+const CONSOLE_PORT = 8090;
 
 export function serviceCommands(program: Command): void {
   define(
@@ -21,6 +24,25 @@ export function serviceCommands(program: Command): void {
         ...(port && { DECKARD_HTTP_PORT: port }),
         ...(host && { DECKARD_HTTP_HOST: host }),
       });
+    });
+
+  define(
+    program,
+    'console',
+    'Serve the web console on this machine, for the queue at DECKARD_URL',
+    'console --port 9000',
+  )
+    .option('--port <port>', '0 picks a free one', values.port, CONSOLE_PORT)
+    .action(async ({ port }: { port: number }, command: Command) => {
+      const { deckard, output } = sessionOf(command);
+      await deckard.info();
+      const { startConsoleProxy } = await import('#server/console-proxy');
+      const { url } = await startConsoleProxy(deckard, port).catch(
+        ({ code }: NodeJS.ErrnoException) => {
+          throw new Error(`cannot listen on port ${port} (${code}); choose another with --port`);
+        },
+      );
+      await output.result({ url }, `The console for ${deckard.url} is at ${url}`);
     });
 
   define(

@@ -1,3 +1,4 @@
+import pMap from 'p-map';
 import type { DeadLetter, Reply, Request } from '#contract';
 import { readRules } from '../dead-letters/amend.ts';
 import { isOpen } from '../dead-letters/readers.ts';
@@ -5,8 +6,34 @@ import { oldestAtMs, select, withContents } from '../dead-letters/select.ts';
 import { segmentsThrough, storedBytes, storedEntries } from '../model/ledger.ts';
 import { type Death, FOREVER_MS } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
+import { pageSize } from '../model/rules.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
+import { countAfterHelping } from '../recovery/rebuild.ts';
+import { nameIn, toCursor } from './cursors.ts';
+
+/** From each shard. */
+const MAX_LISTED_LOGS = 10_000;
+const CONCURRENT_LEDGERS = 50;
+
+export async function listLogs(
+  context: Context,
+  { limit, cursor }: Request<'dlq/list-logs'>,
+): Promise<Reply<'dlq/list-logs'>> {
+  const after = nameIn(cursor);
+  await countAfterHelping(context, null);
+  const found = (await context.cache.logPrefixes(MAX_LISTED_LOGS)).filter((name) => name > after);
+  const prefixes = found.sort().slice(0, pageSize(limit));
+  const ledgers = await pMap(prefixes, (prefix) => context.storage.ledgers.read(prefix), {
+    concurrency: CONCURRENT_LEDGERS,
+  });
+  return {
+    logs: ledgers
+      .map((ledger) => ({ queue_prefix: ledger.prefix, entries: storedEntries(ledger) }))
+      .filter(({ entries }) => entries > 0),
+    cursor: found.length > prefixes.length ? toCursor(prefixes.at(-1)) : null,
+  };
+}
 
 export async function readLog(
   context: Context,

@@ -2,7 +2,7 @@ import type { CallName, Reply, Request } from '#contract';
 import type { Context } from '../ports/context.ts';
 import { add } from './add.ts';
 import { commit, deleteLetters, deleteReader, openReader } from './dlq-consume.ts';
-import { logStats, readLog } from './dlq-inspect.ts';
+import { listLogs, logStats, readLog } from './dlq-inspect.ts';
 import { redrive } from './dlq-redrive.ts';
 import { count, getById } from './inspect.ts';
 import { extend, release } from './leases.ts';
@@ -54,6 +54,7 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   'dlq/commit': commit,
   'dlq/redrive': redrive,
   'dlq/delete': deleteLetters,
+  'dlq/list-logs': listLogs,
   'dlq/stats': logStats,
   'dlq/delete-reader': deleteReader,
 };

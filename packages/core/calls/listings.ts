@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { ApiError, LIMITS, type Message, type Reply, type Request } from '#contract';
+import { LIMITS, type Message, type Reply, type Request } from '#contract';
 import { chunksBySize, takeWhile, zip } from '../lists.ts';
 import { type Entry, FOREVER_MS, isExpired, type Phase } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
@@ -8,6 +8,7 @@ import type { Place } from '../ports/cache.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
+import { cursorName, fromCursor, nameIn, toCursor } from './cursors.ts';
 import { asOf } from './inspect.ts';
 
 const LISTED_PHASES = ['ready', 'leased', 'locked', 'dying'] as const;
@@ -15,33 +16,22 @@ const LISTED_PHASES = ['ready', 'leased', 'locked', 'dying'] as const;
 /** Only expired messages make a listing take more than one read for each phase. */
 const MAX_READS = 12;
 
-const name = z.string().check(z.regex(/^\P{Cc}+$/u));
-const queueCursor = z.tuple([name]);
 const messageCursor = z.tuple([
   z.enum(LISTED_PHASES),
   z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
-  name,
+  cursorName,
 ]);
-
-const toCursor = (...fields: unknown[]): string =>
-  Buffer.from(JSON.stringify(fields)).toString('base64url');
-
-function fromCursor<T>(schema: z.ZodMiniType<T>, cursor: string): T {
-  try {
-    return schema.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
-  } catch {
-    throw new ApiError('invalid_argument', 'cursor is not one that this call returned', 'cursor');
-  }
-}
 
 export async function listQueues(
   context: Context,
-  { queue_prefix, limit, cursor }: Request<'list-queues'>,
+  { queue_prefix, queue, limit, cursor }: Request<'list-queues'>,
 ): Promise<Reply<'list-queues'>> {
-  const [after] = cursor ? fromCursor(queueCursor, cursor) : [''];
+  const after = nameIn(cursor);
   const size = pageSize(limit);
-  await countAfterHelping(context, queue_prefix || null);
-  const found = await context.cache.queueNames(after, size + 1, queue_prefix || undefined);
+  await countAfterHelping(context, queue ?? (queue_prefix || null));
+  const found = queue
+    ? [queue]
+    : await context.cache.queueNames(after, size + 1, queue_prefix || undefined);
   const names = found.slice(0, size);
   const queues = zip(names, await context.cache.census(names))
     .map(([queue, census]) => ({ queue, ...census }))

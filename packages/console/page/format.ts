@@ -1,0 +1,29 @@
+import { formatDuration, parseDuration } from '#contract/durations';
+
+const NUMBER = new Intl.NumberFormat('en');
+const CLOCK = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'long' });
+
+export const grouped = (count: number): string => NUMBER.format(count);
+
+export const plural = (count: number, noun: string): string =>
+  `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const clockTime = (atMs: number): string => CLOCK.format(atMs);
+
+export function relative(atMs: number): string {
+  const seconds = Math.round((atMs - Date.now()) / 1000);
+  if (seconds === 0) return 'now';
+  const span = formatDuration(Math.abs(seconds) * 1000).replace(/(?<=[a-z])(?=\d)/, ' ');
+  return seconds > 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** Whether a score reads as epoch milliseconds between 2001 and 2286. */
+export const isTime = (score: number): boolean => score >= 1e12 && score < 1e13;
+
+/** Undefined for an empty field. */
+export function durationIn(text: string, label: string): number | undefined {
+  const ms = parseDuration(text.replaceAll(' ', ''));
+  if (ms === undefined && text.trim())
+    throw new Error(`${label} must be a duration such as 30s, 15m or 1h30m`);
+  return ms;
+}

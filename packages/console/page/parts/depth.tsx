@@ -1,0 +1,111 @@
+/** The counts by state, beside a live chart of their sum. */
+import type { VNode } from 'preact';
+import { grouped, relative } from '../format.ts';
+import { POLL_MS } from '../loading.ts';
+
+export interface Counts {
+  ready: number;
+  leased: number;
+  locked: number;
+  dead?: number;
+}
+
+interface Sample {
+  atMs: number;
+  depth: number;
+}
+
+const MEANINGS = {
+  ready: 'waiting for a worker',
+  leased: 'with a worker',
+  locked: 'waiting for a time',
+  dead: 'given up on',
+};
+
+const SHORTEST_SPAN_MS = 60_000;
+const LONGEST_SPAN_MS = 15 * 60_000;
+
+/** By subject, so that a chart goes on when its screen is come back to. */
+const histories = new Map<string, Sample[]>();
+
+export function recordDepth(subject: string, depth: number): Sample[] {
+  const atMs = Date.now();
+  const kept = histories.get(subject)?.filter((sample) => sample.atMs > atMs - LONGEST_SPAN_MS);
+  const samples = [...(kept ?? []), { atMs, depth }];
+  histories.set(subject, samples);
+  return samples;
+}
+
+export function Depth({
+  counts,
+  samples = [],
+  deadLabel = MEANINGS.dead,
+}: {
+  counts?: Counts;
+  samples?: Sample[];
+  deadLabel?: string;
+}): VNode {
+  return (
+    <section class="depth" aria-label="Depth">
+      <dl>
+        {Object.entries({ ...MEANINGS, dead: deadLabel }).map(([state, meaning]) => {
+          const count = counts?.[state as keyof Counts];
+          return (
+            <div key={state} class={`card ${state}`}>
+              <dt>{state}</dt>
+              <dd>{count === undefined ? '–' : grouped(count)}</dd>
+              <dd class="faint">{meaning}</dd>
+            </div>
+          );
+        })}
+      </dl>
+      <Chart samples={samples} />
+    </section>
+  );
+}
+
+/** The next of 1, 2, 5, 10, 20 and so on. */
+function roundUp(value: number): number {
+  const unit = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+  return unit * ([1, 2, 5].find((step) => step * unit >= value) ?? 10);
+}
+
+function Chart({ samples }: { samples: Sample[] }): VNode {
+  const { atMs: endMs, depth } = samples.at(-1) ?? { atMs: Date.now(), depth: 0 };
+  const startMs = Math.min(samples[0]?.atMs ?? endMs, endMs - SHORTEST_SPAN_MS);
+  const top = roundUp(Math.max(...samples.map((sample) => sample.depth), 1));
+  const steps = samples.map((sample, index) => {
+    const point = `${(100 * (sample.atMs - startMs)) / (endMs - startMs)} ${100 - (100 * sample.depth) / top}`;
+    // No line crosses a time in which nothing was measured.
+    const follows = sample.atMs - (samples[index - 1]?.atMs ?? 0) < 4 * POLL_MS;
+    return follows ? `L${point}` : `M${point}h0`;
+  });
+  return (
+    <figure class="card">
+      <figcaption>
+        Depth <strong>{samples.length > 0 && grouped(depth)}</strong>{' '}
+        <span class="faint">measured while this page is on view</span>
+      </figcaption>
+      <div class="axis y">
+        <span>{grouped(top)}</span>
+        <span>0</span>
+      </div>
+      <svg
+        viewBox="0 0 100 100"
+        preserveAspectRatio="none"
+        role="img"
+        aria-label="Messages over time"
+      >
+        <path class="grid" d="M0 0h100M0 50h100M0 100h100" />
+        <path class="line" d={steps.join('')} />
+        {samples.length > 0 && (
+          <path class="line latest" d={`M100 ${100 - (100 * depth) / top}h0`} />
+        )}
+      </svg>
+      <div class="axis x">
+        <span>{relative(startMs)}</span>
+        <span>{relative(endMs)}</span>
+      </div>
+    </figure>
+  );
+}

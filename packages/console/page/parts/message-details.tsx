@@ -1,0 +1,57 @@
+import type { ComponentChildren, VNode } from 'preact';
+import type { Message } from '#client';
+import { grouped } from '../format.ts';
+import { linkTo } from '../route.ts';
+import { Badge, Score, Text, Time } from './text.tsx';
+
+export type Facts = Record<string, ComponentChildren>;
+
+export function StateBadge({ message: { state, dueAtMs } }: { message: Message }): VNode {
+  return <Badge kind={state}>{state === 'locked' && dueAtMs === null ? 'parked' : state}</Badge>;
+}
+
+const block = (text: string): ComponentChildren =>
+  text && (
+    <pre>
+      <Text>{text}</Text>
+    </pre>
+  );
+
+const json = (value: object): ComponentChildren =>
+  Object.keys(value).length > 0 && block(JSON.stringify(value, null, 2));
+
+/** Every field that is set, after the `facts` given. */
+export function MessageDetails({ message, facts }: { message: Message; facts: Facts }): VNode {
+  const { queue, score, expiresAtMs, diagnostics } = message;
+  const all: Facts = {
+    Queue: (
+      <a href={linkTo('queue', { name: queue })}>
+        <Text>{queue}</Text>
+      </a>
+    ),
+    ...facts,
+    Score: <Score score={score} inFull />,
+    Expires: expiresAtMs && <Time atMs={expiresAtMs} inFull />,
+    Attempts: `${grouped(message.attempt)} since the last ack`,
+    Acks: `${grouped(diagnostics.acks)}, of which ${grouped(diagnostics.consecutiveAcks)} in a row`,
+    Nacks: `${grouped(diagnostics.nacks)}, of which ${grouped(diagnostics.consecutiveNacks)} in a row`,
+    Description: block(message.description),
+    Breakpoint: block(message.breakpoint),
+    Payload: json(message.payload),
+    'String payload': block(message.stringPayload),
+    Metadata: json(message.metadata),
+  };
+  return (
+    <dl class="facts">
+      {Object.entries(all).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}

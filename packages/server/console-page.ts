@@ -1,0 +1,45 @@
+import type { IncomingMessage } from 'node:http';
+import { type GatewayResult, textReply } from '#api';
+
+const TYPES: Record<string, string> = {
+  '/': 'text/html',
+  '/console.css': 'text/css',
+  '/console.js': 'text/javascript',
+  '/icon.svg': 'image/svg+xml',
+  '/target': 'text/plain',
+};
+
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join('; ');
+
+let files: Promise<Record<string, string>> | undefined;
+
+/** Undefined if the request is not for one of the console's files. They hold no data, so anyone may have them. */
+export function consolePage(
+  { method, url = '' }: IncomingMessage,
+  target: string,
+): Promise<GatewayResult> | undefined {
+  const [path = ''] = url.split('?', 1);
+  if ((method !== 'GET' && method !== 'HEAD') || !Object.hasOwn(TYPES, path)) return undefined;
+  files ??= import('#console').then(({ consoleFiles }) => consoleFiles());
+  return files.then((texts) => {
+    const reply = textReply(texts[path] ?? target, `${TYPES[path]}; charset=utf-8`);
+    Object.assign(reply.headers, {
+      'content-security-policy': POLICY,
+      'cross-origin-opener-policy': 'same-origin',
+      'cross-origin-resource-policy': 'same-origin',
+      'referrer-policy': 'same-origin',
+    });
+    return reply;
+  });
+}

@@ -1,0 +1,53 @@
+/** Serves the console for a queue that is elsewhere, and makes the page's calls with this process's credentials. */
+import {
+  bodyOf,
+  errorReply,
+  type GatewayEvent,
+  type GatewayResult,
+  jsonReply,
+  methodOf,
+} from '#api';
+import { type Deckard, DeckardError } from '#client';
+import { toSnakeCase } from '#client/camel-case';
+import { ApiError, type CallName, ERROR_STATUS, type ErrorCode, parseRequest } from '#contract';
+import { listen, type RunningServer } from './listener.ts';
+
+/** All that the page calls. */
+const FORWARDED: CallName[] = [
+  'add',
+  'count',
+  'remove',
+  'get-by-id',
+  'list-queues',
+  'list-messages',
+  'purge',
+  'edit-queue',
+  'get-queue',
+  'dlq/read',
+  'dlq/redrive',
+  'dlq/delete',
+  'dlq/list-logs',
+  'dlq/stats',
+  'dlq/delete-reader',
+];
+
+export function startConsoleProxy(deckard: Deckard, port: number): Promise<RunningServer> {
+  return listen('127.0.0.1', port, (event) => forward(deckard, event), deckard.url);
+}
+
+async function forward(deckard: Deckard, event: GatewayEvent): Promise<GatewayResult> {
+  const name = FORWARDED.find((each) => event.rawPath === `/v1/${each}`);
+  if (!name || methodOf(event) !== 'POST')
+    throw new ApiError('unknown_route', 'the console makes no such call');
+  const request = parseRequest(name, bodyOf(event));
+  try {
+    // The page's own client retries.
+    return jsonReply(
+      toSnakeCase(await deckard.call(name, request as never, { retries: 0 })) as object,
+    );
+  } catch (error) {
+    if (!(error instanceof DeckardError)) throw error;
+    const code = (error.code in ERROR_STATUS ? error.code : 'internal') as ErrorCode;
+    return errorReply(new ApiError(code, error.message.replace(`${name}: `, ''), error.field));
+  }
+}

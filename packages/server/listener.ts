@@ -1,0 +1,63 @@
+/** An HTTP server that shows the console, and hands every other request to a handler as an event. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type ApiHandler, errorReply } from '#api';
+import { ApiError } from '#contract';
+import { refuseForeign } from './browser-guard.ts';
+import { consolePage } from './console-page.ts';
+import { respond, toEvent } from './gateway.ts';
+
+export interface RunningServer {
+  url: string;
+  /** Lets the work under way finish. */
+  stop(): Promise<void>;
+}
+
+/** How long a stop waits for a client that is slow to send or to read. */
+const STOP_GRACE_MS = 8000;
+
+/** Longer than clients keep an idle connection, so that they are the ones to close it. */
+const KEEP_ALIVE_MS = 65_000;
+
+/** `target` is the address that the console shows, if the queue is not here. */
+export async function listen(
+  host: string,
+  port: number,
+  handler: ApiHandler,
+  target = '',
+): Promise<RunningServer> {
+  let isStopping = false;
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    try {
+      refuseForeign(request.headers, host);
+      // A pull stops waiting once its client has gone, or the server is stopping.
+      const getRemainingTimeInMillis = (): number =>
+        isStopping || response.destroyed ? 0 : Infinity;
+      const result = await (consolePage(request, target) ??
+        handler(await toEvent(request), { getRemainingTimeInMillis }));
+      if (isStopping) response.setHeader('connection', 'close');
+      respond(response, result);
+    } catch (error) {
+      // Anything else means that the client has gone.
+      if (!(error instanceof ApiError)) return void response.destroy();
+      response.setHeader('x-request-id', randomUUID());
+      respond(response, errorReply(error));
+    }
+  }
+
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, serve).listen(port, host);
+  await once(server, 'listening');
+  const hostInUrl = host.includes(':') ? `[${host}]` : host;
+  return {
+    url: `http://${hostInUrl}:${(server.address() as AddressInfo).port}`,
+    async stop() {
+      isStopping = true;
+      const cutOff = setTimeout(() => server.closeAllConnections(), STOP_GRACE_MS);
+      await new Promise((resolve) => server.close(resolve));
+      clearTimeout(cutOff);
+    },
+  };
+}

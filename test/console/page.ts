@@ -1,0 +1,82 @@
+/** The console in Chromium, over a test queue. Every test also checks that users' text stayed text. */
+import type { Browser } from 'playwright-core';
+import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
+import { startTestQueue } from '#server/testing';
+import { launchChromium } from '../support/browser.ts';
+
+export const MARKUP = `<img src=x onerror=alert(1)><b>"'&amp;#?%`;
+
+const hasChromium = inject('programs').includes('chromium');
+export const inChromium = test.skipIf(!hasChromium);
+
+let browser: Browser;
+beforeAll(async () => {
+  if (hasChromium) browser = await launchChromium();
+});
+afterAll(() => browser?.close());
+
+export async function openPage(url: string) {
+  const context = await browser.newContext({ timezoneId: 'Asia/Kolkata' });
+  const page = await context.newPage();
+  page.setDefaultTimeout(60_000);
+  const faults = [];
+  const calls = [];
+  page.on('pageerror', ({ message }) => faults.push(message));
+  page.on('dialog', () => faults.push('a script ran'));
+  page.on(
+    'console',
+    (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()),
+  );
+  page.on('request', (request) => calls.push(request));
+  onTestFinished(async () => {
+    const planted = await page.locator('main img, main b').count();
+    await context.close();
+    expect([faults, planted]).toEqual([[], 0]);
+  });
+  const dialog = page.getByRole('dialog').last();
+  const press = (name: string, within = page) =>
+    within.getByRole('button', { name, exact: true }).click();
+  return {
+    page,
+    calls,
+    dialog,
+    press,
+    visit: (screen = '', params = {}) =>
+      page.goto(`${url}/#/${screen}?${new URLSearchParams(params)}`),
+    follow: (name: string) => page.getByRole('link', { name, exact: true }).first().click(),
+    async confirm(button: string, verb = button, within = page) {
+      await press(button, within);
+      await press(verb, dialog);
+    },
+    sees: (text: string | RegExp, within = page.locator('body')) =>
+      expect.poll(() => within.innerText()).toMatch(text),
+    /** Polls the cells of a table's body. */
+    rows: (name: string) =>
+      expect.poll(async () => {
+        const rows = await page
+          .getByRole('table', { name, exact: true })
+          .locator('tbody tr')
+          .allInnerTexts();
+        return rows.map((row) => row.split('\t').map((cell) => cell.trim()));
+      }),
+  };
+}
+
+export async function openQueue() {
+  const queue = await startTestQueue();
+  onTestFinished(queue.stop);
+  const { deckard } = queue;
+  async function kill(name: string, reason: string, ids: string[]) {
+    await deckard.add(ids.map((id) => ({ queue: name, id, score: -1, payload: { note: MARKUP } })));
+    await deckard.pull({ queue: name, amount: ids.length });
+    await deckard.nackBatch({
+      messages: ids.map((id) => ({ queue: name, id, reason, deadLetter: true })),
+    });
+  }
+  return { ...queue, kill };
+}
+
+export async function openConsole() {
+  const queue = await openQueue();
+  return { ...queue, ...(await openPage(queue.url)) };
+}

@@ -1,0 +1,99 @@
+/** Who gets the page, and with whose credentials it works. */
+import { once } from 'node:events';
+import { createServer, get } from 'node:http';
+import { expect, onTestFinished, test } from 'vitest';
+import { Deckard } from '#client';
+import { startConsoleProxy } from '#server/console-proxy';
+import { startLocalServer } from '../support/local-server.ts';
+import { Process } from '../support/processes.ts';
+import { inChromium, openPage, openQueue } from './page.ts';
+
+const TOKEN = 'a-token-that-the-browser-never-gets';
+
+inChromium(
+  'behind a token the page says what to do, and the command then does it without showing the token',
+  async () => {
+    const server = await startLocalServer({ DECKARD_AUTH_TOKEN: TOKEN });
+    onTestFinished(server.remove);
+    await new Deckard({ url: server.url, token: TOKEN }).add([
+      { queue: 'q', id: 'a', payload: { a_b: { cD: 1 } } },
+    ]);
+    const direct = await openPage(server.url);
+    await direct.visit();
+    await direct.sees('run "deckard console"');
+
+    const command = new Process(
+      [process.execPath, 'dist/cli/index.mjs', 'console', '--port', '0'],
+      /is at (\S+)\n/,
+      { DECKARD_URL: server.url, DECKARD_TOKEN: TOKEN },
+    );
+    onTestFinished(() => command.stop());
+    const [, url] = await command.start();
+    const { visit, sees, press, dialog, page, calls } = await openPage(url);
+    await visit('queue', { name: 'q', id: 'a' });
+    await sees(/"a_b": \{\s+"cD": 1/);
+    await sees(server.url);
+    await press('Close', dialog);
+    await press('Pause');
+    await sees('this queue is paused');
+    expect(
+      calls.filter(
+        (call) => !call.url().startsWith(url) || JSON.stringify(call.headers()).includes(TOKEN),
+      ),
+    ).toEqual([]);
+    expect(await page.content()).not.toContain(TOKEN);
+
+    await server.remove();
+    await sees('Check that the server');
+  },
+);
+
+test('for IAM it signs each call, and passes on only those that the page makes', async () => {
+  const signatures = [];
+  const deckard = new Deckard({
+    region: 'us-east-1',
+    credentials: { accessKeyId: 'id', secretAccessKey: 'secret' },
+    fetch: async (_, { headers }) =>
+      signatures.push(headers.authorization) && Response.json({ count: 3 }),
+  });
+  const { url, stop } = await startConsoleProxy(deckard, 0);
+  onTestFinished(stop);
+  const post = (name: string) => fetch(`${url}/v1/${name}`, { method: 'POST' });
+  expect(await (await post('count')).json()).toEqual({ count: 3 });
+  expect([(await post('flush')).status, (await fetch(`${url}/v1/count`)).status]).toEqual([
+    404, 404,
+  ]);
+  expect(signatures).toEqual([expect.stringMatching(/^AWS4-HMAC-SHA256 Credential=id/)]);
+
+  const [rebound] = await once(get(url, { headers: { host: 'other.example' } }), 'response');
+  expect(rebound.resume().statusCode).toBe(403);
+});
+
+inChromium('another site can neither post to it nor frame it', async () => {
+  const { deckard } = await openQueue();
+  await deckard.add([{ queue: 'q', id: 'a' }]);
+  const { url, stop } = await startConsoleProxy(deckard, 0);
+  const other = createServer((_, response) =>
+    response.setHeader('content-type', 'text/html').end('<body>'),
+  ).listen(0, '127.0.0.1');
+  await once(other, 'listening');
+  onTestFinished(() => stop().then(() => other.close()));
+  const { page, visit } = await openPage(`http://127.0.0.1:${other.address().port}`);
+  await visit();
+  page.removeAllListeners('console');
+  await page.evaluate(async (target) => {
+    for (const referrerPolicy of ['origin', 'no-referrer'])
+      await fetch(`${target}/v1/purge`, {
+        method: 'POST',
+        mode: 'no-cors',
+        referrerPolicy,
+        body: '{"queue": "q"}',
+      }).catch(() => {});
+    const frame = Object.assign(document.createElement('iframe'), { src: target });
+    await new Promise((loaded) =>
+      document.body.appendChild(frame).addEventListener('load', loaded),
+    );
+  }, url);
+  expect(await deckard.count()).toEqual({ count: 1 });
+  expect(page.frames().map((frame) => frame.url())).not.toContain(`${url}/`);
+});
