@@ -10,7 +10,7 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 /** ioredis and mongodb are CommonJS, and `require` Node's own modules. */
 const REQUIRE =
-  "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);";
+  "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);";
 
 /** The paths of the files under a folder, without the extension. */
 function filesIn(folder: string, extension: string): string[] {

@@ -4,6 +4,9 @@
 const VERBATIM = ['payload', 'metadata', 'human_readable_payload'] as const;
 type Verbatim = (typeof VERBATIM)[number];
 
+/** Far more than the API has. */
+const MAX_KNOWN_NAMES = 1000;
+
 type CamelName<Name> = Name extends `${infer Head}_${infer Tail}`
   ? `${Head}${Capitalize<CamelName<Tail>>}`
   : Name;
@@ -14,24 +17,34 @@ export type Camel<T> = T extends (infer Item)[]
     ? { [Name in keyof T as CamelName<Name>]: Name extends Verbatim ? T[Name] : Camel<T[Name]> }
     : T;
 
-function renamed(value: unknown, rename: (name: string) => string): unknown {
-  if (Array.isArray(value)) return value.map((item) => renamed(item, rename));
-  if (typeof value !== 'object' || value === null) return value;
-  const result: Record<string, unknown> = {};
-  for (const [name, inner] of Object.entries(value)) {
+/** Makes a function that copies a value with each name changed. */
+function renaming(rename: (name: string) => string): (value: unknown) => unknown {
+  const known = new Map<string, { other: string; isVerbatim: boolean }>();
+
+  function lookUp(name: string): { other: string; isVerbatim: boolean } {
     const other = rename(name);
-    const isVerbatim = VERBATIM.some((each) => each === name || each === other);
-    result[other] = isVerbatim ? inner : renamed(inner, rename);
+    const found = { other, isVerbatim: VERBATIM.some((each) => each === name || each === other) };
+    if (known.size < MAX_KNOWN_NAMES) known.set(name, found);
+    return found;
   }
-  return result;
+
+  return function renamed(value: unknown): unknown {
+    if (typeof value !== 'object' || value === null) return value;
+    if (Array.isArray(value)) return value.map(renamed);
+    const result: Record<string, unknown> = {};
+    for (const name in value) {
+      const { other, isVerbatim } = known.get(name) ?? lookUp(name);
+      const inner = (value as Record<string, unknown>)[name];
+      result[other] = isVerbatim ? inner : renamed(inner);
+    }
+    return result;
+  };
 }
 
-export function toCamelCase<T>(value: T): Camel<T> {
-  return renamed(value, (name) =>
-    name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase()),
-  ) as Camel<T>;
-}
+export const toCamelCase = renaming((name) =>
+  name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase()),
+) as <T>(value: T) => Camel<T>;
 
-export function toSnakeCase(value: unknown): unknown {
-  return renamed(value, (name) => name.replace(/[A-Z]/g, (initial) => `_${initial.toLowerCase()}`));
-}
+export const toSnakeCase = renaming((name) =>
+  name.replace(/[A-Z]/g, (initial) => `_${initial.toLowerCase()}`),
+);

@@ -27,7 +27,7 @@ export interface ConnectionOptions {
   timeoutMs?: number;
   /** Further tries of a call that is safe to repeat. Default 3. */
   retries?: number;
-  /** In place of the global one: for a proxy or a client certificate. */
+  /** In place of `node:http`: for a proxy, a client certificate or another runtime. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
@@ -37,9 +37,24 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+export type Send = (
+  url: string,
+  init: { method: string; headers: Record<string, string>; body?: string; signal: AbortSignal },
+) => Promise<[status: number, text: string]>;
+
+async function senderFor(fetch: ConnectionOptions['fetch']): Promise<Send> {
+  if (!fetch) return (await import('./http.ts')).sendByNode;
+  return async (url, init) => {
+    // A redirect would turn a POST into a GET.
+    const response = await fetch(url, { ...init, redirect: 'manual' });
+    return [response.status, await response.text()];
+  };
+}
+
 export class Connection {
   readonly url: string;
   readonly #options: ConnectionOptions & typeof DEFAULTS;
+  #sender: Promise<Send> | undefined;
   #sign: Promise<Sign> | undefined;
   #hasSigned = false;
 
@@ -48,7 +63,7 @@ export class Connection {
       url = fromEnvironment('DECKARD_URL') ?? LOCAL_SERVER,
       token = fromEnvironment('DECKARD_TOKEN'),
     } = options;
-    // fetch would quote a password in the URL, or a token like this, in its own error.
+    // An HTTP client would quote a password in the URL, or a token like this, in its own error.
     if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
       const message = `url, or DECKARD_URL, must be an address such as ${LOCAL_SERVER}`;
       throw new DeckardError('invalid_argument', message, { field: 'url' });
@@ -107,7 +122,8 @@ export class Connection {
     request: Unsigned,
     { signal, timeoutMs = this.#options.timeoutMs }: CallOptions,
   ): Promise<[status: number, text: string]> {
-    const { fetch: send = fetch } = this.#options;
+    this.#sender ??= senderFor(this.#options.fetch);
+    const send = await this.#sender;
     signal?.throwIfAborted();
     // Not AbortSignal.any, which on Node 20 leaves a little behind on `signal` for every call.
     const attempt = new AbortController();
@@ -118,15 +134,7 @@ export class Connection {
       const { url, method, body } = request;
       const credentials = await unlessAborted(this.#credentialsFor(request), attempt.signal);
       const headers = { 'content-type': 'application/json', ...credentials };
-      // A redirect would turn a POST into a GET.
-      const response = await send(url, {
-        method,
-        body,
-        headers,
-        redirect: 'manual',
-        signal: attempt.signal,
-      });
-      return [response.status, await response.text()];
+      return await send(url, { method, body, headers, signal: attempt.signal });
     } catch (cause) {
       signal?.throwIfAborted();
       if (cause instanceof DeckardError) throw cause;

@@ -45,7 +45,8 @@ const IS_SAFE: Record<CallName | 'info', boolean | ((request: object) => boolean
 
 export function mayRetry(name: CallName | 'info', request: object, error: unknown): boolean {
   if (!hasCode(error, 'unavailable')) return false;
-  const refusal = (error.cause as { cause?: { code?: string } } | undefined)?.cause?.code;
+  const cause = error.cause as { code?: string; cause?: { code?: string } } | undefined;
+  const refusal = cause?.code ?? cause?.cause?.code;
   const neverArrived = error.status === 429 || refusal === 'ECONNREFUSED';
   const rule = IS_SAFE[name];
   return neverArrived || (typeof rule === 'function' ? rule(request) : rule);

@@ -1,5 +1,6 @@
 import type * as z from 'zod/mini';
 import { CALLS, type CallName, type Request } from './calls.ts';
+import { compiled } from './compiled.ts';
 import { ApiError } from './errors.ts';
 import { findRoundedPayload } from './rounded-numbers.ts';
 
@@ -12,11 +13,16 @@ const TYPE_NAMES: Record<string, string> = {
   string: 'a string',
 };
 
+/** A shorter body is not worth compiling a schema for. */
+const BATCH_CHARACTERS = 1000;
+
 /** Reads a request body into its canonical form, or throws the ApiError for its first fault. */
 export function parseRequest<Name extends CallName>(name: Name, body: string): Request<Name> {
   // Also drops a byte-order mark, which JavaScript counts as white space.
   const text = body.trimStart() || '{}';
-  const result = CALLS[name].request.safeParse(parseJson(text), { error: explainType });
+  const { request }: { request: z.ZodMiniType } = CALLS[name];
+  const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
+  const result = schema.safeParse(parseJson(text), { error: explainType });
   if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
   if (name === 'add') refuseRoundedPayloads(text, result.data as Request<'add'>);
   return result.data as Request<Name>;

@@ -17,3 +17,4 @@ export type * from './ports/dead-letters.ts';
 export * from './ports/errors.ts';
 export type * from './ports/observers.ts';
 export type * from './ports/storage.ts';
+export { within } from './timeout.ts';

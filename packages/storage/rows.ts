@@ -1,6 +1,7 @@
 /** The stored form of messages and settings, which DynamoDB and MongoDB share. */
 import * as z from 'zod/mini';
 import { type Configuration, causeSchema, configurationSchema, LIMITS, UNSET } from '#contract';
+import { compiled } from '#contract/compiled';
 import {
   type Addition,
   CONTENT_FIELDS,
@@ -109,7 +110,7 @@ export function stateColumns(state: State): { stamp: string; state: string } {
 
 /** What only the add that creates a message writes. */
 export function creationColumns({ queue, id, generation, state }: Omit<Addition, 'content'>): Row {
-  return { v: FORMAT_VERSION, queue, id, generation, ...stateColumns(state) };
+  return Object.assign({ v: FORMAT_VERSION, queue, id, generation }, stateColumns(state));
 }
 
 /** What every add writes, besides its content and counters. */
@@ -138,14 +139,20 @@ export function contentBytes(content: Content): number {
   return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
 }
 
-export function createdRecord({
-  content,
-  schedule,
-  onlyIfNew: _,
-  ...addition
-}: Addition): MessageRecord {
+export function createdRecord(addition: Addition): MessageRecord {
+  const { queue, id, generation, addedAtMs, expiresAtMs, content, schedule, state } = addition;
   const reschedule = schedule ? { ...schedule, count: 1 } : null;
-  return { ...addition, revision: 1, contentBytes: contentBytes(content), reschedule };
+  return {
+    queue,
+    id,
+    generation,
+    revision: 1,
+    addedAtMs,
+    expiresAtMs,
+    contentBytes: contentBytes(content),
+    reschedule,
+    state,
+  };
 }
 
 export function unreadable(row: Row, location: string, reason: string): UnreadableRecord {
@@ -162,15 +169,20 @@ export function parseRow<T>(
   if (row.v !== FORMAT_VERSION) {
     return unreadable(row, location, `its format version is not ${FORMAT_VERSION}`);
   }
-  const { data, error } = schema.safeParse(row);
+  const { data, error } = compiled(schema).safeParse(row);
   return data ?? unreadable(row, location, `${error?.issues[0]?.path.join('.')} is damaged`);
 }
 
 function parseState(text: string): State | undefined {
   try {
-    const [version, trail, lease, settledAs, score, lockedUntilMs, attempt, ...rest] =
-      stateTuple.parse(JSON.parse(text));
     const [
+      version,
+      trail,
+      lease,
+      settledAs,
+      score,
+      lockedUntilMs,
+      attempt,
       acks,
       nacks,
       consecutiveAcks,
@@ -179,9 +191,8 @@ function parseState(text: string): State | undefined {
       rescheduled,
       usedAtMs,
       died,
-    ] = rest;
+    ] = compiled(stateTuple).parse(JSON.parse(text));
     const death = died ? { cause: died[0], reason: died[1] } : null;
-    const counters = { attempt, acks, nacks, consecutiveAcks, consecutiveNacks };
     return {
       version,
       trail,
@@ -189,10 +200,14 @@ function parseState(text: string): State | undefined {
       settledAs,
       score,
       lockedUntilMs,
-      ...counters,
+      attempt,
+      acks,
+      nacks,
+      consecutiveAcks,
+      consecutiveNacks,
       breakpoint,
-      rescheduled,
       usedAtMs,
+      rescheduled,
       death,
     };
   } catch {

@@ -11,7 +11,7 @@ import { W3CTraceContextPropagator } from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-grpc';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import pTimeout from 'p-timeout';
+import { within } from '#core';
 import { definedIn, type Span, type Tracing } from './spans.ts';
 
 /** The longest that a collector which is down may hold up a reply, or a stop. */
@@ -32,8 +32,8 @@ export function otlpTracing(): Tracing {
       const caller = propagator.extract(ROOT_CONTEXT, undefined, getter);
       return startSpan(tracer, name, header ? SpanKind.SERVER : SpanKind.INTERNAL, caller);
     },
-    flush: () => pTimeout(provider.forceFlush(), { milliseconds: FLUSH_TIMEOUT_MS }),
-    close: () => pTimeout(provider.shutdown(), { milliseconds: FLUSH_TIMEOUT_MS }),
+    flush: () => within(FLUSH_TIMEOUT_MS, provider.forceFlush()),
+    close: () => within(FLUSH_TIMEOUT_MS, provider.shutdown()),
   };
 }
 

@@ -36,6 +36,7 @@ import {
   encodeSettings,
   encodeSettle,
   line,
+  linesOf,
   optionalText,
   receiptText,
 } from './codec.ts';
@@ -247,19 +248,19 @@ export class RedisCache implements Cache {
     keys: T[],
     encode: (item: T) => string,
   ): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
-    const items = keys.map((key) => ({ queue: key.queue, line: line(key.id, encode(key)) }));
+    const items = keys.map((key) => ({ queue: key.queue, line: `${key.id}\t${encode(key)}` }));
     const { headers, lines } = await this.#shards.onItems(name, parameters, items);
     return {
-      outcomes: zip(keys, lines).map(([key, reply]) => ({
-        applied: reply.startsWith('1'),
-        entry: reply.length > 1 ? decodeEntry(key, reply.slice(1)) : undefined,
+      outcomes: zip(keys, lines).map(([{ queue, id }, reply]) => ({
+        applied: reply[0] === '1',
+        entry: reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined,
       })),
       recovered: headers.every((recovered) => recovered === '1'),
     };
   }
 
   async #entries(name: ScriptName, queue: string, parameters = ''): Promise<Entry[]> {
-    const [, ...lines] = await this.#shards.onQueue(name, queue, parameters);
-    return decodeEntries(queue, lines);
+    const [, body] = await this.#shards.onQueue(name, queue, parameters);
+    return decodeEntries(queue, linesOf(body));
   }
 }

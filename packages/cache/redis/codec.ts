@@ -3,7 +3,6 @@ import { PREFIX_ONLY, SETTING_NAMES } from '#contract';
 import type {
   Death,
   Entry,
-  MessageKey,
   MessageRecord,
   Phase,
   Reschedule,
@@ -17,7 +16,7 @@ export const line = (...fields: (string | number)[]): string => fields.join('\t'
 
 /** JSON keeps tabs and newlines out of users' text, and carries lone surrogates through UTF-8. */
 export const optionalText = (text: string | null): string =>
-  text === null ? '' : JSON.stringify(text);
+  text === null ? '' : text === '' ? '""' : JSON.stringify(text);
 
 /** A true receipt passes unchanged. Anything else only has to stay in its field, and not match. */
 export const receiptText = (receipt: string | null): string =>
@@ -87,43 +86,47 @@ export function encodeRecord(record: MessageRecord): string {
     reschedule ? `${reschedule.count} ${reschedule.score} ${reschedule.lockedUntilMs}` : '',
     state.rescheduled,
     state.death ? JSON.stringify([state.death.cause, state.death.reason]) : '',
-    JSON.stringify(state.breakpoint),
+    optionalText(state.breakpoint),
   );
 }
 
-export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
-  const fields = encoded.split('\t');
-  let position = 0;
-  const text = (): string => fields[position++] as string;
-  const number = (): number => Number(text());
+/** The lines of what `reply_of` in call.lua writes. */
+export const linesOf = (text = ''): string[] => (text === '' ? [] : text.split('\n'));
+
+type Texts<Count, List extends string[] = []> = List['length'] extends Count
+  ? List
+  : Texts<Count, [...List, string]>;
+
+export function decodeEntry(queue: string, id: string, encoded: string): Entry {
+  const fields = encoded.split('\t') as Texts<25>;
   return {
     queue,
     id,
-    generation: text(),
-    revision: number(),
-    addedAtMs: number(),
-    expiresAtMs: number() || null,
-    contentBytes: number(),
-    reschedule: decodeReschedule(fields.at(-4) as string),
+    generation: fields[0],
+    revision: Number(fields[1]),
+    addedAtMs: Number(fields[2]),
+    expiresAtMs: Number(fields[3]) || null,
+    contentBytes: Number(fields[4]),
+    reschedule: decodeReschedule(fields[21]),
     state: {
-      version: number(),
-      trail: text(),
-      lease: text(),
-      settledAs: text() as State['settledAs'],
-      score: number(),
-      lockedUntilMs: number(),
-      attempt: number(),
-      acks: number(),
-      nacks: number(),
-      consecutiveAcks: number(),
-      consecutiveNacks: number(),
-      usedAtMs: Number(fields.at(-5)),
-      rescheduled: Number(fields.at(-3)),
-      death: decodeDeath(fields.at(-2) as string),
-      breakpoint: JSON.parse(fields.at(-1) as string),
+      version: Number(fields[5]),
+      trail: fields[6],
+      lease: fields[7],
+      settledAs: fields[8] as State['settledAs'],
+      score: Number(fields[9]),
+      lockedUntilMs: Number(fields[10]),
+      attempt: Number(fields[11]),
+      acks: Number(fields[12]),
+      nacks: Number(fields[13]),
+      consecutiveAcks: Number(fields[14]),
+      consecutiveNacks: Number(fields[15]),
+      usedAtMs: Number(fields[20]),
+      rescheduled: Number(fields[22]),
+      death: decodeDeath(fields[23]),
+      breakpoint: fields[24] === '""' ? '' : JSON.parse(fields[24]),
     },
-    phase: text() as Phase,
-    dueAtMs: number(),
+    phase: fields[16] as Phase,
+    dueAtMs: Number(fields[17]),
   };
 }
 
@@ -131,6 +134,6 @@ export function decodeEntry({ queue, id }: MessageKey, encoded: string): Entry {
 export function decodeEntries(queue: string, lines: string[]): Entry[] {
   return lines.map((withId) => {
     const end = withId.indexOf('\t');
-    return decodeEntry({ queue, id: withId.slice(0, end) }, withId.slice(end + 1));
+    return decodeEntry(queue, withId.slice(0, end), withId.slice(end + 1));
   });
 }

@@ -10,7 +10,7 @@ import {
   type TurnRequest,
   type Turns,
 } from '#core';
-import { decodeEntry, line } from './codec.ts';
+import { decodeEntry, line, linesOf } from './codec.ts';
 import type { Shards } from './shards.ts';
 
 function outlookOf([recovered, nowMs, nextDueAtMs]: string[]): Outlook {
@@ -54,7 +54,7 @@ export async function lease(shards: Shards, request: LeaseRequest): Promise<Leas
     rounds,
     Number(request.countsIfEmpty),
   );
-  const [header = '', ...lines] = await shards.run(
+  const [header = '', body] = await shards.run(
     'lease',
     shards.of(names[0] as string),
     parameters,
@@ -62,7 +62,7 @@ export async function lease(shards: Shards, request: LeaseRequest): Promise<Leas
   );
   const fields = header.split('\t');
   const stoppedBy = (fields[3] || null) as Leased['stoppedBy'];
-  return { ...outlookOf(fields), ...decodeOutcomes(names, lines), stoppedBy };
+  return { ...outlookOf(fields), ...decodeOutcomes(names, body), stoppedBy };
 }
 
 export async function reclaim(
@@ -70,20 +70,20 @@ export async function reclaim(
   queue: string,
   parameters: string,
 ): Promise<Reclaimed> {
-  const [, ...lines] = await shards.onQueue('reclaim', queue, parameters);
-  const { spent, takenBack } = decodeOutcomes([queue], lines);
+  const [, body] = await shards.onQueue('reclaim', queue, parameters);
+  const { spent, takenBack } = decodeOutcomes([queue], body);
   return { spent, takenBack };
 }
 
 /** Reads what `with_outcomes` in shard.lua writes. */
-function decodeOutcomes(queues: string[], lines: string[]): Reclaimed & { entries: Entry[] } {
+function decodeOutcomes(queues: string[], body?: string): Reclaimed & { entries: Entry[] } {
   const outcomes: ReturnType<typeof decodeOutcomes> = { entries: [], spent: [], takenBack: [] };
-  for (const each of lines) {
+  for (const each of linesOf(body)) {
     const [kind = '', number = '', id = ''] = each.split('\t', 3);
-    const key = { queue: queues[Number(number) - 1] as string, id };
+    const queue = queues[Number(number) - 1] as string;
     const rest = each.slice(kind.length + number.length + id.length + 3);
-    if (kind === 'back') outcomes.takenBack.push({ ...key, from: rest as TakenBack['from'] });
-    else outcomes[kind === 'spent' ? 'spent' : 'entries'].push(decodeEntry(key, rest));
+    if (kind === 'back') outcomes.takenBack.push({ queue, id, from: rest as TakenBack['from'] });
+    else outcomes[kind === 'spent' ? 'spent' : 'entries'].push(decodeEntry(queue, id, rest));
   }
   return outcomes;
 }

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { prefixOf } from '#contract';
 import { engineDown, groupBy, QUEUE_LIMIT } from '#core';
+import { linesOf } from './codec.ts';
 import { type ScriptName, scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
 
@@ -71,22 +72,19 @@ export class Shards {
     items: Item[],
   ): Promise<{ headers: string[]; lines: string[] }> {
     const headers: string[] = [];
-    const lines: string[] = [];
-    const byQueue = groupBy(
-      items.map((item, index) => ({ ...item, index })),
-      ({ queue }) => queue,
-    );
-    const byShard = groupBy(byQueue, ([queue]) => this.of(queue));
-    const runs = [...byShard].map(async ([shard, queues]) => {
-      for (const batch of batchesOf(queues.flatMap(([, queueItems]) => queueItems))) {
-        const input = [...groupBy(batch, ({ queue }) => queue)].map(
-          ([queue, group]): [string, string] => [queue, group.map(({ line }) => line).join('\n')],
-        );
-        const [header, ...replies] = await this.run(name, shard, parameters, input);
+    const lines = items.map(() => '');
+    const byQueue = groupBy(items.keys(), (index) => (items[index] as Item).queue);
+    const runs = [...groupBy(byQueue, ([queue]) => this.of(queue))].map(async ([shard, queues]) => {
+      for (const batch of batchesOf(items, queues)) {
+        const input = batch.map(([queue, indexes]): [string, string] => [
+          queue,
+          indexes.map((index) => items[index]?.line).join('\n'),
+        ]);
+        const [header, body] = await this.run(name, shard, parameters, input);
         headers.push(header as string);
-        for (const [position, { index }] of batch.entries()) {
-          lines[index] = replies[position] as string;
-        }
+        const replies = linesOf(body).values();
+        for (const [, indexes] of batch)
+          for (const index of indexes) lines[index] = replies.next().value as string;
       }
     });
     await Promise.all(runs);
@@ -150,20 +148,28 @@ export class Shards {
   }
 }
 
-/** Expects each queue's items to be adjacent. */
-function* batchesOf<T extends Item>(items: T[]): Generator<T[]> {
-  let batch: T[] = [];
-  let queues = 0;
-  let characters = 0;
-  for (const item of items) {
-    const isFull = batch.length === MAX_ITEMS || characters >= MAX_CHARACTERS;
-    if (isFull || (queues === QUEUE_LIMIT && item.queue !== batch.at(-1)?.queue)) {
-      yield batch;
-      [batch, queues, characters] = [[], 0, 0];
+/** A queue, and the indexes of some of its items. */
+type Share = [queue: string, indexes: number[]];
+
+/** Cuts the shares up so that each batch fits one script. */
+function* batchesOf(items: Item[], shares: Share[]): Generator<Share[]> {
+  let [batch, count, characters]: [Share[], number, number] = [[], 0, 0];
+  for (const [queue, indexes] of shares) {
+    for (const index of indexes) {
+      const isNewQueue = queue !== batch.at(-1)?.[0];
+      if (
+        count === MAX_ITEMS ||
+        characters >= MAX_CHARACTERS ||
+        (isNewQueue && batch.length === QUEUE_LIMIT)
+      ) {
+        yield batch;
+        [batch, count, characters] = [[], 0, 0];
+      }
+      if (isNewQueue || count === 0) batch.push([queue, []]);
+      batch.at(-1)?.[1].push(index);
+      count++;
+      characters += (items[index] as Item).line.length;
     }
-    if (item.queue !== batch.at(-1)?.queue) queues++;
-    characters += item.line.length;
-    batch.push(item);
   }
-  if (batch.length > 0) yield batch;
+  if (count > 0) yield batch;
 }

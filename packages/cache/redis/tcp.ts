@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import pTimeout from 'p-timeout';
+import { within } from '#core';
 import { REDIS_TIMEOUT_MS, type Transport } from './transport.ts';
 
 export interface TcpOptions {
@@ -26,7 +26,7 @@ interface Connection {
  * reconnection would resend unanswered commands, and relies on timers that a frozen Lambda stops.
  */
 export function tcpTransport(options: TcpOptions): Transport {
-  const timeout = { milliseconds: options.timeoutMs ?? REDIS_TIMEOUT_MS };
+  const { timeoutMs = REDIS_TIMEOUT_MS } = options;
   let current: Connection | undefined;
   /** The node that the URI names may be the one that has failed. */
   let knownNodes: Address[] = [];
@@ -50,10 +50,10 @@ export function tcpTransport(options: TcpOptions): Transport {
       let isConnected = false;
       connection.commandsInFlight++;
       try {
-        await pTimeout(connection.ready, timeout);
+        await within(timeoutMs, connection.ready);
         isConnected = true;
         const reply = connection.client.call(command, script, keys.length, ...keys, ...args);
-        return await pTimeout(reply, timeout);
+        return await within(timeoutMs, reply);
       } catch (error) {
         const isUsable = isConnected && isUsableAfter(error as Error);
         if (!isUsable && current === connection) current = undefined;

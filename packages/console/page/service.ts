@@ -6,7 +6,7 @@ export type LogStats = ReplyOf<'dlq/stats'>;
 export type Scope = { queue: string } | { queuePrefix: string };
 
 /** Whatever served this page. One retry, so that an outage is soon on the screen. */
-export const deckard = new Deckard({ url: new URL('.', location.href).href, retries: 1 });
+export const deckard = new Deckard({ url: new URL('.', location.href).href, retries: 1, fetch });
 
 /** The queue's own address, which behind `deckard console` is not the page's. */
 export async function targetUrl(): Promise<string> {

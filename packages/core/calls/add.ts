@@ -28,12 +28,13 @@ function toAdditions(context: Context, { messages }: Request<'add'>): Addition[]
   const nowMs = context.now();
   const additions = new Map<string, Addition>();
   for (const message of messages) {
-    const earlier = additions.get(keyText(message));
+    const key = keyText(message);
+    const earlier = additions.get(key);
     const content: Content = earlier?.content ?? {};
     for (const field of CONTENT_FIELDS) {
       if (message[field] !== undefined) content[field] = JSON.stringify(message[field]);
     }
-    additions.set(keyText(message), {
+    additions.set(key, {
       queue: message.queue,
       id: message.id,
       generation: context.token(TOKEN_LENGTH),

@@ -62,6 +62,7 @@ export async function settle(
   outcome: 'ack' | 'nack',
   requests: SettleRequest[],
 ): Promise<SettleReply[]> {
+  if (!requests.some(isOutright)) return settleDeliveries(context, outcome, requests);
   // The batch acts in order. Outright removals can still go last, as nothing follows one.
   const removals = new Map<string, SettleRequest>();
   const deliveries: SettleRequest[] = [];
@@ -88,21 +89,27 @@ async function settleDeliveries(
   requests: SettleRequest[],
 ): Promise<SettleReply[]> {
   const nowMs = context.now();
-  const settles = requests.map(
-    (request): Settle => ({
+  const settles = requests.map((request): Settle => {
+    // Not spread into the result, which would be most of this call's time.
+    const { label, queueLockMs } = effectsOf(outcome, request);
+    const { scoreIfLocked, scoreIfReady } = settleScores(outcome, request, nowMs);
+    return {
       queue: request.queue,
       id: request.id,
       receipt: request.receipt ?? null,
-      ...effectsOf(outcome, request),
+      outcome,
+      label,
+      queueLockMs,
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
       reason: outcome === 'nack' ? (request.reason ?? '') : '',
-      ...settleScores(outcome, request, nowMs),
+      scoreIfLocked,
+      scoreIfReady,
       lockMs: wholeMs(request.lock_ms),
       jitter: jitterOf(context.random()),
       breakpoint: request.breakpoint ?? null,
-    }),
-  );
+    };
+  });
   const outcomes = await stepOnDeliveries(context, settles, (batch) =>
     context.cache.settle(batch, context.token(STAMP_LENGTH)),
   );

@@ -24,7 +24,7 @@ export async function deliver(
     }
     await reconcile(context, stale);
     await giveBack(context, withheld);
-    const missing = found.flatMap(([entry, stored]) => (stored ? [] : entry));
+    const missing = found.filter(([, stored]) => !stored).map(([entry]) => entry);
     note(context, 'MISSING_STORAGE', missing);
     await countEach(context, 'missing', missing);
     note(context, 'PULL', messages, ({ attempt }) => ({ attempt }));

@@ -10,7 +10,9 @@ import { reconcile } from './reconcile.ts';
 
 /** The last of the items for each message. */
 export function distinct<T extends MessageKey>(items: T[]): T[] {
-  return [...new Map(items.map((item) => [keyText(item), item])).values()];
+  const byKey = new Map<string, T>();
+  for (const item of items) byKey.set(keyText(item), item);
+  return [...byKey.values()];
 }
 
 /**
@@ -39,7 +41,9 @@ export async function stepOnDeliveries<T extends MessageKey>(
 }
 
 export function appliedEntries(outcomes: Outcome[]): Entry[] {
-  return distinct(outcomes.flatMap(({ applied, entry }) => (applied && entry ? [entry] : [])));
+  return distinct(
+    outcomes.filter(({ applied, entry }) => applied && entry).map(({ entry }) => entry as Entry),
+  );
 }
 
 /** Why the cache refused a step, or null if it took it. */

@@ -22,18 +22,23 @@ export function replyBytes({ queue, id, contentBytes, state }: MessageRecord): n
   return (
     REPLY_OVERHEAD_BYTES +
     contentBytes +
-    2 * Buffer.byteLength(queue + id) +
-    Buffer.byteLength(JSON.stringify(state.breakpoint))
+    2 * (Buffer.byteLength(queue) + Buffer.byteLength(id)) +
+    (state.breakpoint ? Buffer.byteLength(JSON.stringify(state.breakpoint)) : '""'.length)
   );
 }
 
-function parseContent(content: Content): Pick<Message, ContentField> | undefined {
+function parseContent({
+  description,
+  payload,
+  string_payload,
+  metadata,
+}: Content): Pick<Message, ContentField> | undefined {
   try {
     return {
-      description: JSON.parse(content.description ?? '""'),
-      payload: JSON.parse(content.payload ?? '{}'),
-      string_payload: JSON.parse(content.string_payload ?? '""'),
-      metadata: JSON.parse(content.metadata ?? '{}'),
+      description: description === undefined ? '' : JSON.parse(description),
+      payload: payload === undefined ? {} : JSON.parse(payload),
+      string_payload: string_payload === undefined ? '' : JSON.parse(string_payload),
+      metadata: metadata === undefined ? {} : JSON.parse(metadata),
     };
   } catch {
     return undefined;
@@ -52,7 +57,10 @@ export function toMessage(
   return {
     id,
     queue,
-    ...parsed,
+    description: parsed.description,
+    payload: parsed.payload,
+    string_payload: parsed.string_payload,
+    metadata: parsed.metadata,
     score: state.score,
     breakpoint: state.breakpoint,
     diagnostics: {

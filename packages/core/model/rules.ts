@@ -50,7 +50,7 @@ export function settleScores(
 }
 
 /** Takes up to a fifth off a backoff, so that messages that failed together part ways. */
-export const jitterOf = (random: number): number => 1 - random / 5;
+export const jitterOf = (random: number): number => (1000 - Math.floor(random * 200)) / 1000;
 
 export const waitMs = (given?: number): number => Math.min(wholeMs(given), LIMITS.waitMs);
 
@@ -64,12 +64,14 @@ export function scheduleOf({ score, delay_ms }: Partial<NewMessage>, nowMs: numb
 }
 
 export function firstState(message: Partial<NewMessage>, nowMs: number): State {
+  const { score, lockedUntilMs } = scheduleOf(message, nowMs);
   return {
     version: 0,
     trail: FIRST_TRAIL,
     lease: '',
     settledAs: '',
-    ...scheduleOf(message, nowMs),
+    score,
+    lockedUntilMs,
     usedAtMs: nowMs,
     attempt: 0,
     acks: 0,

@@ -14,14 +14,15 @@ export function stampOf({ trail }: State): string {
 }
 
 export function stampsOf({ trail }: State): string[] {
-  return Array.from({ length: trail.length / STAMP_LENGTH }, (_, step) =>
-    trail.slice(step * STAMP_LENGTH, (step + 1) * STAMP_LENGTH),
-  );
+  const stamps: string[] = [];
+  for (let at = 0; at < trail.length; at += STAMP_LENGTH)
+    stamps.push(trail.slice(at, at + STAMP_LENGTH));
+  return stamps;
 }
 
 /** Whether `later` is proven to be `earlier`, or to have come from it, and so may overwrite it. */
 export function descendsFrom(later: State, earlier: State): boolean {
-  return stampsOf(later).includes(stampOf(earlier));
+  return later.trail === earlier.trail || stampsOf(later).includes(stampOf(earlier));
 }
 
 /** Whether neither is proven to come from the other only because a trail is too short to tell. */

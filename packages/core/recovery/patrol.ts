@@ -41,11 +41,13 @@ export async function patrol(context: Context, hasTime: () => boolean): Promise<
       report.failed += page.unreadable;
       if (page.repaired > 0) context.log.info('Repaired messages', { count: page.repaired });
 
-      // Budget that goes unused is kept for a minute, which is how often Lambda's schedule fires.
+      // Budget builds up for a minute, which is how often Lambda's schedule fires. What a pass leaves
+      // over is given up, or a queue that fills would be walked again and again just when it is busy.
       const fromMs = Math.max(walks[side].paidUntilMs, context.now() - MINUTE_MS);
+      const paidUntilMs = fromMs + restMs(page, context.patrolBudget);
       walks[side] = {
         cursor: page.cursor,
-        paidUntilMs: fromMs + restMs(page, context.patrolBudget),
+        paidUntilMs: Math.max(paidUntilMs, page.cursor === null ? context.now() : 0),
       };
       const next = JSON.stringify(walks);
       saved = await context.cache.swapPatrol(saved, next);

@@ -8,8 +8,7 @@ import {
   MongoServerError,
   ReadConcern,
 } from 'mongodb';
-import pTimeout from 'p-timeout';
-import { engineDown } from '#core';
+import { engineDown, within } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
 
 export interface MongoOptions {
@@ -63,7 +62,7 @@ export class Connection {
         throw error;
       });
       // The driver's timeouts each bound one stage, and would add up.
-      return await pTimeout(this.#collections.then(operation), { milliseconds: this.#timeoutMs });
+      return await within(this.#timeoutMs, this.#collections.then(operation));
     } catch (error) {
       throw engineDown('storage', detailOf(error as Error));
     }
@@ -82,6 +81,31 @@ export class Connection {
       collections[name].find({ _id: { $in: ids } }, options).toArray(),
     );
     const byId = new Map(documents.map((document) => [document._id, document]));
+    return ids.map((id) => byId.get(id));
+  }
+
+  /**
+   * For ids that should all be there. A bare command takes much less CPU than a cursor, but may stop
+   * short at 16 MB, so what it lacks is asked for again.
+   */
+  async findExpected(name: CollectionName, ids: string[]): Promise<(Document | undefined)[]> {
+    if (ids.length === 0) return [];
+    const { cursor } = await this.run(({ [name]: { db, collectionName, readConcern } }) =>
+      db.command({
+        find: collectionName,
+        filter: { _id: { $in: ids } },
+        batchSize: ids.length,
+        singleBatch: true,
+        ...(readConcern && { readConcern: readConcern.toJSON() }),
+      }),
+    );
+    const byId = new Map<string, Document>();
+    for (const document of cursor.firstBatch as Document[]) byId.set(document._id, document);
+    for (const document of await this.find(
+      name,
+      ids.filter((id) => !byId.has(id)),
+    ))
+      if (document) byId.set(document._id, document);
     return ids.map((id) => byId.get(id));
   }
 

@@ -1,7 +1,8 @@
-import type { AnyBulkWriteOperation, Filter } from 'mongodb';
+import type { AnyBulkWriteOperation } from 'mongodb';
 import type { Configuration } from '#contract';
 import {
   type Addition,
+  chunksBySize,
   type Found,
   keyText,
   type MessageKey,
@@ -15,7 +16,6 @@ import {
   type Storage,
   type StoredMessage,
   scopeText,
-  stampsOf,
   UnreadableRecord,
   unsetSettings,
   zip,
@@ -33,11 +33,17 @@ import {
   NEVER,
   settingsColumns,
   sortFindings,
-  stateColumns,
   toRecord,
   toSettings,
 } from '../rows.ts';
-import { type CollectionName, Connection, type Document, type MongoOptions } from './connection.ts';
+import { replaceableBy, settingStates } from './conditions.ts';
+import {
+  type CollectionName,
+  type Collections,
+  Connection,
+  type Document,
+  type MongoOptions,
+} from './connection.ts';
 import { contentOf, WITHOUT_CONTENT } from './content.ts';
 import { MongoLedgers, MongoSlots } from './log.ts';
 
@@ -53,6 +59,9 @@ const SCANNED: Scanned[] = [
   { name: 'ledgers', parse: toLedger },
   { name: 'messages', parse: recordOf, projection: WITHOUT_CONTENT },
 ];
+
+/** Escaped and repeated, this much of users' text still fits a statement's 16 MB. */
+const STATEMENT_CHARACTERS = 1_000_000;
 
 /** Every query goes by `_id`, so there is no other index to create or to slow a write. */
 export class MongoStorage implements Storage {
@@ -97,29 +106,25 @@ export class MongoStorage implements Storage {
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
-    return (await this.#connection.find('messages', keys.map(keyText))).map(
+    return (await this.#connection.findExpected('messages', keys.map(keyText))).map(
       (document) => document && messageOf(document),
     );
   }
 
-  async saveStates(records: MessageRecord[]): Promise<boolean[]> {
-    const { result } = await this.#connection.write(
-      'messages',
-      records.map((record) => ({
-        updateOne: { filter: replaceableBy(record), update: { $set: stateColumns(record.state) } },
-      })),
+  saveStates(records: MessageRecord[]): Promise<boolean[]> {
+    return this.#writeAll(
+      records,
+      async (some, { messages }) =>
+        (await messages.updateMany(replaceableBy(some), settingStates(some))).matchedCount,
     );
-    return records.map(() => result?.matchedCount === records.length);
   }
 
-  async deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
-    const { result } = await this.#connection.write(
-      'messages',
-      records.map((record) => ({
-        deleteOne: { filter: { ...replaceableBy(record), revision: record.revision } },
-      })),
+  deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
+    return this.#writeAll(
+      records,
+      async (some, { messages }) =>
+        (await messages.deleteMany(replaceableBy(some, true))).deletedCount,
     );
-    return records.map(() => result?.deletedCount === records.length);
   }
 
   async delete(keys: MessageKey[]): Promise<number> {
@@ -173,15 +178,34 @@ export class MongoStorage implements Storage {
   close(): Promise<void> {
     return this.#connection.close();
   }
+
+  /** `write` returns how many of the records it reached, which is all that MongoDB tells. */
+  async #writeAll(
+    records: MessageRecord[],
+    write: (some: MessageRecord[], collections: Collections) => Promise<number>,
+  ): Promise<boolean[]> {
+    const statements = chunksBySize(
+      records,
+      STATEMENT_CHARACTERS,
+      ({ queue, id, state }) =>
+        queue.length + id.length + state.breakpoint.length + (state.death?.reason.length ?? 0),
+    );
+    const counts = await Promise.all(
+      statements.map((some) => this.#connection.run((collections) => write(some, collections))),
+    );
+    return statements.flatMap((some, index) => some.map(() => counts[index] === some.length));
+  }
 }
 
 function insertOf(addition: Addition): AnyBulkWriteOperation<Document> {
-  const row = {
-    ...creationColumns(addition),
-    ...additionColumns(addition),
-    ...counterColumns(addition),
-  };
-  return { insertOne: { document: { _id: keyText(addition), ...row, ...addition.content } } };
+  const document = Object.assign(
+    { _id: keyText(addition) },
+    creationColumns(addition),
+    additionColumns(addition),
+    counterColumns(addition),
+    addition.content,
+  );
+  return { insertOne: { document } };
 }
 
 /** An expired document fails the filter, so the upsert meets a duplicate key, which names it. */
@@ -200,16 +224,6 @@ function upsertOf(addition: Addition): AnyBulkWriteOperation<Document> {
   };
 }
 
-function replaceableBy(record: MessageRecord): Filter<Document> {
-  const { generation, state } = record;
-  return {
-    _id: keyText(record),
-    v: FORMAT_VERSION,
-    generation,
-    stamp: { $in: stampsOf(state) },
-  };
-}
-
 function recordOf(document: Document): MessageRecord | UnreadableRecord {
   return toRecord(document, document._id, Number(document.content_bytes));
 }
@@ -218,5 +232,5 @@ function messageOf(document: Document): StoredMessage | UnreadableRecord {
   const content = contentOf(document);
   if (content instanceof UnreadableRecord) return content;
   const record = toRecord(document, document._id, contentBytes(content));
-  return record instanceof UnreadableRecord ? record : { ...record, content };
+  return record instanceof UnreadableRecord ? record : Object.assign(record, { content });
 }

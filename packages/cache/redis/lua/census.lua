@@ -21,13 +21,13 @@ local function leave_out_expired(queue, census)
   census.ready = math.max(0, census.ready - unseen)
 end
 
-local reply = { '' }
+local lines = {}
 for index, queue in ipairs(open_queues()) do
   local timed_out = ended(queue, 'leased')
   local census = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased - timed_out }
   census.locked = queue.size - census.ready - census.leased
   leave_out_expired(queue, census)
   local fields = { int(census.ready), int(census.leased), int(census.locked), flag(queue.settings.paused) }
-  reply[index + 1] = table.concat(fields, '\t')
+  lines[index] = table.concat(fields, '\t')
 end
-return reply
+return reply_of('', lines)

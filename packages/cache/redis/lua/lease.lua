@@ -6,7 +6,7 @@
 
 local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty =
   parameters()
-amount, max_bytes = tonumber(amount), tonumber(max_bytes)
+amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
 local queues = open_queues()
 local leased, bytes, expired, stopped_by = {}, 0, 0, ''
 
@@ -22,15 +22,16 @@ end
 
 -- Runs rounds of turns, until `take_turn` has said 'done', or each queue has had no more to give.
 local function in_turns(waiting, take_turn)
+  local line, count = { unpack(waiting) }, #waiting
   repeat
-    local staying = {}
-    for _, queue in ipairs(waiting) do
-      local outcome = take_turn(queue)
+    local staying = 0
+    for index = 1, count do
+      local outcome = take_turn(line[index])
       if outcome == 'done' then return end
-      if outcome == 'more' then staying[#staying + 1] = queue end
+      if outcome == 'more' then line[staying + 1], staying = line[index], staying + 1 end
     end
-    waiting = staying
-  until #waiting == 0 or rounds == 'one'
+    count = staying
+  until count == 0 or rounds == 'one'
 end
 
 -- A dry run, so that each queue's messages are read with one command.
@@ -82,7 +83,7 @@ local function lease_one(queue)
   entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
   enter(entry, 'leased', now() + lease_ms)
   save(queue, entry)
-  leased[#leased + 1] = { queue, entry }
+  leased[#leased + 1], entry.queue = entry, queue
   queue.taken = queue.taken + 1
   return #leased == amount and 'done' or queue.taken < queue.allowance and 'more'
 end

@@ -2,6 +2,8 @@
 -- Item: id, outcome, label, queue lock, receipt, remove flag, dead-letter flag, reason, lock, jitter,
 -- score if locked, score if ready, breakpoint.
 
+local ITEM_PATTERN = pattern_of(12)
+
 local stamp = parameters()
 
 local function record(entry, outcome)
@@ -24,7 +26,7 @@ end
 return for_each_item(function(queue, _, entry, item)
   if not entry then return false end
   local outcome, label, queue_lock_ms, receipt, remove, dead_letter, reason, lock_ms, jitter,
-    score_if_locked, score_if_ready, breakpoint = unpack(fields_of(item))
+    score_if_locked, score_if_ready, breakpoint = string.match(item, ITEM_PATTERN)
   local settled_as = remove == '1' and 'remove' or outcome
   if entry.phase ~= 'leased' then
     return is_receipt_of(entry, receipt) and entry.settled_as == settled_as
@@ -36,7 +38,7 @@ return for_each_item(function(queue, _, entry, item)
   count(queue, outcome, label)
   -- After someone else's settle, the holder's own must not pass for a repeat.
   entry.settled_as = receipt == '' and '' or settled_as
-  lock_ms = lock_ms == '0' and default_lock(entry, outcome, queue.settings, jitter) or tonumber(lock_ms)
+  lock_ms = lock_ms == '0' and default_lock(entry, outcome, queue.settings, jitter) or NUMBER[lock_ms]
   entry.locked_until, entry.score = 0, score_if_ready
   if lock_ms > 0 then
     entry.locked_until = now() + lock_ms

@@ -17,9 +17,23 @@ local TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
 local TASK_BANDS = { tally = 7 * BAND_WIDTH, spread = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
 for index, task in ipairs(TASKS) do TASK_BANDS[task] = index * BAND_WIDTH end
 
+-- A table that works each value out once. A batch holds few different numbers, and converting them
+-- would be most of a script's time.
+local function memo(convert)
+  return setmetatable({}, { __index = function(known, key)
+    local value = convert(key)
+    known[key] = value
+    return value
+  end })
+end
+
+local NUMBER = memo(tonumber)
+
 -- Lua's own formatting keeps only 14 digits, and may use an exponent.
+local DIGITS = memo(function(number) return string.format('%d', number) end)
+
 local function int(number)
-  return string.format('%d', number)
+  return DIGITS[number]
 end
 
 local now_ms = tonumber(ARGV[1])
@@ -37,6 +51,11 @@ local function fields_of(line)
     fields[#fields + 1] = field
   end
   return fields
+end
+
+-- For a line with a known number of fields, which is much quicker.
+local function pattern_of(field_count)
+  return '^' .. string.rep('([^\t]*)\t', field_count - 1) .. '(.*)$'
 end
 
 local function parameters()
@@ -58,6 +77,11 @@ local function write_all(command, key, list)
     total = total + redis.call(command, key, unpack(list, first, last))
   end
   return total
+end
+
+-- Many lines cost less to send, and to read, as one.
+local function reply_of(header, lines)
+  return { header, table.concat(lines, '\n') }
 end
 
 local function earlier(first, second)

@@ -1,8 +1,6 @@
 -- An entry and its transitions. codec.ts reads and writes the same line.
 
-local ENTRY_FIELDS = 25
-local ENTRY_PATTERN = '^' .. string.rep('([^\t]*)\t', ENTRY_FIELDS - 1) .. '([^\t]*)$'
-local ENTRY_FORMAT = '%s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%d\t%s\t%d\t%d\t%s\t%d\t%s\t'
+local ENTRY_PATTERN = pattern_of(25)
 
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 local function decode(id, line)
@@ -15,40 +13,42 @@ local function decode(id, line)
     id = id,
     line = line,
     generation = generation,
-    revision = tonumber(revision),
-    added_at = tonumber(added_at),
-    expires_at = tonumber(expires_at), -- 0 is never
-    content_bytes = tonumber(content_bytes),
-    version = tonumber(version),
+    revision = NUMBER[revision],
+    added_at = NUMBER[added_at],
+    expires_at = NUMBER[expires_at], -- 0 is never
+    content_bytes = NUMBER[content_bytes],
+    version = NUMBER[version],
     trail = trail,
     lease = lease,
     settled_as = settled_as,
     score = score, -- stays text, to keep all 17 digits
-    locked_until = tonumber(locked_until),
-    attempt = tonumber(attempt),
-    acks = tonumber(acks),
-    nacks = tonumber(nacks),
-    consecutive_acks = tonumber(consecutive_acks),
-    consecutive_nacks = tonumber(consecutive_nacks),
+    locked_until = NUMBER[locked_until],
+    attempt = NUMBER[attempt],
+    acks = NUMBER[acks],
+    nacks = NUMBER[nacks],
+    consecutive_acks = NUMBER[consecutive_acks],
+    consecutive_nacks = NUMBER[consecutive_nacks],
     phase = phase,
-    due_at = tonumber(due_at),
+    due_at = NUMBER[due_at],
     outlived = outlived == '1', -- a sweep found it expired under a lease, and will wait for that
-    leased_until = tonumber(leased_until), -- the lease that a mark for removal interrupted, or 0
-    used_at = tonumber(used_at),
+    leased_until = NUMBER[leased_until], -- the lease that a mark for removal interrupted, or 0
+    used_at = NUMBER[used_at],
     reschedule = reschedule, -- its count, score and unlock time, separated by spaces; or ''
-    rescheduled = tonumber(rescheduled),
+    rescheduled = NUMBER[rescheduled],
     death = death, -- a JSON array of cause and reason, or ''
     breakpoint = breakpoint,
   }
 end
 
 local function encode(entry)
-  return string.format(ENTRY_FORMAT,
-    entry.generation, entry.revision, entry.added_at, entry.expires_at, entry.content_bytes,
-    entry.version, entry.trail, entry.lease, entry.settled_as, entry.score, entry.locked_until,
-    entry.attempt, entry.acks, entry.nacks, entry.consecutive_acks, entry.consecutive_nacks,
-    entry.phase, entry.due_at, flag(entry.outlived), entry.leased_until, entry.used_at,
-    entry.reschedule, entry.rescheduled, entry.death) .. entry.breakpoint
+  return table.concat({
+    entry.generation, DIGITS[entry.revision], DIGITS[entry.added_at], DIGITS[entry.expires_at],
+    DIGITS[entry.content_bytes], DIGITS[entry.version], entry.trail, entry.lease, entry.settled_as,
+    entry.score, DIGITS[entry.locked_until], DIGITS[entry.attempt], DIGITS[entry.acks],
+    DIGITS[entry.nacks], DIGITS[entry.consecutive_acks], DIGITS[entry.consecutive_nacks], entry.phase,
+    DIGITS[entry.due_at], entry.outlived and '1' or '0', DIGITS[entry.leased_until], DIGITS[entry.used_at],
+    entry.reschedule, DIGITS[entry.rescheduled], entry.death, entry.breakpoint,
+  }, '\t')
 end
 
 local function is_expired(entry)

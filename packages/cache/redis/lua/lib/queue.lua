@@ -16,19 +16,29 @@ local BANDS = {
 -- not look at the sets to know that nothing is due.
 local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
 
+-- A place is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
 local function order_place(entry)
-  if entry.phase == 'ready' then return { score = entry.score, phase = 'ready' } end
-  local score = int(BANDS[entry.phase] + entry.due_at)
-  return { score = score, phase = entry.phase, head = entry.phase, at = entry.due_at }
+  return entry.phase == 'ready' and entry.score or BANDS[entry.phase] + entry.due_at
 end
 
 local function retention_place(entry)
   if entry.phase == 'removing' then return nil end
-  if entry.expires_at == 0 or entry.phase == 'dying' then
-    return { score = int(NEVER_EXPIRES_RANK + entry.added_at) }
-  end
-  local at = entry.outlived and entry.due_at or entry.expires_at
-  return { score = int(at), head = 'expiry', at = at }
+  if entry.expires_at == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at end
+  return entry.outlived and entry.due_at or entry.expires_at
+end
+
+-- The place of an id whose entry is lost.
+local UNKNOWN_PLACE = math.huge
+
+local PHASES_BY_BAND = {}
+for phase, band in pairs(BANDS) do PHASES_BY_BAND[band] = phase end
+
+-- The phase or head that a place is of, if any, and its time.
+local function kind_of(place)
+  if type(place) == 'string' then return 'ready' end
+  if place >= 0 then return place < BAND_WIDTH and 'expiry', place end
+  local at = place % BAND_WIDTH
+  return PHASES_BY_BAND[place - at], at
 end
 
 local function new_queue(name, first_key)
@@ -112,7 +122,7 @@ local function entries_at(queue, ids)
     if queue.entries[id] then
       entries[#entries + 1] = queue.entries[id]
     else
-      queue.order.places[id], queue.retention.places[id] = {}, {}
+      queue.order.places[id], queue.retention.places[id] = UNKNOWN_PLACE, UNKNOWN_PLACE
       put(queue, id, false)
       distrust_summary(queue)
     end
@@ -137,7 +147,7 @@ end
 local function reclaim(queue, phase, stamp, limit)
   local entries = due_entries(queue, phase, limit or STEP_LIMIT)
   for _, entry in ipairs(entries) do
-    table.insert(queue.taken_back, entry.id .. '\t' .. phase)
+    table.insert(queue.taken_back, { entry.id, phase })
     if phase == 'leased' then
       entry.score = '0'
       count(queue, 'timeout', '')
@@ -157,37 +167,37 @@ local function reclaim(queue, phase, stamp, limit)
   return #entries
 end
 
-local function tally(queue, place, change)
-  local phase = place and place.phase
-  if phase == 'ready' or phase == 'leased' then queue[phase] = queue[phase] + change end
-end
-
-local function track_move(queue, old, new)
-  tally(queue, old, -1)
-  tally(queue, new, 1)
-  if old and old.head and old.at == queue.heads[old.head] then
-    queue.stale_heads[old.head] = true
-  end
-  if new and new.head and new.at < (queue.heads[new.head] or math.huge) then
-    queue.heads[new.head] = new.at
+local function track(queue, place, change)
+  local kind, at = kind_of(place)
+  if not kind then return end
+  if kind == 'ready' or kind == 'leased' then queue[kind] = queue[kind] + change end
+  if not at then return end
+  local head = queue.heads[kind]
+  if change < 0 then
+    if at == head then queue.stale_heads[kind] = true end
+  elseif not head or at < head then
+    queue.heads[kind] = at
   end
 end
 
 -- Moves the changed ids to their places in a set. Returns by how much it grew.
 local function write_set(queue, set)
-  local added, removed, inserted = {}, {}, 0
-  for _, id in ipairs(queue.changed) do
-    local entry = queue.entries[id]
-    local old, new = set.places[id], entry and set.place_of(entry) or nil
-    if new and not (old and old.score == new.score) then
-      push_pair(added, new.score, id)
-      if not old then inserted = inserted + 1 end
-      track_move(queue, old, new)
-    elseif old and not new then
-      removed[#removed + 1] = id
-      track_move(queue, old, nil)
+  local added, removed, inserted, length = {}, {}, 0, 0
+  local changed, entries, places, place_of = queue.changed, queue.entries, set.places, set.place_of
+  for index = 1, #changed do
+    local id = changed[index]
+    local old, new = places[id], entries[id] and place_of(entries[id]) or nil
+    if old ~= new then
+      if old then track(queue, old, -1) else inserted = inserted + 1 end
+      if new then
+        track(queue, new, 1)
+        added[length + 1], added[length + 2] = type(new) == 'string' and new or DIGITS[new], id
+        length = length + 2
+      else
+        removed[#removed + 1] = id
+      end
+      places[id] = new
     end
-    set.places[id] = new
   end
   -- Otherwise an id whose entry was lost has moved from a place that is still counted.
   if write_all('ZADD', set.key, added) ~= inserted then distrust_summary(queue) end
@@ -199,8 +209,10 @@ local function write_entries(queue)
   for _, id in ipairs(queue.changed) do
     local entry = queue.entries[id]
     local before, after = queue.used_before[id], used_at_of(entry)
-    if before then queue.used[before] = (queue.used[before] or 0) - 1 end
-    if after then queue.used[after] = (queue.used[after] or 0) + 1 end
+    if before ~= after then
+      if before then queue.used[before] = (queue.used[before] or 0) - 1 end
+      if after then queue.used[after] = (queue.used[after] or 0) + 1 end
+    end
     if entry then
       entry.line = encode(entry)
       push_pair(saved, id, entry.line)

@@ -119,43 +119,48 @@ end
 -- Calls step(queue, id, entry or false, the rest of the item) for each item, in order, and commits.
 -- Replies with the recovered flag, then for each item what step returned and the final entry.
 local function for_each_item(step)
-  local results = {}
-  for _, queue in ipairs(open_queues()) do
-    local ids, rests = {}, {}
+  local opened = open_queues()
+  for _, queue in ipairs(opened) do
+    local ids, outcomes, count = {}, {}, 0
     for id, rest in string.gmatch(queue.items, '([^\t\n]+)\t([^\n]*)') do
-      ids[#ids + 1], rests[#rests + 1] = id, rest
+      count = count + 1
+      ids[count], outcomes[count] = id, rest
     end
     load(queue, ids)
-    for index, id in ipairs(ids) do
-      local applied = step(queue, id, queue.entries[id], rests[index])
-      results[#results + 1] = { queue.entries, id, applied }
+    for index = 1, count do
+      outcomes[index] = step(queue, ids[index], queue.entries[ids[index]], outcomes[index]) and '1' or '0'
     end
+    queue.ids, queue.outcomes = ids, outcomes
   end
   commit()
-  local reply = { flag(shard.is_recovered) }
-  for index, result in ipairs(results) do
-    local entry = result[1][result[2]]
-    reply[index + 1] = flag(result[3]) .. (entry and entry.line or '')
+  local lines = {}
+  for _, queue in ipairs(opened) do
+    for index, id in ipairs(queue.ids) do
+      local entry = queue.entries[id]
+      lines[#lines + 1] = queue.outcomes[index] .. (entry and entry.line or '')
+    end
   end
-  return reply
+  return reply_of(flag(shard.is_recovered), lines)
 end
 
 -- Call after commit, which encodes the lines.
 local function entry_list(header, entries)
-  local reply = { header }
-  for index, entry in ipairs(entries) do reply[index + 1] = entry.id .. '\t' .. entry.line end
-  return reply
+  local lines = {}
+  for index, entry in ipairs(entries) do lines[index] = entry.id .. '\t' .. entry.line end
+  return reply_of(header, lines)
 end
 
 -- After commit too. Each line is its kind, its queue's number and an id; then for `leased` and
 -- `spent` the entry, and for `back` the phase that it was taken back from.
 local function with_outcomes(header, leased)
-  local reply = { header }
-  local function add(kind, queue, text) reply[#reply + 1] = kind .. '\t' .. queue.number .. '\t' .. text end
-  for _, pair in ipairs(leased) do add('leased', pair[1], pair[2].id .. '\t' .. pair[2].line) end
-  for _, queue in ipairs(shard.queues) do
-    for _, entry in ipairs(queue.spent) do add('spent', queue, entry.id .. '\t' .. entry.line) end
-    for _, text in ipairs(queue.taken_back) do add('back', queue, text) end
+  local lines = {}
+  local function add(kind, queue, id, text)
+    lines[#lines + 1] = kind .. '\t' .. DIGITS[queue.number] .. '\t' .. id .. '\t' .. text
   end
-  return reply
+  for _, entry in ipairs(leased) do add('leased', entry.queue, entry.id, entry.line) end
+  for _, queue in ipairs(shard.queues) do
+    for _, entry in ipairs(queue.spent) do add('spent', queue, entry.id, entry.line) end
+    for _, pair in ipairs(queue.taken_back) do add('back', queue, unpack(pair)) end
+  end
+  return reply_of(header, lines)
 end

@@ -1,0 +1,51 @@
+/**
+ * A batch's conditional writes as one statement, each message with its own condition and its own
+ * value. MongoDB plans every statement anew, which costs more than writing a document.
+ */
+import type { Filter } from 'mongodb';
+import { keyText, type MessageRecord, stampsOf } from '#core';
+import { FORMAT_VERSION, stateColumns } from '../rows.ts';
+import type { Document } from './connection.ts';
+
+/** An expression for the document's own item of a list. `$$place` is bound by `placed`. */
+const own = (values: unknown[]): object => ({ $arrayElemAt: [{ $literal: values }, '$$place'] });
+
+/** Without `$literal`, a queue named `$x` would be taken for a field. */
+const placed = (ids: string[], expression: object): object => ({
+  $let: { vars: { place: { $indexOfArray: [{ $literal: ids }, '$_id'] } }, in: expression },
+});
+
+/**
+ * Matches those whose generation is the record's, and whose state the record's descends from.
+ * No two messages share a generation, so one list of them serves all.
+ */
+export function replaceableBy(records: MessageRecord[], isSameRevision = false): Filter<Document> {
+  const ids = records.map(keyText);
+  const filter = {
+    _id: { $in: ids },
+    v: FORMAT_VERSION,
+    generation: { $in: records.map(({ generation }) => generation) },
+  };
+  const [{ state, revision }] = records as [MessageRecord];
+  const areAlike = records.every(
+    (each) => each.state.trail === state.trail && (!isSameRevision || each.revision === revision),
+  );
+  if (areAlike)
+    return { ...filter, stamp: { $in: stampsOf(state) }, ...(isSameRevision && { revision }) };
+
+  const conditions: object[] = [
+    { $in: ['$stamp', own(records.map((each) => stampsOf(each.state)))] },
+  ];
+  if (isSameRevision)
+    conditions.push({ $eq: ['$revision', own(records.map((each) => each.revision))] });
+  return { ...filter, $expr: placed(ids, { $and: conditions }) };
+}
+
+export function settingStates(records: MessageRecord[]): object {
+  const columns = records.map(({ state }) => stateColumns(state));
+  if (columns.every(({ state }) => state === columns[0]?.state)) return { $set: columns[0] };
+  const ids = records.map(keyText);
+  const column = (name: 'stamp' | 'state'): object =>
+    placed(ids, own(columns.map((each) => each[name])));
+  return [{ $set: { stamp: column('stamp'), state: column('state') } }];
+}
