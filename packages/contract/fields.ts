@@ -21,8 +21,15 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** For OpenAPI. Not `z.meta`, which would keep the schema from being compiled. */
+function annotated<T extends z.ZodMiniType>(schema: T, notes: z.core.GlobalMeta): T {
+  const copy = schema.clone();
+  z.globalRegistry.add(copy, notes);
+  return copy;
+}
+
 export function described<T extends z.ZodMiniType>(description: string, schema: T): T {
-  return schema.check(z.describe(description));
+  return annotated(schema, { description });
 }
 
 export function optional<T extends z.ZodMiniType>(
@@ -117,9 +124,9 @@ const duration = (unitMs: number): z.ZodMiniType<number> =>
 
 export const number = numeric(z.number());
 export const integer = numeric(
-  z
-    .number()
-    .check(z.refine(Number.isInteger, 'must be a whole number'), z.meta({ type: 'integer' })),
+  annotated(z.number().check(z.refine(Number.isInteger, 'must be a whole number')), {
+    type: 'integer',
+  }),
 );
 export const natural = numeric(z.int().check(z.gte(0, 'must not be negative')));
 export const milliseconds = duration(1);
@@ -176,20 +183,25 @@ function nestsWithin(value: unknown, levels: number): boolean {
 }
 
 // The user's maps pass through untouched: z.record would copy them, and drop a key `__proto__`.
-export const payload = z.custom<Record<string, unknown>>(isObject, 'must be an object').check(
-  limit(
-    (value) => nestsWithin(value, LIMITS.payloadDepth),
-    `is nested deeper than the limit of ${LIMITS.payloadDepth} levels`,
-  ),
-  z.meta({ type: 'object' }),
+export const payload = annotated(
+  z
+    .custom<Record<string, unknown>>(isObject, 'must be an object')
+    .check(
+      limit(
+        (value) => nestsWithin(value, LIMITS.payloadDepth),
+        `is nested deeper than the limit of ${LIMITS.payloadDepth} levels`,
+      ),
+    ),
+  { type: 'object' },
 );
 
-export const metadata = z
-  .custom<Record<string, string>>(
+export const metadata = annotated(
+  z.custom<Record<string, string>>(
     (value) => isObject(value) && Object.values(value).every((text) => typeof text === 'string'),
     'must be an object whose values are all strings',
-  )
-  .check(z.meta({ type: 'object', additionalProperties: { type: 'string' } }));
+  ),
+  { type: 'object', additionalProperties: { type: 'string' } },
+);
 
 export const paging = {
   limit: optional('At most this many: 100 by default, capped at 1,000.', integer),

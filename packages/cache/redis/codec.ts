@@ -93,41 +93,75 @@ export function encodeRecord(record: MessageRecord): string {
 /** The lines of what `reply_of` in call.lua writes. */
 export const linesOf = (text = ''): string[] => (text === '' ? [] : text.split('\n'));
 
-type Texts<Count, List extends string[] = []> = List['length'] extends Count
-  ? List
-  : Texts<Count, [...List, string]>;
+const ZERO = '0'.charCodeAt(0);
+
+/** Reads a line's fields in order, without first cutting it up. */
+class Fields {
+  readonly #line: string;
+  #at = 0;
+
+  constructor(line: string) {
+    this.#line = line;
+  }
+
+  text(): string {
+    const start = this.#at;
+    this.#at = this.#line.indexOf('\t', start) + 1 || this.#line.length + 1;
+    return this.#line.slice(start, this.#at - 1);
+  }
+
+  natural(): number {
+    let value = 0;
+    for (
+      let digit = this.#line.charCodeAt(this.#at++) - ZERO;
+      digit >= 0;
+      digit = this.#line.charCodeAt(this.#at++) - ZERO
+    )
+      value = value * 10 + digit;
+    return value;
+  }
+}
 
 export function decodeEntry(queue: string, id: string, encoded: string): Entry {
-  const fields = encoded.split('\t') as Texts<25>;
-  return {
+  const fields = new Fields(encoded);
+  const entry: Entry = {
     queue,
     id,
-    generation: fields[0],
-    revision: Number(fields[1]),
-    addedAtMs: Number(fields[2]),
-    expiresAtMs: Number(fields[3]) || null,
-    contentBytes: Number(fields[4]),
-    reschedule: decodeReschedule(fields[21]),
+    generation: fields.text(),
+    revision: fields.natural(),
+    addedAtMs: fields.natural(),
+    expiresAtMs: fields.natural() || null,
+    contentBytes: fields.natural(),
+    reschedule: null,
     state: {
-      version: Number(fields[5]),
-      trail: fields[6],
-      lease: fields[7],
-      settledAs: fields[8] as State['settledAs'],
-      score: Number(fields[9]),
-      lockedUntilMs: Number(fields[10]),
-      attempt: Number(fields[11]),
-      acks: Number(fields[12]),
-      nacks: Number(fields[13]),
-      consecutiveAcks: Number(fields[14]),
-      consecutiveNacks: Number(fields[15]),
-      usedAtMs: Number(fields[20]),
-      rescheduled: Number(fields[22]),
-      death: decodeDeath(fields[23]),
-      breakpoint: fields[24] === '""' ? '' : JSON.parse(fields[24]),
+      version: fields.natural(),
+      trail: fields.text(),
+      lease: fields.text(),
+      settledAs: fields.text() as State['settledAs'],
+      score: Number(fields.text()),
+      lockedUntilMs: fields.natural(),
+      attempt: fields.natural(),
+      acks: fields.natural(),
+      nacks: fields.natural(),
+      consecutiveAcks: fields.natural(),
+      consecutiveNacks: fields.natural(),
+      usedAtMs: 0,
+      rescheduled: 0,
+      death: null,
+      breakpoint: '',
     },
-    phase: fields[16] as Phase,
-    dueAtMs: Number(fields[17]),
+    phase: fields.text() as Phase,
+    dueAtMs: fields.natural(),
   };
+  fields.natural(); // outlived
+  fields.natural(); // leased_until
+  entry.state.usedAtMs = fields.natural();
+  entry.reschedule = decodeReschedule(fields.text());
+  entry.state.rescheduled = fields.natural();
+  entry.state.death = decodeDeath(fields.text());
+  const breakpoint = fields.text();
+  if (breakpoint !== '""') entry.state.breakpoint = JSON.parse(breakpoint);
+  return entry;
 }
 
 /** Lines that start with the id. */

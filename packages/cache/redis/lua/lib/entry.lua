@@ -40,15 +40,16 @@ local function decode(id, line)
   }
 end
 
+-- One chain of `..` is a single step for Lua, and quicker than string.format or table.concat.
 local function encode(entry)
-  return table.concat({
-    entry.generation, DIGITS[entry.revision], DIGITS[entry.added_at], DIGITS[entry.expires_at],
-    DIGITS[entry.content_bytes], DIGITS[entry.version], entry.trail, entry.lease, entry.settled_as,
-    entry.score, DIGITS[entry.locked_until], DIGITS[entry.attempt], DIGITS[entry.acks],
-    DIGITS[entry.nacks], DIGITS[entry.consecutive_acks], DIGITS[entry.consecutive_nacks], entry.phase,
-    DIGITS[entry.due_at], entry.outlived and '1' or '0', DIGITS[entry.leased_until], DIGITS[entry.used_at],
-    entry.reschedule, DIGITS[entry.rescheduled], entry.death, entry.breakpoint,
-  }, '\t')
+  return entry.generation .. '\t' .. DIGITS[entry.revision] .. '\t' .. DIGITS[entry.added_at]
+    .. '\t' .. DIGITS[entry.expires_at] .. '\t' .. DIGITS[entry.content_bytes] .. '\t' .. DIGITS[entry.version]
+    .. '\t' .. entry.trail .. '\t' .. entry.lease .. '\t' .. entry.settled_as .. '\t' .. entry.score
+    .. '\t' .. DIGITS[entry.locked_until] .. '\t' .. DIGITS[entry.attempt] .. '\t' .. DIGITS[entry.acks]
+    .. '\t' .. DIGITS[entry.nacks] .. '\t' .. DIGITS[entry.consecutive_acks]
+    .. '\t' .. DIGITS[entry.consecutive_nacks] .. '\t' .. entry.phase .. '\t' .. DIGITS[entry.due_at]
+    .. (entry.outlived and '\t1\t' or '\t0\t') .. DIGITS[entry.leased_until] .. '\t' .. DIGITS[entry.used_at]
+    .. '\t' .. entry.reschedule .. '\t' .. DIGITS[entry.rescheduled] .. '\t' .. entry.death .. '\t' .. entry.breakpoint
 end
 
 local function is_expired(entry)

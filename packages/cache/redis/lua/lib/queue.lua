@@ -76,21 +76,23 @@ local function used_at_of(entry)
 end
 
 local function load(queue, ids)
-  local wanted = {}
-  for _, id in ipairs(ids) do
-    if queue.entries[id] == nil then
-      queue.entries[id] = false
-      wanted[#wanted + 1] = id
+  local entries, wanted, length = queue.entries, {}, 0
+  for index = 1, #ids do
+    local id = ids[index]
+    if entries[id] == nil then
+      length = length + 1
+      entries[id], wanted[length] = false, id
     end
   end
-  if #wanted == 0 then return end
-  for index, line in ipairs(redis.call('HMGET', queue.entries_key, unpack(wanted))) do
+  if length == 0 then return end
+  local lines = redis.call('HMGET', queue.entries_key, unpack(wanted))
+  local used, order, retention = queue.used_before, queue.order.places, queue.retention.places
+  for index = 1, length do
     local id = wanted[index]
-    local entry = line and decode(id, line)
+    local entry = lines[index] and decode(id, lines[index])
     if entry then
-      queue.entries[id], queue.used_before[id] = entry, used_at_of(entry)
-      queue.order.places[id] = order_place(entry)
-      queue.retention.places[id] = retention_place(entry)
+      entries[id], used[id] = entry, used_at_of(entry)
+      order[id], retention[id] = order_place(entry), retention_place(entry)
     end
   end
 end
@@ -205,17 +207,20 @@ local function write_set(queue, set)
 end
 
 local function write_entries(queue)
-  local saved, deleted = {}, {}
-  for _, id in ipairs(queue.changed) do
-    local entry = queue.entries[id]
+  local saved, deleted, length = {}, {}, 0
+  local changed, entries, used = queue.changed, queue.entries, queue.used
+  for index = 1, #changed do
+    local id = changed[index]
+    local entry = entries[id]
     local before, after = queue.used_before[id], used_at_of(entry)
     if before ~= after then
-      if before then queue.used[before] = (queue.used[before] or 0) - 1 end
-      if after then queue.used[after] = (queue.used[after] or 0) + 1 end
+      if before then used[before] = (used[before] or 0) - 1 end
+      if after then used[after] = (used[after] or 0) + 1 end
     end
     if entry then
       entry.line = encode(entry)
-      push_pair(saved, id, entry.line)
+      saved[length + 1], saved[length + 2] = id, entry.line
+      length = length + 2
     else
       deleted[#deleted + 1] = id
     end
