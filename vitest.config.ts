@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    // Some benchmarks need the deployment test's stand-ins, and so vitest.
+    include: [process.env.DECKARD_BENCH ? 'test/benchmarks/*.bench.ts' : 'test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/offline.ts',
     // Generous, since they only end a test that hangs: no test asserts on speed.

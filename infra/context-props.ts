@@ -40,6 +40,7 @@ export function propsFrom(scope: Construct, values: ContextValues): Props {
       values.choice('architecture', ['arm64', 'x86_64']) === 'x86_64'
         ? Architecture.X86_64
         : undefined,
+    upkeepMinutes: values.integer('upkeepMinutes'),
     recoveryReadUnitsPerMinute: values.integer('recoveryReadUnitsPerMinute'),
     debug: values.flag('debug'),
   };

@@ -1,10 +1,11 @@
 /** Bundles all that the package ships into dist: each Lambda function, the client, the command and the construct. */
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
 import { consoleFiles } from '#console';
 import manifest from '#manifest' with { type: 'json' };
+import { PARTS, PARTS_FILE } from '../infra/construct/parts.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
@@ -20,6 +21,7 @@ function filesIn(folder: string, extension: string): string[] {
     .sort();
 }
 
+/** Without indentation or comments, but line for line, for Redis's error messages. */
 const inlineLua: Plugin = {
   name: 'inline-lua',
   setup({ onLoad }) {
@@ -27,7 +29,10 @@ const inlineLua: Plugin = {
       const folder = 'packages/cache/redis/lua';
       const texts = filesIn(folder, '.lua').map((name) => [
         name,
-        readFileSync(join(ROOT, folder, `${name}.lua`), 'utf8'),
+        readFileSync(join(ROOT, folder, `${name}.lua`), 'utf8').replace(
+          /^ *(--.*)?| +-- [^'\n]*$/gm,
+          '',
+        ),
       ]);
       return {
         contents: `const texts = ${JSON.stringify(Object.fromEntries(texts))}; export const luaFile = (name) => texts[name];`,
@@ -41,6 +46,16 @@ const inlineConsole: Plugin = {
   setup: ({ onLoad }) =>
     onLoad({ filter: /console\/files\.ts$/ }, async () => ({
       contents: `export const consoleFiles = () => (${JSON.stringify(await consoleFiles())});`,
+    })),
+};
+
+/** Lambda puts a function's credentials in its environment, so the SDK's other sources are dead weight. */
+const lambdaCredentials: Plugin = {
+  name: 'lambda-credentials',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /@aws-sdk\/credential-provider-node\/dist-es\/index\.js$/ }, ({ path }) => ({
+      contents: "export { fromEnv as defaultProvider } from '@aws-sdk/credential-provider-env';",
+      resolveDir: dirname(path),
     })),
 };
 
@@ -88,22 +103,36 @@ async function bundle(
     metafile: true,
   });
   const contents = new Map(outputFiles.map((file) => [basename(file.path), file.contents]));
+  const sourceOf = (name: string): string | undefined =>
+    metafile.outputs[`dist/${name}`]?.entryPoint;
+  const isPart = (name: string): boolean => PARTS.some(({ source }) => source === sourceOf(name));
+
+  function reachedFrom(start: string, skips: (name: string) => boolean = () => false): string[] {
+    const reached = new Set([start]);
+    for (const name of reached) {
+      for (const { path, external } of metafile.outputs[`dist/${name}`]?.imports ?? [])
+        if (!external && !skips(basename(path))) reached.add(basename(path));
+    }
+    return [...reached];
+  }
+
   for (const [index, folder] of folders.entries()) {
     const entry = `entry-${index}.mjs`;
-    const reached = new Set([entry]);
-    for (const name of reached) {
-      const imports = metafile.outputs[`dist/${name}`]?.imports ?? [];
-      for (const { path, external } of imports) if (!external) reached.add(basename(path));
-    }
-    fill(
-      folder,
-      new Map(
-        [...reached].map((name) => [
-          name === entry ? 'index.mjs' : name,
-          contents.get(name) as Uint8Array,
-        ]),
-      ),
+    const all = reachedFrom(entry);
+    const files = new Map(
+      all.map((name) => [name === entry ? 'index.mjs' : name, contents.get(name) as Uint8Array]),
     );
+    if (folder.startsWith('functions/')) {
+      const needed = reachedFrom(entry, isPart);
+      const parts = all
+        .filter(isPart)
+        .map((part) => [
+          sourceOf(part),
+          reachedFrom(part, (name) => isPart(name) || needed.includes(name)),
+        ]);
+      files.set(PARTS_FILE, Buffer.from(JSON.stringify(Object.fromEntries(parts))));
+    }
+    fill(folder, files);
   }
 }
 
@@ -134,7 +163,11 @@ const functions = filesIn('functions', '.ts').map((name) => [
   `functions/${name}.ts`,
 ]);
 await Promise.all([
-  bundle(Object.fromEntries(functions), { ...SELF_CONTAINED, target: 'node24' }),
+  bundle(Object.fromEntries(functions), {
+    ...SELF_CONTAINED,
+    target: 'node24',
+    plugins: [inlineLua, lambdaCredentials],
+  }),
   bundle({ cli: 'packages/cli/main.ts' }, SELF_CONTAINED),
   bundle({ client: 'packages/client/index.ts' }, { external: Object.keys(manifest.dependencies) }),
   bundle(

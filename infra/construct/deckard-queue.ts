@@ -17,7 +17,7 @@ import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
 import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
 import { createRestGateway } from './rest-gateway.ts';
-import { schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
+import { minutesBetweenRuns, schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
 import { allowShipping, subscribe, telemetryEnvironment } from './telemetry.ts';
 import { refuse, validate, validateWorker } from './validate.ts';
 
@@ -84,8 +84,8 @@ export class DeckardQueue extends Construct {
     }
     for (const task of TASKS.filter((each) => each !== 'audit' || audit)) {
       const created = create(task, `housekeeper/${task}`, TASK_TIMEOUT_SECONDS);
-      schedule(created, created.lambda, `the ${task} task`);
-      this.alarms.push(...watch(created, task, alarmTopic));
+      schedule(created, created.lambda, `the ${task} task`, minutesBetweenRuns(task, props));
+      this.alarms.push(...watch(created, task, props));
       if (shipper && task === 'audit') allowShipping(created, audit);
       else if (shipper) subscribe(created, shipper);
     }

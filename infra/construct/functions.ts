@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
@@ -15,6 +15,7 @@ import type { FunctionName } from '#api';
 import type { Task } from '#core';
 import type { TableAction } from './engines.ts';
 import type { Network } from './network.ts';
+import { PARTS_FILE, unusedFiles } from './parts.ts';
 import type { DeckardQueueProps } from './props.ts';
 
 /** This file is two folders down both as source and as built. */
@@ -84,6 +85,7 @@ export class QueueFunction extends Construct {
     const { entry, network } = options;
     const bundle = fileURLToPath(new URL(entry, BUNDLES));
     if (!existsSync(bundle)) throw new Error(`${bundle} is missing: run "npm run build"`);
+    const parts = JSON.parse(readFileSync(`${bundle}/${PARTS_FILE}`, 'utf8'));
 
     const logGroup = createLogGroup(this, 'Logs', props);
     this.logGroup = logGroup;
@@ -105,7 +107,7 @@ export class QueueFunction extends Construct {
 
     this.lambda = new LambdaFunction(this, 'Function', {
       description: `Deckard: ${entry}`,
-      code: Code.fromAsset(bundle),
+      code: Code.fromAsset(bundle, { exclude: unusedFiles(parts, props, entry) }),
       handler: 'index.handler',
       runtime: Runtime.NODEJS_24_X,
       architecture: props.architecture ?? Architecture.ARM_64,

@@ -132,6 +132,8 @@ export interface DeckardQueueProps {
   readonly memorySize?: number;
   /** Default: arm64. */
   readonly architecture?: Architecture;
+  /** Between runs of the timeout, unlock, ttl and dead-letters tasks. Default 5. */
+  readonly upkeepMinutes?: number;
   /** The pace of the background check of cache against storage. */
   readonly recoveryReadUnitsPerMinute?: number;
   /** Logs each request and housekeeper run. */

@@ -1,13 +1,15 @@
 import { Duration, Stack } from 'aws-cdk-lib';
-import { type Alarm, ComparisonOperator, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { type Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
-import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import type { Task } from '#core';
 import { createAlarms, failing, PERIOD } from './alarms.ts';
 import type { QueueFunction } from './functions.ts';
+import type { DeckardQueueProps } from './props.ts';
+
+const DEFAULT_UPKEEP_MINUTES = 5;
 
 /** Under the minute between runs. */
 export const TASK_TIMEOUT_SECONDS = 55;
@@ -44,16 +46,25 @@ export function schedule(scope: Construct, lambda: IFunction, name: string, minu
   created.node.addDependency(role);
 }
 
-export function watch(scope: QueueFunction, task: Task, topic: ITopic | undefined): Alarm[] {
-  const { lambda } = scope;
-  return createAlarms(scope, topic, {
-    Failing: failing(lambda, `Deckard's ${task} task failed. Its log group says why.`),
-    Stopped: {
-      alarmDescription: `Deckard's ${task} task has not run for ten minutes. Check its schedule, and Lambda's throttles.`,
-      metric: lambda.metricInvocations({ period: PERIOD }),
-      comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
-      threshold: 1,
-      evaluationPeriods: 2,
+/** Each run is billed. Pulls do the urgent part of most tasks themselves, so those can wait. */
+export function minutesBetweenRuns(
+  task: Task,
+  { upkeepMinutes = DEFAULT_UPKEEP_MINUTES, metrics }: DeckardQueueProps,
+): number {
+  const isUrgent =
+    task === 'metrics' ? metrics !== false : ['recovery', 'max-elements', 'audit'].includes(task);
+  return isUrgent ? 1 : upkeepMinutes;
+}
+
+/** Lambda reports 0 errors for a run that went well, so one alarm also notices that there was none. */
+export function watch(scope: QueueFunction, task: Task, props: DeckardQueueProps): Alarm[] {
+  const period = Duration.minutes(
+    Math.max(PERIOD.toMinutes(), 2 * minutesBetweenRuns(task, props)),
+  );
+  const description = `Deckard's ${task} task failed, or has stopped running. Check its log group, its schedule, and Lambda's throttles.`;
+  return createAlarms(scope, props.alarmTopic, {
+    Failing: {
+      ...failing(scope.lambda, description, period),
       treatMissingData: TreatMissingData.BREACHING,
     },
   });

@@ -75,6 +75,7 @@ export function validate(props: DeckardQueueProps): void {
       'ElastiCache with audit or OTLP needs a vpc from which they can be reached',
     ],
     [isOutside(props.memorySize, 256, 10_240), 'memorySize must be from 256 to 10240'],
+    [isOutside(props.upkeepMinutes, 1, 60), 'upkeepMinutes must be from 1 to 60'],
     [
       isOutside(props.recoveryReadUnitsPerMinute, 1, 1e9),
       'recoveryReadUnitsPerMinute must be a whole number above 0',

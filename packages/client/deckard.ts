@@ -56,6 +56,8 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     commit: this.#method('dlq/commit'),
     redrive: this.#method('dlq/redrive'),
     delete: this.#method('dlq/delete'),
+    listLogs: (request: RequestOf<'dlq/list-logs'> = {}, options?: CallOptions) =>
+      this.#logs(request, options),
     stats: this.#method('dlq/stats'),
     deleteReader: this.#method('dlq/delete-reader'),
   };
@@ -107,13 +109,6 @@ export class Deckard<Payload = AnyPayload> extends Connection {
       yield* page.messages as Message<Payload>[];
   }
 
-  async *listDeadLetterLogs(
-    request: RequestOf<'dlq/list-logs'> = {},
-    options?: CallOptions,
-  ): AsyncGenerator<ReplyOf<'dlq/list-logs'>['logs'][number]> {
-    for await (const page of this.#pages('dlq/list-logs', request, options)) yield* page.logs;
-  }
-
   /** Only looks: it saves no position. */
   async *listDeadLetters(
     request: RequestOf<'dlq/read'>,
@@ -147,6 +142,13 @@ export class Deckard<Payload = AnyPayload> extends Connection {
 
   #method<Name extends CallName, Reply = ReplyOf<Name>>(name: Name): Method<Name, Reply> {
     return (request, options) => this.call(name, request, options) as Promise<Reply>;
+  }
+
+  async *#logs(
+    request: RequestOf<'dlq/list-logs'>,
+    options?: CallOptions,
+  ): AsyncGenerator<ReplyOf<'dlq/list-logs'>['logs'][number]> {
+    for await (const page of this.#pages('dlq/list-logs', request, options)) yield* page.logs;
   }
 
   async *#pages<Name extends 'list-queues' | 'list-messages' | 'dlq/list-logs'>(

@@ -47,7 +47,7 @@ const TASK_VARIABLES: Record<Task, string> = {
 const READ_UNITS_PER_UPSTASH_COMMAND = 16;
 
 /** At most $1.30 a month where reads are billed. */
-const METERED_UNITS_PER_MINUTE = 240;
+const PATROL_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 120, DYNAMODB: 240 };
 const UNMETERED_UNITS_PER_MINUTE = 12_000;
 
 export function readServiceSettings(environment: Environment = process.env): ServiceSettings {
@@ -62,7 +62,6 @@ export function readServiceSettings(environment: Environment = process.env): Ser
       );
     }
   }
-  const isMetered = cache.type === 'UPSTASH' || storage.type === 'DYNAMODB';
   return {
     isLambda,
     telemetry: readTelemetry(variables, isLambda),
@@ -71,7 +70,9 @@ export function readServiceSettings(environment: Environment = process.env): Ser
     patrolBudget: {
       unitsPerMinute:
         variables.integer('DECKARD_RECOVERY_READ_UNITS_PER_MINUTE', 1, 1_000_000_000) ??
-        (isMetered ? METERED_UNITS_PER_MINUTE : UNMETERED_UNITS_PER_MINUTE),
+        PATROL_UNITS_PER_MINUTE[cache.type] ??
+        PATROL_UNITS_PER_MINUTE[storage.type] ??
+        UNMETERED_UNITS_PER_MINUTE,
       unitsPerCommand: cache.type === 'UPSTASH' ? READ_UNITS_PER_UPSTASH_COMMAND : 0,
     },
     authToken: variables.token('DECKARD_AUTH_TOKEN'),

@@ -1,11 +1,11 @@
 /** Times the rebuild of an empty Redis from MongoDB: npm run bench:recovery [-- COUNT...] */
-import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import { MongoStorage } from '#storage/mongodb/storage';
 import { mongoSettings, redisSettings, startLocalServer } from '../support/local-server.ts';
 import { additionOf, stateOf } from '../support/records.ts';
 import { redisCommand, startMongo, startRedis } from '../support/servers.ts';
+import { residentMiB } from './stack.ts';
 
 const QUEUES = 100;
 const BATCH = 1000;
@@ -26,9 +26,6 @@ async function fill(uri: string, count: number) {
   }
   await storage.close();
 }
-
-const residentMiB = (pid: number) =>
-  Math.round(Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024);
 
 async function measure(count: number) {
   const [redis, mongo] = [await startRedis(), await startMongo()];

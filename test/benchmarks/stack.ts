@@ -9,9 +9,8 @@ export const PAYLOAD = { text: 'x'.repeat(256 - '{"text":""}'.length) };
 export const BATCH = 100;
 export const LOOPS = 8;
 
-export async function startStack(beforeServer = (_mongoUri: string): unknown => undefined) {
+export async function startStack() {
   const [redis, mongo] = [await startRedis(), await startMongo()];
-  await beforeServer(mongo.uri);
   const flags = process.env.DECKARD_BENCH_NODE_FLAGS?.split(' ') ?? [];
   const server = new Process(
     [process.execPath, ...flags, 'dist/cli/index.mjs', 'serve', '--port', '0'],
@@ -45,11 +44,8 @@ export function cpuMs(pid: number): number {
   return 10 * (Number(fields[11]) + Number(fields[12]));
 }
 
-/** `VmHWM` is the peak. */
-export function residentMiB(pid: number, field = 'VmRSS'): number {
-  const [, kib] = new RegExp(`${field}:\\s+(\\d+)`).exec(
-    readFileSync(`/proc/${pid}/status`, 'utf8'),
-  );
+export function residentMiB(pid: number): number {
+  const [, kib] = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
   return Math.round(Number(kib) / 1024);
 }
 

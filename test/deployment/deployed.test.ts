@@ -134,6 +134,11 @@ describe.skipIf(!canRun)('the default engines', () => {
     },
   );
 
+  test('add, pull, ack and nack are each under 700 KiB', () => {
+    for (const name of ['add', 'pull', 'ack', 'nack'])
+      expect(it.cloud.functionNamed(name).assetBytes()).toBeLessThan(700 * 1024);
+  });
+
   test('no function loads an engine or a tracer that the stack does not use', async () => {
     await it.call('add', { messages: [{ queue: 'q', id: 'a' }] });
     const code = it.cloud.loadedFiles().map((url) => readFileSync(new URL(url), 'utf8'));

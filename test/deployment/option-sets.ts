@@ -64,6 +64,7 @@ export const OPTION_SETS = {
     logRetentionDays: 7,
     memorySize: 1024,
     alarmTopic: 'arn:aws:sns:us-east-1:111122223333:alarms',
+    upkeepMinutes: 1,
     recoveryReadUnitsPerMinute: 900,
     debug: true,
   },

@@ -83,9 +83,17 @@ test('the table is on demand, recoverable and kept; a given one is not created',
   ]).toEqual([]);
 });
 
-test('each task runs every minute, ends within it, is never retried, and is watched', () => {
+test('each task runs on its schedule, ends within a minute, is never retried, and is watched', () => {
   const each = (expected) => DEFAULT_TASKS.map(() => expected);
-  expect(all('default', 'Scheduler::Schedule')).toMatchObject(
+  expect(
+    all('default', 'Scheduler::Schedule').map(({ ScheduleExpression }) => ScheduleExpression),
+  ).toEqual(
+    ['5 minutes', '5 minutes', '5 minutes', '1 minute', '5 minutes', '1 minute', '1 minute'].map(
+      (rate) => `rate(${rate})`,
+    ),
+  );
+  expect(all('default', 'CloudWatch::Alarm')[0].Period).toBe(600);
+  expect(all('tuned', 'Scheduler::Schedule')).toMatchObject(
     each({
       ScheduleExpression: 'rate(1 minute)',
       Target: { RetryPolicy: { MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60 } },
@@ -98,10 +106,7 @@ test('each task runs every minute, ends within it, is never retried, and is watc
     Math.max(...all('default', 'Lambda::Function').map(({ Timeout }) => Timeout)),
   ).toBeLessThan(60);
   const AlarmActions = [OPTION_SETS.tuned.alarmTopic];
-  const forTasks = each([
-    { MetricName: 'Errors' },
-    { MetricName: 'Invocations', TreatMissingData: 'breaching' },
-  ]);
+  const forTasks = each({ MetricName: 'Errors', TreatMissingData: 'breaching' });
   const forQueues = [
     '5xx',
     'deckard_oldest_message',
@@ -109,7 +114,7 @@ test('each task runs every minute, ends within it, is never retried, and is watc
     'deckard_dlq_fullness',
   ];
   expect(all('tuned', 'CloudWatch::Alarm')).toMatchObject(
-    [...forTasks.flat(), ...forQueues.map((MetricName) => ({ MetricName }))].map((alarm) => ({
+    [...forTasks, ...forQueues.map((MetricName) => ({ MetricName }))].map((alarm) => ({
       ...alarm,
       AlarmActions,
     })),

@@ -6,6 +6,16 @@ import { closing, openDynamo, PATIENT, removing, servers } from './engines.ts';
 import { redisCommand, startRedis } from './servers.ts';
 import { claimOf, openService } from './service.ts';
 
+export async function commandsSinceReset(uri: string) {
+  const stats = String(await redisCommand(uri, 'INFO', 'commandstats'));
+  const calls = Object.fromEntries(
+    [...stats.matchAll(/cmdstat_(\w+):calls=(\d+)/g)].map(([, name, count]) => [name, +count]),
+  );
+  const inScripts = Object.entries(calls).filter(([name]) => /^(z|h(?!ello)|time)/.test(name));
+  // EVAL follows only a script's first EVALSHA, which then ran nothing.
+  return { trips: calls.evalsha, commands: inScripts.reduce((sum, [, count]) => sum + count, 0) };
+}
+
 /** A Redis of its own, on its own clock, so that its statistics count this test and TIME too. */
 export async function metered(storage?) {
   const redis = removing(await startRedis());
@@ -20,18 +30,7 @@ export async function metered(storage?) {
     await redisCommand(redis.uri, 'CONFIG', 'RESETSTAT');
     dynamo.reset();
     const result = await act();
-    const stats = String(await redisCommand(redis.uri, 'INFO', 'commandstats'));
-    const calls = Object.fromEntries(
-      [...stats.matchAll(/cmdstat_(\w+):calls=(\d+)/g)].map(([, name, count]) => [name, +count]),
-    );
-    // EVAL follows only a script's first EVALSHA, which then ran nothing.
-    const inScripts = Object.entries(calls).filter(([name]) => /^(z|h(?!ello)|time)/.test(name));
-    return {
-      result,
-      trips: calls.evalsha,
-      commands: inScripts.reduce((sum, [, count]) => sum + count, 0),
-      ...dynamo.read(),
-    };
+    return { result, ...(await commandsSinceReset(redis.uri)), ...dynamo.read() };
   }
   const settleAll = (name, deliveries, fields = {}) =>
     costOf(() =>

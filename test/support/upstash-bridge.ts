@@ -12,7 +12,10 @@ const MAX_REQUEST_BYTES = 10_000_000;
 const KEY_GUARD = `local declared, real = {}, redis
 for _, key in ipairs(KEYS) do declared[key] = true end
 local redis = { call = function(command, key, ...)
-  if key == nil then return real.call(command) end
+  if command == 'TIME' then
+    local time, ms = real.call(command), tonumber(ARGV[#ARGV])
+    return ms and { math.floor(ms / 1000), ms % 1000 * 1000 } or time
+  end
   if not declared[key] then error('undeclared key ' .. key) end
   return real.call(command, key, ...)
 end }
@@ -26,8 +29,7 @@ export async function startUpstashBridge(redisUri: string, now?: () => number) {
   const guardedShas = new Map<string, string>();
 
   function translate([name, script, ...rest]: string[]): string[] {
-    const firstArgument = 1 + Number(rest[0]);
-    if (now) rest[firstArgument] = String(now());
+    rest.push(String(now?.() ?? ''));
     if (name.toUpperCase() === 'EVALSHA') return [name, guardedShas.get(script) ?? script, ...rest];
     if (!script.startsWith(KEY_LOCKING))
       throw new Error('ERR this script locks the whole database');

@@ -4,6 +4,10 @@ import type { Context, PatrolBudget } from '../ports/context.ts';
 import { checkCachePage, checkStoragePage, type PageReport } from './page.ts';
 
 const PAGE_SIZE = 100;
+
+/** Where each command is billed, they would be most of the cost of a small page. */
+const BILLED_PAGE_SIZE = 500;
+
 const MINUTE_MS = 60_000;
 
 /** The commands that any page takes: its scripts, and saving the position. */
@@ -31,12 +35,13 @@ const START: Walk = { cursor: null, paidUntilMs: 0 };
 /** One run takes each walk to the end of its pass, or of its budget. */
 export async function patrol(context: Context, hasTime: () => boolean): Promise<TaskReport> {
   const report = { handled: 0, failed: 0, done: true };
+  const pageSize = context.patrolBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
   let saved = await context.cache.swapPatrol('', '');
   const walks: Record<Side, Walk> = saved ? JSON.parse(saved) : { storage: START, cache: START };
   for (const side of SIDES) {
     while (walks[side].paidUntilMs <= context.now()) {
       if (!hasTime()) return { ...report, done: false };
-      const page = await CHECKS[side](context, walks[side].cursor, PAGE_SIZE);
+      const page = await CHECKS[side](context, walks[side].cursor, pageSize);
       report.handled += page.repaired;
       report.failed += page.unreadable;
       if (page.repaired > 0) context.log.info('Repaired messages', { count: page.repaired });

@@ -78,10 +78,17 @@ export async function deploy(
     denied: aws.denied,
     secretReads: aws.secretReads,
     loadedFiles: () => [...functions.values()].flatMap(({ loaded }) => [...loaded]),
+    functionNamed: (name: string) =>
+      functions.get(
+        stack.all('Lambda::Function').find(({ Description }) => Description === `Deckard: ${name}`)
+          .id,
+      ),
     roleNamed: (name: string) => stack.all('IAM::Role').find(({ id }) => id.startsWith(name)).id,
-    async fireSchedules() {
+    /** With `minute`, only those that are due in it. */
+    async fireSchedules(minute = 0) {
       const reports = [];
-      for (const { Target } of stack.all('Scheduler::Schedule')) {
+      for (const { Target, ScheduleExpression } of stack.all('Scheduler::Schedule')) {
+        if (minute % Number(/\d+/.exec(ScheduleExpression)) !== 0) continue;
         if (!roleMay(stack, Target.RoleArn, 'lambda:InvokeFunction', Target.Arn))
           throw new Error(`No permission to invoke ${Target.Arn}`);
         reports.push(await functions.get(functionIn(Target.Arn)).invoke(JSON.parse(Target.Input)));

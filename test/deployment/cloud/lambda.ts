@@ -1,6 +1,7 @@
 /** Runs a function as the template describes it: its asset, handler, environment and role. */
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { findProgram } from '../../support/programs.ts';
 import { REGION } from './template.ts';
@@ -19,8 +20,12 @@ export interface Surroundings {
   environment: Record<string, string>;
 }
 
-function startCopy(definition, { folder, awsEndpoint, log, environment }: Surroundings) {
-  const root = join(folder, `asset.${definition.Code.S3Key.replace('.zip', '')}`);
+const rootOf = ({ Code }, { folder }: Surroundings) =>
+  join(folder, `asset.${Code.S3Key.replace('.zip', '')}`);
+
+function startCopy(definition, surroundings: Surroundings) {
+  const { awsEndpoint, log, environment } = surroundings;
+  const root = rootOf(definition, surroundings);
   const child = fork(new URL('runtime.mjs', import.meta.url), {
     execPath: findProgram(RUNTIMES[definition.Runtime], { exact: true }),
     execArgv: [],
@@ -53,6 +58,7 @@ function startCopy(definition, { folder, awsEndpoint, log, environment }: Surrou
 export function createFunction(definition, surroundings: Surroundings) {
   const copies = [];
   const loaded = new Set<string>();
+  const usages = [];
   let turn = 0;
 
   function invoke(event: object) {
@@ -64,7 +70,8 @@ export function createFunction(definition, surroundings: Surroundings) {
       return copy.nextMessage();
     });
     copy.busy = answered;
-    return answered.then(({ result, error, loaded: files }) => {
+    return answered.then(({ result, error, loaded: files, usage }) => {
+      usages[index] = usage;
       for (const file of files) loaded.add(file);
       if (error) throw new Error(error);
       for (const payload of [event, result]) {
@@ -75,5 +82,16 @@ export function createFunction(definition, surroundings: Surroundings) {
     });
   }
 
-  return { invoke, loaded, remove: async () => copies.map(({ child }) => child.kill('SIGKILL')) };
+  const assetBytes = () =>
+    readdirSync(rootOf(definition, surroundings), { withFileTypes: true }).reduce(
+      (sum, { parentPath, name }) => sum + statSync(join(parentPath, name)).size,
+      0,
+    );
+  return {
+    invoke,
+    loaded,
+    usages,
+    assetBytes,
+    remove: async () => copies.map(({ child }) => child.kill('SIGKILL')),
+  };
 }

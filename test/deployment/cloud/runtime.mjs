@@ -1,6 +1,9 @@
 // Plays Lambda's runtime in a process of its own: loads the handler, then takes one event at a time.
+import { existsSync, readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
 import { pathToFileURL } from 'node:url';
+
+const STATUS = '/proc/self/status';
 
 const loaded = [];
 registerHooks({
@@ -14,7 +17,12 @@ let nowMs = Date.now();
 Date.now = () => nowMs;
 
 const [file, name] = process.env._HANDLER.split('.');
+const startMs = performance.now();
 const handler = (await import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${file}.mjs`)))[name];
+const loadMs = performance.now() - startMs;
+// Not maxRSS, which starts from that of the process that forked this one.
+const peakKiB = () => existsSync(STATUS) && /VmHWM:\s+(\d+)/.exec(readFileSync(STATUS, 'utf8'))[1];
+const usage = () => ({ loadMs, peakMiB: peakKiB() / 1024 });
 
 process.on('message', async ({ event, atMs, timeoutMs }) => {
   nowMs = atMs;
@@ -23,7 +31,7 @@ process.on('message', async ({ event, atMs, timeoutMs }) => {
       awsRequestId: 'r',
       getRemainingTimeInMillis: () => timeoutMs,
     });
-    process.send({ result, loaded });
+    process.send({ result, loaded, usage: usage() });
   } catch (error) {
     process.send({ error: error.message, loaded });
   }

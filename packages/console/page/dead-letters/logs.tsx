@@ -13,7 +13,7 @@ export function useDeadCounts(): Loaded<Map<string, number>> {
   return useLoaded(
     'logs',
     async (signal) => {
-      const logs = await gather(deckard.listDeadLetterLogs({}, { signal }), Infinity);
+      const logs = await gather(deckard.dlq.listLogs({}, { signal }), Infinity);
       return new Map(logs.map(({ queuePrefix, entries }) => [queuePrefix, entries]));
     },
     ({ size }) => Math.max(POLL_MS, size * POLL_MS_PER_LOG),

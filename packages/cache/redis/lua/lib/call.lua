@@ -92,3 +92,15 @@ local function push_pair(list, first, second)
   list[#list + 1] = first
   list[#list + 1] = second
 end
+
+-- The names on the agenda that are due for a task. It asks the time only if something is scheduled,
+-- which saves an idle run a command.
+local function due_names(task, offset, limit)
+  local band, names = TASK_BANDS[task], {}
+  local found = redis.call('ZRANGEBYSCORE', AGENDA, int(band), int(band + FOREVER_MS - 1), 'WITHSCORES', 'LIMIT', offset, limit)
+  for index = 1, #found, 2 do
+    if tonumber(found[index + 1]) > band + now() then break end
+    names[#names + 1] = string.sub(found[index], #task + 2)
+  end
+  return names
+end

@@ -1,0 +1,40 @@
+/** The parts of a function's bundle that only some stacks use, and that the others do not upload. */
+import type { DeckardQueueProps } from './props.ts';
+
+interface Part {
+  /** The module that is imported when it is needed. */
+  source: string;
+  isUsed(props: DeckardQueueProps, entry: string): boolean;
+}
+
+const isUpstash = ({ cache }: DeckardQueueProps): boolean =>
+  (cache?.type ?? 'upstash') === 'upstash';
+const isMongo = ({ storage }: DeckardQueueProps): boolean => storage?.type === 'mongodb';
+
+export const PARTS: Part[] = [
+  { source: 'packages/cache/memory/cache.ts', isUsed: () => false },
+  { source: 'packages/storage/memory/storage.ts', isUsed: () => false },
+  { source: 'packages/cache/redis/upstash.ts', isUsed: isUpstash },
+  { source: 'packages/cache/redis/tcp.ts', isUsed: (props) => !isUpstash(props) },
+  { source: 'packages/storage/dynamodb/storage.ts', isUsed: (props) => !isMongo(props) },
+  { source: 'packages/storage/mongodb/storage.ts', isUsed: isMongo },
+  { source: 'packages/telemetry/prometheus.ts', isUsed: (_, entry) => entry === 'admin' },
+  { source: 'packages/telemetry/otlp.ts', isUsed: ({ tracing }) => tracing?.type === 'otlp' },
+  { source: 'packages/telemetry/xray.ts', isUsed: ({ tracing }) => tracing?.type === 'xray' },
+];
+
+/** The build puts this file in each bundle. It lists, by source, the files that only such parts need. */
+export const PARTS_FILE = 'parts.json';
+
+export function unusedFiles(
+  filesBySource: Record<string, string[]>,
+  props: DeckardQueueProps,
+  entry: string,
+): string[] {
+  const used = PARTS.flatMap(
+    ({ source, isUsed }) => (isUsed(props, entry) && filesBySource[source]) || [],
+  );
+  return [PARTS_FILE, ...Object.values(filesBySource).flat()].filter(
+    (file) => !used.includes(file),
+  );
+}
