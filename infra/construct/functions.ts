@@ -36,7 +36,7 @@ export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
   ack: CHANGE,
   nack: CREATE,
   admin: [...CREATE, 'Scan'],
-  dlq: CREATE,
+  dlq: [...CREATE, 'Scan'],
   timeout: CREATE,
   unlock: [],
   ttl: CHANGE,
