@@ -1,5 +1,13 @@
 /** Bundles all that the package ships into dist: each Lambda function, the client, the command and the construct. */
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
@@ -12,6 +20,10 @@ const ROOT = fileURLToPath(new URL('..', import.meta.url));
 /** ioredis and mongodb are CommonJS, and `require` Node's own modules. */
 const REQUIRE =
   "import{createRequire as requireFrom}from'node:module';const require=requireFrom(import.meta.url);";
+
+/** gRPC's libraries read their protos from `__dirname/../../proto`, which this makes dist/proto. */
+const DIRNAME =
+  "import{fileURLToPath as pathFrom}from'node:url';const __dirname=pathFrom(new URL('lib',import.meta.url));";
 
 /** The paths of the files under a folder, without the extension. */
 function filesIn(folder: string, extension: string): string[] {
@@ -149,6 +161,17 @@ function mapTypes(): void {
   );
 }
 
+function copyProtos(): void {
+  const beside = (name: string, path: string): string =>
+    fileURLToPath(new URL(path, import.meta.resolve(`${name}/package.json`)));
+  const folders = [
+    join(ROOT, 'packages/server/proto'),
+    beside('@grpc/reflection', 'build/proto'),
+    beside('grpc-health-check', 'proto'),
+  ];
+  for (const folder of folders) cpSync(folder, join(ROOT, 'dist/proto'), { recursive: true });
+}
+
 const SELF_CONTAINED: BuildOptions = {
   minify: true,
   // The clients' errors are told apart, and logged, by the names of their classes.
@@ -168,7 +191,7 @@ await Promise.all([
     target: 'node24',
     plugins: [inlineLua, lambdaCredentials],
   }),
-  bundle({ cli: 'packages/cli/main.ts' }, SELF_CONTAINED),
+  bundle({ cli: 'packages/cli/main.ts' }, { ...SELF_CONTAINED, banner: { js: REQUIRE + DIRNAME } }),
   bundle({ client: 'packages/client/index.ts' }, { external: Object.keys(manifest.dependencies) }),
   bundle(
     { testing: 'packages/server/testing.ts' },
@@ -177,3 +200,4 @@ await Promise.all([
   bundle({ cdk: 'infra/construct/index.ts' }, { external: Object.keys(manifest.peerDependencies) }),
 ]);
 mapTypes();
+copyProtos();

@@ -9,23 +9,34 @@ export type Identify = (event: GatewayEvent) => Caller;
 /** Digests have one length, so comparing them gives away nothing of the token, not even that. */
 export const digestOf = (token: string): Buffer => createHash('sha256').update(token).digest();
 
+const bearerIn = (authorization = ''): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(authorization)?.[1];
+
 export function bearerOf(event: Pick<GatewayEvent, 'headers'>): string | undefined {
-  return /^Bearer +(\S+)$/i.exec(headerOf(event, 'authorization') ?? '')?.[1];
+  return bearerIn(headerOf(event, 'authorization'));
 }
 
-/** One token with every right. Without one, every caller has them. */
-export function byToken(token: string | undefined): Identify {
-  if (token === undefined) return () => unrestricted(NOBODY.name);
+/** Makes a check of the Authorization header. Without a token, any passes. */
+export function checkingToken(token: string | undefined): (authorization?: string) => void {
+  if (token === undefined) return () => {};
   const expected = digestOf(token);
-  return (event) => {
-    const given = bearerOf(event);
+  return (authorization) => {
+    const given = bearerIn(authorization);
     if (given === undefined) {
       throw new ApiError('unauthenticated', 'send the header "Authorization: Bearer <token>"');
     }
     if (!timingSafeEqual(digestOf(given), expected)) {
       throw new ApiError('unauthenticated', 'the bearer token is not valid');
     }
-    return unrestricted('token');
+  };
+}
+
+/** One token with every right. Without one, every caller has them. */
+export function byToken(token: string | undefined): Identify {
+  const check = checkingToken(token);
+  return (event) => {
+    check(headerOf(event, 'authorization'));
+    return unrestricted(token === undefined ? NOBODY.name : 'token');
   };
 }
 

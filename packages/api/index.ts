@@ -1,5 +1,5 @@
 export { meets, RIGHTS, type Right } from './access.ts';
-export { byAuthorizer, byIam, byToken, digestOf } from './auth.ts';
+export { byAuthorizer, byIam, byToken, checkingToken, digestOf } from './auth.ts';
 export { type AuthorizerHandler, createAuthorizer, parseToken, parseTokens } from './authorizer.ts';
 export { bodyOf, bodyTooLarge, type GatewayEvent, type GatewayResult, methodOf } from './events.ts';
 export { type ApiHandler, createApiHandler } from './handler.ts';

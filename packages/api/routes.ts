@@ -34,6 +34,7 @@ const SERVED_BY: Record<CallName, FunctionName> = {
   nack: 'nack',
   'nack-batch': 'nack',
   release: 'nack',
+  import: 'admin',
   count: 'admin',
   remove: 'admin',
   'get-by-id': 'admin',
@@ -78,6 +79,7 @@ const INFO: Info = {
     'wait',
     'listings',
     'metrics',
+    'import',
   ],
 };
 

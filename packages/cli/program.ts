@@ -2,9 +2,11 @@ import { Command, CommanderError } from 'commander';
 import manifest from '#manifest' with { type: 'json' };
 import { addCommand } from './commands/add.ts';
 import { dlqCommands } from './commands/dlq.ts';
+import { importCommand } from './commands/import.ts';
 import { messageCommands } from './commands/messages.ts';
 import { queueCommands } from './commands/queues.ts';
 import { serviceCommands } from './commands/service.ts';
+import { warn } from './terminal/dialogue.ts';
 import { printable } from './terminal/text.ts';
 
 const FAILED = 1;
@@ -31,7 +33,14 @@ export async function run(args: string[]): Promise<number> {
     .configureHelp({ showGlobalOptions: true })
     .configureOutput({ outputError: (text, write) => write(text.replace(/[^\n]+/g, printable)) })
     .exitOverride();
-  for (const define of [serviceCommands, addCommand, messageCommands, queueCommands, dlqCommands])
+  for (const define of [
+    serviceCommands,
+    addCommand,
+    messageCommands,
+    queueCommands,
+    dlqCommands,
+    importCommand,
+  ])
     define(program);
 
   try {
@@ -39,7 +48,7 @@ export async function run(args: string[]): Promise<number> {
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : BAD_USAGE;
-    console.error(`deckard: ${printable(error instanceof Error ? error.message : String(error))}`);
+    warn(error instanceof Error ? error.message : String(error));
     return FAILED;
   }
 }

@@ -41,6 +41,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   readonly extend = this.#method('extend');
   readonly release = this.#method('release');
   readonly remove = this.#method('remove');
+  readonly import = this.#method('import');
   readonly getById = this.#method<
     'get-by-id',
     With<'get-by-id', { message: Message<Payload> | null }>

@@ -12,6 +12,7 @@ const allHaveReceipts = (request: object): boolean =>
 const IS_SAFE: Record<CallName | 'info', boolean | ((request: object) => boolean)> = {
   // An id that is there is updated, not added twice.
   add: true,
+  import: true,
   // The first one's messages would stay hidden until their leases end.
   pull: false,
   // Without a receipt, a repeat could settle the next worker's delivery.

@@ -42,6 +42,11 @@ export const CALLS = {
     replies.listMessages,
   ),
   purge: call("Remove all of a queue's messages", requests.purge, replies.purge),
+  import: call(
+    'Create messages with their history, sparing those that exist',
+    requests.importing,
+    replies.importing,
+  ),
   'edit-queue': call(
     "Change a queue's or a prefix's settings",
     requests.editQueue,

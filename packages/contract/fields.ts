@@ -129,6 +129,11 @@ export const integer = numeric(
   }),
 );
 export const natural = numeric(z.int().check(z.gte(0, 'must not be negative')));
+const stored = numeric(
+  z.int().check(z.gte(0, 'must not be negative'), z.lte(LIMITS.storedInteger)),
+);
+export const counter = stored;
+export const instant = stored;
 export const milliseconds = duration(1);
 export const minutes = duration(60_000);
 export const signedMilliseconds = numeric(z.number().check(withinCentury(1)));
@@ -162,6 +167,12 @@ export const reader = described(
   'The name that a position is saved under. Up to 128 bytes.',
   name(LIMITS.readerBytes).check(notEmpty),
 );
+
+export const bookmarkName = described(
+  'Names the source. Up to 128 bytes.',
+  name(LIMITS.bookmarkBytes).check(notEmpty),
+);
+export const bookmarkPlace = z.string().check(atMostBytes(LIMITS.idBytes));
 
 export const id = described(
   'Identifies the message within its queue. Up to 2,048 bytes.',

@@ -14,9 +14,12 @@ export const LIMITS = {
   breakpointBytes: 16 * KIB,
   reasonBytes: 1024,
   readerBytes: 128,
+  bookmarkBytes: 128,
   /** Saved readers of one dead-letter log. */
   readers: 100,
   durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,
+  /** An imported time or counter. As a time, in the year 2255. */
+  storedInteger: 9e12,
   waitMs: 20_000,
   maxScore: 2 ** 53,
 } as const;

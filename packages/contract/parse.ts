@@ -24,7 +24,8 @@ export function parseRequest<Name extends CallName>(name: Name, body: string): R
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
   const result = schema.safeParse(parseJson(text), { error: explainType });
   if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
-  if (name === 'add') refuseRoundedPayloads(text, result.data as Request<'add'>);
+  if (name === 'add' || name === 'import')
+    refuseRoundedPayloads(text, result.data as Request<'add'>);
   return result.data as Request<Name>;
 }
 

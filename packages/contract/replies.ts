@@ -37,6 +37,12 @@ const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure
 
 export const add = z.object({ created_count: z.int(), updated_count: z.int() });
 
+export const importing = z.object({
+  created_count: z.int(),
+  existing_count: described('Messages that were there, and were left alone.', z.int()),
+  place: described('What the bookmark holds now, if anything.', z.nullable(z.string())),
+});
+
 export const pull = z.object({
   messages: z.array(message),
   next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),

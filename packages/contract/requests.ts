@@ -31,26 +31,60 @@ const ONE_SCOPE = [
   NOT_BOTH,
 ];
 
-const newMessage = fields({
-  ...key,
+const content = {
   payload: optional('Any JSON values, by key.', field.payload),
   string_payload: optional('Any text.', z.string()),
   metadata: optional('Strings, by key.', field.metadata),
   description: optional('Any text.', z.string()),
+};
+
+const FITS_A_MESSAGE = limit<object>(
+  (message) => fitsBytes(JSON.stringify(message), LIMITS.messageBytes),
+  `is over the limit of ${grouped(LIMITS.messageBytes)} bytes for one message as JSON`,
+);
+
+const newMessage = fields({
+  ...key,
+  ...content,
   score: optional('For a new message. Default: the time it is first deliverable.', field.number),
   delay_ms: optional('A new message starts locked for this long.', field.milliseconds),
   breakpoint: optional('The first breakpoint of a new message.', field.breakpoint),
   ttl_minutes: optional('Expires this long after the add. Default: never.', field.minutes),
   reschedule: optional('Applies score and delay_ms to an existing message too.', z.boolean()),
   timeless: optional('Never expires, whatever ttl_minutes says.', z.boolean()),
-}).check(
-  limit(
-    (message) => fitsBytes(JSON.stringify(message), LIMITS.messageBytes),
-    `is over the limit of ${grouped(LIMITS.messageBytes)} bytes for one message as JSON`,
-  ),
-);
+}).check(FITS_A_MESSAGE);
 
 export const add = fields({ messages: list(newMessage, LIMITS.bulkItems) });
+
+const importedMessage = fields({
+  ...key,
+  ...content,
+  score: optional('Default: the time it is first deliverable.', field.number),
+  breakpoint: optional('Its latest breakpoint.', field.breakpoint),
+  diagnostics: optional(
+    'Its counters. attempt starts at consecutive_nacks.',
+    fields({
+      acks: z.optional(field.counter),
+      nacks: z.optional(field.counter),
+      consecutive_acks: z.optional(field.counter),
+      consecutive_nacks: z.optional(field.counter),
+    }),
+  ),
+  locked_until_ms: optional('Locked until then, if that is still to come.', field.instant),
+  expires_at_ms: optional('Omitted or 0: never.', field.instant),
+  used_at_ms: optional('When it was first added, or last acked. Default: now.', field.instant),
+}).check(FITS_A_MESSAGE);
+
+export const importing = fields({
+  messages: list(importedMessage, LIMITS.batchItems),
+  bookmark: optional(
+    'Keeps your place in a source, so that a second run can skip what the first has done.',
+    fields({
+      name: field.bookmarkName,
+      place: optional('Saved once the messages are in. Omitted keeps it.', field.bookmarkPlace),
+    }),
+  ),
+});
 
 export const pull = fields({
   ...scope,

@@ -1,4 +1,5 @@
 export { closeContext, openContext } from './context.ts';
+export { type GrpcSettings, readGrpcSettings, TLS_VARIABLES } from './grpc-settings.ts';
 export { apiFunction, authorizerFunction, taskFunction } from './lambda.ts';
 export { isLoopback } from './loopback.ts';
 export { readServerSettings, readServiceSettings, type ServerSettings } from './settings.ts';

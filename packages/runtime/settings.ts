@@ -6,6 +6,7 @@ import {
   readStorage,
   type StorageSettings,
 } from './engine-settings.ts';
+import { type GrpcSettings, readGrpcSettings } from './grpc-settings.ts';
 import { isLoopback } from './loopback.ts';
 import { readLogOptions, readTelemetry, type TelemetrySettings } from './telemetry-settings.ts';
 import { type Environment, missing, SettingsError, Variables } from './variables.ts';
@@ -30,6 +31,7 @@ export interface ServerSettings extends ServiceSettings {
   port: number;
   /** The pause between runs of each task. Empty if the housekeeper is off. */
   taskDelaysMs: Partial<Record<Task, number>>;
+  grpc: GrpcSettings | undefined;
 }
 
 const TASK_VARIABLES: Record<Task, string> = {
@@ -93,7 +95,7 @@ export function readAuthorizerSettings(environment: Environment = process.env): 
 export function readServerSettings(environment: Environment = process.env): ServerSettings {
   const variables = new Variables(environment);
   const service = readServiceSettings(environment);
-  const host = variables.text('DECKARD_HTTP_HOST')?.replace(/^\[|\]$/g, '') ?? '127.0.0.1';
+  const host = variables.host('DECKARD_HTTP_HOST');
   if (!isLoopback(host) && service.authToken === undefined) {
     missing('DECKARD_AUTH_TOKEN', 'when DECKARD_HTTP_HOST is not a loopback address');
   }
@@ -108,5 +110,6 @@ export function readServerSettings(environment: Environment = process.env): Serv
     host,
     port: variables.integer('DECKARD_HTTP_PORT', 0, 65_535) ?? 8080,
     taskDelaysMs: keepsHouse ? Object.fromEntries(delays) : {},
+    grpc: variables.flag('DECKARD_GRPC_ENABLED') ? readGrpcSettings(environment) : undefined,
   };
 }

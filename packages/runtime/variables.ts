@@ -35,6 +35,11 @@ export class Variables {
     return this.matching(name, /^[!-~]+$/, 'ASCII text without spaces');
   }
 
+  /** To listen on. Default: loopback. */
+  host(name: string): string {
+    return this.text(name)?.replace(/^\[|\]$/g, '') ?? '127.0.0.1';
+  }
+
   choice<const T extends string>(name: string, choices: readonly T[]): T | undefined {
     return this.#parsed(name, `one of ${choices.join(', ')}`, (value) =>
       choices.find((choice) => choice.toLowerCase() === value.toLowerCase()),

@@ -16,10 +16,13 @@ export interface RunningServer {
 }
 
 /** How long a stop waits for a client that is slow to send or to read. */
-const STOP_GRACE_MS = 8000;
+export const STOP_GRACE_MS = 8000;
 
 /** Longer than clients keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 65_000;
+
+export const addressOf = (host: string, port: number): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 /** `target` is the address that the console shows, if the queue is not here. */
 export async function listen(
@@ -50,9 +53,8 @@ export async function listen(
 
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS }, serve).listen(port, host);
   await once(server, 'listening');
-  const hostInUrl = host.includes(':') ? `[${host}]` : host;
   return {
-    url: `http://${hostInUrl}:${(server.address() as AddressInfo).port}`,
+    url: `http://${addressOf(host, (server.address() as AddressInfo).port)}`,
     async stop() {
       isStopping = true;
       const cutOff = setTimeout(() => server.closeAllConnections(), STOP_GRACE_MS);

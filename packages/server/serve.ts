@@ -1,23 +1,42 @@
-import { closeContext, environmentWith, readServerSettings } from '#runtime';
+import { Deckard } from '#client';
+import { closeContext, environmentWith, readServerSettings, type ServerSettings } from '#runtime';
 import { openAuditingContext } from '#runtime/audit';
+import type { GrpcFront } from './grpc/front.ts';
 import { startServer } from './server.ts';
+import { stopSignal } from './stop-signal.ts';
 
 /** Runs the local server until SIGINT or SIGTERM. `overrides` are variables that beat the environment's. */
 export async function serve(overrides: Record<string, string> = {}): Promise<void> {
-  // The listeners stay: Ctrl-C reaches this process twice, from the terminal and through npm.
-  const signalled = new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+  const signalled = stopSignal();
   const settings = readServerSettings(environmentWith(overrides));
   const context = await openAuditingContext(settings);
   try {
     const server = await startServer(context, settings);
-    context.log.info(`Listening on ${server.url}`, {
-      cache: settings.cache.type,
-      storage: settings.storage.type,
-    });
-    await signalled;
-    await server.stop();
+    try {
+      const front = await startFront(server.url, settings);
+      if (front) context.log.info(`Serving gRPC on ${front.address}`);
+      context.log.info(`Listening on ${server.url}`, {
+        cache: settings.cache.type,
+        storage: settings.storage.type,
+      });
+      await signalled;
+      await front?.stop();
+    } finally {
+      await server.stop();
+    }
     context.log.info('Stopped');
   } finally {
     await closeContext(context);
   }
+}
+
+/** The front is a client like any other, so its calls are checked, logged and counted alike. */
+async function startFront(
+  url: string,
+  { grpc, authToken }: ServerSettings,
+): Promise<GrpcFront | undefined> {
+  if (!grpc) return undefined;
+  const { startGrpcFront } = await import('./grpc/front.ts');
+  // With some token, the client looks for no credentials in the environment.
+  return startGrpcFront(new Deckard({ url, token: authToken ?? 'none' }), grpc);
 }

@@ -8,6 +8,7 @@ import {
   type Content,
   type Ledger,
   type MessageRecord,
+  orThrow,
   type Reschedule,
   type ScanPage,
   type Scope,
@@ -81,6 +82,8 @@ const settingsRow = z.extend(z.partial(configurationSchema), {
   version: natural,
 });
 
+const bookmarkRow = z.object({ place: z.string() });
+
 export type Row = Record<string, unknown>;
 
 /**
@@ -134,6 +137,8 @@ export function counterColumns({ schedule }: Addition): Record<string, number> {
 export function settingsColumns({ level, name }: Scope, edits: Partial<Configuration>): Row {
   return { v: FORMAT_VERSION, level, name, ...edits };
 }
+
+export const bookmarkColumns = (place: string): Row => ({ v: FORMAT_VERSION, place });
 
 export function contentBytes(content: Content): number {
   return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
@@ -256,6 +261,9 @@ export function toSettings(row: Row, location: string): Settings | UnreadableRec
   const { level, name, version, ...values } = parsed;
   return { level, name, version, values: { ...UNSET, ...values } };
 }
+
+export const toPlace = (row: Row, location: string): string =>
+  orThrow(parseRow(bookmarkRow, row, location)).place;
 
 export type Finding = MessageRecord | Settings | Ledger | UnreadableRecord;
 

@@ -49,6 +49,20 @@ const VALID = {
       },
     ],
   },
+  import: {
+    messages: [
+      {
+        ...key,
+        payload: { a: 1 },
+        score: 1,
+        diagnostics: { acks: 1, nacks: 1, consecutive_acks: 1, consecutive_nacks: 1 },
+        locked_until_ms: 1,
+        expires_at_ms: 0,
+        used_at_ms: 1,
+      },
+    ],
+    bookmark: { name: 'n', place: 'p' },
+  },
   pull: { queue: 'q', amount: 1, min_score: 0, max_score: 0, score_filter: 0, ack_deadline_ms: 1 },
   ack: settle,
   nack: { ...settle, dead_letter: true },

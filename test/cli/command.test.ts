@@ -1,13 +1,12 @@
 /** The built command, against a test queue. */
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestQueue } from '#server/testing';
+import { runCommand } from '../support/command.ts';
 import { freePort } from '../support/processes.ts';
-import { ROOT } from '../support/programs.ts';
 
 async function open() {
   const queue = await startTestQueue();
@@ -15,17 +14,7 @@ async function open() {
   onTestFinished(() => queue.stop().then(() => rmSync(cwd, { recursive: true })));
   /** A list of arguments, or a line of them without quoting. */
   const run = (line: string | string[], input = '') =>
-    new Promise((resolve) => {
-      const args = [
-        join(ROOT, 'dist/cli/index.mjs'),
-        ...(Array.isArray(line) ? line : line.split(' ')),
-      ];
-      const options = { cwd, env: { ...process.env, DECKARD_URL: queue.url } };
-      const child = execFile(process.execPath, args, options, (error, out, err) =>
-        resolve({ code: error?.code ?? 0, out, err }),
-      );
-      child.stdin.on('error', () => {}).end(input);
-    });
+    runCommand(Array.isArray(line) ? line : line.split(' '), { cwd, url: queue.url, input });
   const json = async (line: string) =>
     (await run(`${line} --json`)).out
       .trim()

@@ -15,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { connect } from '../grpc/client.ts';
 import { Process } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { blocksOf } from '../support/readme.ts';
@@ -133,6 +134,20 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     await expect
       .poll(() => sh(app, 'npx deckard get sync acme', env))
       .toMatch(/due +in 1[45]m.*breakpoint/s);
+  });
+
+  test('the gRPC front finds its protos, and an import its driver', async () => {
+    const server = new Process(
+      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0'],
+      /gRPC on ([^"]+).*Listening on (http:[^"]+)/s,
+      { DECKARD_GRPC_ENABLED: 'true', DECKARD_GRPC_PORT: '0' },
+    );
+    onTestFinished(() => server.stop());
+    const [, address, DECKARD_URL] = await server.start();
+    await sh(app, `node_modules/.bin/deckard import ${ROOT}/test/fixtures/deckard-queue.jsonl`, {
+      DECKARD_URL,
+    });
+    expect(await connect(address).rpc('Count')).toEqual({ count: 7 });
   });
 
   test('a TypeScript program with a worker and a test queue type-checks, runs and exits', async () => {

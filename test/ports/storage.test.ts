@@ -57,6 +57,18 @@ onEach(STORAGES, (open) => {
     expect(await storage.readMessages(keys)).toEqual([undefined, { ...record, content }]);
   });
 
+  test('keeps the latest place of each bookmark, out of the way of a scan', async () => {
+    const storage = await open();
+    expect(await storage.readBookmark('a')).toBeUndefined();
+    await storage.saveBookmark('a', 'first');
+    await storage.saveBookmark('a', '$é');
+    await storage.saveBookmark('$b', '');
+    expect([await storage.readBookmark('a'), await storage.readBookmark('$b')]).toEqual(['$é', '']);
+    expect(await scanAll(storage, 10)).toMatchObject([
+      { records: [], settings: [], unreadable: [] },
+    ]);
+  });
+
   test('takes empty batches', async () => {
     const storage = await open();
     for (const method of ['put', 'readRecords', 'readMessages', 'saveStates', 'deleteUnchanged']) {

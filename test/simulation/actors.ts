@@ -12,7 +12,7 @@ export type Turn = (world: World) => Promise<unknown>;
 
 const some = (world: World, make) => Array.from({ length: world.chance.between(1, 3) }, make);
 
-/** Adds, removes and looks. */
+/** Adds, imports, removes and looks. */
 export const producer: Turn = (world) => {
   const { pick, maybe, between, token } = world.chance;
   const add = () =>
@@ -28,6 +28,16 @@ export const producer: Turn = (world) => {
     });
   return pick([
     ...Array(8).fill(add),
+    () =>
+      world.invoke('import', {
+        messages: some(world, () => ({
+          ...pick(KEYS),
+          string_payload: token(6),
+          score: between(1, 9),
+          diagnostics: { acks: between(0, 3), nacks: 1, consecutive_nacks: between(0, 1) },
+          locked_until_ms: maybe(0.2, world.timeline.nowMs + between(1, 500)),
+        })),
+      }),
     () => world.invoke('remove', { queue: pick(QUEUES), ids: some(world, () => pick(IDS)) }),
     () => world.invoke('nack', { ...pick(KEYS), remove_message: maybe(0.5, true) }),
     () => world.invoke('get-by-id', pick(KEYS)),

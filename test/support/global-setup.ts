@@ -27,7 +27,7 @@ const OTHER_VERSIONS = {
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 
-const PINNED = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto'];
+const PINNED = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'grpcurl-1.9'];
 const UNPINNED = { prometheus: findPrometheus, chromium: findChromium };
 
 export default async function setup({ provide }) {

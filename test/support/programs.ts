@@ -16,6 +16,7 @@ const PROGRAMS = {
   'cfn-lint-1.47': { binary: 'python', packages: ['cfn-lint=1.47.1'] },
   'opensearch-3.5': { binary: 'opensearch', packages: ['opensearch=3.5.0'] },
   'otlp-proto': { binary: 'python', packages: ['opentelemetry-proto=1.45.1', 'grpcio=1.83.1'] },
+  'grpcurl-1.9': { binary: 'grpcurl', packages: ['grpcurl=1.9.3'] },
   'node-24': { binary: 'node', packages: ['nodejs=24'] },
 };
 

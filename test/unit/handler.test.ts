@@ -148,6 +148,7 @@ test('every reply has exactly the fields of its schema', async () => {
   await check('dlq/list-logs', {});
   for (const name of ['redrive', 'delete'])
     await check(`dlq/${name}`, { ...log, positions: [1, 2] });
+  await check('import', { messages: [{ queue: 'q', id: 'old' }], bookmark: { name: 'b' } });
   await check('dlq/delete-reader', { ...log, reader: 'r' });
   await check('purge', { queue: 'q' });
   await check('flush', {});

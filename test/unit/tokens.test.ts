@@ -30,6 +30,7 @@ function requestsReaching(queue: string) {
     'list-messages': { queue },
     purge: { queue },
     add: batch(),
+    import: batch(),
     pull: { queue },
     ack: key,
     nack: key,

@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { type Command, Option } from 'commander';
 import { digestOf, parseToken, RIGHTS } from '#api';
+import { hasCode } from '#client/errors';
+import { stopSignal } from '#server/stop-signal';
 import { define, sessionOf } from '../session.ts';
+import { warn } from '../terminal/dialogue.ts';
 import { toJson } from '../terminal/output.ts';
-
 import * as values from '../values.ts';
 
 const TOKEN_BYTES = 32;
@@ -47,6 +49,16 @@ export function serviceCommands(program: Command): void {
 
   define(
     program,
+    'grpc',
+    "Serve Deckard's gRPC API on this machine, for the queue at DECKARD_URL",
+    'grpc --port 9001',
+  )
+    .option('--port <port>', 'in place of DECKARD_GRPC_PORT (default: 8081)')
+    .option('--host <host>', 'in place of DECKARD_GRPC_HOST (default: 127.0.0.1)')
+    .action(runSidecar);
+
+  define(
+    program,
     'token <name>',
     "Make a bearer token, and its entry for a deployment's list of tokens",
     'token crawler --rights produce consume --prefixes sites',
@@ -72,4 +84,29 @@ export function serviceCommands(program: Command): void {
         ]);
       },
     );
+}
+
+async function runSidecar(
+  { port, host }: { port?: string; host?: string },
+  command: Command,
+): Promise<void> {
+  const { deckard, output } = sessionOf(command);
+  const { environmentWith, readGrpcSettings } = await import('#runtime');
+  const { startGrpcFront } = await import('#server/grpc/front');
+  const settings = readGrpcSettings(
+    environmentWith({
+      ...(port && { DECKARD_GRPC_PORT: port }),
+      ...(host && { DECKARD_GRPC_HOST: host }),
+    }),
+  );
+  // Wrong credentials should stop it now, but an outage should not keep it from starting.
+  await deckard.info({ retries: 0 }).catch((error: unknown) => {
+    if (!hasCode(error, 'unavailable')) throw error;
+    warn(`${error.message}; serving all the same`);
+  });
+  const signalled = stopSignal();
+  const { address, stop } = await startGrpcFront(deckard, settings);
+  await output.result({ address }, `Serving gRPC on ${address} for ${deckard.url}`);
+  await signalled;
+  await stop();
 }

@@ -69,3 +69,17 @@ export async function* decode(
   for await (const chunk of all) yield* textOf(chunk);
   yield* textOf();
 }
+
+/** Not readline, which also ends a line at U+2028, even within a JSON string. */
+export async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of chunks) {
+    rest += chunk;
+    if (!/[\r\n]/.test(chunk)) continue;
+    // A last \r waits, as it may be half of a \r\n.
+    const lines = rest.split(/\r\n|\r(?!$)|\n/);
+    rest = lines.pop() as string;
+    yield* lines;
+  }
+  yield rest;
+}

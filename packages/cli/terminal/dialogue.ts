@@ -2,6 +2,8 @@
 import { createInterface } from 'node:readline/promises';
 import { printable } from './text.ts';
 
+const CLEAR_LINE = '\r\x1b[K';
+
 /** Runs long work, showing what it reports: in place on a terminal, and now and then in a log. */
 export async function withProgress<T>(
   work: (report: (status: string) => void) => Promise<T>,
@@ -9,7 +11,7 @@ export async function withProgress<T>(
   const { stderr } = process;
   const everyMs = stderr.isTTY ? 200 : 5000;
   const show = (text: string): unknown =>
-    stderr.write(stderr.isTTY ? `\r\x1b[K${text}` : `${text}\n`);
+    stderr.write(stderr.isTTY ? CLEAR_LINE + text : `${text}\n`);
   let shownAtMs = Date.now();
   try {
     return await work((status) => {
@@ -20,6 +22,11 @@ export async function withProgress<T>(
   } finally {
     if (stderr.isTTY) show('');
   }
+}
+
+/** Takes the place of any progress on show. */
+export function warn(text: string): void {
+  console.error(`${process.stderr.isTTY ? CLEAR_LINE : ''}deckard: ${printable(text)}`);
 }
 
 export async function confirm(question: string): Promise<void> {

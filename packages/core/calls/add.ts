@@ -1,7 +1,7 @@
 import { LIMITS, type Reply, type Request } from '#contract';
 import { store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
-import { CONTENT_FIELDS, type Content, keyText, TOKEN_LENGTH } from '../model/message.ts';
+import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
 import { expiryOf, firstState, scheduleOf } from '../model/rules.ts';
 import { note } from '../observing/notes.ts';
 import type { Context } from '../ports/context.ts';
@@ -30,17 +30,13 @@ function toAdditions(context: Context, { messages }: Request<'add'>): Addition[]
   for (const message of messages) {
     const key = keyText(message);
     const earlier = additions.get(key);
-    const content: Content = earlier?.content ?? {};
-    for (const field of CONTENT_FIELDS) {
-      if (message[field] !== undefined) content[field] = JSON.stringify(message[field]);
-    }
     additions.set(key, {
       queue: message.queue,
       id: message.id,
       generation: context.token(TOKEN_LENGTH),
       addedAtMs: nowMs,
       expiresAtMs: expiryOf(message, nowMs),
-      content,
+      content: toContent(message, earlier?.content),
       schedule: message.reschedule ? scheduleOf(message, nowMs) : earlier?.schedule,
       state: earlier?.state ?? firstState(message, nowMs),
     });

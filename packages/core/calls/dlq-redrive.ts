@@ -1,10 +1,9 @@
 import type { Reply, Request } from '#contract';
-import { reconcile } from '../consistency/reconcile.ts';
-import { store } from '../consistency/store.ts';
+import { storeNew } from '../consistency/store.ts';
 import { erase } from '../dead-letters/accounts.ts';
 import { lettersAt, type Selected, select, withContents } from '../dead-letters/select.ts';
 import type { Letter } from '../dead-letters/slots.ts';
-import { chunksBySize, zip } from '../lists.ts';
+import { chunksBySize } from '../lists.ts';
 import { type Content, keyText, TOKEN_LENGTH } from '../model/message.ts';
 import { REPLY_BUDGET_BYTES } from '../model/reply.ts';
 import { firstState, wholeMs } from '../model/rules.ts';
@@ -54,15 +53,7 @@ async function requeue(
     results.set(letter.position, 'exists');
   }
   const additions = [...firsts.values()].map(([, addition]) => addition);
-  const { created } = await store(context, additions);
-
-  // A redrive that crashed may have stored such a message and never indexed it.
-  const existing = additions.filter((addition) => !created.has(addition));
-  const entries = existing.length > 0 ? await context.cache.read(existing) : [];
-  await reconcile(
-    context,
-    zip(existing, entries).flatMap(([key, entry]) => (entry ? [] : [{ key, entry }])),
-  );
+  const { created } = await storeNew(context, additions);
 
   const moved = [...firsts.values()].flatMap(([position, each]) =>
     created.has(each) ? { ...each, position } : [],
@@ -91,6 +82,5 @@ function revived(
     expiresAtMs: expiresAtMs && nowMs + (expiresAtMs - addedAtMs),
     content,
     state: { ...firstState({ score: nowMs, delay_ms, breakpoint }, nowMs), acks, nacks },
-    onlyIfNew: true,
   };
 }

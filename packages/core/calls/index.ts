@@ -4,6 +4,7 @@ import { add } from './add.ts';
 import { commit, deleteLetters, deleteReader, openReader } from './dlq-consume.ts';
 import { listLogs, logStats, readLog } from './dlq-inspect.ts';
 import { redrive } from './dlq-redrive.ts';
+import { importMessages } from './import.ts';
 import { count, getById } from './inspect.ts';
 import { extend, release } from './leases.ts';
 import { listMessages, listQueues } from './listings.ts';
@@ -29,6 +30,7 @@ async function settleOne(
 
 const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   add,
+  import: importMessages,
   pull,
   ack: (context, request) => settleOne(context, 'ack', request),
   nack: (context, request) => settleOne(context, 'nack', request),

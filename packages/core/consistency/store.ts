@@ -29,6 +29,24 @@ export async function store(
   return { created, recovered: await index(context, records) };
 }
 
+/** As `store`, but leaves the messages that exist alone. */
+export async function storeNew(
+  context: Context,
+  additions: Addition[],
+): Promise<{ created: Set<Addition>; recovered: boolean }> {
+  for (const addition of additions) addition.onlyIfNew = true;
+  const stored = await store(context, additions);
+
+  // An earlier try may have stored such a message, and crashed before it was indexed.
+  const existing = additions.filter((addition) => !stored.created.has(addition));
+  const entries = existing.length > 0 ? await context.cache.read(existing) : [];
+  await reconcile(
+    context,
+    zip(existing, entries).flatMap(([key, entry]) => (entry ? [] : [{ key, entry }])),
+  );
+  return stored;
+}
+
 /**
  * An expired message counts as absent, swept or not, so it gives way to a new generation. Returns
  * the additions to try again.

@@ -93,6 +93,17 @@ export const TOKEN_LENGTH = 12;
 /** Later than any time that a request can name. */
 export const FOREVER_MS = 1e13 - 1;
 
+/** Writes the fields that a request gives over those of `content`. */
+export function toContent(
+  given: Partial<Record<ContentField, unknown>>,
+  content: Content = {},
+): Content {
+  for (const field of CONTENT_FIELDS) {
+    if (given[field] !== undefined) content[field] = JSON.stringify(given[field]);
+  }
+  return content;
+}
+
 /** Unambiguous, because names hold no control characters. */
 export function keyText({ queue, id }: MessageKey): string {
   return `${queue}\n${id}`;

@@ -4,6 +4,7 @@ import type { Schedule, State } from './message.ts';
 import { FIRST_TRAIL } from './trail.ts';
 
 type NewMessage = Request<'add'>['messages'][number];
+type ImportedMessage = Request<'import'>['messages'][number];
 
 const DEFAULT_LEASE_MS = 300_000;
 const DEFAULT_READER_LEASE_MS = 60_000;
@@ -81,5 +82,20 @@ export function firstState(message: Partial<NewMessage>, nowMs: number): State {
     breakpoint: message.breakpoint ?? '',
     rescheduled: 0,
     death: null,
+  };
+}
+
+export function importedState(message: ImportedMessage, nowMs: number): State {
+  const { score, breakpoint, diagnostics = {}, locked_until_ms = 0, used_at_ms } = message;
+  const { acks = 0, nacks = 0, consecutive_acks = 0, consecutive_nacks = 0 } = diagnostics;
+  const delay_ms = Math.max(0, locked_until_ms - nowMs);
+  return {
+    ...firstState({ score, breakpoint, delay_ms }, nowMs),
+    usedAtMs: Math.min(used_at_ms || nowMs, nowMs),
+    attempt: consecutive_nacks,
+    acks,
+    nacks,
+    consecutiveAcks: consecutive_acks,
+    consecutiveNacks: consecutive_nacks,
   };
 }

@@ -82,6 +82,10 @@ export interface Storage {
   editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings>;
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
+  /** How far an import has come through a source. */
+  saveBookmark(name: string, place: string): Promise<void>;
+  readBookmark(name: string): Promise<string | undefined>;
+
   /** Pages through everything. What is stored throughout a pass is returned by it. */
   scan(request: ScanRequest): Promise<ScanPage>;
 

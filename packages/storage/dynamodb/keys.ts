@@ -7,6 +7,7 @@ export const MESSAGE = 'message';
 export const SETTINGS = 'settings';
 export const LEDGER = 'ledger';
 export const SLOT = 'slot';
+const BOOKMARK = 'bookmark';
 export const CONTENT = 'content#';
 
 /** Hashed, as a queue and an id can exceed a key's 2,048 bytes. Each message is its own partition. */
@@ -20,6 +21,10 @@ export function settingsKey(scope: Scope): ItemKey {
 
 export function ledgerKey(prefix: string): ItemKey {
   return { pk: `${LEDGER}#${prefix}`, sk: LEDGER };
+}
+
+export function bookmarkKey(name: string): ItemKey {
+  return { pk: `${BOOKMARK}#${name}`, sk: BOOKMARK };
 }
 
 /** A partition each, or a log could take no more than one partition's 1,000 writes a second. */

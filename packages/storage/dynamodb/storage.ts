@@ -21,6 +21,7 @@ import {
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
+  bookmarkColumns,
   counterColumns,
   createdRecord,
   creationColumns,
@@ -31,6 +32,7 @@ import {
   settingsColumns,
   sortFindings,
   stateColumns,
+  toPlace,
   toRecord,
   toSettings,
   unreadable,
@@ -43,7 +45,15 @@ import {
   readContents,
   storedBytes,
 } from './content.ts';
-import { LEDGER, ledgerKey, MESSAGE, messageKey, SETTINGS, settingsKey } from './keys.ts';
+import {
+  bookmarkKey,
+  LEDGER,
+  ledgerKey,
+  MESSAGE,
+  messageKey,
+  SETTINGS,
+  settingsKey,
+} from './keys.ts';
 import { DynamoLedgers, DynamoSlots } from './log.ts';
 import {
   assignments,
@@ -144,6 +154,15 @@ export class DynamoStorage implements Storage {
     return zip(scopes, await this.#table.get(scopes.map(settingsKey))).map(([scope, item]) =>
       item ? toSettings(item, locationOf(item)) : unsetSettings(scope),
     );
+  }
+
+  async saveBookmark(name: string, place: string): Promise<void> {
+    await this.#table.put({ ...bookmarkKey(name), ...bookmarkColumns(place) });
+  }
+
+  async readBookmark(name: string): Promise<string | undefined> {
+    const [item] = await this.#table.get([bookmarkKey(name)]);
+    return item && toPlace(item, locationOf(item));
   }
 
   /** Also collects content that nothing points to, and slots below their log's floor. */

@@ -30,6 +30,7 @@ export class MemoryStorage implements Storage {
   /** Sorted, so that a scan can go on after a key. */
   readonly #messages = new BTreeEx<string, StoredMessage>();
   readonly #settings = new Map<string, Settings>();
+  readonly #bookmarks = new Map<string, string>();
 
   async put(additions: Addition[]): Promise<PutResult[]> {
     return additions.map((addition) => {
@@ -93,6 +94,14 @@ export class MemoryStorage implements Storage {
     return scopes.map((scope) => this.#settingsOf(scope));
   }
 
+  async saveBookmark(name: string, place: string): Promise<void> {
+    this.#bookmarks.set(name, place);
+  }
+
+  async readBookmark(name: string): Promise<string | undefined> {
+    return this.#bookmarks.get(name);
+  }
+
   async scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
     const records: MessageRecord[] = [];
     for (const [key, message] of this.#messages.entries(cursor ?? '')) {
@@ -117,6 +126,7 @@ export class MemoryStorage implements Storage {
   clear(): void {
     this.#messages.clear();
     this.#settings.clear();
+    this.#bookmarks.clear();
     this.slots.byPrefix.clear();
     this.ledgers.byPrefix.clear();
   }

@@ -19,7 +19,7 @@ export interface MongoOptions {
 
 export type Document = Row & { _id: string };
 
-export type CollectionName = 'messages' | 'settings' | 'slots' | 'ledgers';
+export type CollectionName = 'messages' | 'settings' | 'slots' | 'ledgers' | 'bookmarks';
 export type Collections = Record<CollectionName, Collection<Document>>;
 
 const DUPLICATE_KEY = 11000;
@@ -148,6 +148,7 @@ export class Connection {
       settings: db.collection('deckard_settings'),
       slots: db.collection('deckard_dead_letters'),
       ledgers: db.collection('deckard_ledgers'),
+      bookmarks: db.collection('deckard_bookmarks'),
     };
   }
 }

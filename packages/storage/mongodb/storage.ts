@@ -23,6 +23,7 @@ import {
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
+  bookmarkColumns,
   contentBytes,
   counterColumns,
   createdRecord,
@@ -33,6 +34,7 @@ import {
   NEVER,
   settingsColumns,
   sortFindings,
+  toPlace,
   toRecord,
   toSettings,
 } from '../rows.ts';
@@ -149,6 +151,17 @@ export class MongoStorage implements Storage {
   async readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]> {
     const found = zip(scopes, await this.#connection.find('settings', scopes.map(scopeText)));
     return found.map(([scope, row]) => (row ? toSettings(row, row._id) : unsetSettings(scope)));
+  }
+
+  async saveBookmark(name: string, place: string): Promise<void> {
+    await this.#connection.run(({ bookmarks }) =>
+      bookmarks.replaceOne({ _id: name }, bookmarkColumns(place), { upsert: true }),
+    );
+  }
+
+  async readBookmark(name: string): Promise<string | undefined> {
+    const [row] = await this.#connection.find('bookmarks', [name]);
+    return row && toPlace(row, name);
   }
 
   /** The cursor is a collection's number in SCANNED, and the last `_id` read from it. */

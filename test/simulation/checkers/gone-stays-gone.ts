@@ -1,4 +1,4 @@
-/** Promise 3: only an add or a redrive brings a removed message back. */
+/** Promise 3: only an add, an import or a redrive brings a removed message back. */
 import type { Checker, Operation, World } from '../world.ts';
 import { claimsOf, demand, generationOf } from './terms.ts';
 
@@ -28,7 +28,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
 
     async completed(operation) {
       // An add that races a removal does not look again: that would cost every add a read.
-      if (operation.metFault || ['add', 'dlq/redrive'].includes(operation.name)) return;
+      if (operation.metFault || ['add', 'import', 'dlq/redrive'].includes(operation.name)) return;
       for (const { record } of [...ghosts.values()].filter(
         (ghost) => ghost.operation === operation,
       )) {

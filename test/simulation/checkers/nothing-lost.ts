@@ -48,6 +48,7 @@ export function nothingLost({ timeline, weather }: World): Checker {
 
     storageChanged({ operation, name, before, after }) {
       if (name === 'put') {
+        demand(!before || operation.name !== 'import', 'An import changed a message', before);
         doomed.delete(keyText(after));
         if (!before) owedARun.delete(keyText(after));
         if (after.reschedule?.count > (before?.reschedule?.count ?? 0))

@@ -1,0 +1,80 @@
+/** Reads Deckard's collections. It needs MongoDB's `read` role and no more. */
+import { type Db, MongoClient, MongoServerError, ObjectId } from 'mongodb';
+import type { Found, Source } from './source.ts';
+
+const DEFAULT_DATABASE = 'deckard';
+const CONNECT_TIMEOUT_MS = 10_000;
+
+export interface DatabaseOptions {
+  database?: string;
+  collection: string;
+  configurationCollection: string;
+}
+
+/** Hands `use` the queues' settings and then the messages, and disconnects after it. */
+export async function withDatabase(
+  uri: string,
+  { database, collection, configurationCollection }: DatabaseOptions,
+  use: (sources: Source[]) => Promise<void>,
+): Promise<void> {
+  const client = clientOf(uri);
+  try {
+    const inUri = /^[^/]*\/\/[^/]*\/[^?]/.test(uri) ? client.options.dbName : undefined;
+    const db = client.db(database ?? inUri ?? DEFAULT_DATABASE);
+    const [settings, messages] = await Promise.all(
+      [configurationCollection, collection].map((name) => sourceOf(db, name, client).catch(refuse)),
+    );
+    if (!messages) {
+      throw new Error(
+        `the database ${db.databaseName} has no collection ${collection}; see --database and --collection`,
+      );
+    }
+    await use(settings ? [settings, messages] : [messages]);
+  } finally {
+    await client.close();
+  }
+}
+
+function clientOf(uri: string): MongoClient {
+  try {
+    return new MongoClient(uri, { serverSelectionTimeoutMS: CONNECT_TIMEOUT_MS });
+  } catch {
+    // The driver's message can quote the password.
+    throw new Error('the MongoDB URI is not valid; a password in it must be percent-encoded');
+  }
+}
+
+async function sourceOf(db: Db, name: string, client: MongoClient): Promise<Source | undefined> {
+  const [listed] = await db.listCollections({ name }, { nameOnly: false }).toArray();
+  if (!listed) return undefined;
+  const collection = db.collection(name);
+
+  async function* documents(): AsyncGenerator<Found> {
+    try {
+      for await (const document of collection.find().sort({ _id: 1 })) {
+        const id: unknown = document._id;
+        yield { where: `${name} _id ${id}`, place: placeOf(id), document };
+      }
+    } catch (error) {
+      refuse(error);
+    }
+  }
+  return {
+    // Services that imitate MongoDB may give a collection no uuid.
+    identity: `${listed.info?.uuid ?? client.options.srvHost ?? client.options.hosts} ${collection.namespace}`,
+    size: await collection.estimatedDocumentCount(),
+    documents,
+  };
+}
+
+/** In MongoDB's order, which has strings before ObjectIds. */
+function placeOf(id: unknown): string | undefined {
+  if (typeof id === 'string') return `1 ${id}`;
+  return id instanceof ObjectId ? `2 ${id}` : undefined;
+}
+
+function refuse(error: unknown): never {
+  // The server's messages can quote documents.
+  const cause = error instanceof MongoServerError ? error.codeName : (error as Error).message;
+  throw new Error(`the source could not be read: ${cause}`);
+}

@@ -1,0 +1,96 @@
+/** Carries sources into a deployment, which remembers how far each has come. */
+import { createHash } from 'node:crypto';
+import pMap from 'p-map';
+import type { Deckard } from '#client';
+import { Batcher } from '#client/batches';
+import { type Meaning, meaningOf } from './documents.ts';
+import type { Found, Source } from './source.ts';
+
+const LIMITS_AT_ONCE = 16;
+const REPORT_EVERY = 100;
+
+export class Totals {
+  /** Documents of any kind. */
+  read = 0;
+  messages = 0;
+  limits = 0;
+  /** Left alone: messages that were there, and queues that had a limit. */
+  existing = 0;
+  /** Passed by an earlier run. */
+  doneBefore = 0;
+  expired = 0;
+  rejected = 0;
+}
+
+export interface TransferOptions {
+  /** Undefined for a dry run. */
+  deckard: Deckard | undefined;
+  restart: boolean;
+  totals: Totals;
+  onProgress(): void;
+  onRejected(found: Found, why: string): void;
+}
+
+type Step = Extract<Meaning, { kind: 'message' | 'limit' }> & Pick<Found, 'place'>;
+
+/** Every run reads all of the source, so each reports every document that is rejected. */
+export async function transfer(source: Source, options: TransferOptions): Promise<void> {
+  const { deckard, restart, totals } = options;
+  const name = createHash('sha256').update(source.identity).digest('hex');
+  const saved = await deckard?.import({
+    messages: [],
+    bookmark: { name, place: restart ? '' : undefined },
+  });
+  const reached = Buffer.from(saved?.place ?? '');
+
+  const batcher = new Batcher<Step>();
+  let sending: Promise<void> | undefined;
+  try {
+    for await (const found of source.documents()) {
+      if (++totals.read % REPORT_EVERY === 0) options.onProgress();
+      const { place } = found;
+      const meaning = meaningOf(found.document, Date.now());
+      if (meaning.kind === 'rejected') {
+        totals.rejected++;
+        options.onRejected(found, meaning.why);
+      } else if (meaning.kind !== 'message' && meaning.kind !== 'limit') {
+        if (meaning.kind === 'expired') totals.expired++;
+      } else if (place !== undefined && Buffer.from(place).compare(reached) <= 0) {
+        totals.doneBefore++;
+      } else {
+        const full = batcher.push({ ...meaning, place });
+        if (!full) continue;
+        // One at a time, so that the bookmark never passes what is not in yet.
+        await sending;
+        sending = send(full, name, options);
+        sending.catch(() => {});
+      }
+    }
+  } finally {
+    await sending;
+    const rest = batcher.take();
+    if (rest) await send(rest, name, options);
+  }
+}
+
+async function send(
+  steps: Step[],
+  name: string,
+  { deckard, totals }: TransferOptions,
+): Promise<void> {
+  await pMap(
+    steps.filter((step) => step.kind === 'limit'),
+    async ({ queue, maxElements }) => {
+      const before = await deckard?.getQueue({ queue });
+      if (before?.configuration.maxElements) return void totals.existing++;
+      await deckard?.editQueue({ queue, configuration: { maxElements } });
+      totals.limits++;
+    },
+    { concurrency: LIMITS_AT_ONCE },
+  );
+  const messages = steps.flatMap((step) => (step.kind === 'message' ? step.message : []));
+  const place = steps.findLast((step) => step.place !== undefined)?.place;
+  const reply = await deckard?.import({ messages, bookmark: { name, place } });
+  totals.messages += reply?.createdCount ?? messages.length;
+  totals.existing += reply?.existingCount ?? 0;
+}

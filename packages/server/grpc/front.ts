@@ -1,0 +1,94 @@
+/** Serves Deckard's gRPC API by calling ours. It holds no state. */
+import { promisify } from 'node:util';
+import { type handleUnaryCall, Server, type ServerErrorResponse, status } from '@grpc/grpc-js';
+import type { ServiceDefinition } from '@grpc/proto-loader';
+import { service as HEALTH_SERVICE, HealthImplementation } from 'grpc-health-check';
+import { checkingToken } from '#api';
+import { type Deckard, DeckardError, type DeckardErrorCode } from '#client';
+import { ApiError } from '#contract';
+import { type GrpcSettings, SettingsError } from '#runtime';
+import { addressOf, STOP_GRACE_MS } from '../listener.ts';
+import { credentialsOf } from './credentials.ts';
+import { SERVICE, SERVICE_NAME } from './definitions.ts';
+import { type Method, methodsOf } from './methods.ts';
+import { mapValues } from './payloads.ts';
+import { reflectionOf } from './reflection.ts';
+import type { Wire } from './translation.ts';
+
+export interface GrpcFront {
+  /** As `host:port`. */
+  address: string;
+  /** Lets the calls under way finish. */
+  stop(): Promise<void>;
+}
+
+const STATUS: Partial<Record<DeckardErrorCode, status>> = {
+  invalid_argument: status.INVALID_ARGUMENT,
+  unauthenticated: status.UNAUTHENTICATED,
+  permission_denied: status.PERMISSION_DENIED,
+  too_large: status.RESOURCE_EXHAUSTED,
+  unknown_route: status.UNIMPLEMENTED,
+  unavailable: status.UNAVAILABLE,
+};
+
+/** The empty name stands for the whole server. */
+const HEALTH_NAMES = ['', SERVICE_NAME];
+
+export async function startGrpcFront(deckard: Deckard, settings: GrpcSettings): Promise<GrpcFront> {
+  const credentials = credentialsOf(settings);
+  const server = new Server({ 'grpc.max_receive_message_length': settings.maxRequestBytes });
+  const checkToken = checkingToken(settings.token);
+  server.addService(
+    SERVICE,
+    mapValues(methodsOf(deckard), (method) => handlerOf(method, checkToken)),
+  );
+  const health = new HealthImplementation();
+  for (const name of HEALTH_NAMES) health.setStatus(name, 'SERVING');
+  health.addToServer(server);
+  reflectionOf(SERVICE, HEALTH_SERVICE as ServiceDefinition).addToServer(server);
+
+  const { host } = settings;
+  const bind = promisify(server.bindAsync.bind(server));
+  const port = await bind(addressOf(host, settings.port), credentials).catch(() => {
+    server.forceShutdown();
+    throw new SettingsError(
+      `cannot listen on ${host} port ${settings.port}; set DECKARD_GRPC_HOST or DECKARD_GRPC_PORT`,
+    );
+  });
+  return {
+    address: addressOf(host, port),
+    async stop() {
+      for (const name of HEALTH_NAMES) health.setStatus(name, 'NOT_SERVING');
+      const cutOff = setTimeout(() => server.forceShutdown(), STOP_GRACE_MS);
+      await new Promise((resolve) => server.tryShutdown(resolve));
+      clearTimeout(cutOff);
+    },
+  };
+}
+
+function handlerOf(
+  method: Method,
+  checkToken: (authorization?: string) => void,
+): handleUnaryCall<Wire, unknown> {
+  return async (call, answer) => {
+    const abandoned = new AbortController();
+    const abandon = (): void => abandoned.abort();
+    call.once('cancelled', abandon);
+    try {
+      checkToken(call.metadata.get('authorization')[0]?.toString());
+      answer(null, await method(call.request, abandoned.signal));
+    } catch (error) {
+      answer(statusOf(error));
+    } finally {
+      // Every call is "cancelled" when it ends, and an abort is costly.
+      call.off('cancelled', abandon);
+    }
+  };
+}
+
+function statusOf(error: unknown): Partial<ServerErrorResponse> {
+  if (error instanceof DeckardError || error instanceof ApiError)
+    return { code: STATUS[error.code] ?? status.INTERNAL, details: error.message };
+  // Its message could quote a payload.
+  return { code: status.INTERNAL, details: `the gRPC front met a ${(error as Error).name}` };
+}

@@ -1,0 +1,107 @@
+/** Deckard's ten methods, each as calls of the client. */
+import { type Deckard, DeckardError, type RequestOf } from '#client';
+import { batchesOf } from '#client/batches';
+import { toSnakeCase } from '#client/camel-case';
+import { type ApiError, parseRequest } from '#contract';
+import { Gatherer } from './gatherer.ts';
+import { mapValues } from './payloads.ts';
+import {
+  given,
+  toNewMessage,
+  toWireMessage,
+  toWireSettle,
+  type Wire,
+  wellFormed,
+} from './translation.ts';
+
+/** `signal` aborts if the caller gives up. */
+export type Method = (request: Wire, signal: AbortSignal) => Promise<unknown>;
+
+export function methodsOf(deckard: Deckard): Record<string, Method> {
+  const acks = new Gatherer(deckard, 'ack-batch');
+  const nacks = new Gatherer(deckard, 'nack-batch');
+  return {
+    async Add({ messages = [] }, signal) {
+      const items = (messages as Wire[]).map(toNewMessage);
+      const reply = { created_count: 0, updated_count: 0 };
+      for (const request of split('add', items, (some) => ({ messages: some }))) {
+        const { createdCount, updatedCount } = await deckard.call('add', request, { signal });
+        reply.created_count += createdCount;
+        reply.updated_count += updatedCount;
+      }
+      return reply;
+    },
+
+    async Pull(request, signal) {
+      // Not aborted: only the reply can tell what to hand back.
+      const { messages } = await deckard.pull(given(request));
+      if (signal.aborted && messages.length > 0) {
+        const claims = messages.map(({ queue, id, receipt }) => ({ queue, id, receipt }));
+        await deckard.release({ messages: claims });
+      }
+      return { messages: messages.map(toWireMessage) };
+    },
+
+    // Deckard's clients expect an ack without a breakpoint to clear it.
+    Ack: async (request, signal) =>
+      toWireSettle(
+        await acks.settle({ breakpoint: '', ...given<RequestOf<'ack'>>(request) }, signal),
+      ),
+
+    Nack: async (request, signal) => toWireSettle(await nacks.settle(given(request), signal)),
+
+    Count: (request, signal) => deckard.count(given(request), { signal }),
+
+    async Remove({ ids = [], queue }, signal) {
+      const scope = given<{ queue: string }>({ queue });
+      const reply = { cacheRemoved: 0, storageRemoved: 0 };
+      for (const request of split('remove', ids as string[], (some) => ({ ...scope, ids: some }))) {
+        const { cacheRemoved, storageRemoved } = await deckard.remove(request, { signal });
+        reply.cacheRemoved += cacheRemoved;
+        reply.storageRemoved += storageRemoved;
+      }
+      return reply;
+    },
+
+    async GetById(request, signal) {
+      const reply = await deckard.getById(given(request), { signal });
+      return {
+        found: reply.found,
+        message: reply.message && toWireMessage(reply.message),
+        human_readable_payload: mapValues(reply.humanReadablePayload, wellFormed),
+      };
+    },
+
+    EditQueue: (request, signal) => deckard.editQueue(given(request), { signal }),
+
+    GetQueue: async (request, signal) =>
+      toSnakeCase(await deckard.getQueue(given(request), { signal })),
+
+    Flush: (_, signal) => deckard.flush({ signal }),
+  };
+}
+
+/** One gRPC call can hold more than one request may. Then all are checked before any is sent. */
+function split<Name extends 'add' | 'remove', Item>(
+  name: Name,
+  items: Item[],
+  requestOf: (some: Item[]) => RequestOf<Name>,
+): RequestOf<Name>[] {
+  const batches = batchesOf(items);
+  if (batches.length <= 1) return [requestOf(items)];
+  let before = 0;
+  return batches.map((batch) => {
+    const request = requestOf(batch);
+    try {
+      parseRequest(name, JSON.stringify(request));
+    } catch (error) {
+      const { code, message } = error as ApiError;
+      throw new DeckardError(
+        code,
+        message.replace(/(?<=^\w+\[)\d+/, (index) => String(before + Number(index))),
+      );
+    }
+    before += batch.length;
+    return request;
+  });
+}

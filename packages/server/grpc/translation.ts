@@ -1,0 +1,46 @@
+/** From protobuf's messages to the client's, and back. */
+import { DeckardError, type Message, type NewMessage, type ReplyOf } from '#client';
+import { toCamelCase, toSnakeCase } from '#client/camel-case';
+import { type Any, fromAny, mapValues, toAny } from './payloads.ts';
+
+/** As decoded: any field may be missing, or there and empty. */
+export type Wire = Record<string, unknown>;
+
+/** Deckard reads a negative one as none, and the API would refuse it. */
+const NONE_IF_NEGATIVE = ['lock_ms', 'ack_deadline_ms'];
+
+/** Leaves out the empty values. The API checks the rest, and that what it requires is there. */
+export function given<Request>(wire: Wire): Request {
+  const fields = Object.entries(wire).flatMap(([name, value]) => {
+    if (typeof value !== 'number') return value ? [[name, value]] : [];
+    if (Number.isNaN(value)) throw new DeckardError('invalid_argument', `${name} must be a number`);
+    if (value === 0 || (value < 0 && NONE_IF_NEGATIVE.includes(name))) return [];
+    // JSON has no infinity.
+    return [[name, Math.max(-Number.MAX_VALUE, Math.min(value, Number.MAX_VALUE))]];
+  });
+  return toCamelCase(Object.fromEntries(fields));
+}
+
+export function toNewMessage({ payload, ...rest }: Wire): NewMessage {
+  return given({ ...rest, payload: payload && mapValues(payload as Record<string, Any>, fromAny) });
+}
+
+export const wellFormed = (text: string): string => text.toWellFormed();
+
+export function toWireMessage(message: Message): Wire {
+  return {
+    id: message.id,
+    queue: message.queue,
+    score: message.score,
+    description: wellFormed(message.description),
+    string_payload: wellFormed(message.stringPayload),
+    breakpoint: wellFormed(message.breakpoint),
+    metadata: mapValues(message.metadata, wellFormed),
+    payload: mapValues(message.payload, toAny),
+    diagnostics: toSnakeCase(message.diagnostics),
+  };
+}
+
+export function toWireSettle({ success, removalResponse }: ReplyOf<'ack'>): Wire {
+  return { success, removal_response: removalResponse };
+}

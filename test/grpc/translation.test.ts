@@ -1,0 +1,183 @@
+import { status } from '@grpc/grpc-js';
+import { expect, test } from 'vitest';
+import { SERVICE, VALUE } from '#server/grpc/definitions';
+import { waitFor } from '../support/processes.ts';
+import { numbered } from '../support/service.ts';
+import { openFront } from './client.ts';
+
+const inQueue = (count: number) => numbered(count, () => ({ queue: 'q' }));
+const failureOf = (promise) =>
+  promise.then(
+    () => 'no failure',
+    ({ code, details }) => [status[code], details],
+  );
+
+function gate() {
+  let open: () => void;
+  const opened = new Promise((resolve) => {
+    open = () => resolve(undefined);
+  });
+  return { opened, open };
+}
+
+test("the field numbers are Deckard's", () => {
+  const numbers = ({ type }) => type.field.map(({ name, number }) => `${number} ${name}`).join();
+  expect(numbers(SERVICE.Nack.requestType)).toBe(
+    '1 id,2 queue,3 score_subtract,4 breakpoint,5 reason,6 lock_ms,7 removeMessage,10 score',
+  );
+  expect(numbers(SERVICE.Pull.requestType)).toBe(
+    '1 queue,2 amount,3 score_filter,4 max_score,5 min_score,6 ack_deadline_ms',
+  );
+  // Written out by the rules of the wire format, as tag, length and value.
+  const added = '0a0161 1a0173 220171 3001 3805 420164 520a0a017012050a01741200 5a060a016b120176';
+  const body = Buffer.from(`${added} 61000000000000f03f`.replaceAll(' ', ''), 'hex');
+  expect(SERVICE.Add.requestDeserialize(Buffer.from([0x0a, body.length, ...body]))).toMatchObject({
+    messages: [
+      {
+        ...{ id: 'a', string_payload: 's', queue: 'q', timeless: true, ttl_minutes: 5 },
+        ...{ description: 'd', payload: { p: { type_url: 't' } }, metadata: { k: 'v' }, score: 1 },
+      },
+    ],
+  });
+});
+
+test('an Any comes back byte for byte, and is plain JSON over HTTP', async () => {
+  const { rpc, get } = await openFront();
+  const payload = {
+    bytes: { type_url: 'x/é', value: Buffer.from(Array.from({ length: 256 }, (_, n) => n)) },
+    empty: { type_url: '', value: Buffer.alloc(0) },
+    snake_Case: { type_url: 'type.googleapis.com/google.protobuf.Value', value: Buffer.from([1]) },
+  };
+  await rpc('Add', { messages: [{ queue: 'q', id: 'a', payload, metadata: { a_b: '' } }] });
+  expect((await get('a')).payload.snake_Case.value).toBe('AQ==');
+  const [message] = (await rpc('Pull', { queue: 'q' })).messages;
+  expect([message.payload, message.metadata]).toEqual([payload, { a_b: '' }]);
+});
+
+test('JSON from HTTP comes as a google.protobuf.Value, and text as valid UTF-8', async () => {
+  const { rpc, add } = await openFront();
+  const deep = JSON.parse(`${'{"a":'.repeat(31)}1${'}'.repeat(31)}`);
+  const almostAny = { type_url: 't', value: 'not base64' };
+  const payload = { all: [null, 0, '', false, { k: '\ud800' }, []], deep, almostAny };
+  await add({ id: 'a', payload, description: '\udc00' });
+  const { message, human_readable_payload } = await rpc('GetById', { queue: 'q', id: 'a' });
+  expect(new Set(Object.values(message.payload).map(({ type_url }) => type_url))).toEqual(
+    new Set(['type.googleapis.com/google.protobuf.Value']),
+  );
+  expect(VALUE.deserialize(message.payload.all.value).listValue.values).toEqual([
+    { nullValue: 0 },
+    { numberValue: 0 },
+    { stringValue: '' },
+    { boolValue: false },
+    { structValue: { fields: { k: { stringValue: '\ufffd' } } } },
+    { listValue: {} },
+  ]);
+  expect([message.description, human_readable_payload.deep]).toEqual([
+    '\ufffd',
+    JSON.stringify(deep),
+  ]);
+});
+
+test("empty means omitted, except that an ack's empty breakpoint clears it", async () => {
+  const { rpc, add, get, pull } = await openFront();
+  const key = { queue: 'q', id: 'a' };
+  await add({ id: 'a', description: 'd', metadata: { k: 'v' }, breakpoint: 'b' });
+  await rpc('Add', { messages: [{ ...key, description: '', metadata: {}, score: 0 }] });
+  await pull();
+  await rpc('Nack', { ...key, breakpoint: '', lock_ms: -1, score: Infinity });
+  expect(await get('a')).toMatchObject({
+    ...{ description: 'd', metadata: { k: 'v' }, breakpoint: 'b' },
+    ...{ state: 'ready', score: 2 ** 53 },
+  });
+  await pull();
+  await rpc('Ack', key);
+  expect((await get('a')).breakpoint).toBe('');
+});
+
+test('errors have their status codes', async () => {
+  const { rpc, network } = await openFront();
+  const addOne = (fields) => rpc('Add', { messages: [{ queue: 'q', id: 'a', ...fields }] });
+  expect(await failureOf(addOne({ id: '' }))).toEqual([
+    'INVALID_ARGUMENT',
+    'add: messages[0].id is required',
+  ]);
+  expect((await failureOf(addOne({ score: Number.NaN })))[0]).toBe('INVALID_ARGUMENT');
+  expect((await failureOf(addOne({ description: 'x'.repeat(3e5) })))[0]).toBe('RESOURCE_EXHAUSTED');
+  const codes = {
+    401: 'UNAUTHENTICATED',
+    403: 'PERMISSION_DENIED',
+    429: 'UNAVAILABLE',
+    503: 'UNAVAILABLE',
+    418: 'INTERNAL',
+  };
+  for (const [http, code] of Object.entries(codes)) {
+    network.before = async () => new Response('', { status: Number(http) });
+    for (const method of ['Count', 'Ack'])
+      expect((await failureOf(rpc(method, { queue: 'q' })))[0]).toBe(code);
+  }
+});
+
+test('a call beyond the limits of one request is split, and stores nothing if any of it is bad', async () => {
+  const { rpc, count } = await openFront();
+  const messages = inQueue(10_001);
+  expect(await failureOf(rpc('Add', { messages: [...messages, { id: 'x' }] }))).toEqual([
+    'INVALID_ARGUMENT',
+    'messages[10001].queue is required',
+  ]);
+  expect(await count()).toBe(0);
+  expect(await rpc('Add', { messages })).toEqual({ created_count: 10_001, updated_count: 0 });
+  expect(await rpc('Remove', { queue: 'q', ids: messages.map(({ id }) => id) })).toEqual({
+    cacheRemoved: 10_001,
+    storageRemoved: 10_001,
+  });
+});
+
+test('acks that overlap go as batches, each with its own answer, and a bad one fails alone', async () => {
+  const { rpc, add, pull, sent, network, count } = await openFront();
+  await add(...inQueue(200));
+  await pull({ amount: 200 });
+  const held = gate();
+  network.before = (name) => (name === 'ack-batch' ? held.opened : undefined);
+  const acks = inQueue(200).map((key) => rpc('Ack', { ...key, removeMessage: true }));
+  const [bad, unknown] = [
+    failureOf(rpc('Ack', { queue: 'q', id: 'a\n' })),
+    rpc('Ack', { queue: 'q', id: 'unknown' }),
+  ];
+  // Calls on one connection arrive in order.
+  await rpc('Count');
+  held.open();
+  expect(await Promise.all(acks)).toEqual(
+    Array(200).fill({ success: true, removal_response: { cacheRemoved: 1, storageRemoved: 1 } }),
+  );
+  expect(await bad).toEqual(['INVALID_ARGUMENT', 'id must not hold control characters']);
+  expect([(await unknown).success, await count()]).toEqual([false, 0]);
+  expect(sent.filter(({ name }) => name === 'ack-batch').length).toBeLessThanOrEqual(7);
+});
+
+test('a pull whose caller has gone hands its messages back', async () => {
+  const { stub, rpc, add, get, sent, network } = await openFront();
+  await add({ id: 'a' });
+  const held = gate();
+  network.before = (name) => (name === 'pull' ? held.opened : undefined);
+  const call = stub.Pull({ queue: 'q' }, () => {});
+  await waitFor('the pull', () => sent.length > 0);
+  call.cancel();
+  for (const _ of [1, 2]) await rpc('Count');
+  held.open();
+  await waitFor(
+    'the release',
+    async () => sent.at(-1).name === 'release' && (await get('a')).state === 'ready',
+  );
+  expect((await get('a')).attempt).toBe(0);
+});
+
+test('a stop lets the calls under way finish', async () => {
+  const { rpc, front, sent, network } = await openFront();
+  const held = gate();
+  network.before = () => held.opened;
+  const counting = rpc('Count');
+  await waitFor('the count', () => sent.length > 0);
+  const stopping = front.stop();
+  held.open();
+  expect([await counting, await stopping]).toEqual([{ count: 0 }, undefined]);
+});

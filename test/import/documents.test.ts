@@ -1,0 +1,39 @@
+import { Long } from 'mongodb';
+import { expect, test } from 'vitest';
+import { meaningOf } from '../../packages/cli/import/documents.ts';
+
+const NOW = 1_800_000_000_000;
+const messageOf = (fields) =>
+  meaningOf({ queue: 'q', id: 'a', last_usage: new Date(NOW - 100), ...fields }, NOW).message;
+
+test.each([
+  ['keeps its score', { score: 7, lock_ms: 500 }, { score: 7, locked_until_ms: NOW + 400 }],
+  ['that has ended scores as its end', { score: -1, lock_ms: 40 }, { score: NOW - 60 }],
+  ['without end is capped', { score: -1, lock_ms: Long.MAX_VALUE }, { locked_until_ms: 9e12 }],
+  [
+    'is dropped after a nack',
+    { score: 7, lock_ms: 500, diagnostics: { acks: 3, consecutive_nacks: 1 } },
+    { score: 7, locked_until_ms: 0 },
+  ],
+])('a lock %s', (_, fields, expected) => expect(messageOf(fields)).toMatchObject(expected));
+
+test("scores are clamped, and Go's nil is nothing", () => {
+  expect([Infinity, -5, null].map((score) => messageOf({ score }).score)).toEqual([
+    2 ** 53,
+    -1,
+    undefined,
+  ]);
+  expect(
+    messageOf({ metadata: null, diagnostics: null, payload: { k: { typeurl: 't', value: null } } })
+      .payload,
+  ).toEqual({ k: { type_url: 't', value: '' } });
+});
+
+test('a queue without a limit needs no setting', () => {
+  for (const document of [{ _id: 'q' }, { _id: 'q', max_elements: -1 }])
+    expect(meaningOf(document, NOW)).toEqual({ kind: 'nothing' });
+});
+
+test.each([null, 5, 'text', [], {}, { _id: 5 }])('%j is rejected', (document) => {
+  expect(meaningOf(document, NOW).kind).toBe('rejected');
+});
