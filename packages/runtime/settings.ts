@@ -48,7 +48,7 @@ const TASK_VARIABLES: Record<Task, string> = {
 /** $0.20 for 100,000 Upstash commands, against $0.125 for a million read units. */
 const READ_UNITS_PER_UPSTASH_COMMAND = 16;
 
-/** At most $1.30 a month where reads are billed. */
+/** Where reads are billed: at most $0.65 and $1.30 a month. */
 const PATROL_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 120, DYNAMODB: 240 };
 const UNMETERED_UNITS_PER_MINUTE = 12_000;
 

@@ -148,10 +148,6 @@ export const ALARMED = {
   full: LOG_GAUGES.fullness,
 };
 
-export const ALL_METRICS: Metric[] = [COUNTERS, QUEUE_GAUGES, LOG_GAUGES, HISTOGRAMS].flatMap(
-  Object.values,
-);
-
 /** Takes a histogram's measurements. */
 export interface Latencies {
   observe(metric: Metric, labels: string[], ms: number): void;

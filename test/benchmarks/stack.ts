@@ -7,7 +7,7 @@ import { startMongo, startRedis } from '../support/servers.ts';
 
 export const PAYLOAD = { text: 'x'.repeat(256 - '{"text":""}'.length) };
 export const BATCH = 100;
-export const LOOPS = 8;
+const LOOPS = 8;
 
 export async function startStack() {
   const [redis, mongo] = [await startRedis(), await startMongo()];
@@ -44,8 +44,9 @@ export function cpuMs(pid: number): number {
   return 10 * (Number(fields[11]) + Number(fields[12]));
 }
 
+/** 0 for a process that is exiting. */
 export function residentMiB(pid: number): number {
-  const [, kib] = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  const [, kib = 0] = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8')) ?? [];
   return Math.round(Number(kib) / 1024);
 }
 

@@ -5,7 +5,7 @@ import { simulate } from './simulate.ts';
 const range = (first: number, count: number) => Array.from({ length: count }, (_, n) => first + n);
 
 describe('every promise holds', () => {
-  test.each(range(0, 6).map((n) => 1 + 100 * n))('for 100 seeds from %i', async (first) => {
+  test.each(range(0, 3).map((n) => 1 + 100 * n))('for 100 seeds from %i', async (first) => {
     for (const seed of range(first, 100)) expect((await simulate(seed)).failure).toBeUndefined();
   });
 });

@@ -58,7 +58,7 @@ export interface Ledger {
   books: Books;
 }
 
-export const NEW_BOOKS: Books = {
+const NEW_BOOKS: Books = {
   readers: [],
   floor: 0,
   swept: 0,

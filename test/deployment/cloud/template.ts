@@ -2,7 +2,7 @@
 import { resourcesOf } from '../synthesize.ts';
 
 export const REGION = 'us-east-1';
-export const ACCOUNT = '111122223333';
+const ACCOUNT = '111122223333';
 
 const PSEUDO = {
   'AWS::Partition': 'aws',

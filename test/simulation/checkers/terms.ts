@@ -2,7 +2,7 @@
 import { TOKEN_LENGTH } from '#core';
 import type { Operation } from '../world.ts';
 
-export class BrokenPromise extends Error {}
+class BrokenPromise extends Error {}
 
 export function demand(holds: unknown, promise: string, details: unknown): void {
   if (!holds) throw new BrokenPromise(`${promise}: ${JSON.stringify(details)}`);

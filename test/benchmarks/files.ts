@@ -1,9 +1,7 @@
-/** The command's memory while it adds a large file: npm run bench:import [-- COUNT...] */
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { Readable } from 'node:stream';
+/** The command's memory while it adds a large file: npm run bench:files [-- COUNT...] */
 import { mongoSettings, redisSettings, startLocalServer } from '../support/local-server.ts';
 import { startMongo, startRedis } from '../support/servers.ts';
+import { measureCommand } from './command.ts';
 
 const FORMATS = {
   jsonl: ['', (n) => `{"id": "page-${n}", "payload": {"url": "https://example.com/${n}"}}\n`],
@@ -26,28 +24,12 @@ for (const count of process.argv.length > 2
   ? process.argv.slice(2).map(Number)
   : [100_000, 1_000_000]) {
   for (const [format, parts] of Object.entries(FORMATS)) {
-    const [queue, startMs] = [format + count, performance.now()];
-    const command = spawn(
-      process.execPath,
-      ['dist/cli/index.mjs', 'add', queue, '--url', server.url],
-      { stdio: ['pipe', 'ignore', 'ignore'] },
-    );
-    Readable.from(fileOf(parts, count)).pipe(command.stdin);
-    let peakKiB = 0;
-    const sampling = setInterval(() => {
-      peakKiB = Math.max(
-        peakKiB,
-        Number(execFileSync('ps', ['-o', 'rss=', '-p', String(command.pid)])),
-      );
-    }, 250);
-    await once(command, 'exit');
-    clearInterval(sampling);
-    const seconds = Math.round((performance.now() - startMs) / 1000);
+    const queue = format + count;
+    const cost = await measureCommand(['add', queue, '--url', server.url], fileOf(parts, count));
     rows.push({
       format,
       ...(await server.call('count', { queue })),
-      seconds,
-      'peak MiB': Math.round(peakKiB / 1024),
+      ...cost,
     });
   }
 }
