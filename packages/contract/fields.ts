@@ -170,9 +170,9 @@ export const reader = described(
 
 export const bookmarkName = described(
   'Names the source. Up to 128 bytes.',
-  name(LIMITS.bookmarkBytes).check(notEmpty),
+  name(LIMITS.bookmarkNameBytes).check(notEmpty),
 );
-export const bookmarkPlace = z.string().check(atMostBytes(LIMITS.idBytes));
+export const bookmarkPlace = z.string().check(atMostBytes(LIMITS.bookmarkPlaceBytes));
 
 export const id = described(
   'Identifies the message within its queue. Up to 2,048 bytes.',

@@ -14,7 +14,8 @@ export const LIMITS = {
   breakpointBytes: 16 * KIB,
   reasonBytes: 1024,
   readerBytes: 128,
-  bookmarkBytes: 128,
+  bookmarkNameBytes: 128,
+  bookmarkPlaceBytes: 64 * KIB,
   /** Saved readers of one dead-letter log. */
   readers: 100,
   durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,

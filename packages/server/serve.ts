@@ -1,4 +1,5 @@
 import { Deckard } from '#client';
+import type { Log } from '#core';
 import { closeContext, environmentWith, readServerSettings, type ServerSettings } from '#runtime';
 import { openAuditingContext } from '#runtime/audit';
 import type { GrpcFront } from './grpc/front.ts';
@@ -13,7 +14,7 @@ export async function serve(overrides: Record<string, string> = {}): Promise<voi
   try {
     const server = await startServer(context, settings);
     try {
-      const front = await startFront(server.url, settings);
+      const front = await startFront(server.url, settings, context.log);
       if (front) context.log.info(`Serving gRPC on ${front.address}`);
       context.log.info(`Listening on ${server.url}`, {
         cache: settings.cache.type,
@@ -34,9 +35,12 @@ export async function serve(overrides: Record<string, string> = {}): Promise<voi
 async function startFront(
   url: string,
   { grpc, authToken }: ServerSettings,
+  log: Log,
 ): Promise<GrpcFront | undefined> {
   if (!grpc) return undefined;
   const { startGrpcFront } = await import('./grpc/front.ts');
   // With some token, the client looks for no credentials in the environment.
-  return startGrpcFront(new Deckard({ url, token: authToken ?? 'none' }), grpc);
+  return startGrpcFront(new Deckard({ url, token: authToken ?? 'none' }), grpc, (text) =>
+    log.warn(text),
+  );
 }

@@ -31,7 +31,7 @@ export function connect(address: string, channel = credentials.createInsecure())
 /** `network.before` may hold back a request from the front to the service, or answer it. */
 export async function openFront(open = openService, environment = {}) {
   const service = await open();
-  const sent = [];
+  const [sent, warnings] = [[], []];
   const network = { before: async (_name: string) => undefined };
   async function fetch(url: string, { body }) {
     const name = url.split('/v1/')[1];
@@ -44,9 +44,10 @@ export async function openFront(open = openService, environment = {}) {
   const front = await startGrpcFront(
     new Deckard({ fetch, retries: 0 }),
     readGrpcSettings({ DECKARD_GRPC_PORT: '0', ...environment }),
+    (text) => warnings.push(text),
   );
   onTestFinished(front.stop);
-  return { ...service, ...connect(front.address), front, sent, network };
+  return { ...service, ...connect(front.address), front, sent, warnings, network };
 }
 
 /** Takes and gives the scenarios' JSON. */

@@ -95,7 +95,7 @@ test("empty means omitted, except that an ack's empty breakpoint clears it", asy
 });
 
 test('errors have their status codes', async () => {
-  const { rpc, network } = await openFront();
+  const { rpc, network, warnings } = await openFront();
   const addOne = (fields) => rpc('Add', { messages: [{ queue: 'q', id: 'a', ...fields }] });
   expect(await failureOf(addOne({ id: '' }))).toEqual([
     'INVALID_ARGUMENT',
@@ -113,8 +113,9 @@ test('errors have their status codes', async () => {
   for (const [http, code] of Object.entries(codes)) {
     network.before = async () => new Response('', { status: Number(http) });
     for (const method of ['Count', 'Ack'])
-      expect((await failureOf(rpc(method, { queue: 'q' })))[0]).toBe(code);
+      expect((await failureOf(rpc(method, { queue: 'q', id: 'a' })))[0]).toBe(code);
   }
+  expect(warnings[0]).toMatch(/failed as UNAUTHENTICATED: count: status 401/);
 });
 
 test('a call beyond the limits of one request is split, and stores nothing if any of it is bad', async () => {
@@ -152,6 +153,36 @@ test('acks that overlap go as batches, each with its own answer, and a bad one f
   expect(await bad).toEqual(['INVALID_ARGUMENT', 'id must not hold control characters']);
   expect([(await unknown).success, await count()]).toEqual([false, 0]);
   expect(sent.filter(({ name }) => name === 'ack-batch').length).toBeLessThanOrEqual(7);
+});
+
+test('an ack that the service refuses a batch for fails alone', async () => {
+  const { rpc, add, pull, sent, network } = await openFront();
+  await add(...inQueue(50));
+  await pull();
+  network.before = async () => {
+    const index = sent.at(-1).messages.findIndex(({ queue }) => queue === 'other');
+    const field = `messages[${index}].queue`;
+    const error = { code: 'permission_denied', message: `${field} is not yours`, field };
+    return index < 0 ? undefined : Response.json({ error }, { status: 403 });
+  };
+  const keys = inQueue(50).toSpliced(25, 0, { queue: 'other', id: 'a' });
+  expect(
+    await Promise.all(
+      keys.map((key) =>
+        rpc('Ack', key).then(
+          ({ success }) => success,
+          ({ details }) => details,
+        ),
+      ),
+    ),
+  ).toEqual(Array(50).fill(true).toSpliced(25, 0, 'queue is not yours'));
+});
+
+test('a pull brings no more than a client takes, and leaves the rest ready', async () => {
+  const { rpc, add, pull } = await openFront();
+  await add(...numbered(5, () => ({ payload: { digits: Array(100_000).fill(1) } })));
+  expect((await rpc('Pull', { queue: 'q', amount: 5 })).messages).toHaveLength(3);
+  expect(await pull()).toMatchObject([{ attempt: 1 }, { attempt: 1 }]);
 });
 
 test('a pull whose caller has gone hands its messages back', async () => {

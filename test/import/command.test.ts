@@ -145,15 +145,23 @@ test('each document that cannot be taken is named, by every run, and the others 
     'deckard: 5 documents could not be taken',
     '',
   ]);
-  expect(await importText(lines.join('\n'))).toMatchObject({ code: 1, err: first.err });
+  expect(await importText(lines.join('\n'))).toMatchObject({
+    code: 1,
+    rejected: 5,
+    done_before: 2,
+  });
 });
 
 test('a URI that is wrong is not quoted', async () => {
   const { runImport } = await importer();
-  for (const uri of ['mongodb://user:se@cret@127.0.0.1', 'mongo://user:secret@127.0.0.1'])
+  for (const uri of [
+    'mongodb://user:se@cret@127.0.0.1',
+    'mongo://user:secret@127.0.0.1',
+    'user:secret@127.0.0.1',
+  ])
     expect(await runImport(uri)).toMatchObject({
       code: 1,
-      err: expect.stringMatching(/^(?!.*cret).*URI is not valid/s),
+      err: expect.stringMatching(/^(?!.*cret).*URI/s),
     });
 });
 
@@ -196,11 +204,30 @@ describe.runIf(servers.mongodb)("from Deckard's database", () => {
     expect(await hashes(theirs)).toBe(before);
   });
 
+  test('a rejected document is taken once it is corrected, and only once', async () => {
+    const [{ runImport, call }, { db, uri }] = [await importer(), await deckardsDatabase()];
+    const describeAs = (description) =>
+      db.collection('queue').updateOne({ id: 'nacked' }, { $set: { description } });
+    await describeAs(5);
+    for (const messages of [6, 0])
+      expect(await runImport(uri)).toMatchObject({ code: 1, messages, rejected: 1 });
+    await describeAs('text');
+    expect(await runImport(uri)).toMatchObject({ code: 0, messages: 1, done_before: 7 });
+    await call('purge', { queue: SHOP });
+    expect(await runImport(uri)).toMatchObject({
+      messages: 0,
+      err: expect.stringContaining('--restart'),
+    });
+  });
+
   test('a database without the collection is an error', async () => {
     const [{ runImport }, { uri }] = [await importer(), await deckardsDatabase()];
     expect(await runImport(uri, '--database', 'other')).toMatchObject({
       code: 1,
       err: expect.stringContaining('the database other has no collection queue'),
     });
+    expect((await runImport(uri, '--configuration-collection', 'typo')).err).toContain(
+      'no collection typo',
+    );
   });
 });

@@ -29,7 +29,7 @@ export function importCommand(program: Command): void {
     .option('--restart', 'also send what earlier runs sent, which brings back removed messages')
     .option('--database <name>', "(default: the URI's, or deckard)")
     .option('--collection <name>', 'of messages', 'queue')
-    .option('--configuration-collection <name>', 'of settings', 'queue_configuration')
+    .option('--configuration-collection <name>', 'of settings (default: "queue_configuration")')
     .option('--encoding <name>', 'of files (default: UTF-8 or UTF-16)')
     .action(runImport);
 }
@@ -71,6 +71,7 @@ async function runImport(given: string[], options: Options, command: Command): P
       await output.result({ ...totals }, rowsOf(totals, dryRun));
   }
   if (totals.read === 0) warn('the source holds no documents');
+  if (totals.doneBefore > 0) warn('--restart would also send what an earlier run has sent');
   if (totals.rejected > 0)
     throw new Error(`${plural(totals.rejected, 'document')} could not be taken`);
 }

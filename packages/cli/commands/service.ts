@@ -105,7 +105,7 @@ async function runSidecar(
     warn(`${error.message}; serving all the same`);
   });
   const signalled = stopSignal();
-  const { address, stop } = await startGrpcFront(deckard, settings);
+  const { address, stop } = await startGrpcFront(deckard, settings, warn);
   await output.result({ address }, `Serving gRPC on ${address} for ${deckard.url}`);
   await signalled;
   await stop();

@@ -3,12 +3,17 @@ import { type Db, MongoClient, MongoServerError, ObjectId } from 'mongodb';
 import type { Found, Source } from './source.ts';
 
 const DEFAULT_DATABASE = 'deckard';
+const DEFAULT_CONFIGURATION = 'queue_configuration';
+
+/** The server's own batch is 16 MB, which takes ten times that once parsed. */
+const BATCH_SIZE = 1000;
 const CONNECT_TIMEOUT_MS = 10_000;
 
 export interface DatabaseOptions {
   database?: string;
   collection: string;
-  configurationCollection: string;
+  /** Unless it is named, it may be missing: Deckard creates it for the first setting. */
+  configurationCollection?: string;
 }
 
 /** Hands `use` the queues' settings and then the messages, and disconnects after it. */
@@ -22,11 +27,13 @@ export async function withDatabase(
     const inUri = /^[^/]*\/\/[^/]*\/[^?]/.test(uri) ? client.options.dbName : undefined;
     const db = client.db(database ?? inUri ?? DEFAULT_DATABASE);
     const [settings, messages] = await Promise.all(
-      [configurationCollection, collection].map((name) => sourceOf(db, name, client).catch(refuse)),
+      [configurationCollection ?? DEFAULT_CONFIGURATION, collection].map((name) =>
+        sourceOf(db, name, client).catch(refuse),
+      ),
     );
-    if (!messages) {
+    if (!messages || (configurationCollection && !settings)) {
       throw new Error(
-        `the database ${db.databaseName} has no collection ${collection}; see --database and --collection`,
+        `the database ${db.databaseName} has no collection ${messages ? configurationCollection : collection}; --help has the options for other names`,
       );
     }
     await use(settings ? [settings, messages] : [messages]);
@@ -51,7 +58,7 @@ async function sourceOf(db: Db, name: string, client: MongoClient): Promise<Sour
 
   async function* documents(): AsyncGenerator<Found> {
     try {
-      for await (const document of collection.find().sort({ _id: 1 })) {
+      for await (const document of collection.find().sort({ _id: 1 }).batchSize(BATCH_SIZE)) {
         const id: unknown = document._id;
         yield { where: `${name} _id ${id}`, place: placeOf(id), document };
       }

@@ -14,7 +14,7 @@ const PLACE_DIGITS = 16;
 
 /** A file is known by its content, so it may be renamed or moved between runs. */
 export async function fileSource(path: string, encoding?: string): Promise<Source> {
-  if (!(await stat(path)).isFile()) throw new Error(`${path} is not a regular file`);
+  await refuseUnreadable(path);
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk);
 
@@ -30,6 +30,20 @@ export async function fileSource(path: string, encoding?: string): Promise<Sourc
     }
   }
   return { identity: hash.digest('hex'), documents };
+}
+
+async function refuseUnreadable(path: string): Promise<void> {
+  if (/\.(bson|gz|archive)$/i.test(path))
+    throw new Error(`${path} is not JSON: unpack it, and turn a dump into JSON with bsondump`);
+  const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    if (path === '-') return undefined;
+    // It may be a URI without its scheme, and hold a password.
+    throw path.includes('@')
+      ? new Error(`the source is no file (${error.code}), nor a URI that starts with mongodb://`)
+      : error;
+  });
+  if (!stats?.isFile())
+    throw new Error(`${path} is not a regular file; a pipe will not do, as it is read twice`);
 }
 
 /** Line by line where it can be, so that a broken document costs only itself. */

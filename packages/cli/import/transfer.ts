@@ -1,8 +1,8 @@
 /** Carries sources into a deployment, which remembers how far each has come. */
-import { createHash } from 'node:crypto';
 import pMap from 'p-map';
 import type { Deckard } from '#client';
 import { Batcher } from '#client/batches';
+import { Bookmark, bookmarkNameOf } from './bookmark.ts';
 import { type Meaning, meaningOf } from './documents.ts';
 import type { Found, Source } from './source.ts';
 
@@ -36,12 +36,17 @@ type Step = Extract<Meaning, { kind: 'message' | 'limit' }> & Pick<Found, 'place
 /** Every run reads all of the source, so each reports every document that is rejected. */
 export async function transfer(source: Source, options: TransferOptions): Promise<void> {
   const { deckard, restart, totals } = options;
-  const name = createHash('sha256').update(source.identity).digest('hex');
+  const name = bookmarkNameOf(source);
   const saved = await deckard?.import({
     messages: [],
     bookmark: { name, place: restart ? '' : undefined },
   });
-  const reached = Buffer.from(saved?.place ?? '');
+  const bookmark = new Bookmark(saved?.place);
+
+  function send(steps: Step[]): Promise<void> {
+    for (const { place } of steps) if (place !== undefined) bookmark.pass(place);
+    return apply(steps, { name, place: String(bookmark) }, options);
+  }
 
   const batcher = new Batcher<Step>();
   let sending: Promise<void> | undefined;
@@ -52,30 +57,31 @@ export async function transfer(source: Source, options: TransferOptions): Promis
       const meaning = meaningOf(found.document, Date.now());
       if (meaning.kind === 'rejected') {
         totals.rejected++;
+        if (place !== undefined) bookmark.owe(place);
         options.onRejected(found, meaning.why);
       } else if (meaning.kind !== 'message' && meaning.kind !== 'limit') {
         if (meaning.kind === 'expired') totals.expired++;
-      } else if (place !== undefined && Buffer.from(place).compare(reached) <= 0) {
+      } else if (place !== undefined && bookmark.isDone(place)) {
         totals.doneBefore++;
       } else {
         const full = batcher.push({ ...meaning, place });
         if (!full) continue;
         // One at a time, so that the bookmark never passes what is not in yet.
         await sending;
-        sending = send(full, name, options);
+        sending = send(full);
         sending.catch(() => {});
       }
     }
   } finally {
     await sending;
     const rest = batcher.take();
-    if (rest) await send(rest, name, options);
+    if (rest) await send(rest);
   }
 }
 
-async function send(
+async function apply(
   steps: Step[],
-  name: string,
+  bookmark: { name: string; place: string },
   { deckard, totals }: TransferOptions,
 ): Promise<void> {
   await pMap(
@@ -89,8 +95,7 @@ async function send(
     { concurrency: LIMITS_AT_ONCE },
   );
   const messages = steps.flatMap((step) => (step.kind === 'message' ? step.message : []));
-  const place = steps.findLast((step) => step.place !== undefined)?.place;
-  const reply = await deckard?.import({ messages, bookmark: { name, place } });
+  const reply = await deckard?.import({ messages, bookmark });
   totals.messages += reply?.createdCount ?? messages.length;
   totals.existing += reply?.existingCount ?? 0;
 }

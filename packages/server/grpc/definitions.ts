@@ -7,9 +7,14 @@ export const SERVICE_NAME = 'blipai.deckard.Deckard';
 const PROTO = fileURLToPath(new URL('../proto/deckard.proto', import.meta.url));
 
 /** Numbers hold every int64 that the API accepts. */
-export const SERVICE = loadSync(PROTO, { keepCase: true, longs: Number })[
-  SERVICE_NAME
-] as ServiceDefinition;
+const DEFINITIONS = loadSync(PROTO, { keepCase: true, longs: Number });
+
+export const SERVICE = DEFINITIONS[SERVICE_NAME] as ServiceDefinition;
+
+export const PULL_RESPONSE = DEFINITIONS['blipai.deckard.PullResponse'] as MessageTypeDefinition<
+  object,
+  object
+>;
 
 export const VALUE = loadSync('google/protobuf/struct.proto')[
   'google.protobuf.Value'

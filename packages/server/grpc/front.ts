@@ -1,6 +1,6 @@
 /** Serves Deckard's gRPC API by calling ours. It holds no state. */
 import { promisify } from 'node:util';
-import { type handleUnaryCall, Server, type ServerErrorResponse, status } from '@grpc/grpc-js';
+import { type handleUnaryCall, Server, status } from '@grpc/grpc-js';
 import type { ServiceDefinition } from '@grpc/proto-loader';
 import { service as HEALTH_SERVICE, HealthImplementation } from 'grpc-health-check';
 import { checkingToken } from '#api';
@@ -22,6 +22,11 @@ export interface GrpcFront {
   stop(): Promise<void>;
 }
 
+interface Failure {
+  code: status;
+  details: string;
+}
+
 const STATUS: Partial<Record<DeckardErrorCode, status>> = {
   invalid_argument: status.INVALID_ARGUMENT,
   unauthenticated: status.UNAUTHENTICATED,
@@ -34,13 +39,28 @@ const STATUS: Partial<Record<DeckardErrorCode, status>> = {
 /** The empty name stands for the whole server. */
 const HEALTH_NAMES = ['', SERVICE_NAME];
 
-export async function startGrpcFront(deckard: Deckard, settings: GrpcSettings): Promise<GrpcFront> {
+/** An outage fails every call, and one line for each would drown the log. */
+const WARN_EVERY_MS = 5000;
+
+/** `warn` is told of the failures that are not for a bad request. */
+export async function startGrpcFront(
+  deckard: Deckard,
+  settings: GrpcSettings,
+  warn: (text: string) => void,
+): Promise<GrpcFront> {
   const credentials = credentialsOf(settings);
   const server = new Server({ 'grpc.max_receive_message_length': settings.maxRequestBytes });
   const checkToken = checkingToken(settings.token);
+  let warnedAtMs = -Infinity;
+  function report({ code, details }: Failure): void {
+    const isBadRequest = code === status.INVALID_ARGUMENT || code === status.RESOURCE_EXHAUSTED;
+    if (isBadRequest || Date.now() - warnedAtMs < WARN_EVERY_MS) return;
+    warnedAtMs = Date.now();
+    warn(`A gRPC call failed as ${status[code]}: ${details}`);
+  }
   server.addService(
     SERVICE,
-    mapValues(methodsOf(deckard), (method) => handlerOf(method, checkToken)),
+    mapValues(methodsOf(deckard), (method) => handlerOf(method, checkToken, report)),
   );
   const health = new HealthImplementation();
   for (const name of HEALTH_NAMES) health.setStatus(name, 'SERVING');
@@ -69,6 +89,7 @@ export async function startGrpcFront(deckard: Deckard, settings: GrpcSettings): 
 function handlerOf(
   method: Method,
   checkToken: (authorization?: string) => void,
+  report: (failure: Failure) => void,
 ): handleUnaryCall<Wire, unknown> {
   return async (call, answer) => {
     const abandoned = new AbortController();
@@ -78,7 +99,9 @@ function handlerOf(
       checkToken(call.metadata.get('authorization')[0]?.toString());
       answer(null, await method(call.request, abandoned.signal));
     } catch (error) {
-      answer(statusOf(error));
+      const failure = failureOf(error);
+      if (!abandoned.signal.aborted) report(failure);
+      answer(failure);
     } finally {
       // Every call is "cancelled" when it ends, and an abort is costly.
       call.off('cancelled', abandon);
@@ -86,7 +109,7 @@ function handlerOf(
   };
 }
 
-function statusOf(error: unknown): Partial<ServerErrorResponse> {
+function failureOf(error: unknown): Failure {
   if (error instanceof DeckardError || error instanceof ApiError)
     return { code: STATUS[error.code] ?? status.INTERNAL, details: error.message };
   // Its message could quote a payload.

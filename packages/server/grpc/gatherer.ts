@@ -2,6 +2,7 @@
 import { type Deckard, DeckardError, type ReplyOf, type RequestOf } from '#client';
 import { batchesOf } from '#client/batches';
 import { ITEM_PATH } from '#client/errors';
+import { parseRequest } from '#contract';
 
 /** More would make smaller batches; with one, a request that hangs would hold up all the others. */
 const MAX_IN_FLIGHT = 4;
@@ -27,6 +28,8 @@ export class Gatherer {
 
   settle(request: RequestOf<'ack'>, signal: AbortSignal): Promise<ReplyOf<'ack'>> {
     return new Promise((resolve, reject) => {
+      // Checked now, since the service names only the first fault of a batch.
+      parseRequest('ack', JSON.stringify(request));
       this.#waiting.push({ request, signal, resolve, reject });
       if (!this.#isStarting && this.#senders < MAX_IN_FLIGHT) void this.#drain();
     });
@@ -62,7 +65,7 @@ export class Gatherer {
     }
   }
 
-  /** If the batch was refused for one of its items, that one fails, and the others go again. */
+  /** If the batch was refused for one item, as for a token's prefixes, that one fails, and the others go again. */
   #fail(batch: Waiting[], error: unknown): void {
     const index = error instanceof DeckardError && ITEM_PATH.exec(error.field ?? '')?.[1];
     const atFault = index ? batch[Number(index)] : undefined;

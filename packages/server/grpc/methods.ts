@@ -3,6 +3,7 @@ import { type Deckard, DeckardError, type RequestOf } from '#client';
 import { batchesOf } from '#client/batches';
 import { toSnakeCase } from '#client/camel-case';
 import { type ApiError, parseRequest } from '#contract';
+import { PULL_RESPONSE } from './definitions.ts';
 import { Gatherer } from './gatherer.ts';
 import { mapValues } from './payloads.ts';
 import {
@@ -13,6 +14,9 @@ import {
   type Wire,
   wellFormed,
 } from './translation.ts';
+
+/** What gRPC's clients accept by default. */
+const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 
 /** `signal` aborts if the caller gives up. */
 export type Method = (request: Wire, signal: AbortSignal) => Promise<unknown>;
@@ -35,11 +39,13 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
     async Pull(request, signal) {
       // Not aborted: only the reply can tell what to hand back.
       const { messages } = await deckard.pull(given(request));
-      if (signal.aborted && messages.length > 0) {
-        const claims = messages.map(({ queue, id, receipt }) => ({ queue, id, receipt }));
-        await deckard.release({ messages: claims });
-      }
-      return { messages: messages.map(toWireMessage) };
+      const fitting = signal.aborted ? [] : asManyAsFit(messages.map(toWireMessage));
+      const rest = messages
+        .slice(fitting.length)
+        .map(({ queue, id, receipt }) => ({ queue, id, receipt }));
+      // If this fails, their leases end by themselves.
+      if (rest.length > 0) await deckard.release({ messages: rest }).catch(() => {});
+      return { messages: fitting };
     },
 
     // Deckard's clients expect an ack without a breakpoint to clear it.
@@ -79,6 +85,15 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
 
     Flush: (_, signal) => deckard.flush({ signal }),
   };
+}
+
+/** The service bounds a reply as JSON, but a number takes five times that as a google.protobuf.Value. */
+function asManyAsFit(messages: Wire[]): Wire[] {
+  let bytes = 0;
+  return messages.filter((message) => {
+    bytes += PULL_RESPONSE.serialize({ messages: [message] }).length;
+    return bytes <= MAX_REPLY_BYTES;
+  });
 }
 
 /** One gRPC call can hold more than one request may. Then all are checked before any is sent. */

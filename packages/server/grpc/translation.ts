@@ -22,6 +22,7 @@ export function given<Request>(wire: Wire): Request {
 }
 
 export function toNewMessage({ payload, ...rest }: Wire): NewMessage {
+  if (rest.timeless) rest.ttl_minutes = 0;
   return given({ ...rest, payload: payload && mapValues(payload as Record<string, Any>, fromAny) });
 }
 
