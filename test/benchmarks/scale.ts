@@ -8,7 +8,7 @@ import { idOf, median, PAYLOAD, quantile, residentMiB, rounded, startStack } fro
 
 const SINGLES = 2000;
 const DELIVERIES = 20_000;
-const ROUNDS = 5;
+const ROUNDS = 9;
 
 const { values } = parseArgs({ options: { minutes: { type: 'string', default: '10' } } });
 const stack = await startStack();
@@ -47,27 +47,32 @@ async function latencies() {
   }));
 }
 
-const redisBytes = async () =>
-  Number(/used_memory:(\d+)/.exec(await redisCommand(redis.uri, 'INFO', 'memory'))[1]);
+const redisBytes = async ({ uri } = redis) =>
+  Number(/used_memory:(\d+)/.exec(await redisCommand(uri, 'INFO', 'memory'))[1]);
 
-async function growth(queue) {
-  const rows = [];
-  for (const size of [100_000, 1_000_000]) {
-    const held = await queue.count();
-    await queue.add(size - held, held);
-    const times = [];
-    for (let round = 0; round < ROUNDS; round++)
-      times.push(
-        await msOf(async () =>
-          assert.equal((await queue.work(DELIVERIES, true)).length, DELIVERIES),
-        ),
-      );
-    rows.push({
+/** Each size has servers of its own, and they take turns, so that a slow spell of the machine falls on both. */
+async function growth() {
+  const smaller = await startStack();
+  const sizes = [
+    { size: 100_000, on: smaller, times: [] },
+    { size: 1_000_000, on: stack, times: [] },
+  ];
+  for (const { size, on } of sizes) await ours(on, 'long').add(size);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { on, times } of sizes) {
+      const work = async () =>
+        assert.equal((await ours(on, 'long').work(DELIVERIES, true)).length, DELIVERIES);
+      times.push(await msOf(work));
+    }
+  }
+  const rows = await Promise.all(
+    sizes.map(async ({ size, on, times }) => ({
       size,
       'pulled and acked a second': Math.round((1000 * DELIVERIES) / median(times)),
-      'Redis bytes each': Math.round((await redisBytes()) / size),
-    });
-  }
+      'Redis bytes each': Math.round((await redisBytes(on.redis)) / size),
+    })),
+  );
+  await smaller.remove();
   return rows;
 }
 
@@ -141,7 +146,7 @@ async function endurance(minutes: number) {
 
 try {
   console.table(await latencies());
-  console.table(await growth(ours(stack, 'long')));
+  console.table(await growth());
   console.table(await longestScripts());
   console.table(await endurance(Number(values.minutes)));
 } finally {
