@@ -25,6 +25,24 @@ onEachStack((open) => {
     expect(await pullOne()).toMatchObject({ description: 'new', diagnostics: { acks: 1 } });
   });
 
+  test('settings read before a pause land in a cache that was emptied after it', async () => {
+    const { add, call, pullIds, context, loseCache, get } = await open();
+    const edit = (configuration) => call('edit-queue', { queue: 'q', configuration });
+    await add({ id: 'a' });
+    await edit({ max_in_flight: 5 });
+    const outdated = await context.storage.readSettings([
+      { level: 'queue', name: 'q' },
+      { level: 'prefix', name: 'q' },
+    ]);
+    await edit({ paused: true });
+    await loseCache();
+    context.cache.nextRebuildStep = async () => 'busy';
+    await context.cache.configure(outdated);
+    await add({ id: 'b' });
+    expect(await pullIds()).toEqual([]);
+    expect(await get('b')).toMatchObject({ state: 'ready' });
+  });
+
   test('an add extends a TTL while the sweeper deletes', async () => {
     const { add, pullOne, context, run, advance } = await open();
     await add({ id: 'a', ttl_minutes: 1 });

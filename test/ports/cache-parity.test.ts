@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MemoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
+import { leaseWhateverTheEpoch } from '../support/caches.ts';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
 import {
   AWKWARD_NAMES,
@@ -87,7 +88,10 @@ const STEPS = {
           ? request.from
           : await cache.nextTurns({ ...request, prefix: 'q', limit: request.from });
       if (from.queues?.length === 0) return from;
-      return [from, await cache.lease({ ...request, from, lease: unique, stamp: unique })];
+      return [
+        from,
+        await leaseWhateverTheEpoch(cache, { ...request, from, lease: unique, stamp: unique }),
+      ];
     },
   ],
   settle: [

@@ -65,6 +65,26 @@ onEach(CACHES, (open) => {
     expect(await cache.count(null)).toMatchObject({ count: 2500 });
   });
 
+  test('until it is rebuilt, leases only to a caller that has seen its epoch', async () => {
+    const { cache, recover } = await holding(recordOf('a'), recordOf('b'));
+    const request = {
+      from: 'q',
+      amount: 1,
+      minScore: 0,
+      maxScore: 2 ** 53,
+      leaseMs: 100,
+      maxBytes: 1e9,
+    };
+    const lease = (lease: string, loadedIn: string | null) =>
+      cache.lease({ ...request, lease, loadedIn, stamp: 'tttttt', countsIfEmpty: false });
+    const refusal = { entries: [], stoppedBy: 'settings', epoch: 'L1' };
+    expect(await lease('L1', null)).toMatchObject(refusal);
+    expect(await lease('L2', 'an earlier one')).toMatchObject(refusal);
+    expect(await lease('L3', 'L1')).toMatchObject({ entries: [{ id: 'a' }] });
+    await recover();
+    expect(await lease('L4', null)).toMatchObject({ entries: [{ id: 'b' }], epoch: null });
+  });
+
   test('keeps the rebuild cursor for one epoch, and lets one claimant in at a time', async () => {
     const { cache, clock } = await holding();
     const first = await cache.nextRebuildStep('e1', 50);

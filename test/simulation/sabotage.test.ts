@@ -59,9 +59,9 @@ const GUARDS = [
   },
   {
     guard: 'loading settings during a rebuild',
-    file: 'packages/cache/memory/contents.ts',
-    code: '!this.recovered && this.#levelsOf(queue).includes(undefined)',
-    instead: 'false',
+    file: 'packages/cache/memory/leasing.ts',
+    code: 'epoch === null || epoch === request.loadedIn',
+    instead: 'true',
     verdict: /A paused queue delivered|was exceeded/,
   },
   {

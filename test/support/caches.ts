@@ -1,5 +1,4 @@
-import { prefixOf } from '#contract';
-import { NOW, recordOf, settingsOf, stateOf } from './records.ts';
+import { NOW, recordOf, stateOf } from './records.ts';
 
 export const key = { queue: 'q', id: 'a' };
 export const claim = { ...key, receipt: 'L1g1' };
@@ -25,23 +24,27 @@ export const many = (count: number, fields) =>
 export const idsOf = (entries) => entries.map(({ id }) => id);
 export const appliedOf = (outcomes) => outcomes.map(({ applied }) => applied);
 
+/** Answers a refusal for want of settings as a pull does, but with none to load. */
+export async function leaseWhateverTheEpoch(cache, request) {
+  const first = await cache.lease({ ...request, loadedIn: null });
+  return first.stoppedBy === 'settings'
+    ? cache.lease({ ...request, loadedIn: first.epoch })
+    : first;
+}
+
 /** Opens a cache that holds the records, on a clock that the test moves. */
 export const holdingIn =
   (open) =>
   async (...records) => {
     const clock = { now: NOW };
     const cache = await open(() => clock.now);
-    const queues = [...new Set(['q', ...records.map(({ queue }) => queue)])];
-    await cache.configure(
-      queues.flatMap((name) => [settingsOf(name, 0), settingsOf(prefixOf(name), 0, {}, 'prefix')]),
-    );
     await cache.index(records);
     const defaults = { from: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
     return {
       cache,
       clock,
       lease: (request = {}) =>
-        cache.lease({
+        leaseWhateverTheEpoch(cache, {
           ...defaults,
           lease: 'L1',
           stamp: 'tttttt',

@@ -245,9 +245,8 @@ export class MemoryCache implements Cache {
     freshEpoch: string,
     claimMs: number,
   ): Promise<RebuildStep | 'busy' | 'done'> {
-    if (this.#contents.recovered) return 'done';
-    this.#contents.rebuild ??= { epoch: freshEpoch, cursor: null, claimedUntilMs: 0 };
-    const { rebuild } = this.#contents;
+    const rebuild = this.#contents.openRebuild(freshEpoch);
+    if (!rebuild) return 'done';
     if (claimMs > 0) {
       if (rebuild.claimedUntilMs > this.#now()) return 'busy';
       rebuild.claimedUntilMs = this.#now() + claimMs;

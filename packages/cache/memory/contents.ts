@@ -29,6 +29,10 @@ export interface Opened {
   ticket?: number;
 }
 
+interface Rebuild extends RebuildStep {
+  claimedUntilMs: number;
+}
+
 export class Contents {
   readonly lines = new Lines();
   readonly agenda: Record<UpkeepTask, SortedSet> = {
@@ -43,7 +47,7 @@ export class Contents {
   readonly spreading = new Map<string, string>();
   size = 0;
   recovered = false;
-  rebuild: (RebuildStep & { claimedUntilMs: number }) | undefined;
+  rebuild: Rebuild | undefined;
   patrol = '';
 
   readonly #queues = new Map<string, MemoryQueue>();
@@ -81,7 +85,7 @@ export class Contents {
     for (const settings of all) {
       const { level, name, version, values } = settings;
       const known = this.#settings.get(scopeText(settings));
-      if (version <= (known?.version ?? -1) || (version === 0 && this.recovered)) continue;
+      if (version <= (known?.version ?? 0)) continue;
       this.#settings.set(scopeText(settings), settings);
       const replans = PLANNING_SETTINGS.some(
         (each) => values[each] !== (known?.values ?? UNSET)[each],
@@ -110,8 +114,11 @@ export class Contents {
     return this.#settings.get(scopeText(scope))?.values.paused ?? false;
   }
 
-  lacksSettings(queue: string): boolean {
-    return !this.recovered && this.#levelsOf(queue).includes(undefined);
+  /** The rebuild that is under way, which starts when it is first asked for. */
+  openRebuild(freshEpoch: string): Rebuild | undefined {
+    if (this.recovered) return undefined;
+    this.rebuild ??= { epoch: freshEpoch, cursor: null, claimedUntilMs: 0 };
+    return this.rebuild;
   }
 
   names(after: string, limit: number, prefix = ''): string[] {

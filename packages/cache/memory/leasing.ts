@@ -23,7 +23,8 @@ export function lease(contents: Contents, request: LeaseRequest, nowMs: number):
   const opened = turns.map(({ queue, ticket }) => ({ ...contents.open(queue, nowMs), ticket }));
   let taken: Taken = { entries: [], stoppedBy: 'settings' };
   let reclaimed: Reclaimed[] = [];
-  if (!turns.some(({ queue }) => contents.lacksSettings(queue))) {
+  const epoch = contents.openRebuild(request.lease)?.epoch ?? null;
+  if (epoch === null || epoch === request.loadedIn) {
     const leases = takeBack(opened, 'leased', request.stamp);
     reclaimed = zip(leases, takeBack(opened, 'locked', request.stamp)).flat();
     taken = takeTurns(contents, opened, request);
@@ -39,7 +40,7 @@ export function lease(contents: Contents, request: LeaseRequest, nowMs: number):
   const nextDueAtMs = orNever(Math.min(...times));
   const spent = reclaimed.flatMap((each) => each.spent);
   const takenBack = reclaimed.flatMap((each) => each.takenBack);
-  return { ...taken, spent, takenBack, nowMs, nextDueAtMs, recovered: contents.recovered };
+  return { ...taken, spent, takenBack, nowMs, nextDueAtMs, epoch, recovered: contents.recovered };
 }
 
 type Taken = Pick<Leased, 'entries' | 'stoppedBy'>;

@@ -53,6 +53,7 @@ export async function lease(shards: Shards, request: LeaseRequest): Promise<Leas
     maxBytes,
     rounds,
     Number(request.countsIfEmpty),
+    request.loadedIn ?? '',
   );
   const [header = '', body] = await shards.run(
     'lease',
@@ -62,7 +63,12 @@ export async function lease(shards: Shards, request: LeaseRequest): Promise<Leas
   );
   const fields = header.split('\t');
   const stoppedBy = (fields[3] || null) as Leased['stoppedBy'];
-  return { ...outlookOf(fields), ...decodeOutcomes(names, body), stoppedBy };
+  return {
+    ...outlookOf(fields),
+    ...decodeOutcomes(names, body),
+    stoppedBy,
+    epoch: fields[4] || null,
+  };
 }
 
 export async function reclaim(

@@ -105,11 +105,16 @@ export class Leasing {
     this.#countsIfEmpty = false;
   }
 
+  /**
+   * Settings that an emptied cache holds may be outdated ones, which were on their way when it was
+   * emptied. So until it is rebuilt, a step trusts only those that it has loaded in this epoch.
+   */
   async #step(from: string | Turns, held: Entry[]): Promise<Leased> {
     const context = this.#context;
+    let loadedIn: string | null = null;
     for (;;) {
       this.#steps++;
-      const leased = await context.cache.lease({
+      const leased: Leased = await context.cache.lease({
         from,
         amount: pullAmount(this.#request.amount) - held.length,
         ...pullBounds(this.#request, context.now()),
@@ -118,12 +123,14 @@ export class Leasing {
         stamp: context.token(STAMP_LENGTH),
         maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
         countsIfEmpty: this.#countsIfEmpty,
+        loadedIn,
       });
       this.#counted(leased.entries.length === 0 && leased.recovered && leased.stoppedBy === null);
       noteTakenBack(context, leased.takenBack);
       if (leased.stoppedBy !== 'settings' || !this.hasSteps) return leased;
       const queues = typeof from === 'string' ? [from] : from.queues.map(({ queue }) => queue);
       await loadSettings(context, queues);
+      loadedIn = leased.epoch;
     }
   }
 }

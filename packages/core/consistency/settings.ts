@@ -10,7 +10,7 @@ export async function readValues({ storage }: Context, scope: Scope): Promise<Co
   return (settings as Settings).values;
 }
 
-/** Tells the cache all that binds these queues, and also that nothing does. */
+/** Tells the cache all that binds these queues. */
 export async function loadSettings(context: Context, queues: string[]): Promise<void> {
   const scopes: Scope[] = [
     ...queues.map((name): Scope => ({ level: 'queue', name })),

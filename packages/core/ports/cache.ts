@@ -67,6 +67,8 @@ export interface LeaseRequest {
   maxBytes: number;
   /** Counts an empty pull if there is nothing to lease, and the cache is whole. */
   countsIfEmpty: boolean;
+  /** The `epoch` of a refusal, if these queues' settings have been read and configured since. */
+  loadedIn: string | null;
 }
 
 export interface TakenBack extends MessageKey {
@@ -81,10 +83,12 @@ export interface Reclaimed {
 
 export interface Leased extends Outlook, Reclaimed {
   entries: Entry[];
+  /** That of the rebuild, if one is under way. An emptied cache takes `lease` as its epoch. */
+  epoch: string | null;
   /** Why it stopped early, if it did. */
   stoppedBy:
     | null
-    /** Nothing was done: the cache is being rebuilt, and has yet to be told a queue's settings. */
+    /** Nothing was done: the cache is being rebuilt, and `loadedIn` is not its epoch. */
     | 'settings'
     /** It passed STEP_LIMIT expired entries, and there may be live ones behind them. */
     | 'expired'

@@ -12,9 +12,7 @@ end
 local fields, unspread = {}, {}
 for _, queue in ipairs(open_queues()) do
   for level, line in string.gmatch(queue.items, '(%a+)\t([^\n]*)') do
-    -- That there are no settings is news only to a shard that is still being rebuilt.
-    local lowest = shard.is_recovered and 1 or 0
-    if version_of(line) >= math.max(lowest, version_of(queue.lines[level]) + 1) then
+    if version_of(line) > version_of(queue.lines[level]) then
       if level == 'prefix' and not plans_alike(line, queue.lines.prefix) then
         push_pair(fields, 'spread:' .. queue.name, int(version_of(line)) .. '\t')
         push_pair(unspread, int(TASK_BANDS.spread), 'spread:' .. queue.name)

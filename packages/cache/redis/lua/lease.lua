@@ -1,11 +1,11 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
--- Replies with the recovered flag, the time, the next due time and what stopped it; then as
--- `with_outcomes` does.
+-- Replies with the recovered flag, the time, the next due time, what stopped it and the rebuild's
+-- epoch; then as `with_outcomes` does.
 
-local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty =
-  parameters()
+local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty,
+  loaded_in = parameters()
 amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
 local queues = open_queues()
 local leased, bytes, expired, stopped_by = {}, 0, 0, ''
@@ -91,7 +91,13 @@ end
 for _, queue in ipairs(queues) do
   queue.ticket = tonumber(queue.items)
   queue.share, queue.taken, queue.offset, queue.window, queue.next = 0, 0, 0, {}, 1
-  if not (shard.is_recovered or queue.lines.queue and queue.lines.prefix) then stopped_by = 'settings' end
+end
+
+local epoch = ''
+if not shard.is_recovered then
+  now() -- before any write
+  epoch = shard.fields.epoch or start_rebuild(lease)
+  if epoch ~= loaded_in then stopped_by = 'settings' end
 end
 
 if stopped_by == '' then
@@ -117,4 +123,4 @@ if rounds ~= 'own' then
   next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
 end
 
-return with_outcomes(table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by }, '\t'), leased)
+return with_outcomes(table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by, epoch }, '\t'), leased)

@@ -9,8 +9,5 @@ if claim_ms ~= '0' then
   if claimed_until and tonumber(claimed_until) > now() then return { 'busy' } end
   redis.call('HSET', SHARD, 'claimed_until', int(now() + claim_ms))
 end
-if not epoch then
-  epoch, cursor = fresh_epoch, 'null'
-  redis.call('HSET', SHARD, 'epoch', epoch, 'cursor', cursor)
-end
+if not epoch then epoch, cursor = start_rebuild(fresh_epoch) end
 return { 'open', epoch, cursor }

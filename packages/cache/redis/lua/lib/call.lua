@@ -93,6 +93,12 @@ local function push_pair(list, first, second)
   list[#list + 1] = second
 end
 
+-- Marks a shard that has been emptied. Returns the epoch, and the cursor.
+local function start_rebuild(epoch)
+  redis.call('HSET', SHARD, 'epoch', epoch, 'cursor', 'null')
+  return epoch, 'null'
+end
+
 -- The names on the agenda that are due for a task. It asks the time only if something is scheduled,
 -- which saves an idle run a command.
 local function due_names(task, offset, limit)

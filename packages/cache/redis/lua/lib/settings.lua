@@ -11,7 +11,7 @@ end
 
 -- -1 if the shard has not been told, which until recovery ends is not the same as there being none.
 local function version_of(line)
-  return line and tonumber(string.match(line, '^%d+')) or -1
+  return line and tonumber(string.match(line, '^%d+')) or 0
 end
 
 -- Each of a queue's own settings, or else its prefix's. An unset one is nil.

@@ -44,7 +44,7 @@ local function restore(queue, fields)
 end
 
 local function open_queues()
-  local names, prefixes = { 'recovered', 'ticket', 'tallied', 'depth:', 'counts:' }, {}
+  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'depth:', 'counts:' }, {}
   for index = 1, (#KEYS - 3) / 4 do
     local queue = new_queue(ARGV[2 * index + 1], 4 * index)
     queue.number, queue.items = index, ARGV[2 * index + 2]
