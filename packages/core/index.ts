@@ -1,3 +1,4 @@
+export { BUDGET_MS } from './budget.ts';
 export { call } from './calls/index.ts';
 export { health } from './calls/service.ts';
 export { runTask, TASKS, type Task } from './housekeeper/index.ts';

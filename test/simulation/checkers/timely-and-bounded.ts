@@ -1,16 +1,29 @@
 /** Promises 6 and 7: no lock, lease or expiry waits for a schedule, and all work is bounded. */
-import { TASKS } from '#core';
+import { BUDGET_MS, TASKS } from '#core';
 import { KEYS } from '../actors.ts';
-import type { Checker, World } from '../world.ts';
+import type { Checker, Operation, World } from '../world.ts';
 import { deliveriesOf, demand } from './terms.ts';
 
 /** Each item of a storage batch counts as a call. */
 const MAX_ENGINE_CALLS = 400;
 
+/** A log whose limit was lowered loses many segments. Time bounds that work, so each earns its calls. */
+const CALLS_PER_SEGMENT = 10;
+
 export function timelyAndBounded({ engines, weather }: World): Checker {
+  const earned = new WeakMap<Operation, number>();
+  const earnedBy = (operation: Operation) => earned.get(operation) ?? 0;
   return {
+    logCalled({ operation, name, args, result, before }) {
+      const raisedFloor = name === 'ledgers.swap' && result && args[2].floor > before.books.floor;
+      if (raisedFloor && engines.cacheNowMs < operation.startMs + BUDGET_MS)
+        earned.set(operation, earnedBy(operation) + CALLS_PER_SEGMENT);
+    },
+
     async cacheCalled({ operation, name, args, result }) {
-      const isBounded = TASKS.includes(operation.name) || operation.engineCalls <= MAX_ENGINE_CALLS;
+      const isBounded =
+        TASKS.includes(operation.name) ||
+        operation.engineCalls <= MAX_ENGINE_CALLS + earnedBy(operation);
       demand(isBounded, 'A request went on and on', operation);
       if (name === 'nextTurns' && result.isAll && !weather.hasFlowControl) {
         for (const entry of await engines.cache.read(KEYS)) {
