@@ -7,12 +7,12 @@ const priorityOf = (n: number) => 1 + (n % PRIORITIES);
 
 export function ours({ deckard }, queue: string) {
   return {
-    add: (count: number, first = 0) =>
+    add: (count: number) =>
       inBatches(count, (numbers) =>
         deckard.add(
           numbers.map((n) => ({
             queue,
-            id: idOf(first + n),
+            id: idOf(n),
             score: priorityOf(n),
             payload: PAYLOAD,
           })),

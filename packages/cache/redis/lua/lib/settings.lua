@@ -9,7 +9,7 @@ local function settings_field(level, name)
   return level .. '-settings:' .. name
 end
 
--- -1 if the shard has not been told, which until recovery ends is not the same as there being none.
+-- 0 if there are none, as in storage.
 local function version_of(line)
   return line and tonumber(string.match(line, '^%d+')) or 0
 end
