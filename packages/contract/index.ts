@@ -1,15 +1,20 @@
 export { CALL_NAMES, CALLS, type CallName, type Reply, type Request } from './calls.ts';
-export {
-  type Changes,
-  type Configuration,
-  configuration as configurationSchema,
-  PREFIX_ONLY,
-  SETTING_NAMES,
-  UNSET,
-} from './configuration.ts';
+export { configuration as configurationSchema } from './configuration.ts';
 export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
 export { LIMITS } from './limits.ts';
 export { parseRequest } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
 export type { ErrorReply, Failure, Health, Info, Message } from './replies.ts';
+export {
+  type Changes,
+  type Configuration,
+  DUE_TIME_SETTINGS,
+  PREFIX_ONLY,
+  SETTING_DEFAULTS,
+  SETTING_NAMES,
+  SETTINGS,
+  type SettingName,
+  UNSET,
+  withDefaults,
+} from './settings.ts';

@@ -1,9 +1,10 @@
 import * as z from 'zod/mini';
-import { type Changes, changes, PREFIX_ONLY } from './configuration.ts';
+import { changes } from './configuration.ts';
 import * as field from './fields.ts';
 import { described, fields, grouped, limit, list, optional, paging, rule } from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { state } from './replies.ts';
+import { type Changes, PREFIX_ONLY } from './settings.ts';
 import { fitsBytes } from './utf8.ts';
 
 const key = { queue: field.queue, id: field.id };

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
 import { toSnakeCase } from '#client/camel-case';
-import { type Configuration, LIMITS, prefixOf } from '#contract';
+import { type Configuration, LIMITS, prefixOf, SETTING_NAMES } from '#contract';
 import { formatDuration } from '#contract/durations';
+import { explain, type NamedSetting, SETTING_LIST, type Setting } from '#contract/settings';
+import { formatSize } from '#contract/sizes';
 import { define, scopeOf, sessionOf } from '../session.ts';
 import { confirm, withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
@@ -9,38 +11,28 @@ import * as values from '../values.ts';
 
 const CLEAR = 'none';
 
-const amount =
-  (read: (text: string) => number) =>
-  (text: string): number =>
-    text === CLEAR ? -1 : read(text) || -1;
-const KINDS = {
-  count: amount(values.count),
-  duration: amount(values.duration),
-  size: amount(values.bytes),
-  choice: (text: string): string => (text === CLEAR ? '' : text),
-};
-
-/** `pause` and `resume` set the one that is missing. */
-const SETTINGS: Record<
-  Exclude<keyof Configuration, 'paused'>,
-  [kind: keyof typeof KINDS, help: string]
-> = {
-  max_elements: ['count', 'evict messages beyond this many'],
-  interval_ms: ['duration', 'lock a message for this long after an ack'],
-  max_in_flight: ['count', 'at most this many leases at once'],
-  rate_limit: ['count', 'at most this many deliveries in a window'],
-  rate_window_ms: ['duration', 'that window (default: 1s)'],
-  backoff_ms: ['duration', 'lock a message after a nack, doubling each time'],
-  backoff_max_ms: ['duration', 'up to this long (default: 1h)'],
-  max_attempts: ['count', 'give up after this many deliveries'],
-  on_max_attempts: ['choice', 'dead_letter (default) or park'],
-  dlq_segment_entries: ['count', 'with --prefix: the unit of cleaning (default: 1000)'],
-  dlq_max_bytes: ['size', "with --prefix: the log's limit (default: 1GiB)"],
-  dlq_retain_ms: ['duration', 'with --prefix: delete older dead letters'],
-  dlq_full_policy: ['choice', 'with --prefix: hold (default), drop_newer or drop_older'],
-};
+const AMOUNT_READERS = { count: values.count, duration: values.duration, size: values.bytes };
 
 const flagOf = (name: string): string => name.replace(/_ms$/, '').replaceAll('_', '-');
+
+const shown = ({ kind }: Setting, value: unknown): string =>
+  kind === 'duration' ? formatDuration(Number(value)) : String(value);
+
+/** `edit-queue` clears an amount that is negative, and a choice that is empty. */
+function addSettingOption(command: Command, setting: NamedSetting): void {
+  const { name, kind } = setting;
+  if (kind === 'flag') return;
+  const help = explain(setting, (value) =>
+    kind === 'size' ? formatSize(Number(value)) : shown(setting, value),
+  );
+  if (typeof kind === 'object') {
+    const read = (text: string): string => (text === CLEAR ? '' : text);
+    command.option(`--${flagOf(name)} <choice>`, `${help} Choices: ${kind.join(', ')}.`, read);
+  } else {
+    const read = (text: string): number => (text === CLEAR ? -1 : AMOUNT_READERS[kind](text) || -1);
+    command.option(`--${flagOf(name)} <${kind}>`, help, read);
+  }
+}
 
 const PREFIX_OPTION = ['--prefix', 'every queue of this prefix'] as const;
 
@@ -80,8 +72,7 @@ export function queueCommands(program: Command): void {
     'config sync --interval 15m',
     'config sites --prefix --rate-limit 1 --max-attempts none',
   ).option(...PREFIX_OPTION);
-  for (const [name, [kind, help]] of Object.entries(SETTINGS))
-    config.option<number | string>(`--${flagOf(name)} <${kind}>`, help, KINDS[kind]);
+  for (const setting of SETTING_LIST) addSettingOption(config, setting);
   config.action(configure);
 
   for (const [name, paused] of [
@@ -133,7 +124,7 @@ async function configure(
   const { deckard, output } = sessionOf(command);
   const scope = scopeOf(name, options);
   const given = toSnakeCase(options) as Record<string, unknown>;
-  const changes = Object.keys(SETTINGS).flatMap((setting) => {
+  const changes = SETTING_NAMES.flatMap((setting) => {
     const value = given[setting.replace(/_ms$/, '')];
     return value === undefined ? [] : [[setting, value]];
   });
@@ -141,11 +132,10 @@ async function configure(
     await deckard.editQueue({ ...scope, configuration: Object.fromEntries(changes) });
 
   const reply = await deckard.getQueue(scope);
-  const rows = Object.entries(toSnakeCase(reply.configuration) as Configuration)
-    .filter(([, value]) => value)
-    .map(([setting, value]) => [
-      flagOf(setting),
-      setting.endsWith('_ms') ? formatDuration(Number(value)) : value,
-    ]);
+  const current = toSnakeCase(reply.configuration) as Configuration;
+  const rows = SETTING_LIST.filter((setting) => current[setting.name]).map((setting) => [
+    flagOf(setting.name),
+    shown(setting, current[setting.name]),
+  ]);
   await output.result(reply, rows.length > 0 ? rows : 'Nothing is set at this level');
 }

@@ -1,61 +1,29 @@
-/** What each setting is called, and how its value is shown and typed. */
+/** How each setting's value is shown and typed. */
+import { toSnakeCase } from '#client/camel-case';
 import { formatDuration } from '#contract/durations';
+import { type Configuration, type NamedSetting, SETTING_LIST } from '#contract/settings';
 import { formatSize, parseSize } from '#contract/sizes';
 import { durationIn, grouped } from '../format.ts';
-import type { Configuration } from '../service.ts';
 
-export interface Field {
-  name: Exclude<keyof Configuration, 'paused'>;
-  label: string;
-  /** A list is of the choices. */
-  kind: 'count' | 'duration' | 'size' | string[];
-  /** What holds if it is not set. */
-  fallback: string;
-}
+export const PREFIX_FIELDS = SETTING_LIST.filter(({ kind }) => kind !== 'flag');
+export const QUEUE_FIELDS = PREFIX_FIELDS.filter(({ prefixOnly }) => !prefixOnly);
 
-const field = (
-  name: Field['name'],
-  label: string,
-  kind: Field['kind'],
-  fallback = 'none',
-): Field => ({ name, label, kind, fallback });
-
-export const QUEUE_FIELDS = [
-  field('intervalMs', 'Wait after an ack', 'duration'),
-  field('backoffMs', 'First wait after a nack', 'duration'),
-  field('backoffMaxMs', 'Longest wait after a nack', 'duration', '1h'),
-  field('maxAttempts', 'Most attempts', 'count'),
-  field('onMaxAttempts', 'After the last attempt', ['dead_letter', 'park'], 'dead_letter'),
-  field('maxInFlight', 'Most leased at once', 'count'),
-  field('rateLimit', 'Most deliveries per window', 'count'),
-  field('rateWindowMs', 'Rate window', 'duration', '1s'),
-  field('maxElements', 'Most messages', 'count'),
-];
-
-export const PREFIX_FIELDS = [
-  ...QUEUE_FIELDS,
-  field('dlqMaxBytes', 'Size limit of dead letters', 'size', '1 GiB'),
-  field(
-    'dlqFullPolicy',
-    'When dead letters reach it',
-    ['hold', 'drop_newer', 'drop_older'],
-    'hold',
-  ),
-  field('dlqRetainMs', 'Longest life of a dead letter', 'duration'),
-  field('dlqSegmentEntries', 'Dead letters per segment', 'count', '1,000'),
-];
-
-/** '' if it is not set. */
-export function shown({ name, kind }: Field, values?: Configuration): string {
-  const value = values?.[name];
+function formatted({ kind }: NamedSetting, value: unknown): string {
   if (!value) return '';
-  if (typeof value === 'string') return value;
+  if (typeof value !== 'number') return String(value);
   if (kind === 'duration') return formatDuration(value);
   return kind === 'size' ? formatSize(value) : grouped(value);
 }
 
+/** The setting's value among `values`, as the client returns them, or '' if it is not set. */
+export const shown = (field: NamedSetting, values: object = {}): string =>
+  formatted(field, (toSnakeCase(values) as Configuration)[field.name]);
+
+export const shownDefault = (field: NamedSetting): string =>
+  formatted(field, field.default) || 'none';
+
 /** As `edit-queue` takes it: an empty field, or 0, clears the setting. */
-export function typed({ label, kind }: Field, text: string): number | string {
+export function typed({ label, kind }: NamedSetting, text: string): number | string {
   if (Array.isArray(kind)) return text;
   if (/^\s*0?\s*$/.test(text)) return -1;
   if (kind === 'duration') return durationIn(text, label) || -1;

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { prefixOf } from '#contract/prefix';
+import type { NamedSetting } from '#contract/settings';
 import { type Loaded, useLoaded } from '../loading.ts';
 import { Action, AskedAction, type Doing } from '../parts/action.tsx';
 import { Text } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
 import { type Configuration, deckard, type Scope } from '../service.ts';
-import { type Field, PREFIX_FIELDS, QUEUE_FIELDS, shown, typed } from './fields.ts';
+import { PREFIX_FIELDS, QUEUE_FIELDS, shown, shownDefault, typed } from './fields.ts';
 
 export interface Levels {
   own: Configuration;
@@ -48,7 +49,7 @@ export function PauseButton({ scope, levels }: Props): VNode {
 
 export function Settings({ scope, levels: { own, inherited } }: Props): VNode {
   const fields = 'queue' in scope ? QUEUE_FIELDS : PREFIX_FIELDS;
-  const otherwise = (field: Field): string => shown(field, inherited) || field.fallback;
+  const otherwise = (field: NamedSetting): string => shown(field, inherited) || shownDefault(field);
 
   async function save(doing: Doing): Promise<string> {
     // What is shown may be rounded, so a field that was left alone is not sent.
@@ -94,7 +95,7 @@ export function Settings({ scope, levels: { own, inherited } }: Props): VNode {
                   <strong>{otherwise(field)}</strong> <FromPrefix queue={scope.queue} />
                 </>
               ) : (
-                <span class="faint">{field.fallback}</span>
+                <span class="faint">{shownDefault(field)}</span>
               )}
             </dd>
           </div>
@@ -121,7 +122,7 @@ function Input({
   value,
   otherwise,
 }: {
-  field: Field;
+  field: NamedSetting;
   value: string;
   otherwise: string;
 }): VNode {
