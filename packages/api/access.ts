@@ -1,17 +1,14 @@
 /** Who may make which call, on which queues. */
-import { ApiError, prefixOf } from '#contract';
-
-export const RIGHTS = ['produce', 'consume', 'dlq', 'metrics', 'admin'] as const;
-export type Right = (typeof RIGHTS)[number];
+import { ApiError, prefixOf, type Right } from '#contract';
 
 /** What a route needs: a right, any right at all, or nothing. */
 export type Need = Right | 'any' | 'nothing';
 
 export interface Caller {
-  /** For the audit. */
+  /** Names the caller in the audit. */
   name: string;
   rights: readonly Right[];
-  /** Omitted: every queue. */
+  /** The prefixes that the caller may use. If omitted, it may use every queue. */
   prefixes?: string[];
 }
 
@@ -33,10 +30,10 @@ interface NamingQueues {
   queue?: string;
   queue_prefix?: string;
   to_queue?: string;
-  messages?: { queue: string }[];
+  messages?: unknown;
 }
 
-/** A request that names no queue reaches them all, so it is refused too. */
+/** Refuses a request that names a queue outside the caller's prefixes, or that covers all queues. */
 export function requirePrefixes({ prefixes }: Caller, request: object): void {
   if (prefixes === undefined) return;
   const [field] =
@@ -48,11 +45,20 @@ export function requirePrefixes({ prefixes }: Caller, request: object): void {
 
 export const firstQueueIn = (request: object): string | undefined => namesIn(request)[0]?.[1];
 
-/** Beside `queue_prefix`, `queue` only narrows the request. */
-function namesIn(request: NamingQueues): [field: string, name: string | undefined][] {
-  const { messages, queue, queue_prefix, to_queue } = request;
-  if (messages)
-    return messages.map((message, index) => [`messages[${index}].queue`, message.queue]);
+type Named = [field: string, name: string | undefined];
+
+/** The queues and prefixes that a request names: its own, then those of the items in its lists. */
+function namesIn(request: NamingQueues): Named[] {
+  const lists = Object.entries(request).filter(([, value]) => value?.[0]?.queue !== undefined);
+  const ofItems = lists.map(([field, items]: [string, NamingQueues[]]) =>
+    items.map(({ queue }, index): Named => [`${field}[${index}].queue`, queue]),
+  );
+  return ownNames(request).concat(...ofItems);
+}
+
+/** Beside `queue_prefix`, `queue` is only a filter within that prefix, so it needs no check. */
+function ownNames({ messages, queue, queue_prefix, to_queue }: NamingQueues): Named[] {
+  if (messages) return [];
   if (queue_prefix === undefined) return [['queue', queue]];
   return [
     ['queue_prefix', queue_prefix],

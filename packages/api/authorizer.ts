@@ -1,9 +1,9 @@
 /** API Gateway's check of bearer tokens. The body is not shown to it, so handlers check the rest. */
 import { timingSafeEqual } from 'node:crypto';
 import * as z from 'zod/mini';
-import { prefixOf } from '#contract';
+import { prefixOf, RIGHTS } from '#contract';
 import { describeError, type Log, UnavailableError } from '#core';
-import { type Caller, RIGHTS } from './access.ts';
+import type { Caller } from './access.ts';
 import { bearerOf, digestOf } from './auth.ts';
 import type { GatewayEvent } from './events.ts';
 

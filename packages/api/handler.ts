@@ -1,9 +1,9 @@
-import { ApiError } from '#contract';
+import { ApiError, type FunctionName } from '#contract';
 import { NOBODY, requireRight } from './access.ts';
 import { byToken, type Identify } from './auth.ts';
 import { type GatewayEvent, type GatewayResult, headerOf, methodOf, pathsOf } from './events.ts';
 import { errorReply, failureReply } from './replies.ts';
-import { type FunctionName, ROUTES, type Route, type Serving } from './routes.ts';
+import { ROUTES, type Route, type Serving } from './routes.ts';
 import type { Invocation } from './scheduled.ts';
 import { REQUEST_ID_LENGTH, type Service, telemetryOf } from './service.ts';
 

@@ -1,13 +1,18 @@
-import { ApiError, CALL_NAMES, type CallName, type Info, parseRequest } from '#contract';
+import {
+  ApiError,
+  CALL_NAMES,
+  CALLS,
+  type CallName,
+  type FunctionName,
+  type Info,
+  parseRequest,
+} from '#contract';
 import { type Context, call, health } from '#core';
 import manifest from '#manifest' with { type: 'json' };
 import type { Telemetry, Watch } from '#telemetry';
-import { type Caller, firstQueueIn, type Need, type Right, requirePrefixes } from './access.ts';
+import { type Caller, firstQueueIn, type Need, requirePrefixes } from './access.ts';
 import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
 import { errorReply, jsonReply, textReply } from './replies.ts';
-
-/** The Lambda functions that serve requests. Each refuses the routes of the others. */
-export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin' | 'dlq';
 
 export interface Serving {
   context: Context;
@@ -25,70 +30,17 @@ export interface Route {
   serve(serving: Serving): Promise<GatewayResult>;
 }
 
-const SERVED_BY: Record<CallName, FunctionName> = {
-  add: 'add',
-  pull: 'pull',
-  ack: 'ack',
-  'ack-batch': 'ack',
-  extend: 'ack',
-  nack: 'nack',
-  'nack-batch': 'nack',
-  release: 'nack',
-  import: 'admin',
-  count: 'admin',
-  remove: 'admin',
-  'get-by-id': 'admin',
-  'list-queues': 'admin',
-  'list-messages': 'admin',
-  purge: 'admin',
-  'edit-queue': 'admin',
-  'get-queue': 'admin',
-  flush: 'admin',
-  'dlq/read': 'dlq',
-  'dlq/open': 'dlq',
-  'dlq/commit': 'dlq',
-  'dlq/redrive': 'dlq',
-  'dlq/delete': 'dlq',
-  'dlq/list-logs': 'dlq',
-  'dlq/stats': 'dlq',
-  'dlq/delete-reader': 'dlq',
-};
-
-const RIGHT_TO_USE: Record<FunctionName, Right> = {
-  add: 'produce',
-  pull: 'consume',
-  ack: 'consume',
-  nack: 'consume',
-  admin: 'admin',
-  dlq: 'dlq',
-};
-
 const INFO: Info = {
   version: manifest.version,
-  capabilities: [
-    'receipts',
-    'batches',
-    'extend',
-    'release',
-    'delay',
-    'dlq',
-    'dlq.clean_consumed',
-    'prefix_pull',
-    'flow_control',
-    'reschedule',
-    'wait',
-    'listings',
-    'metrics',
-    'import',
-  ],
+  capabilities: [...CALL_NAMES.flatMap((name) => CALLS[name].capabilities ?? []), 'metrics'],
 };
 
 function callRoute(name: CallName): Route {
   return {
     method: 'POST',
     path: `/v1/${name}`,
-    servedBy: SERVED_BY[name],
-    needs: RIGHT_TO_USE[SERVED_BY[name]],
+    servedBy: CALLS[name].servedBy,
+    needs: CALLS[name].needs,
     async serve({ context, event, caller, attributes }) {
       const request = parseRequest(name, bodyOf(event));
       attributes.queue = firstQueueIn(request);

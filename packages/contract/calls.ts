@@ -1,75 +1,136 @@
-import type * as z from 'zod/mini';
-import * as dlqReplies from './dlq-replies.ts';
-import * as dlqRequests from './dlq-requests.ts';
-import * as replies from './replies.ts';
-import * as requests from './requests.ts';
+/**
+ * Every call served at `POST /v1/<name>`. Routes, rights, capabilities, OpenAPI and the client's
+ * retries follow from this table. The client bundles it, so it names schemas and imports none.
+ */
+import type * as dlqReplies from './dlq-replies.ts';
+import type * as dlqRequests from './dlq-requests.ts';
+import type * as replies from './replies.ts';
+import type * as requests from './requests.ts';
 
-interface Call<In, Out> {
-  summary: string;
-  request: z.ZodMiniType<In>;
-  reply: z.ZodMiniType<Out>;
+export type RequestSchemas = typeof requests & typeof dlqRequests;
+export type ReplySchemas = typeof replies & typeof dlqReplies;
+
+export const RIGHTS = ['produce', 'consume', 'dlq', 'metrics', 'admin'] as const;
+export type Right = (typeof RIGHTS)[number];
+
+/** The Lambda functions that serve requests. Each refuses the routes of the others. */
+export type FunctionName = 'add' | 'pull' | 'ack' | 'nack' | 'admin' | 'dlq';
+
+interface Access {
+  servedBy: FunctionName;
+  needs: Right;
 }
 
-function call<In, Out>(
+interface Traits {
+  /** Whether a client may send it again when its outcome is unknown. Default: no. */
+  repeatable?: boolean | ((request: object) => boolean);
+  /** What it adds to the capabilities in `/v1/info`. */
+  capabilities?: string[];
+  /** Its `messages` hold payloads, which are refused if parsing would round a number in them. */
+  takesPayloads?: true;
+}
+
+function call<In extends keyof RequestSchemas, Out extends keyof ReplySchemas>(
+  access: Access,
   summary: string,
-  request: z.ZodMiniType<In>,
-  reply: z.ZodMiniType<Out>,
-): Call<In, Out> {
-  return { summary, request, reply };
+  request: In,
+  reply: Out,
+  traits?: Traits,
+): Access & Traits & { summary: string; request: In; reply: Out } {
+  return { ...access, summary, request, reply, ...traits };
 }
 
-/** Everything served at `POST /v1/<name>`. */
-export const CALLS = {
-  add: call('Add messages, or update those that exist', requests.add, replies.add),
-  pull: call('Lease the messages with the lowest scores', requests.pull, replies.pull),
-  ack: call('Settle a delivery that went well', requests.ack, replies.settle),
-  nack: call('Settle a delivery that failed', requests.nack, replies.settle),
-  'ack-batch': call('Ack many deliveries', requests.ackBatch, replies.settleBatch),
-  'nack-batch': call('Nack many deliveries', requests.nackBatch, replies.settleBatch),
-  extend: call('Renew leases and save breakpoints', requests.extend, replies.leaseBatch),
-  release: call('Hand deliveries back untouched', requests.release, replies.leaseBatch),
-  count: call('Count messages in any state', requests.count, replies.count),
-  remove: call('Remove messages in any state', requests.remove, replies.remove),
-  'get-by-id': call('Read one message without leasing it', requests.getById, replies.getById),
-  'list-queues': call(
-    'List the queues that hold messages',
-    requests.listQueues,
-    replies.listQueues,
-  ),
-  'list-messages': call(
-    "List a queue's messages without leasing them",
-    requests.listMessages,
-    replies.listMessages,
-  ),
-  purge: call("Remove all of a queue's messages", requests.purge, replies.purge),
-  import: call(
-    'Create messages with their history, sparing those that exist',
-    requests.importing,
-    replies.importing,
-  ),
-  'edit-queue': call(
-    "Change a queue's or a prefix's settings",
-    requests.editQueue,
-    replies.editQueue,
-  ),
-  'get-queue': call("Read a queue's or a prefix's settings", requests.getQueue, replies.getQueue),
-  flush: call('Empty everything, on in-memory engines only', requests.nothing, replies.success),
-  'dlq/read': call('Read dead letters, oldest first', dlqRequests.read, dlqReplies.read),
-  'dlq/open': call("Take up a reader's saved position", dlqRequests.open, dlqReplies.open),
-  'dlq/commit': call('Mark dead letters as consumed', dlqRequests.commit, dlqReplies.commit),
-  'dlq/redrive': call('Requeue dead letters', dlqRequests.redrive, dlqReplies.redrive),
-  'dlq/delete': call('Delete dead letters', dlqRequests.remove, dlqReplies.remove),
-  'dlq/list-logs': call(
-    'List the dead-letter logs that hold entries',
-    dlqRequests.logs,
-    dlqReplies.logs,
-  ),
-  'dlq/stats': call('Measure a dead-letter log', dlqRequests.stats, dlqReplies.stats),
-  'dlq/delete-reader': call('Forget a saved position', dlqRequests.deleteReader, replies.success),
+const ADD: Access = { servedBy: 'add', needs: 'produce' };
+const PULL: Access = { servedBy: 'pull', needs: 'consume' };
+const ACK: Access = { servedBy: 'ack', needs: 'consume' };
+const NACK: Access = { servedBy: 'nack', needs: 'consume' };
+const ADMIN: Access = { servedBy: 'admin', needs: 'admin' };
+const DLQ: Access = { servedBy: 'dlq', needs: 'dlq' };
+
+const repeatable = true;
+
+/** Without a receipt, a repeated settle could settle the next worker's delivery. */
+const hasReceipt = (settle: object): boolean => Boolean(Reflect.get(settle, 'receipt'));
+const allHaveReceipts = (batch: object): boolean =>
+  Reflect.get(batch, 'messages').every(hasReceipt);
+
+export const CALL_TABLE = {
+  add: call(ADD, 'Add messages, or update those that exist', 'add', 'add', {
+    repeatable,
+    takesPayloads: true,
+    capabilities: ['delay', 'reschedule'],
+  }),
+  // If a pull were repeated, the first one's messages would stay hidden until their leases end.
+  pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull', {
+    capabilities: ['receipts', 'prefix_pull', 'wait'],
+  }),
+  ack: call(ACK, 'Settle a delivery that went well', 'ack', 'settle', { repeatable: hasReceipt }),
+  nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', { repeatable: hasReceipt }),
+  'ack-batch': call(ACK, 'Ack many deliveries', 'ackBatch', 'settleBatch', {
+    repeatable: allHaveReceipts,
+    capabilities: ['batches'],
+  }),
+  'nack-batch': call(NACK, 'Nack many deliveries', 'nackBatch', 'settleBatch', {
+    repeatable: allHaveReceipts,
+  }),
+  extend: call(ACK, 'Renew leases and save breakpoints', 'extend', 'leaseBatch', {
+    repeatable,
+    capabilities: ['extend'],
+  }),
+  release: call(NACK, 'Hand deliveries back untouched', 'release', 'leaseBatch', {
+    repeatable,
+    capabilities: ['release'],
+  }),
+  count: call(ADMIN, 'Count messages in any state', 'count', 'count', { repeatable }),
+  // A repeated remove, purge or flush could delete messages that were added in between.
+  remove: call(ADMIN, 'Remove messages in any state', 'remove', 'remove'),
+  'get-by-id': call(ADMIN, 'Read one message without leasing it', 'getById', 'getById', {
+    repeatable,
+  }),
+  'list-queues': call(ADMIN, 'List the queues that hold messages', 'listQueues', 'listQueues', {
+    repeatable,
+    capabilities: ['listings'],
+  }),
+  'list-messages': call(ADMIN, "Browse a queue's messages", 'listMessages', 'listMessages', {
+    repeatable,
+  }),
+  purge: call(ADMIN, "Remove all of a queue's messages", 'purge', 'purge'),
+  import: call(ADMIN, 'Create absent messages with their history', 'importing', 'importing', {
+    repeatable,
+    takesPayloads: true,
+    capabilities: ['import'],
+  }),
+  'edit-queue': call(ADMIN, "Change a queue's or a prefix's settings", 'editQueue', 'editQueue', {
+    repeatable,
+    capabilities: ['flow_control'],
+  }),
+  'get-queue': call(ADMIN, "Read a queue's or a prefix's settings", 'getQueue', 'getQueue', {
+    repeatable,
+  }),
+  flush: call(ADMIN, 'Empty everything, on in-memory engines only', 'nothing', 'success'),
+  'dlq/read': call(DLQ, 'Read dead letters, oldest first', 'dlqRead', 'dlqRead', {
+    repeatable,
+    capabilities: ['dlq'],
+  }),
+  // A repeated open would be refused, because the first one holds the reader's lease.
+  'dlq/open': call(DLQ, "Take up a reader's saved position", 'dlqOpen', 'dlqOpen', {
+    capabilities: ['dlq.clean_consumed'],
+  }),
+  // A commit that closes the reader ends its token, so a repeat would be refused.
+  'dlq/commit': call(DLQ, 'Mark dead letters as consumed', 'dlqCommit', 'dlqCommit', {
+    repeatable: (request) => !Reflect.get(request, 'close'),
+  }),
+  // A repeated redrive would select further entries.
+  'dlq/redrive': call(DLQ, 'Requeue dead letters', 'dlqRedrive', 'dlqRedrive'),
+  'dlq/delete': call(DLQ, 'Delete dead letters', 'dlqDelete', 'dlqDelete', { repeatable }),
+  'dlq/list-logs': call(DLQ, 'List the logs that hold dead letters', 'dlqLogs', 'dlqLogs', {
+    repeatable,
+  }),
+  'dlq/stats': call(DLQ, 'Measure a dead-letter log', 'dlqStats', 'dlqStats', { repeatable }),
+  'dlq/delete-reader': call(DLQ, 'Forget a saved position', 'dlqDeleteReader', 'success', {
+    repeatable,
+  }),
 };
 
-export type CallName = keyof typeof CALLS;
-export type Request<Name extends CallName> = z.output<(typeof CALLS)[Name]['request']>;
-export type Reply<Name extends CallName> = z.output<(typeof CALLS)[Name]['reply']>;
-
-export const CALL_NAMES = Object.keys(CALLS) as CallName[];
+export type CallName = keyof typeof CALL_TABLE;
+export const CALL_NAMES = Object.keys(CALL_TABLE) as CallName[];

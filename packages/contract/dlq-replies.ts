@@ -19,28 +19,28 @@ const paging = {
   done: described('The end of the log was reached.', z.boolean()),
 };
 
-export const read = z.object({ entries: z.array(entry), ...paging });
+export const dlqRead = z.object({ entries: z.array(entry), ...paging });
 
-export const open = z.object({ token: z.string(), position: z.int() });
+export const dlqOpen = z.object({ token: z.string(), position: z.int() });
 
 const cleaned = { cleaned_segments: z.int(), cleaned_events: z.int() };
 
-export const commit = z.object(cleaned);
+export const dlqCommit = z.object(cleaned);
 
-export const redrive = z.object({
+export const dlqRedrive = z.object({
   redriven: z.int(),
   skipped: z.array(z.object({ position: z.int(), why: z.enum(['not_found', 'exists']) })),
   ...paging,
 });
 
-export const remove = z.object({ deleted: z.int() });
+export const dlqDelete = z.object({ deleted: z.int() });
 
-export const logs = z.object({
+export const dlqLogs = z.object({
   logs: z.array(z.object({ queue_prefix: z.string(), entries: z.int() })),
   cursor,
 });
 
-export const stats = z.object({
+export const dlqStats = z.object({
   entries: z.int(),
   segments: z.int(),
   bytes: z.int(),

@@ -24,9 +24,9 @@ const IS_IN_ORDER = rule<{ start_at_ms?: number; end_at_ms?: number }>(
   ({ start_at_ms = 0, end_at_ms }) => !end_at_ms || start_at_ms <= end_at_ms,
 );
 
-export const read = fields({ ...log, ...selection }).check(IS_IN_ORDER);
+export const dlqRead = fields({ ...log, ...selection }).check(IS_IN_ORDER);
 
-export const open = fields({
+export const dlqOpen = fields({
   ...log,
   reader: field.reader,
   clean_consumed: optional(
@@ -36,14 +36,14 @@ export const open = fields({
   lease_ms: optional('Open for this long after each commit. Default 60,000.', field.milliseconds),
 });
 
-export const commit = fields({
+export const dlqCommit = fields({
   ...log,
   token: described('From dlq/open.', field.opaque),
   position: optional('Everything up to this position is consumed.', field.natural),
   close: optional('Ends the lease.', z.boolean()),
 });
 
-export const redrive = fields({
+export const dlqRedrive = fields({
   ...log,
   positions: optional('These entries, in place of the fields of dlq/read.', positions),
   ...selection,
@@ -58,10 +58,10 @@ export const redrive = fields({
   ),
 );
 
-export const remove = fields({ ...log, positions });
+export const dlqDelete = fields({ ...log, positions });
 
-export const logs = fields(field.paging);
+export const dlqLogs = fields(field.paging);
 
-export const stats = fields(log);
+export const dlqStats = fields(log);
 
-export const deleteReader = fields({ ...log, reader: field.reader });
+export const dlqDeleteReader = fields({ ...log, reader: field.reader });

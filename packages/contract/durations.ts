@@ -1,7 +1,7 @@
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const PART = /(\d+(?:\.\d+)?)(ms|s|m|h|d)/g;
 
-/** Go's notation, which Deckard's settings use, with days. In milliseconds. */
+/** Reads Go's notation, which Deckard's settings use, plus `d` for days. Returns milliseconds. */
 export function parseDuration(text: string): number | undefined {
   if (text === '' || text.replace(PART, '') !== '') return undefined;
   const parts = [...text.matchAll(PART)];
@@ -11,7 +11,7 @@ export function parseDuration(text: string): number | undefined {
   );
 }
 
-/** Its two largest units. */
+/** Writes a duration in its two largest units, such as `1h30m`. */
 export function formatDuration(ms: number): string {
   let left = Math.round(ms);
   const parts = Object.entries(UNIT_MS)

@@ -21,7 +21,7 @@ function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** For OpenAPI. Not `z.meta`, which would keep the schema from being compiled. */
+/** Attaches notes for OpenAPI. `z.meta` would too, but it keeps a schema from being compiled. */
 function annotated<T extends z.ZodMiniType>(schema: T, notes: z.core.GlobalMeta): T {
   const copy = schema.clone();
   z.globalRegistry.add(copy, notes);

@@ -1,4 +1,4 @@
-export { CALL_NAMES, CALLS, type CallName, type Reply, type Request } from './calls.ts';
+export { CALL_NAMES, type CallName, type FunctionName, RIGHTS, type Right } from './calls.ts';
 export { configuration as configurationSchema } from './configuration.ts';
 export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
@@ -6,6 +6,7 @@ export { LIMITS } from './limits.ts';
 export { parseRequest } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
 export type { ErrorReply, Failure, Health, Info, Message } from './replies.ts';
+export { CALLS, type Reply, type Request } from './schemas.ts';
 export {
   type Changes,
   type Configuration,

@@ -19,7 +19,7 @@ export const LIMITS = {
   /** Saved readers of one dead-letter log. */
   readers: 100,
   durationMs: 100 * 365.25 * 24 * 60 * 60 * 1000,
-  /** An imported time or counter. As a time, in the year 2255. */
+  /** The largest time or counter that can be imported. As a time it is in the year 2255. */
   storedInteger: 9e12,
   waitMs: 20_000,
   maxScore: 2 ** 53,

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
-import { CALL_NAMES, CALLS } from './calls.ts';
+import { CALL_NAMES } from './calls.ts';
 import * as replies from './replies.ts';
+import { CALLS } from './schemas.ts';
 
 const DESCRIPTION =
   'Requests are shown in their canonical form. The service also takes lowerCamelCase field names, ' +

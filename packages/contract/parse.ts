@@ -1,8 +1,9 @@
 import type * as z from 'zod/mini';
-import { CALLS, type CallName, type Request } from './calls.ts';
+import type { CallName } from './calls.ts';
 import { compiled } from './compiled.ts';
 import { ApiError } from './errors.ts';
 import { findRoundedPayload } from './rounded-numbers.ts';
+import { CALLS, type Request } from './schemas.ts';
 
 const TYPE_NAMES: Record<string, string> = {
   array: 'a list',
@@ -18,14 +19,13 @@ const BATCH_CHARACTERS = 1000;
 
 /** Reads a request body into its canonical form, or throws the ApiError for its first fault. */
 export function parseRequest<Name extends CallName>(name: Name, body: string): Request<Name> {
-  // Also drops a byte-order mark, which JavaScript counts as white space.
+  // Trimming also drops a byte-order mark, which JavaScript counts as white space.
   const text = body.trimStart() || '{}';
-  const { request }: { request: z.ZodMiniType } = CALLS[name];
+  const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
   const result = schema.safeParse(parseJson(text), { error: explainType });
   if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
-  if (name === 'add' || name === 'import')
-    refuseRoundedPayloads(text, result.data as Request<'add'>);
+  if (takesPayloads) refuseRoundedPayloads(text, result.data as Request<'add'>);
   return result.data as Request<Name>;
 }
 

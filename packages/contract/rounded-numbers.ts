@@ -1,6 +1,6 @@
 /** JSON.parse silently rounds a number that no double can hold. This finds where it did. */
 
-/** A number with an exponent or 16 digits. Any other survives the trip through a double. */
+/** Only a number with an exponent, or with 16 digits or more, can be changed by a double. */
 const AT_RISK = /[:,[]\s*-?(?:[\d.]{16}|[\d.]+e)/i;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/gi;
 

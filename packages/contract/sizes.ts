@@ -1,13 +1,13 @@
 const UNITS = ['', 'KiB', 'MiB', 'GiB', 'TiB'];
 
-/** Such as `4096` or `512MiB`. In bytes. */
+/** Reads a size such as `4096` or `512MiB`. Returns bytes. */
 export function parseSize(text: string): number | undefined {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([KMGT]iB)?$/i.exec(text) ?? [];
   const power = UNITS.findIndex((each) => each.toLowerCase() === unit.toLowerCase());
   return amount ? Math.ceil(Number(amount) * 1024 ** power) : undefined;
 }
 
-/** To one decimal. */
+/** Writes a size in its largest unit, to one decimal. */
 export function formatSize(bytes: number): string {
   const power = Math.max(
     0,

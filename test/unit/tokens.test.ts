@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { byAuthorizer, byIam, createApiHandler, createAuthorizer, parseTokens } from '#api';
 import { CALL_NAMES, prefixOf } from '#contract';
+import { requirePrefixes } from '../../packages/api/access.ts';
 import { recordingLog } from '../support/recording-log.ts';
 import { eventOf, openService } from '../support/service.ts';
 
@@ -125,4 +126,13 @@ test('such a token lists no logs, and no queue of another prefix by its name', a
     await statusOf('list-queues', { queue_prefix: 'mine', queue: 'theirs' }),
     await statusOf('list-queues', { queue: 'mine::a' }),
   ]).toEqual([403, 403, 400, 200]);
+});
+
+test("the items of every list in a request are checked, beside the request's own queue", () => {
+  const check = (request) => () => requirePrefixes({ prefixes: ['mine'] }, request);
+  expect(check({ queue: 'mine', items: [{ queue: 'mine::a' }], ids: ['other'] })).not.toThrow();
+  expect(check({ queue: 'mine', items: [{ queue: 'mine' }, { queue: 'other' }] })).toThrow(
+    'items[1].queue must name',
+  );
+  expect(check({ queue: 'other', items: [{ queue: 'mine' }] })).toThrow(/^queue must name/);
 });

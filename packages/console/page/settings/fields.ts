@@ -22,7 +22,7 @@ export const shown = (field: NamedSetting, values: object = {}): string =>
 export const shownDefault = (field: NamedSetting): string =>
   formatted(field, field.default) || 'none';
 
-/** As `edit-queue` takes it: an empty field, or 0, clears the setting. */
+/** Turns typed text into the value for `edit-queue`. An empty field, or 0, clears the setting. */
 export function typed({ label, kind }: NamedSetting, text: string): number | string {
   if (Array.isArray(kind)) return text;
   if (/^\s*0?\s*$/.test(text)) return -1;

@@ -10,7 +10,7 @@ import { PREFIX_FIELDS, QUEUE_FIELDS, shown, shownDefault, typed } from './field
 
 export interface Levels {
   own: Configuration;
-  /** For a queue, its prefix's. */
+  /** The settings of the queue's prefix. A prefix inherits none. */
   inherited?: Configuration;
 }
 

@@ -1,0 +1,29 @@
+/** Joins each call to the schemas that it names. */
+import type * as z from 'zod/mini';
+import {
+  CALL_NAMES,
+  CALL_TABLE,
+  type CallName,
+  type ReplySchemas,
+  type RequestSchemas,
+} from './calls.ts';
+import * as dlqReplies from './dlq-replies.ts';
+import * as dlqRequests from './dlq-requests.ts';
+import * as replies from './replies.ts';
+import * as requests from './requests.ts';
+
+const REQUESTS: RequestSchemas = { ...requests, ...dlqRequests };
+const REPLIES: ReplySchemas = { ...replies, ...dlqReplies };
+
+type Table = typeof CALL_TABLE;
+export type Request<Name extends CallName> = z.output<RequestSchemas[Table[Name]['request']]>;
+export type Reply<Name extends CallName> = z.output<ReplySchemas[Table[Name]['reply']]>;
+
+type Call = Omit<Table[CallName], 'request' | 'reply'> & Record<'request' | 'reply', z.ZodMiniType>;
+
+export const CALLS = Object.fromEntries(
+  CALL_NAMES.map((name): [CallName, Call] => {
+    const call = CALL_TABLE[name];
+    return [name, { ...call, request: REQUESTS[call.request], reply: REPLIES[call.reply] }];
+  }),
+) as Record<CallName, Call>;
