@@ -11,7 +11,7 @@ import {
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build, type Plugin } from 'esbuild';
-import { consoleFiles } from '#console';
+import { consoleFiles } from '#console/files';
 import manifest from '#manifest' with { type: 'json' };
 import { PARTS, PARTS_FILE } from '../infra/construct/parts.ts';
 
@@ -164,12 +164,9 @@ function mapTypes(): void {
 function copyProtos(): void {
   const beside = (name: string, path: string): string =>
     fileURLToPath(new URL(path, import.meta.resolve(`${name}/package.json`)));
-  const folders = [
-    join(ROOT, 'packages/server/proto'),
-    beside('@grpc/reflection', 'build/proto'),
-    beside('grpc-health-check', 'proto'),
-  ];
+  const folders = [beside('@grpc/reflection', 'build/proto'), beside('grpc-health-check', 'proto')];
   for (const folder of folders) cpSync(folder, join(ROOT, 'dist/proto'), { recursive: true });
+  cpSync(join(ROOT, 'packages/grpc/deckard.proto'), join(ROOT, 'dist/proto/deckard.proto'));
 }
 
 const SELF_CONTAINED: BuildOptions = {
@@ -194,7 +191,7 @@ await Promise.all([
   bundle({ cli: 'packages/cli/main.ts' }, { ...SELF_CONTAINED, banner: { js: REQUIRE + DIRNAME } }),
   bundle({ client: 'packages/client/index.ts' }, { external: Object.keys(manifest.dependencies) }),
   bundle(
-    { testing: 'packages/server/testing.ts' },
+    { testing: 'packages/testing/index.ts' },
     { ...SELF_CONTAINED, plugins: [inlineLua, inlineConsole, shareClient] },
   ),
   bundle({ cdk: 'infra/construct/index.ts' }, { external: Object.keys(manifest.peerDependencies) }),

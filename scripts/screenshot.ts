@@ -1,6 +1,6 @@
 /** Rewrites the README's picture of the console, from a test queue. Takes the path of Chromium. */
 import { chromium } from 'playwright-core';
-import { startTestQueue } from '#server/testing';
+import { startTestQueue } from '#testing';
 
 const SITES = { news: 940, shop: 2310, docs: 410, blog: 160, wiki: 720, forum: 95 };
 const CHART_SAMPLES = 13;

@@ -4,9 +4,10 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type ApiHandler, errorReply } from '#api';
+import { consolePage } from '#console/serve-page';
 import { ApiError } from '#contract';
+import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
 import { refuseForeign } from './browser-guard.ts';
-import { consolePage } from './console-page.ts';
 import { respond, toEvent } from './gateway.ts';
 
 export interface RunningServer {
@@ -15,14 +16,8 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
-/** How long a stop waits for a client that is slow to send or to read. */
-export const STOP_GRACE_MS = 8000;
-
 /** Longer than clients keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 65_000;
-
-export const addressOf = (host: string, port: number): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;
 
 /** `target` is the address that the console shows, if the queue is not here. */
 export async function listen(

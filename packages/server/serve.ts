@@ -1,8 +1,8 @@
 import { Deckard } from '#client';
 import type { Log } from '#core';
+import type { GrpcFront } from '#grpc/front';
 import { closeContext, environmentWith, readServerSettings, type ServerSettings } from '#runtime';
 import { openAuditingContext } from '#runtime/audit';
-import type { GrpcFront } from './grpc/front.ts';
 import { startServer } from './server.ts';
 import { stopSignal } from './stop-signal.ts';
 
@@ -38,7 +38,7 @@ async function startFront(
   log: Log,
 ): Promise<GrpcFront | undefined> {
   if (!grpc) return undefined;
-  const { startGrpcFront } = await import('./grpc/front.ts');
+  const { startGrpcFront } = await import('#grpc/front');
   // With some token, the client looks for no credentials in the environment.
   return startGrpcFront(new Deckard({ url, token: authToken ?? 'none' }), grpc, (text) =>
     log.warn(text),

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { promisify } from 'node:util';
 import { credentials, makeGenericClientConstructor } from '@grpc/grpc-js';
 import { MongoClient } from 'mongodb';
-import { SERVICE } from '#server/grpc/definitions';
+import { SERVICE } from '#grpc/definitions';
 import { Process } from '../support/processes.ts';
 import { measureCommand } from './command.ts';
 import { BATCH, idOf, inBatches, PAYLOAD, startStack } from './stack.ts';

@@ -4,7 +4,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { startTestQueue } from '#server/testing';
+import { startTestQueue } from '#testing';
 import { runCommand } from '../support/command.ts';
 import { freePort } from '../support/processes.ts';
 

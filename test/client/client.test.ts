@@ -3,7 +3,7 @@ import { SignatureV4 } from '@smithy/signature-v4';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Deckard } from '#client';
 import { CALL_NAMES } from '#contract';
-import { startTestQueue } from '#server/testing';
+import { startTestQueue } from '#testing';
 import { numbered } from '../support/service.ts';
 import { outage, pass, useFakeClock, wiredClient } from '../support/wired-client.ts';
 

@@ -1,7 +1,7 @@
 /** The console in Chromium, over a test queue. Every test also checks that users' text stayed text. */
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
-import { startTestQueue } from '#server/testing';
+import { startTestQueue } from '#testing';
 import { launchChromium } from '../support/browser.ts';
 
 export const MARKUP = `<img src=x onerror=alert(1)><b>"'&amp;#?%`;

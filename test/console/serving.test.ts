@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, get } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { Deckard } from '#client';
-import { startConsoleProxy } from '#server/console-proxy';
+import { startConsoleProxy } from '#server/console';
 import { startLocalServer } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
 import { inChromium, openPage, openQueue } from './page.ts';

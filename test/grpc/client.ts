@@ -4,13 +4,13 @@ import { credentials, loadPackageDefinition, Metadata } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { onTestFinished } from 'vitest';
 import { Deckard } from '#client';
+import { startGrpcFront } from '#grpc/front';
 import { readGrpcSettings } from '#runtime';
-import { startGrpcFront } from '#server/grpc/front';
 import { ROOT } from '../support/programs.ts';
 import { openService } from '../support/service.ts';
 
 const { Deckard: Stub } = loadPackageDefinition(
-  loadSync(join(ROOT, 'packages/server/proto/deckard.proto'), {
+  loadSync(join(ROOT, 'packages/grpc/deckard.proto'), {
     keepCase: true,
     longs: Number,
     defaults: true,

@@ -1,6 +1,6 @@
 import { status } from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
-import { SERVICE, VALUE } from '#server/grpc/definitions';
+import { SERVICE, VALUE } from '#grpc/definitions';
 import { waitFor } from '../support/processes.ts';
 import { numbered } from '../support/service.ts';
 import { openFront } from './client.ts';

@@ -38,7 +38,7 @@ export function serviceCommands(program: Command): void {
     .action(async ({ port }: { port: number }, command: Command) => {
       const { deckard, output } = sessionOf(command);
       await deckard.info();
-      const { startConsoleProxy } = await import('#server/console-proxy');
+      const { startConsoleProxy } = await import('#server/console');
       const { url } = await startConsoleProxy(deckard, port).catch(
         ({ code }: NodeJS.ErrnoException) => {
           throw new Error(`cannot listen on port ${port} (${code}); choose another with --port`);
@@ -92,7 +92,7 @@ async function runSidecar(
 ): Promise<void> {
   const { deckard, output } = sessionOf(command);
   const { environmentWith, readGrpcSettings } = await import('#runtime');
-  const { startGrpcFront } = await import('#server/grpc/front');
+  const { startGrpcFront } = await import('#grpc/front');
   const settings = readGrpcSettings(
     environmentWith({
       ...(port && { DECKARD_GRPC_PORT: port }),

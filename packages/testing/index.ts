@@ -4,8 +4,8 @@ import { nanoid } from 'nanoid';
 import { MemoryCache } from '#cache/memory/cache';
 import { Deckard } from '#client';
 import { type Context, type Log, runTask, TASKS } from '#core';
+import { startServer } from '#server';
 import { MemoryStorage } from '#storage/memory/storage';
-import { startServer } from './server.ts';
 
 const TASK_DELAY_MS = 100;
 

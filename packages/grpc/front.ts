@@ -7,7 +7,7 @@ import { checkingToken } from '#api';
 import { type Deckard, DeckardError, type DeckardErrorCode } from '#client';
 import { ApiError } from '#contract';
 import { type GrpcSettings, SettingsError } from '#runtime';
-import { addressOf, STOP_GRACE_MS } from '../listener.ts';
+import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
 import { credentialsOf } from './credentials.ts';
 import { SERVICE, SERVICE_NAME } from './definitions.ts';
 import { type Method, methodsOf } from './methods.ts';

@@ -31,7 +31,7 @@ export function consolePage(
 ): Promise<GatewayResult> | undefined {
   const [path = ''] = url.split('?', 1);
   if ((method !== 'GET' && method !== 'HEAD') || !Object.hasOwn(TYPES, path)) return undefined;
-  files ??= import('#console').then(({ consoleFiles }) => consoleFiles());
+  files ??= import('./files.ts').then(({ consoleFiles }) => consoleFiles());
   return files.then((texts) => {
     const reply = textReply(texts[path] ?? target, `${TYPES[path]}; charset=utf-8`);
     Object.assign(reply.headers, {

@@ -1,4 +1,4 @@
-/** Serves the console for a queue that is elsewhere, and makes the page's calls with this process's credentials. */
+/** Forwards the page's calls to a queue that is elsewhere, with this process's credentials. */
 import {
   bodyOf,
   errorReply,
@@ -10,7 +10,6 @@ import {
 import { type Deckard, DeckardError } from '#client';
 import { toSnakeCase } from '#client/camel-case';
 import { ApiError, type CallName, ERROR_STATUS, type ErrorCode, parseRequest } from '#contract';
-import { listen, type RunningServer } from './listener.ts';
 
 /** All that the page calls. */
 const FORWARDED: CallName[] = [
@@ -31,11 +30,7 @@ const FORWARDED: CallName[] = [
   'dlq/delete-reader',
 ];
 
-export function startConsoleProxy(deckard: Deckard, port: number): Promise<RunningServer> {
-  return listen('127.0.0.1', port, (event) => forward(deckard, event), deckard.url);
-}
-
-async function forward(deckard: Deckard, event: GatewayEvent): Promise<GatewayResult> {
+export async function forward(deckard: Deckard, event: GatewayEvent): Promise<GatewayResult> {
   const name = FORWARDED.find((each) => event.rawPath === `/v1/${each}`);
   if (!name || methodOf(event) !== 'POST')
     throw new ApiError('unknown_route', 'the console makes no such call');

@@ -3,11 +3,11 @@ import { loadSync, type MessageTypeDefinition, type ServiceDefinition } from '@g
 
 export const SERVICE_NAME = 'blipai.deckard.Deckard';
 
-/** This file is one folder below `proto`'s, both as source and as built. */
-const PROTO = fileURLToPath(new URL('../proto/deckard.proto', import.meta.url));
+/** The proto lies beside this file in the source, and in dist/proto once built. */
+const includeDirs = ['.', '../proto'].map((path) => fileURLToPath(new URL(path, import.meta.url)));
 
 /** Numbers hold every int64 that the API accepts. */
-const DEFINITIONS = loadSync(PROTO, { keepCase: true, longs: Number });
+const DEFINITIONS = loadSync('deckard.proto', { includeDirs, keepCase: true, longs: Number });
 
 export const SERVICE = DEFINITIONS[SERVICE_NAME] as ServiceDefinition;
 
