@@ -13,8 +13,13 @@ export function eventOf(path: string, body?: unknown, method = 'POST') {
   return { rawPath: path, body: text, requestContext: { requestId: 'r1', http: { method } } };
 }
 
-export async function openService(cache = CACHE.memory, storage = STORAGE.memory, telemetry?) {
-  let nowMs = START_MS;
+export async function openService(
+  cache = CACHE.memory,
+  storage = STORAGE.memory,
+  telemetry?,
+  startMs = START_MS,
+) {
+  let nowMs = startMs;
   const now = () => nowMs;
   const logged: object[] = [];
   const context: Context = {

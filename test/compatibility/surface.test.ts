@@ -1,0 +1,22 @@
+import { describe, expect, test } from 'vitest';
+import { ROOT } from '../support/programs.ts';
+import { deploymentOf } from './deployments.ts';
+import { fixtureOf, RELEASES } from './releases.ts';
+import { SURFACES } from './surfaces.ts';
+
+function expectNoneGone(released: string[], today: string[]) {
+  expect(released).not.toEqual([]);
+  expect(released.filter((fact) => !today.includes(fact))).toEqual([]);
+}
+
+test.each(Object.keys(SURFACES))('the %s of every release are still there', async (name) => {
+  const released = RELEASES.flatMap((release) => fixtureOf(release, 'surface')[name] ?? []);
+  expectNoneGone(released, await SURFACES[name](ROOT));
+});
+
+describe.each(RELEASES)('an upgrade of a stack of %s', (release) => {
+  test.each(Object.entries(fixtureOf(release, 'deployments')))(
+    'takes the same context and replaces nothing that holds data or an address: %s',
+    async (_, { context, lasting }) => expectNoneGone(lasting, await deploymentOf(ROOT, context)),
+  );
+});
