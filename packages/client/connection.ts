@@ -1,6 +1,7 @@
 /** Sends calls: with credentials, a timeout, and retries where a repeat is safe. */
 import type { CallName, Info } from '#contract';
 import { DeckardError } from './errors.ts';
+import type { Send } from './http.ts';
 import { fromEnvironment, withDefaults } from './options.ts';
 import { pause, unlessAborted } from './pause.ts';
 import { replyOf } from './replies.ts';
@@ -36,11 +37,6 @@ export interface CallOptions {
   retries?: number;
   timeoutMs?: number;
 }
-
-export type Send = (
-  url: string,
-  init: { method: string; headers: Record<string, string>; body?: string; signal: AbortSignal },
-) => Promise<[status: number, text: string]>;
 
 async function senderFor(fetch: ConnectionOptions['fetch']): Promise<Send> {
   if (!fetch) return (await import('./http.ts')).sendByNode;

@@ -1,7 +1,11 @@
 /** Sends a request with Node's own client, which takes a fraction of the CPU that `fetch` does. */
 import http from 'node:http';
 import https from 'node:https';
-import type { Send } from './connection.ts';
+
+export type Send = (
+  url: string,
+  init: { method: string; headers: Record<string, string>; body?: string; signal: AbortSignal },
+) => Promise<[status: number, text: string]>;
 
 export const sendByNode: Send = (url, { method, headers, body, signal }) =>
   new Promise((resolve, reject) => {
