@@ -34,10 +34,3 @@ export function hasCode(error: unknown, ...codes: DeckardErrorCode[]): error is 
 }
 
 export const ITEM_PATH = /messages\[(\d+)\]/;
-
-/** The item of a batch that the service refused the whole for. */
-export function itemAtFault(error: unknown): number | undefined {
-  const index =
-    hasCode(error, 'invalid_argument', 'too_large') && ITEM_PATH.exec(error.field ?? '')?.[1];
-  return index ? Number(index) : undefined;
-}

@@ -4,8 +4,8 @@ import { batchesOf } from '#client/batches';
 import { toSnakeCase } from '#client/camel-case';
 import { type ApiError, parseRequest } from '#contract';
 import { PULL_RESPONSE } from './definitions.ts';
-import { Gatherer } from './gatherer.ts';
 import { mapValues } from './payloads.ts';
+import { createSettler } from './settler.ts';
 import {
   given,
   toNewMessage,
@@ -22,8 +22,8 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 export type Method = (request: Wire, signal: AbortSignal) => Promise<unknown>;
 
 export function methodsOf(deckard: Deckard): Record<string, Method> {
-  const acks = new Gatherer(deckard, 'ack-batch');
-  const nacks = new Gatherer(deckard, 'nack-batch');
+  const ack = createSettler(deckard, 'ack-batch');
+  const nack = createSettler(deckard, 'nack-batch');
   return {
     async Add({ messages = [] }, signal) {
       const items = (messages as Wire[]).map(toNewMessage);
@@ -50,11 +50,9 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
 
     // Deckard's clients expect an ack without a breakpoint to clear it.
     Ack: async (request, signal) =>
-      toWireSettle(
-        await acks.settle({ breakpoint: '', ...given<RequestOf<'ack'>>(request) }, signal),
-      ),
+      toWireSettle(await ack({ breakpoint: '', ...given<RequestOf<'ack'>>(request) }, signal)),
 
-    Nack: async (request, signal) => toWireSettle(await nacks.settle(given(request), signal)),
+    Nack: async (request, signal) => toWireSettle(await nack(given(request), signal)),
 
     Count: (request, signal) => deckard.count(given(request), { signal }),
 

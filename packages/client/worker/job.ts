@@ -1,5 +1,6 @@
 /** One delivery, as its handler sees it. */
 import { LIMITS } from '#contract/limits';
+import type { SettleCall } from '../settle-batcher.ts';
 import type { RequestOf } from '../types.ts';
 
 type Settle = RequestOf<'ack'>;
@@ -31,7 +32,7 @@ export interface Job {
 }
 
 export interface Verdict {
-  call: 'ack-batch' | 'nack-batch';
+  call: SettleCall;
   fields: Omit<Settle, 'queue' | 'id' | 'receipt'>;
 }
 

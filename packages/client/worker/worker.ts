@@ -14,7 +14,7 @@ import {
   type WorkerOptions,
   type WorkerSettings,
 } from './options.ts';
-import { Settler } from './settler.ts';
+import { createSettler, type Settler } from './settler.ts';
 
 /** How long a stop waits, after its grace, for what it cut short to be handed back. */
 export const HAND_BACK_MS = 1000;
@@ -41,7 +41,7 @@ export class Worker<Payload = AnyPayload> {
   readonly #settings: WorkerSettings;
   readonly #handler: Handler<Payload>;
   readonly #leases: Leases;
-  readonly #settler: Settler;
+  readonly #settle: Settler;
   readonly #summary: WorkerSummary = { settled: 0, failed: 0, lost: 0 };
   /** By lease: how to stop waiting for its handler. */
   readonly #running = new Map<Lease, (verdict: Verdict) => void>();
@@ -60,7 +60,7 @@ export class Worker<Payload = AnyPayload> {
     this.#settings = settingsOf(options);
     this.#handler = handler;
     this.#leases = new Leases(connection, this.#settings.leaseMs, (error) => this.#report(error));
-    this.#settler = new Settler(
+    this.#settle = createSettler(
       connection,
       this.#settings.leaseMs,
       this.#settling.signal,
@@ -198,11 +198,7 @@ export class Worker<Payload = AnyPayload> {
     this.#running.delete(lease);
     this.#leases.letGo(lease);
     this.#news.abort();
-    const error = await this.#settler.settle({
-      claim: lease.claim,
-      verdict,
-      untilMs: this.#leases.endOf(lease),
-    });
+    const error = await this.#settle(lease.claim, verdict, this.#leases.endOf(lease));
     this.#summary[error ? 'lost' : 'settled']++;
     if (error) this.#report(error, lease.claim);
   }

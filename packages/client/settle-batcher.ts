@@ -1,0 +1,86 @@
+/** Gathers acks and nacks that overlap into batches. The worker and the gRPC front both send through it. */
+import { batchesOf } from './batches.ts';
+import type { CallOptions, Connection } from './connection.ts';
+import { type DeckardError, type DeckardErrorCode, hasCode, ITEM_PATH } from './errors.ts';
+import type { ReplyOf, RequestOf } from './types.ts';
+
+const CALLS = ['ack-batch', 'nack-batch'] as const;
+export type SettleCall = (typeof CALLS)[number];
+
+/** Exactly one of the callbacks is called. It may add the settle again. */
+export interface Settle {
+  call: SettleCall;
+  request: RequestOf<'ack'>;
+  /** If this has aborted by the settle's turn, the settle fails unsent. */
+  signal?: AbortSignal;
+  onResult(result: ReplyOf<'ack'>): void;
+  /** The service refused the batch for this settle. The others are sent again without it. */
+  onRefused(error: DeckardError): void;
+  onFailed(error: unknown): void;
+}
+
+export interface BatchingOptions extends Omit<CallOptions, 'retries'> {
+  /** A round sends all that is waiting. What comes meanwhile makes up the next round. */
+  roundsAtOnce: number;
+  /** Awaited before each round, with how many rounds in a row have failed. */
+  gather(failedRounds: number): Promise<unknown>;
+  /** An error with another code fails the whole batch, even if it names one item. */
+  refusalCodes: DeckardErrorCode[];
+}
+
+export class SettleBatcher {
+  readonly #connection: Connection;
+  readonly #options: BatchingOptions;
+  #waiting: Settle[] = [];
+  #senders = 0;
+  #isGathering = false;
+
+  constructor(connection: Connection, options: BatchingOptions) {
+    this.#connection = connection;
+    this.#options = options;
+  }
+
+  add(settle: Settle): void {
+    this.#waiting.push(settle);
+    if (!this.#isGathering && this.#senders < this.#options.roundsAtOnce) void this.#sendRounds();
+  }
+
+  async #sendRounds(): Promise<void> {
+    this.#senders++;
+    for (let failedRounds = 0; this.#waiting.length > 0; ) {
+      this.#isGathering = true;
+      await this.#options.gather(failedRounds);
+      this.#isGathering = false;
+      const round = this.#waiting.splice(0);
+      for (const { signal, onFailed } of round) if (signal?.aborted) onFailed(signal.reason);
+      const sent = CALLS.flatMap((call) => {
+        const settles = round.filter((each) => each.call === call && !each.signal?.aborted);
+        return batchesOf(settles, ({ request }) => request).map((batch) => this.#send(call, batch));
+      });
+      failedRounds = (await Promise.all(sent)).every(Boolean) ? 0 : failedRounds + 1;
+    }
+    this.#senders--;
+  }
+
+  /** Returns false if the batch failed as a whole. */
+  async #send(call: SettleCall, batch: Settle[]): Promise<boolean> {
+    const { signal, timeoutMs, refusalCodes } = this.#options;
+    const messages = batch.map(({ request }) => request);
+    try {
+      const options = { signal, timeoutMs, retries: 0 };
+      const { results } = await this.#connection.call(call, { messages }, options);
+      batch.forEach(({ onResult }, index) => void onResult(results[index] as ReplyOf<'ack'>));
+      return true;
+    } catch (error) {
+      const index = hasCode(error, ...refusalCodes) && ITEM_PATH.exec(error.field ?? '')?.[1];
+      const refused = index && batch[Number(index)];
+      if (!refused) {
+        for (const { onFailed } of batch) onFailed(error);
+        return false;
+      }
+      this.#waiting = [...batch.filter((each) => each !== refused), ...this.#waiting];
+      refused.onRefused(error as DeckardError);
+      return true;
+    }
+  }
+}
