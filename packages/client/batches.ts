@@ -6,7 +6,7 @@ const MAX_BYTES = LIMITS.bodyBytes - 1024;
 export const BATCH_ITEMS = LIMITS.batchItems;
 
 /** Fills one request at a time. */
-export class Batcher<Item> {
+class Batcher<Item> {
   #items: Item[] = [];
   #bytes = 0;
 
@@ -34,4 +34,28 @@ export function batchesOf<Item>(
   const batcher = new Batcher<Item>();
   const batches = [...items.map((item) => batcher.push(item, sentAs(item))), batcher.take()];
   return batches.filter((batch) => batch !== undefined);
+}
+
+/** Sends one batch at a time, so that the order holds, and fills the next batch meanwhile. */
+export async function sendInBatches<Item>(
+  items: Iterable<Item> | AsyncIterable<Item>,
+  send: (batch: Item[]) => Promise<void>,
+): Promise<void> {
+  const batcher = new Batcher<Item>();
+  let sending: Promise<void> | undefined;
+  try {
+    for await (const item of items) {
+      const full = batcher.push(item);
+      if (!full) continue;
+      await sending;
+      sending = send(full);
+      // The send may fail before it is awaited, which must not count as an unhandled rejection.
+      sending.catch(() => {});
+    }
+  } finally {
+    // Even if the source throws, every item that it gave before is sent.
+    await sending;
+    const rest = batcher.take();
+    if (rest) await send(rest);
+  }
 }

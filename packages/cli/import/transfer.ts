@@ -1,7 +1,7 @@
 /** Carries sources into a deployment, which remembers how far each has come. */
 import pMap from 'p-map';
 import type { Deckard } from '#client';
-import { Batcher } from '#client/batches';
+import { sendInBatches } from '#client/batches';
 import { Bookmark, bookmarkNameOf } from './bookmark.ts';
 import { type Meaning, meaningOf } from './documents.ts';
 import type { Found, Source } from './source.ts';
@@ -35,7 +35,7 @@ type Step = Extract<Meaning, { kind: 'message' | 'limit' }> & Pick<Found, 'place
 
 /** Every run reads all of the source, so each reports every document that is rejected. */
 export async function transfer(source: Source, options: TransferOptions): Promise<void> {
-  const { deckard, restart, totals } = options;
+  const { deckard, restart } = options;
   const name = bookmarkNameOf(source);
   const saved = await deckard?.import({
     messages: [],
@@ -43,39 +43,33 @@ export async function transfer(source: Source, options: TransferOptions): Promis
   });
   const bookmark = new Bookmark(saved?.place);
 
-  function send(steps: Step[]): Promise<void> {
+  // Batches go one at a time, so the saved bookmark never passes a document that is not in yet.
+  await sendInBatches(stepsOf(source, bookmark, options), (steps) => {
     for (const { place } of steps) if (place !== undefined) bookmark.pass(place);
     return apply(steps, { name, place: String(bookmark) }, options);
-  }
+  });
+}
 
-  const batcher = new Batcher<Step>();
-  let sending: Promise<void> | undefined;
-  try {
-    for await (const found of source.documents()) {
-      if (++totals.read % REPORT_EVERY === 0) options.onProgress();
-      const { place } = found;
-      const meaning = meaningOf(found.document, Date.now());
-      if (meaning.kind === 'rejected') {
-        totals.rejected++;
-        if (place !== undefined) bookmark.owe(place);
-        options.onRejected(found, meaning.why);
-      } else if (meaning.kind !== 'message' && meaning.kind !== 'limit') {
-        if (meaning.kind === 'expired') totals.expired++;
-      } else if (place !== undefined && bookmark.isDone(place)) {
-        totals.doneBefore++;
-      } else {
-        const full = batcher.push({ ...meaning, place });
-        if (!full) continue;
-        // One at a time, so that the bookmark never passes what is not in yet.
-        await sending;
-        sending = send(full);
-        sending.catch(() => {});
-      }
+/** Yields what is still to be sent, and counts the other documents. */
+async function* stepsOf(
+  source: Source,
+  bookmark: Bookmark,
+  { totals, onProgress, onRejected }: TransferOptions,
+): AsyncGenerator<Step> {
+  for await (const found of source.documents()) {
+    if (++totals.read % REPORT_EVERY === 0) onProgress();
+    const { place } = found;
+    const meaning = meaningOf(found.document, Date.now());
+    if (meaning.kind === 'message' || meaning.kind === 'limit') {
+      if (place !== undefined && bookmark.isDone(place)) totals.doneBefore++;
+      else yield { ...meaning, place };
+    } else if (meaning.kind === 'rejected') {
+      totals.rejected++;
+      if (place !== undefined) bookmark.owe(place);
+      onRejected(found, meaning.why);
+    } else if (meaning.kind === 'expired') {
+      totals.expired++;
     }
-  } finally {
-    await sending;
-    const rest = batcher.take();
-    if (rest) await send(rest);
   }
 }
 
