@@ -20,7 +20,7 @@ export const PERIOD = Duration.minutes(5);
 const DEFAULT_STALE_AFTER = Duration.days(1);
 const NEARLY_FULL_PERCENT = 90;
 
-/** One 503 is a retry. This many in five minutes are a fault. */
+/** A client retries the odd 503, but this many in five minutes mean a fault. */
 const SERVER_ERRORS = 5;
 
 export function createAlarms(

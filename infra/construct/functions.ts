@@ -23,7 +23,7 @@ const BUNDLES = new URL('../../dist/functions/', import.meta.url);
 
 const CHANGE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
 
-/** Also for whoever may move a message to the dead-letter log. */
+/** A function that may move a message to the dead-letter log needs these too. */
 const CREATE: TableAction[] = [...CHANGE, 'PutItem'];
 
 /** The functions that reach the engines. */
@@ -43,7 +43,7 @@ export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
   'max-elements': CHANGE,
   'dead-letters': CREATE,
   recovery: [...CHANGE, 'Scan'],
-  // Like any reader of a log, it may have to void a position.
+  // Like any reader of a dead-letter log, this task may have to write a tombstone.
   metrics: ['BatchGetItem', 'PutItem'],
   audit: CREATE,
   'audit-shipper': CREATE,

@@ -14,7 +14,7 @@ export const OPEN_ROUTE_THROTTLE = { rateLimit: 2, burstLimit: 10 };
 
 export const HEALTH_IS_PUBLIC = 'Health checks have no credentials, and learn only up or down.';
 
-/** Valid for both kinds. Never a header or a body. */
+/** Both kinds of API accept this format. It logs no header and no body. */
 export const ACCESS_LOG_FORMAT = JSON.stringify({
   request_id: '$context.requestId',
   at_ms: '$context.requestTimeEpoch',

@@ -19,7 +19,7 @@ import { refuse } from './validate.ts';
 export interface Network {
   vpc: IVpc;
   subnets: ISubnet[];
-  /** The functions' own. */
+  /** The functions' security group. */
   securityGroup: ISecurityGroup;
 }
 
@@ -67,7 +67,7 @@ function createClosedVpc(scope: Construct): Vpc {
     ipAddresses: IpAddresses.cidr('10.0.0.0/20'),
     maxAzs: 2,
     subnetConfiguration: [{ name: 'isolated', subnetType: SubnetType.PRIVATE_ISOLATED }],
-    // Restricting it takes a custom resource, and nothing uses that group.
+    // Restricting the default security group takes a custom resource, and nothing uses that group.
     restrictDefaultSecurityGroup: false,
   });
   Validations.of(vpc).acknowledge({

@@ -90,7 +90,7 @@ export function validate(props: DeckardQueueProps): void {
   ]);
 }
 
-/** Lambda's default of three would leave a worker no time to work in. */
+/** Lambda's default of three seconds would leave a worker no time to work in. */
 const MIN_WORKER_SECONDS = 10;
 
 export function validateWorker(

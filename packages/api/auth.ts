@@ -1,4 +1,4 @@
-/** The ways to learn who is calling. Each throws for a caller that it cannot place. */
+/** The ways to learn who is calling. Each throws for a caller that it cannot identify. */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import { ApiError } from '#contract';
 import { type Caller, NOBODY, unrestricted } from './access.ts';
@@ -6,7 +6,7 @@ import { type GatewayEvent, headerOf } from './events.ts';
 
 export type Identify = (event: GatewayEvent) => Caller;
 
-/** Digests have one length, so comparing them gives away nothing of the token, not even that. */
+/** Digests have one length, so comparing them gives away nothing of the token, not even its length. */
 export const digestOf = (token: string): Buffer => createHash('sha256').update(token).digest();
 
 const bearerIn = (authorization = ''): string | undefined =>
@@ -40,7 +40,7 @@ export function byToken(token: string | undefined): Identify {
   };
 }
 
-/** As the authorizer function found, so a route that has lost its authorizer is closed, not open. */
+/** Takes the caller from the authorizer function, so a route that has lost its authorizer is closed, not open. */
 export const byAuthorizer: Identify = ({ requestContext: { authorizer } }) => {
   const caller = authorizer?.lambda?.caller ?? authorizer?.caller;
   if (caller === undefined) throw new ApiError('unauthenticated', 'no token was checked');

@@ -30,7 +30,7 @@ export type Token = z.output<typeof tokenSchema>;
 
 export interface TokenSource {
   read(): Promise<Token[]>;
-  /** The list may be out of date. */
+  /** Says that the list may be out of date, so that it is read again. */
   doubt(): void;
 }
 

@@ -45,7 +45,7 @@ export class Archive {
     const text = this.#buffer;
     this.#buffer = '';
     if (text) {
-      // Not before there is an entry, which shows that no other run is writing that last line.
+      // The last line is mended only once an entry arrives, which shows that no other run is writing it.
       this.#writing ??= mendLastLine(this.#file);
       this.#writing = this.#writing.then(() => this.#write(text));
     }

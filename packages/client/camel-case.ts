@@ -4,7 +4,7 @@
 const VERBATIM = ['payload', 'metadata', 'human_readable_payload'] as const;
 type Verbatim = (typeof VERBATIM)[number];
 
-/** Far more than the API has. */
+/** Bounds the cache of converted names, at far more names than the API has. */
 const MAX_KNOWN_NAMES = 1000;
 
 type CamelName<Name> = Name extends `${infer Head}_${infer Tail}`

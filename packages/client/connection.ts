@@ -85,14 +85,14 @@ export class Connection {
     request: RequestOf<Name>,
     options?: CallOptions,
   ): Promise<ReplyOf<Name>> {
-    return this.#persist(name, request, options) as Promise<ReplyOf<Name>>;
+    return this.#sendWithRetries(name, request, options) as Promise<ReplyOf<Name>>;
   }
 
   info(options?: CallOptions): Promise<Info> {
-    return this.#persist('info', {}, options) as Promise<Info>;
+    return this.#sendWithRetries('info', {}, options) as Promise<Info>;
   }
 
-  async #persist(
+  async #sendWithRetries(
     name: CallName | 'info',
     request: object,
     options: CallOptions = {},
@@ -121,7 +121,7 @@ export class Connection {
     this.#sender ??= senderFor(this.#options.fetch);
     const send = await this.#sender;
     signal?.throwIfAborted();
-    // Not AbortSignal.any, which on Node 20 leaves a little behind on `signal` for every call.
+    // AbortSignal.any would do this, but on Node 20 it leaks memory on `signal` for every call.
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
     const timer = setTimeout(abort, timeoutMs);
@@ -154,7 +154,7 @@ export class Connection {
       createSigner(region, credentials),
     );
     const headers = await (await this.#sign)(request).catch((cause: unknown) => {
-      // A source that has worked before is likely to again.
+      // A source of credentials that has worked before is likely to work again.
       throw this.#hasSigned
         ? new DeckardError('unavailable', 'the AWS credentials could not be renewed', { cause })
         : new DeckardError(

@@ -121,8 +121,8 @@ async function consume(
   handler: DeadLetterHandler,
 ): Promise<number> {
   const stopped = AbortSignal.any([lease.lost, ...(signal ? [signal] : [])]);
-  const ask = <T>(request: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> =>
-    lease.persevere(request, stopped).catch((error: unknown) => {
+  const unlessStopped = <T>(request: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> =>
+    lease.retryWhileHeld(request, stopped).catch((error: unknown) => {
       if (!stopped.aborted) throw error;
       return undefined;
     });
@@ -141,19 +141,19 @@ async function consume(
 
   while (!stopped.aborted) {
     const request = { ...filter, queuePrefix, after: lease.position, amount: PAGE_ENTRIES };
-    const page = await ask((signal) =>
+    const page = await unlessStopped((signal) =>
       connection.call('dlq/read', request, { signal, retries: 0 }),
     );
     if (!page) break;
     if (page.entries.length > 0 && !segmentOf) {
-      const stats = await ask((signal) =>
+      const stats = await unlessStopped((signal) =>
         connection.call('dlq/stats', { queuePrefix }, { signal, retries: 0 }),
       );
       segmentOf = stats && ((at) => Math.floor((at - stats.segmentStart) / stats.segmentEntries));
     }
     for (const entry of page.entries) {
       if (stopped.aborted) return handled;
-      // No entry lies between the last one and this, so that stretch is consumed already.
+      // No entry lies between the previous entry and this one, so the positions between count as consumed.
       await advanceTo(entry.position - 1);
       await handler(entry, { signal: lease.lost });
       handled++;

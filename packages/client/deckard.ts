@@ -89,7 +89,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
       removed += reply.removed;
       onProgress?.(removed);
       if (reply.done) return { removed, done: true };
-      // The cache is being rebuilt.
+      // A purge removes nothing while the cache is being rebuilt.
       if (reply.removed === 0) await pause(REBUILD_PAUSE_MS, options.signal);
     }
   }

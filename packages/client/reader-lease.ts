@@ -5,14 +5,14 @@ import { pause } from './pause.ts';
 
 const RETRY_MS = 500;
 
-/** So that two renewals can fail before the lease ends. */
+/** With three, two renewals can fail before the lease ends. */
 const RENEWALS_PER_LEASE = 3;
 
 export interface LeaseTerms {
   queuePrefix: string;
   token: string;
   position: number;
-  /** When the request that opened it was sent. */
+  /** When the request that opened the reader was sent. */
   openedAtMs: number;
   leaseMs: number;
   flushIntervalMs: number;
@@ -39,8 +39,8 @@ export class ReaderLease {
     this.#terms = terms;
     this.position = terms.position;
     this.#saved = terms.position;
-    this.#renewed(terms.openedAtMs);
-    this.#heartbeat = this.#beat().catch((error: unknown) => this.#loss.abort(error));
+    this.#markRenewed(terms.openedAtMs);
+    this.#heartbeat = this.#keepCommitting().catch((error: unknown) => this.#loss.abort(error));
   }
 
   /** Aborts, with the reason, once another reader may have taken over. */
@@ -48,14 +48,17 @@ export class ReaderLease {
     return this.#loss.signal;
   }
 
-  /** For a caller whose work never lets the heartbeat's timer fire. */
+  /** Whether a commit is late, as when a handler never yields to the heartbeat's timer. */
   get isOverdue(): boolean {
     const { leaseMs, flushIntervalMs } = this.#terms;
     return Date.now() - this.#renewedAtMs > Math.min(flushIntervalMs, leaseMs / RENEWALS_PER_LEASE);
   }
 
   /** Tries again through an outage, for as long as the lease lasts. */
-  async persevere<T>(request: (signal: AbortSignal) => Promise<T>, signal = this.lost): Promise<T> {
+  async retryWhileHeld<T>(
+    request: (signal: AbortSignal) => Promise<T>,
+    signal = this.lost,
+  ): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
       try {
@@ -68,7 +71,7 @@ export class ReaderLease {
   }
 
   commit(): Promise<void> {
-    return this.persevere(() => this.#send(false));
+    return this.retryWhileHeld(() => this.#sendCommit(false));
   }
 
   async close(): Promise<void> {
@@ -76,12 +79,12 @@ export class ReaderLease {
     await this.#heartbeat;
     let tries = 0;
     try {
-      await this.persevere(() => {
+      await this.retryWhileHeld(() => {
         tries++;
-        return this.#send(true);
+        return this.#sendCommit(true);
       });
     } catch (error) {
-      // A try whose answer was lost may have closed it.
+      // A try whose answer was lost may have closed the reader.
       const mayBeClosed = tries > 1 && !this.lost.aborted && hasCode(error, 'reader_locked');
       if (!mayBeClosed) throw error;
     } finally {
@@ -89,7 +92,7 @@ export class ReaderLease {
     }
   }
 
-  async #beat(): Promise<void> {
+  async #keepCommitting(): Promise<void> {
     const { leaseMs, flushIntervalMs } = this.#terms;
     const stopped = AbortSignal.any([this.lost, this.#closing.signal]);
     const renewalDueMs = (): number => this.#renewedAtMs + leaseMs / RENEWALS_PER_LEASE;
@@ -101,7 +104,7 @@ export class ReaderLease {
   }
 
   /** Commits may overlap: the service keeps the highest position. */
-  async #send(close: boolean): Promise<void> {
+  async #sendCommit(close: boolean): Promise<void> {
     const { queuePrefix, token } = this.#terms;
     const { position } = this;
     await this.#terms.beforeCommit?.().catch((error: unknown) => {
@@ -117,10 +120,10 @@ export class ReaderLease {
     this.cleanedSegments += reply.cleanedSegments;
     this.cleanedEvents += reply.cleanedEvents;
     this.#saved = Math.max(this.#saved, position);
-    if (sentAtMs > this.#renewedAtMs) this.#renewed(sentAtMs);
+    if (sentAtMs > this.#renewedAtMs) this.#markRenewed(sentAtMs);
   }
 
-  #renewed(sentAtMs: number): void {
+  #markRenewed(sentAtMs: number): void {
     this.#renewedAtMs = sentAtMs;
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(

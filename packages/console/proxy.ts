@@ -36,7 +36,7 @@ export async function forward(deckard: Deckard, event: GatewayEvent): Promise<Ga
     throw new ApiError('unknown_route', 'the console makes no such call');
   const request = parseRequest(name, bodyOf(event));
   try {
-    // The page's own client retries.
+    // The page's own client retries, so the proxy does not.
     return jsonReply(
       toSnakeCase(await deckard.call(name, request as never, { retries: 0 })) as object,
     );

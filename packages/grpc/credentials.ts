@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { ServerCredentials } from '@grpc/grpc-js';
 import { type GrpcSettings, SettingsError, TLS_VARIABLES } from '#runtime';
 
-/** Each file is checked here, since TLS would only fail every handshake, or fail without a name. */
+/** Each file is checked here, since TLS would only fail every handshake, or fail without naming the file. */
 export function credentialsOf({ tls }: GrpcSettings): ServerCredentials {
   if (!tls) return ServerCredentials.createInsecure();
   const pairs = tls.pairs.map(({ certificate, key }) => {
@@ -36,7 +36,7 @@ function read<Parsed>(
     return [bytes, parse(bytes.toString())];
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    // Not quoted: the variable may hold a key itself, in place of its path.
+    // The path is not quoted, since the variable may hold a key itself by mistake.
     throw new SettingsError(`${variable} names a file that cannot be read as PEM (${code})`);
   }
 }

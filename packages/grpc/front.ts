@@ -103,7 +103,7 @@ function handlerOf(
       if (!abandoned.signal.aborted) report(failure);
       answer(failure);
     } finally {
-      // Every call is "cancelled" when it ends, and an abort is costly.
+      // Every call is "cancelled" when it ends, and aborting its signal then would waste CPU.
       call.off('cancelled', abandon);
     }
   };
@@ -112,6 +112,6 @@ function handlerOf(
 function failureOf(error: unknown): Failure {
   if (error instanceof DeckardError || error instanceof ApiError)
     return { code: STATUS[error.code] ?? status.INTERNAL, details: error.message };
-  // Its message could quote a payload.
+  // Only the error's name is given, since its message could quote a payload.
   return { code: status.INTERNAL, details: `the gRPC front met a ${(error as Error).name}` };
 }

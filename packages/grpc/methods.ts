@@ -7,15 +7,15 @@ import { PULL_RESPONSE } from './definitions.ts';
 import { mapValues } from './payloads.ts';
 import { createSettler } from './settler.ts';
 import {
-  given,
   toNewMessage,
+  toRequest,
   toWireMessage,
   toWireSettle,
   type Wire,
   wellFormed,
 } from './translation.ts';
 
-/** What gRPC's clients accept by default. */
+/** The largest reply that gRPC's clients accept by default. */
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 
 /** `signal` aborts if the caller gives up. */
@@ -37,27 +37,27 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
     },
 
     async Pull(request, signal) {
-      // Not aborted: only the reply can tell what to hand back.
-      const { messages } = await deckard.pull(given(request));
+      // The pull is never aborted, since only its reply tells which messages to release.
+      const { messages } = await deckard.pull(toRequest(request));
       const fitting = signal.aborted ? [] : asManyAsFit(messages.map(toWireMessage));
       const rest = messages
         .slice(fitting.length)
         .map(({ queue, id, receipt }) => ({ queue, id, receipt }));
-      // If this fails, their leases end by themselves.
+      // If the release fails, the leases end by themselves.
       if (rest.length > 0) await deckard.release({ messages: rest }).catch(() => {});
       return { messages: fitting };
     },
 
     // Deckard's clients expect an ack without a breakpoint to clear it.
     Ack: async (request, signal) =>
-      toWireSettle(await ack({ breakpoint: '', ...given<RequestOf<'ack'>>(request) }, signal)),
+      toWireSettle(await ack({ breakpoint: '', ...toRequest<RequestOf<'ack'>>(request) }, signal)),
 
-    Nack: async (request, signal) => toWireSettle(await nack(given(request), signal)),
+    Nack: async (request, signal) => toWireSettle(await nack(toRequest(request), signal)),
 
-    Count: (request, signal) => deckard.count(given(request), { signal }),
+    Count: (request, signal) => deckard.count(toRequest(request), { signal }),
 
     async Remove({ ids = [], queue }, signal) {
-      const scope = given<{ queue: string }>({ queue });
+      const scope = toRequest<{ queue: string }>({ queue });
       const reply = { cacheRemoved: 0, storageRemoved: 0 };
       for (const request of split('remove', ids as string[], (some) => ({ ...scope, ids: some }))) {
         const { cacheRemoved, storageRemoved } = await deckard.remove(request, { signal });
@@ -68,7 +68,7 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
     },
 
     async GetById(request, signal) {
-      const reply = await deckard.getById(given(request), { signal });
+      const reply = await deckard.getById(toRequest(request), { signal });
       return {
         found: reply.found,
         message: reply.message && toWireMessage(reply.message),
@@ -76,10 +76,10 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
       };
     },
 
-    EditQueue: (request, signal) => deckard.editQueue(given(request), { signal }),
+    EditQueue: (request, signal) => deckard.editQueue(toRequest(request), { signal }),
 
     GetQueue: async (request, signal) =>
-      toSnakeCase(await deckard.getQueue(given(request), { signal })),
+      toSnakeCase(await deckard.getQueue(toRequest(request), { signal })),
 
     Flush: (_, signal) => deckard.flush({ signal }),
   };
@@ -94,7 +94,7 @@ function asManyAsFit(messages: Wire[]): Wire[] {
   });
 }
 
-/** One gRPC call can hold more than one request may. Then all are checked before any is sent. */
+/** One gRPC call can hold more than one request may. If so, every request is checked before any is sent. */
 function split<Name extends 'add' | 'remove', Item>(
   name: Name,
   items: Item[],

@@ -8,7 +8,7 @@ export interface Any {
   value?: Buffer;
 }
 
-/** Also mends the keys: protobuf's parsers refuse half a surrogate pair, which JSON can hold. */
+/** Also corrects the keys: protobuf's parsers refuse half a surrogate pair, which JSON can hold. */
 export function mapValues<From, To>(
   map: Record<string, From>,
   convert: (value: From) => To,

@@ -1,4 +1,4 @@
-/** proto-loader's descriptors are not what protoc would write, and Go's tools refuse them. This mends them. */
+/** proto-loader's descriptors are not what protoc would write, and Go's tools refuse them. This corrects them. */
 import {
   loadSync,
   type MessageTypeDefinition,
@@ -31,14 +31,14 @@ const ANY = { name: 'google.protobuf.Any', file: 'google/protobuf/any.proto' };
 export function reflectionOf(...services: ServiceDefinition[]): ReflectionService {
   const fileDescriptorProtos = services
     .flatMap((service) => Object.values(service)[0]?.requestType.fileDescriptorProtos ?? [])
-    .map((bytes) => FILE.serialize(mended(FILE.deserialize(bytes))));
+    .map((bytes) => FILE.serialize(corrected(FILE.deserialize(bytes))));
   return new ReflectionService({ all: { fileDescriptorProtos } } as unknown as PackageDefinition);
 }
 
-function mended(file: FileDescriptor): FileDescriptor {
+function corrected(file: FileDescriptor): FileDescriptor {
   if (file.package === 'google.protobuf') return { ...file, name: ANY.file };
   for (const { field: fields = [], nestedType: entries = [] } of file.messageType) {
-    // Here every nested message is a map's entry, whose name the field's must decide.
+    // Here every nested message is a map's entry, and must be named after its field.
     for (const entry of entries) {
       const field = fields.find(({ typeName }) => typeName === entry.name);
       if (!field) continue;

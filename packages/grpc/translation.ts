@@ -6,11 +6,11 @@ import { type Any, fromAny, mapValues, toAny } from './payloads.ts';
 /** As decoded: any field may be missing, or there and empty. */
 export type Wire = Record<string, unknown>;
 
-/** Deckard reads a negative one as none, and the API would refuse it. */
+/** Deckard reads a negative value of these fields as none, where the API would refuse it. */
 const NONE_IF_NEGATIVE = ['lock_ms', 'ack_deadline_ms'];
 
 /** Leaves out the empty values. The API checks the rest, and that what it requires is there. */
-export function given<Request>(wire: Wire): Request {
+export function toRequest<Request>(wire: Wire): Request {
   const fields = Object.entries(wire).flatMap(([name, value]) => {
     if (typeof value !== 'number') return value ? [[name, value]] : [];
     if (Number.isNaN(value)) throw new DeckardError('invalid_argument', `${name} must be a number`);
@@ -23,7 +23,10 @@ export function given<Request>(wire: Wire): Request {
 
 export function toNewMessage({ payload, ...rest }: Wire): NewMessage {
   if (rest.timeless) rest.ttl_minutes = 0;
-  return given({ ...rest, payload: payload && mapValues(payload as Record<string, Any>, fromAny) });
+  return toRequest({
+    ...rest,
+    payload: payload && mapValues(payload as Record<string, Any>, fromAny),
+  });
 }
 
 export const wellFormed = (text: string): string => text.toWellFormed();

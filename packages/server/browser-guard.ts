@@ -6,10 +6,10 @@ import { isLoopback } from '#runtime';
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 
 /**
- * A page can post to any address, which the Origin gives away, or point its own name at this machine,
- * which the Host does. Beyond loopback the server has names it cannot know, and a token instead.
+ * The Origin header shows a post from another site, and the Host header shows a site that has pointed its
+ * own name at this machine. Beyond loopback the server cannot know its names, and relies on its token.
  */
-export function refuseForeign({ host, origin }: IncomingHttpHeaders, listensOn: string): void {
+export function refuseOtherSites({ host, origin }: IncomingHttpHeaders, listensOn: string): void {
   const target = parse(`http://${host}`);
   if (isLoopback(listensOn) && !(target && isLoopback(target.hostname))) {
     throw new ApiError('permission_denied', 'the Host header must name a loopback address');

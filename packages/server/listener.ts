@@ -7,7 +7,7 @@ import { type ApiHandler, errorReply } from '#api';
 import { consolePage } from '#console/serve-page';
 import { ApiError } from '#contract';
 import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
-import { refuseForeign } from './browser-guard.ts';
+import { refuseOtherSites } from './browser-guard.ts';
 import { respond, toEvent } from './gateway.ts';
 
 export interface RunningServer {
@@ -30,7 +30,7 @@ export async function listen(
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
-      refuseForeign(request.headers, host);
+      refuseOtherSites(request.headers, host);
       // A pull stops waiting once its client has gone, or the server is stopping.
       const getRemainingTimeInMillis = (): number =>
         isStopping || response.destroyed ? 0 : Infinity;
@@ -39,7 +39,7 @@ export async function listen(
       if (isStopping) response.setHeader('connection', 'close');
       respond(response, result);
     } catch (error) {
-      // Anything else means that the client has gone.
+      // Any other error means that the client has gone.
       if (!(error instanceof ApiError)) return void response.destroy();
       response.setHeader('x-request-id', randomUUID());
       respond(response, errorReply(error));

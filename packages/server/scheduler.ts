@@ -9,7 +9,7 @@ const RUN_MS = 60_000;
 const MAX_FAILURE_PAUSE_MS = 10_000;
 
 /** Resolves once `signal` has aborted and the runs under way have ended. */
-export async function keepHouse(
+export async function scheduleTasks(
   context: Service,
   delaysMs: Partial<Record<Task, number>>,
   signal: AbortSignal,

@@ -39,7 +39,7 @@ async function startFront(
 ): Promise<GrpcFront | undefined> {
   if (!grpc) return undefined;
   const { startGrpcFront } = await import('#grpc/front');
-  // With some token, the client looks for no credentials in the environment.
+  // Given any token, the client looks for no credentials in the environment.
   return startGrpcFront(new Deckard({ url, token: authToken ?? 'none' }), grpc, (text) =>
     log.warn(text),
   );

@@ -1,9 +1,9 @@
 import { byToken, createApiHandler, type Service } from '#api';
 import { type ServerSettings, SettingsError } from '#runtime';
 import { listen, type RunningServer } from './listener.ts';
-import { keepHouse } from './scheduler.ts';
+import { scheduleTasks } from './scheduler.ts';
 
-/** Serves the API and keeps house. Stopping it leaves the engines open. */
+/** Serves the API and runs the housekeeper. Stopping it leaves the engines open. */
 export async function startServer(
   context: Service,
   settings: Pick<ServerSettings, 'host' | 'port' | 'authToken' | 'taskDelaysMs'>,
@@ -16,7 +16,7 @@ export async function startServer(
     );
   });
   const stopping = new AbortController();
-  const housekeeping = keepHouse(context, taskDelaysMs, stopping.signal);
+  const housekeeping = scheduleTasks(context, taskDelaysMs, stopping.signal);
   return {
     url: server.url,
     async stop() {

@@ -1,10 +1,10 @@
 import { Long } from 'mongodb';
 import { expect, test } from 'vitest';
-import { meaningOf } from '../../packages/cli/import/documents.ts';
+import { translate } from '../../packages/cli/import/documents.ts';
 
 const NOW = 1_800_000_000_000;
 const messageOf = (fields) =>
-  meaningOf({ queue: 'q', id: 'a', last_usage: new Date(NOW - 100), ...fields }, NOW).message;
+  translate({ queue: 'q', id: 'a', last_usage: new Date(NOW - 100), ...fields }, NOW).message;
 
 test.each([
   ['keeps its score', { score: 7, lock_ms: 500 }, { score: 7, locked_until_ms: NOW + 400 }],
@@ -31,9 +31,9 @@ test("scores are clamped, and Go's nil is nothing", () => {
 
 test('a queue without a limit needs no setting', () => {
   for (const document of [{ _id: 'q' }, { _id: 'q', max_elements: -1 }])
-    expect(meaningOf(document, NOW)).toEqual({ kind: 'nothing' });
+    expect(translate(document, NOW)).toEqual({ kind: 'nothing' });
 });
 
 test.each([null, 5, 'text', [], {}, { _id: 5 }])('%j is rejected', (document) => {
-  expect(meaningOf(document, NOW).kind).toBe('rejected');
+  expect(translate(document, NOW).kind).toBe('rejected');
 });

@@ -81,7 +81,7 @@ async function withSources(
   options: Options,
   use: (sources: Source[]) => Promise<void>,
 ): Promise<void> {
-  // Any URI, so that a mistyped one is not quoted as a missing file, password and all.
+  // Any scheme counts as a URI, so that a mistyped one is not quoted as a missing file, password and all.
   const uri = names.find((name) => name.includes('://'));
   if (uri === undefined) {
     const { fileSource } = await import('../import/file.ts');

@@ -99,7 +99,7 @@ async function runSidecar(
       ...(host && { DECKARD_GRPC_HOST: host }),
     }),
   );
-  // Wrong credentials should stop it now, but an outage should not keep it from starting.
+  // Wrong credentials should stop the front now, but an outage should not keep it from starting.
   await deckard.info({ retries: 0 }).catch((error: unknown) => {
     if (!hasCode(error, 'unavailable')) throw error;
     warn(`${error.message}; serving all the same`);

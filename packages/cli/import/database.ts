@@ -1,18 +1,18 @@
 /** Reads Deckard's collections. It needs MongoDB's `read` role and no more. */
 import { type Db, MongoClient, MongoServerError, ObjectId } from 'mongodb';
-import type { Found, Source } from './source.ts';
+import type { Source, SourceDocument } from './source.ts';
 
 const DEFAULT_DATABASE = 'deckard';
 const DEFAULT_CONFIGURATION = 'queue_configuration';
 
-/** The server's own batch is 16 MB, which takes ten times that once parsed. */
+/** The server's default batch is 16 MB, which takes ten times that memory once parsed. */
 const BATCH_SIZE = 1000;
 const CONNECT_TIMEOUT_MS = 10_000;
 
 export interface DatabaseOptions {
   database?: string;
   collection: string;
-  /** Unless it is named, it may be missing: Deckard creates it for the first setting. */
+  /** The default collection may be missing, since Deckard creates it only for the first setting. */
   configurationCollection?: string;
 }
 
@@ -28,7 +28,7 @@ export async function withDatabase(
     const db = client.db(database ?? inUri ?? DEFAULT_DATABASE);
     const [settings, messages] = await Promise.all(
       [configurationCollection ?? DEFAULT_CONFIGURATION, collection].map((name) =>
-        sourceOf(db, name, client).catch(refuse),
+        sourceOf(db, name, client).catch(throwUnreadable),
       ),
     );
     if (!messages || (configurationCollection && !settings)) {
@@ -56,14 +56,14 @@ async function sourceOf(db: Db, name: string, client: MongoClient): Promise<Sour
   if (!listed) return undefined;
   const collection = db.collection(name);
 
-  async function* documents(): AsyncGenerator<Found> {
+  async function* documents(): AsyncGenerator<SourceDocument> {
     try {
       for await (const document of collection.find().sort({ _id: 1 }).batchSize(BATCH_SIZE)) {
         const id: unknown = document._id;
         yield { where: `${name} _id ${id}`, place: placeOf(id), document };
       }
     } catch (error) {
-      refuse(error);
+      throwUnreadable(error);
     }
   }
   return {
@@ -80,7 +80,7 @@ function placeOf(id: unknown): string | undefined {
   return id instanceof ObjectId ? `2 ${id}` : undefined;
 }
 
-function refuse(error: unknown): never {
+function throwUnreadable(error: unknown): never {
   // The server's messages can quote documents.
   const cause = error instanceof MongoServerError ? error.codeName : (error as Error).message;
   throw new Error(`the source could not be read: ${cause}`);

@@ -1,10 +1,10 @@
-/** What each of Deckard's documents means here. */
+/** Translates each of Deckard's documents into a message, a queue's limit, or a reason to leave it out. */
 import { Binary } from 'mongodb';
 import * as z from 'zod/mini';
 import type { RequestOf } from '#client';
 import { ApiError, type CallName, LIMITS, parseRequest, type Request } from '#contract';
 
-export type Meaning =
+export type Translation =
   | { kind: 'message'; message: RequestOf<'import'>['messages'][number] }
   | { kind: 'limit'; queue: string; maxElements: number }
   | { kind: 'expired' | 'nothing' }
@@ -13,7 +13,7 @@ export type Meaning =
 /** Deckard gives a timeless message 100 years. */
 const TIMELESS_BEYOND_MS = LIMITS.durationMs / 2;
 
-/** To the API, 0 means "not given". */
+/** To the API, 0 means "not given", and a negative score means 0. */
 const ZERO_SCORE = -1;
 
 const text = z.nullish(z.string());
@@ -54,7 +54,7 @@ type MessageDocument = z.output<typeof messageDocument>;
 
 const configurationDocument = z.object({ _id: z.string(), max_elements: integer });
 
-export function meaningOf(document: unknown, nowMs: number): Meaning {
+export function translate(document: unknown, nowMs: number): Translation {
   if (document instanceof Error) return { kind: 'rejected', why: document.message };
   const fields: object = Object(document);
   const isConfiguration = 'max_elements' in fields || Object.keys(fields).join() === '_id';
@@ -67,13 +67,16 @@ export function meaningOf(document: unknown, nowMs: number): Meaning {
   }
 }
 
-function limitOf({ _id: queue, max_elements }: z.output<typeof configurationDocument>): Meaning {
+function limitOf({
+  _id: queue,
+  max_elements,
+}: z.output<typeof configurationDocument>): Translation {
   if (!max_elements || max_elements < 0) return { kind: 'nothing' };
   check('edit-queue', { queue, configuration: { max_elements } });
   return { kind: 'limit', queue, maxElements: max_elements };
 }
 
-function messageOf(document: MessageDocument, nowMs: number): Meaning {
+function messageOf(document: MessageDocument, nowMs: number): Translation {
   const { queue, id, description, string_payload, metadata, breakpoint, diagnostics } = document;
   const expiresAtMs = document.expiry_date?.getTime() ?? Infinity;
   if (expiresAtMs <= nowMs) return { kind: 'expired' };
@@ -94,14 +97,14 @@ function messageOf(document: MessageDocument, nowMs: number): Meaning {
   };
 }
 
-/** 0 after a nack, because Deckard does not store when its lock began. */
+/** Returns 0 after a nack, because Deckard does not store when its lock began. */
 function ackLockEnd({ lock_ms, diagnostics }: MessageDocument, ackedAtMs: number): number {
   const lockMs = Number(lock_ms);
   if (!(lockMs > 0) || diagnostics?.consecutive_nacks) return 0;
   return Math.min(ackedAtMs + lockMs, LIMITS.storedInteger);
 }
 
-/** Deckard stores -1 for a lock with no score: an ack's then scores as its end, and a nack's as 0. */
+/** Deckard stores -1 for a lock with no score: the score is then the lock's end after an ack, and 0 after a nack. */
 function scoreOf({ score }: MessageDocument, lockEndMs: number): number | undefined {
   if (score === undefined || score === null) return undefined;
   return Math.min(score === -1 ? lockEndMs : Math.max(score, 0), LIMITS.maxScore) || ZERO_SCORE;
@@ -117,7 +120,7 @@ function payloadOf({ payload }: MessageDocument): object | undefined {
   );
 }
 
-/** By the service's own rules, so that one bad document cannot fail a batch. */
+/** Checks by the service's own rules, so that one bad document cannot fail a batch. */
 const check = <Name extends CallName>(name: Name, request: object): Request<Name> =>
   parseRequest(name, JSON.stringify(request));
 

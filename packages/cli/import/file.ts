@@ -5,7 +5,7 @@ import { BSON } from 'mongodb';
 import { jsonRecords } from '../input/json.ts';
 import type { RawRecord } from '../input/record.ts';
 import { decode, linesOf, peek } from '../input/text.ts';
-import type { Found, Source } from './source.ts';
+import type { Source, SourceDocument } from './source.ts';
 
 /** As `mongoexport` writes with --jsonArray or --pretty. */
 const SPANS_LINES = /^\s*(\[|\{[ \t]*[\r\n])/;
@@ -18,7 +18,7 @@ export async function fileSource(path: string, encoding?: string): Promise<Sourc
   const hash = createHash('sha256');
   for await (const chunk of createReadStream(path)) hash.update(chunk);
 
-  async function* documents(): AsyncGenerator<Found> {
+  async function* documents(): AsyncGenerator<SourceDocument> {
     let count = 0;
     try {
       for await (const { line, json } of recordsOf(decode(createReadStream(path), encoding))) {

@@ -4,13 +4,13 @@ export interface Source {
   identity: string;
   /** How many documents there are, if that is known. */
   size?: number;
-  documents(): AsyncIterable<Found>;
+  documents(): AsyncIterable<SourceDocument>;
 }
 
-export interface Found {
-  /** For people. */
+export interface SourceDocument {
+  /** Where the document is, in words for an error message. */
   where: string;
-  /** Rises through the source, by its UTF-8 bytes. A document without one is sent by every run. */
+  /** The document's position, as text that sorts by its UTF-8 bytes. A document without one is sent by every run. */
   place?: string;
   /** An error if it could not be parsed. */
   document: unknown;

@@ -3,8 +3,8 @@ import pMap from 'p-map';
 import type { Deckard } from '#client';
 import { sendInBatches } from '#client/batches';
 import { Bookmark, bookmarkNameOf } from './bookmark.ts';
-import { type Meaning, meaningOf } from './documents.ts';
-import type { Found, Source } from './source.ts';
+import { type Translation, translate } from './documents.ts';
+import type { Source, SourceDocument } from './source.ts';
 
 const LIMITS_AT_ONCE = 16;
 const REPORT_EVERY = 100;
@@ -16,7 +16,7 @@ export class Totals {
   limits = 0;
   /** Left alone: messages that were there, and queues that had a limit. */
   existing = 0;
-  /** Passed by an earlier run. */
+  /** Sent by an earlier run. */
   doneBefore = 0;
   expired = 0;
   rejected = 0;
@@ -28,10 +28,10 @@ export interface TransferOptions {
   restart: boolean;
   totals: Totals;
   onProgress(): void;
-  onRejected(found: Found, why: string): void;
+  onRejected(rejected: SourceDocument, why: string): void;
 }
 
-type Step = Extract<Meaning, { kind: 'message' | 'limit' }> & Pick<Found, 'place'>;
+type Step = Extract<Translation, { kind: 'message' | 'limit' }> & Pick<SourceDocument, 'place'>;
 
 /** Every run reads all of the source, so each reports every document that is rejected. */
 export async function transfer(source: Source, options: TransferOptions): Promise<void> {
@@ -45,7 +45,7 @@ export async function transfer(source: Source, options: TransferOptions): Promis
 
   // Batches go one at a time, so the saved bookmark never passes a document that is not in yet.
   await sendInBatches(stepsOf(source, bookmark, options), (steps) => {
-    for (const { place } of steps) if (place !== undefined) bookmark.pass(place);
+    for (const { place } of steps) if (place !== undefined) bookmark.markSent(place);
     return apply(steps, { name, place: String(bookmark) }, options);
   });
 }
@@ -56,18 +56,18 @@ async function* stepsOf(
   bookmark: Bookmark,
   { totals, onProgress, onRejected }: TransferOptions,
 ): AsyncGenerator<Step> {
-  for await (const found of source.documents()) {
+  for await (const each of source.documents()) {
     if (++totals.read % REPORT_EVERY === 0) onProgress();
-    const { place } = found;
-    const meaning = meaningOf(found.document, Date.now());
-    if (meaning.kind === 'message' || meaning.kind === 'limit') {
+    const { place } = each;
+    const translation = translate(each.document, Date.now());
+    if (translation.kind === 'message' || translation.kind === 'limit') {
       if (place !== undefined && bookmark.isDone(place)) totals.doneBefore++;
-      else yield { ...meaning, place };
-    } else if (meaning.kind === 'rejected') {
+      else yield { ...translation, place };
+    } else if (translation.kind === 'rejected') {
       totals.rejected++;
-      if (place !== undefined) bookmark.owe(place);
-      onRejected(found, meaning.why);
-    } else if (meaning.kind === 'expired') {
+      if (place !== undefined) bookmark.markRejected(place);
+      onRejected(each, translation.why);
+    } else if (translation.kind === 'expired') {
       totals.expired++;
     }
   }

@@ -152,7 +152,7 @@ export async function* csvRecords(
   const isHeader = (cells: string[]): boolean =>
     header.cells.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
   let line = header.line;
-  // Held back until it is known not to be the last row.
+  // A row that looks like totals is held back until it is known not to be the last.
   let mayBeSums: RawRecord | undefined;
   try {
     for await (const cells of rowsOf(withoutLines(chunks, header.line - 1), header.delimiter)) {

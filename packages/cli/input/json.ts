@@ -24,7 +24,7 @@ class Scanner {
   /** What must still close the lists and the request around the objects. */
   readonly #closers: string[] = [];
   #isInRequestStart: boolean;
-  /** Of the object being read. */
+  /** The first line of the object being read, and its text so far. */
   #record = { line: 0, json: '' };
   #depth = 0;
   #isInString = false;
@@ -77,7 +77,7 @@ class Scanner {
     }
   }
 
-  /** Returns the depth after it. */
+  /** Returns the depth of nesting after this character. */
   #readWithin(character: string): number {
     if (this.#isEscaped) this.#isEscaped = false;
     else if (character === '"') this.#isInString = !this.#isInString;

@@ -43,7 +43,7 @@ export async function* decode(
     throw new Error('the file is a spreadsheet or an archive; save it as CSV, or unpack it');
   }
   const encoding = given ?? encodingOf(start);
-  // The lenient one says where the strict one failed.
+  // The lenient decoder shows where the strict one failed.
   const [strict, lenient] = [new TextDecoder(encoding, { fatal: true }), new TextDecoder(encoding)];
   let line = 1;
   let endedInReturn = false;

@@ -53,10 +53,10 @@ export function createJob(
   save: Job['save'],
   onVerdict: (verdict: Verdict) => void,
 ): Job {
-  // What JSON cannot hold throws here, in the handler that gave it.
+  // The copy makes a value that JSON cannot hold throw here, in the handler that gave it.
   const give = (call: Verdict['call'], fields: Verdict['fields']): void =>
     onVerdict({ call, fields: JSON.parse(JSON.stringify(fields)) });
-  // To the API 0 means "not given".
+  // To the API 0 means "not given", so a score of 0 goes as -1, and no delay as 1 ms.
   const requeue =
     (call: Verdict['call']) =>
     ({ afterMs, score, ...fields }: RequeueOptions = {}): void =>

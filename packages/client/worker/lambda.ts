@@ -5,7 +5,7 @@ import { HAND_BACK_MS, Worker, type WorkerSummary } from './worker.ts';
 
 const DEFAULT_IDLE_MS = 2000;
 
-/** For Lambda to take the result. */
+/** Time kept back for Lambda to take the function's result. */
 const RETURN_MS = 500;
 
 export interface LambdaWorkerOptions extends WorkerOptions {
@@ -34,7 +34,7 @@ export function lambdaWorker<Payload>(
     const worker = new Worker(connection, { stopIfIdleMs: DEFAULT_IDLE_MS, ...options }, handler);
     const timer = setTimeout(() => worker.stop({ graceMs }).catch(() => {}), usableMs - graceMs);
     const summary = await worker.finished.finally(() => clearTimeout(timer));
-    // So that the function's own error metric shows the outage.
+    // Throwing makes the function's own error metric show the outage.
     if (!worker.hasPulled && !options.signal?.aborted)
       throw new DeckardError('unavailable', 'no pull was answered');
     return summary;

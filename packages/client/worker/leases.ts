@@ -1,26 +1,26 @@
-/** Keeps the leases of the deliveries that a worker holds, and gives warning before one ends. */
+/** Keeps the leases of the deliveries that a worker holds, and aborts a handler before its lease ends. */
 import { batchesOf } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import { pause } from '../pause.ts';
 
-/** Of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
+/** Shares of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
 const EXTEND_AFTER = 1 / 3;
 const RETRY_AFTER = 1 / 10;
 const GIVE_UP_AFTER = 9 / 10;
 
-export interface Claim {
+export interface LeaseKey {
   queue: string;
   id: string;
   receipt: string;
 }
 
 export interface Lease {
-  claim: Claim;
+  key: LeaseKey;
   abort: AbortController;
-  /** When the request that last began it was sent, so by our own clock and never too late. */
+  /** When the pull or the last extend was sent, which is never after the service began the lease. */
   sinceMs: number;
-  warning?: ReturnType<typeof setTimeout>;
+  giveUpTimer?: ReturnType<typeof setTimeout>;
 }
 
 const lost = (why: string): DeckardError => new DeckardError('lease_lost', why);
@@ -35,24 +35,24 @@ export class Leases {
   constructor(connection: Connection, leaseMs: number, onError: (error: unknown) => void) {
     this.#connection = connection;
     this.#leaseMs = leaseMs;
-    this.#heartbeat = this.#beat(onError);
+    this.#heartbeat = this.#keepExtending(onError);
   }
 
-  hold({ queue, id, receipt }: Claim, sinceMs: number): Lease {
-    const lease: Lease = { claim: { queue, id, receipt }, abort: new AbortController(), sinceMs };
+  hold({ queue, id, receipt }: LeaseKey, sinceMs: number): Lease {
+    const lease: Lease = { key: { queue, id, receipt }, abort: new AbortController(), sinceMs };
     this.#held.add(lease);
-    this.#renewed(lease, sinceMs);
+    this.#markRenewed(lease, sinceMs);
     return lease;
   }
 
-  /** Whether a lease whose pull was sent then is still worth starting a handler on. */
-  lasts(sinceMs: number): boolean {
+  /** Whether a lease whose pull was sent at `sinceMs` is still worth starting a handler on. */
+  hasTimeLeft(sinceMs: number): boolean {
     return Date.now() < sinceMs + this.#leaseMs * GIVE_UP_AFTER;
   }
 
-  letGo(lease: Lease): void {
+  stopExtending(lease: Lease): void {
     this.#held.delete(lease);
-    clearTimeout(lease.warning);
+    clearTimeout(lease.giveUpTimer);
   }
 
   endOf(lease: Lease): number {
@@ -69,15 +69,15 @@ export class Leases {
     await this.#heartbeat;
   }
 
-  async #beat(onError: (error: unknown) => void): Promise<void> {
+  async #keepExtending(onError: (error: unknown) => void): Promise<void> {
     const { signal } = this.#closing;
-    // One that hangs must not keep the next from being sent.
+    // Extends are not awaited in turn, since one that hangs must not hold up the next.
     const underWay = new Set<Promise<unknown>>();
     while (!signal.aborted) {
       await pause(this.#leaseMs * RETRY_AFTER, signal);
       const dueMs = Date.now() - this.#leaseMs * EXTEND_AFTER;
       const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
-      for (const leases of batchesOf(due, ({ claim }) => claim)) {
+      for (const leases of batchesOf(due, ({ key }) => key)) {
         const extending = this.#extend(leases, {}, { signal, retries: 0 })
           .catch((error: unknown) => signal.aborted || onError(error))
           .finally(() => underWay.delete(extending));
@@ -93,7 +93,7 @@ export class Leases {
     options = {},
   ): Promise<boolean[]> {
     const sentAtMs = Date.now();
-    const messages = leases.map(({ claim }) => ({ ...claim, ...fields }));
+    const messages = leases.map(({ key }) => ({ ...key, ...fields }));
     const { results } = await this.#connection.call(
       'extend',
       { messages, ackDeadlineMs: this.#leaseMs },
@@ -101,25 +101,25 @@ export class Leases {
     );
     return leases.map((lease, index) => {
       const isKept = results[index]?.success === true;
-      // An extend that crossed its own settle is refused, and that is no loss.
+      // An extend that arrives after the delivery's settle is refused, but no lease was lost.
       if (!this.#held.has(lease)) return isKept;
-      if (isKept) this.#renewed(lease, Math.max(sentAtMs, lease.sinceMs));
+      if (isKept) this.#markRenewed(lease, Math.max(sentAtMs, lease.sinceMs));
       else this.#giveUp(lease, 'the lease is lost');
       return isKept;
     });
   }
 
-  #renewed(lease: Lease, sinceMs: number): void {
+  #markRenewed(lease: Lease, sinceMs: number): void {
     lease.sinceMs = sinceMs;
-    clearTimeout(lease.warning);
-    lease.warning = setTimeout(
+    clearTimeout(lease.giveUpTimer);
+    lease.giveUpTimer = setTimeout(
       () => this.#giveUp(lease, 'the lease could not be extended'),
       sinceMs + this.#leaseMs * GIVE_UP_AFTER - Date.now(),
     );
   }
 
   #giveUp(lease: Lease, why: string): void {
-    this.letGo(lease);
+    this.stopExtending(lease);
     lease.abort.abort(lost(why));
   }
 }

@@ -5,21 +5,21 @@ import { pause } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import { SettleBatcher } from '../settle-batcher.ts';
 import { failure, type Verdict } from './job.ts';
-import type { Claim } from './leases.ts';
+import type { LeaseKey } from './leases.ts';
 
 /** A try that hangs holds up every verdict behind it, so it gets this share of a lease, up to a limit. */
 const TRY_SHARE = 1 / 4;
 const MAX_TRY_MS = 10_000;
 
 /** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
-export type Settler = (claim: Claim, verdict: Verdict, leaseEndMs: number) => Promise<unknown>;
+export type Settler = (key: LeaseKey, verdict: Verdict, leaseEndMs: number) => Promise<unknown>;
 
 /** The settler gives up on every verdict once `signal` aborts. */
 export function createSettler(
   connection: Connection,
   leaseMs: number,
   signal: AbortSignal,
-  onRefused: (error: unknown, claim: Claim) => void,
+  onRefused: (error: unknown, key: LeaseKey) => void,
 ): Settler {
   const batcher = new SettleBatcher(connection, {
     signal,
@@ -28,12 +28,12 @@ export function createSettler(
     gather: (failedRounds) => pause(failedRounds && backoffMs(failedRounds), signal),
     refusalCodes: ['invalid_argument', 'too_large'],
   });
-  return (claim, firstVerdict, leaseEndMs) =>
+  return (key, firstVerdict, leaseEndMs) =>
     new Promise((resolve) => {
       const send = (verdict: Verdict, isRepeat: boolean): void =>
         batcher.add({
           call: verdict.call,
-          request: { ...verdict.fields, ...claim },
+          request: { ...verdict.fields, ...key },
           onResult({ failure: why }) {
             // An earlier try whose answer was lost may have removed the message.
             if (!why || (isRepeat && why === 'not_found')) resolve(null);
@@ -41,12 +41,12 @@ export function createSettler(
           },
           // A handler's bad option is treated as if the handler had thrown.
           onRefused(error) {
-            onRefused(error, claim);
+            onRefused(error, key);
             send(failure(error), isRepeat);
           },
           onFailed(error) {
-            const mayPass = hasCode(error, 'unavailable', 'internal');
-            if (mayPass && Date.now() < leaseEndMs) send(verdict, true);
+            const isTemporary = hasCode(error, 'unavailable', 'internal');
+            if (isTemporary && Date.now() < leaseEndMs) send(verdict, true);
             else resolve(error);
           },
         });

@@ -6,7 +6,7 @@ import { pause } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { AnyPayload, Delivery } from '../types.ts';
 import { AGAIN, createJob, failure, type Verdict } from './job.ts';
-import { type Claim, type Lease, Leases } from './leases.ts';
+import { type Lease, type LeaseKey, Leases } from './leases.ts';
 import {
   type Handler,
   printError,
@@ -16,7 +16,7 @@ import {
 } from './options.ts';
 import { createSettler, type Settler } from './settler.ts';
 
-/** How long a stop waits, after its grace, for what it cut short to be handed back. */
+/** How long a stop waits, after its grace, for the messages of aborted handlers to be nacked. */
 export const HAND_BACK_MS = 1000;
 
 /** How long a stop waits for a pull under way: enough for a cold start. */
@@ -43,7 +43,7 @@ export class Worker<Payload = AnyPayload> {
   readonly #leases: Leases;
   readonly #settle: Settler;
   readonly #summary: WorkerSummary = { settled: 0, failed: 0, lost: 0 };
-  /** By lease: how to stop waiting for its handler. */
+  /** For each running handler, a function that gives a verdict in its place. */
   readonly #running = new Map<Lease, (verdict: Verdict) => void>();
   readonly #unsettled = new Set<Promise<void>>();
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
@@ -52,8 +52,8 @@ export class Worker<Payload = AnyPayload> {
   #isStopping = false;
   #isFinished = false;
   #hasPulled = false;
-  /** Aborted when there may be something new to do. */
-  #news = new AbortController();
+  /** Aborted to end the pull loop's sleep, when there may be something new to do. */
+  #wakeUp = new AbortController();
 
   constructor(connection: Connection, options: WorkerOptions, handler: Handler<Payload>) {
     this.#connection = connection;
@@ -64,7 +64,7 @@ export class Worker<Payload = AnyPayload> {
       connection,
       this.#settings.leaseMs,
       this.#settling.signal,
-      (error, claim) => this.#fail(error, claim),
+      (error, key) => this.#countFailure(error, key),
     );
     this.finished = this.#run();
   }
@@ -81,12 +81,12 @@ export class Worker<Payload = AnyPayload> {
   stop({ graceMs = Infinity }: { graceMs?: number } = {}): Promise<WorkerSummary> {
     if (this.#isFinished) return this.finished;
     this.#isStopping = true;
-    this.#news.abort();
+    this.#wakeUp.abort();
     const pullMs = Math.max(HAND_BACK_MS, Math.min(graceMs, MAX_PULL_WAIT_MS));
     this.#timers.push(setTimeout(() => this.#pulling.abort(), pullMs));
     if (graceMs + HAND_BACK_MS <= MAX_TIMER_MS) {
       this.#timers.push(
-        setTimeout(() => this.#cutShort(), graceMs),
+        setTimeout(() => this.#abortHandlers(), graceMs),
         setTimeout(() => this.#settling.abort(), graceMs + HAND_BACK_MS),
       );
     }
@@ -115,34 +115,34 @@ export class Worker<Payload = AnyPayload> {
     let failures = 0;
     let emptyPulls = 0;
     while (!this.#isStopping) {
-      this.#news = new AbortController();
-      const { signal: news } = this.#news;
-      // Verdicts that pile up in an outage hold it back too.
+      this.#wakeUp = new AbortController();
+      const { signal: wakeUp } = this.#wakeUp;
+      // Unsent verdicts limit pulls too, or they would pile up in an outage.
       const room = Math.min(
         concurrency - this.#running.size,
         3 * concurrency - this.#unsettled.size,
         BATCH_ITEMS,
       );
       if (room <= 0) {
-        await pause(pollIntervalMs, news);
+        await pause(pollIntervalMs, wakeUp);
         continue;
       }
       const wasIdle = this.#unsettled.size === 0;
       const pulled = await this.#pull(room);
       failures = pulled ? 0 : failures + 1;
       emptyPulls = pulled?.count ? 0 : emptyPulls + 1;
-      if (!pulled) await pause(backoffMs(failures), news);
+      if (!pulled) await pause(backoffMs(failures), wakeUp);
       if (!pulled || pulled.count > 0) continue;
 
       const dueInMs = (pulled.nextDueAtMs ?? Infinity) - Date.now();
       if (wasIdle && stopIfIdleMs !== undefined && dueInMs > stopIfIdleMs) return;
       // If our clock is ahead of the service's, what seems due is not yet.
       const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** emptyPulls;
-      await pause(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs), news);
+      await pause(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs), wakeUp);
     }
   }
 
-  /** Undefined if it failed in a way that may pass. */
+  /** Returns undefined if the pull failed in a way that may be temporary. */
   async #pull(amount: number): Promise<{ count: number; nextDueAtMs: number | null } | undefined> {
     const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = this.#settings;
     const request = {
@@ -159,17 +159,17 @@ export class Worker<Payload = AnyPayload> {
     try {
       const { messages, nextDueAtMs } = await this.#connection.call('pull', request, options);
       this.#hasPulled = true;
-      const unstarted: Claim[] = [];
+      const unstarted: LeaseKey[] = [];
       for (const message of messages as Delivery<Payload>[]) {
         const { queue, id, receipt } = message;
-        if (this.#isStopping || !this.#leases.lasts(sentAtMs))
+        if (this.#isStopping || !this.#leases.hasTimeLeft(sentAtMs))
           unstarted.push({ queue, id, receipt });
         else this.#start(message, sentAtMs);
       }
-      for (const claims of batchesOf(unstarted))
+      for (const keys of batchesOf(unstarted))
         await this.#connection.call(
           'release',
-          { messages: claims },
+          { messages: keys },
           { signal: this.#settling.signal, retries: 0, timeoutMs: MAX_PULL_WAIT_MS },
         );
       return { count: messages.length, nextDueAtMs };
@@ -182,25 +182,25 @@ export class Worker<Payload = AnyPayload> {
   }
 
   #start(message: Delivery<Payload>, sinceMs: number): void {
-    const work = this.#see(message, this.#leases.hold(message, sinceMs)).finally(() => {
+    const work = this.#handleAndSettle(message, this.#leases.hold(message, sinceMs)).finally(() => {
       this.#unsettled.delete(work);
       // A settle can make a message deliverable, or lift a limit.
-      this.#news.abort();
+      this.#wakeUp.abort();
     });
     this.#unsettled.add(work);
   }
 
-  async #see(message: Delivery<Payload>, lease: Lease): Promise<void> {
+  async #handleAndSettle(message: Delivery<Payload>, lease: Lease): Promise<void> {
     const verdict = await new Promise<Verdict>((resolve) => {
       this.#running.set(lease, resolve);
       void this.#handle(message, lease).then(resolve);
     });
     this.#running.delete(lease);
-    this.#leases.letGo(lease);
-    this.#news.abort();
-    const error = await this.#settle(lease.claim, verdict, this.#leases.endOf(lease));
+    this.#leases.stopExtending(lease);
+    this.#wakeUp.abort();
+    const error = await this.#settle(lease.key, verdict, this.#leases.endOf(lease));
     this.#summary[error ? 'lost' : 'settled']++;
-    if (error) this.#report(error, lease.claim);
+    if (error) this.#report(error, lease.key);
   }
 
   async #handle(message: Delivery<Payload>, lease: Lease): Promise<Verdict> {
@@ -215,12 +215,12 @@ export class Worker<Payload = AnyPayload> {
       );
       return verdict;
     } catch (error) {
-      this.#fail(error, lease.claim);
+      this.#countFailure(error, lease.key);
       return failure(error);
     }
   }
 
-  #cutShort(): void {
+  #abortHandlers(): void {
     const error = new DeckardError('lease_lost', 'the worker stopped before the handler finished');
     for (const [lease, stopWaiting] of this.#running) {
       stopWaiting(failure(error));
@@ -228,15 +228,15 @@ export class Worker<Payload = AnyPayload> {
     }
   }
 
-  #fail(error: unknown, claim: Claim): void {
+  #countFailure(error: unknown, key: LeaseKey): void {
     this.#summary.failed++;
-    this.#report(error, claim);
+    this.#report(error, key);
   }
 
-  #report(error: unknown, claim?: Claim): void {
+  #report(error: unknown, key?: LeaseKey): void {
     const { onError = printError } = this.#settings;
     try {
-      onError(error, claim && { queue: claim.queue, id: claim.id });
+      onError(error, key && { queue: key.queue, id: key.id });
     } catch (thrown) {
       printError(thrown);
     }

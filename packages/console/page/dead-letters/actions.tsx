@@ -3,7 +3,7 @@ import type { VNode } from 'preact';
 import type { DeadLetterFilter } from '#client';
 import { deadLetterPages } from '#client/dead-letter-pages';
 import { durationIn, grouped, plural } from '../format.ts';
-import { AskedAction, type Doing } from '../parts/action.tsx';
+import { type ActionContext, AskedAction } from '../parts/action.tsx';
 import { deckard, type LogStats } from '../service.ts';
 
 const PAGE_ENTRIES = 200;
@@ -30,7 +30,7 @@ export function chosen(prefix: string, positions: number[], label: string): Sele
   };
 }
 
-/** Leaves out what dies after `stats` was read, which nobody has seen. */
+/** Leaves out the dead letters that arrived after `stats` was read, which the user has not seen. */
 export function matching(
   prefix: string,
   filter: DeadLetterFilter | undefined,
@@ -56,7 +56,7 @@ export function matching(
 
 async function redrive(
   { prefix, pages }: Selection,
-  { field, report, signal }: Doing,
+  { field, report, signal }: ActionContext,
 ): Promise<string> {
   const spreadMs = durationIn(field('spread'), 'The spread');
   let [redriven, left] = [0, 0];
@@ -71,7 +71,10 @@ async function redrive(
   return summary();
 }
 
-async function erase({ prefix, pages }: Selection, { report, signal }: Doing): Promise<string> {
+async function erase(
+  { prefix, pages }: Selection,
+  { report, signal }: ActionContext,
+): Promise<string> {
   let deleted = 0;
   const summary = (): string => `Deleted ${plural(deleted, 'dead letter')}.`;
   for await (const { positions, share } of pages(signal)) {

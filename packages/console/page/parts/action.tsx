@@ -6,7 +6,7 @@ import { Dialog } from './dialog.tsx';
 import { announce } from './notices.tsx';
 import { Problem } from './problem.tsx';
 
-export interface Doing {
+export interface ActionContext {
   /** What was typed into the dialog's field of this name. */
   field(name: string): string;
   /** `share` is from 0 to 1. */
@@ -43,7 +43,7 @@ interface FormProps {
   verb: string;
   isDestructive?: boolean;
   isWide?: boolean;
-  run(doing: Doing): Promise<string>;
+  run(doing: ActionContext): Promise<string>;
   children: ComponentChildren;
 }
 

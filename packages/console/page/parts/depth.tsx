@@ -25,7 +25,7 @@ const MEANINGS = {
 const SHORTEST_SPAN_MS = 60_000;
 const LONGEST_SPAN_MS = 15 * 60_000;
 
-/** By subject, so that a chart goes on when its screen is come back to. */
+/** Samples are kept for each subject, so that a chart goes on when the user returns to its screen. */
 const histories = new Map<string, Sample[]>();
 
 export function recordDepth(subject: string, depth: number): Sample[] {

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import type { Message } from '#client';
 import { plural } from '../format.ts';
-import { Action, AskedAction, type Doing } from '../parts/action.tsx';
+import { Action, type ActionContext, AskedAction } from '../parts/action.tsx';
 import { Text } from '../parts/text.tsx';
 import { deckard } from '../service.ts';
 
@@ -48,7 +48,7 @@ export function MessageActions({ message }: { message: Message }): VNode {
 
 export function Purge({ queue, depth }: { queue: string; depth: number }): VNode {
   const summary = (count: number): string => `Removed ${plural(count, 'message')}.`;
-  async function run({ report, signal }: Doing): Promise<string> {
+  async function run({ report, signal }: ActionContext): Promise<string> {
     const onProgress = (count: number): void => report(summary(count), count / depth);
     return summary((await deckard.purge({ queue }, { signal, onProgress })).removed);
   }

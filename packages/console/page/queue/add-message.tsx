@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { parseRequest } from '#contract';
 import { durationIn } from '../format.ts';
-import { AskedAction, type Doing } from '../parts/action.tsx';
+import { type ActionContext, AskedAction } from '../parts/action.tsx';
 import { deckard } from '../service.ts';
 
 function payloadIn(text: string): string {
@@ -12,7 +12,7 @@ function payloadIn(text: string): string {
   throw new Error('The payload must be a JSON object, such as {"depth": 1}');
 }
 
-async function add({ field }: Doing): Promise<string> {
+async function add({ field }: ActionContext): Promise<string> {
   const lifeMs = durationIn(field('ttl'), 'The time to live');
   const plain = JSON.stringify({
     queue: field('queue'),

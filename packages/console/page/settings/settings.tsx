@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { prefixOf } from '#contract/prefix';
 import type { NamedSetting } from '#contract/settings';
 import { type Loaded, useLoaded } from '../loading.ts';
-import { Action, AskedAction, type Doing } from '../parts/action.tsx';
+import { Action, type ActionContext, AskedAction } from '../parts/action.tsx';
 import { Text } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
 import { type Configuration, deckard, type Scope } from '../service.ts';
@@ -51,7 +51,7 @@ export function Settings({ scope, levels: { own, inherited } }: Props): VNode {
   const fields = 'queue' in scope ? QUEUE_FIELDS : PREFIX_FIELDS;
   const otherwise = (field: NamedSetting): string => shown(field, inherited) || shownDefault(field);
 
-  async function save(doing: Doing): Promise<string> {
+  async function save(doing: ActionContext): Promise<string> {
     // What is shown may be rounded, so a field that was left alone is not sent.
     const changed = fields.filter((field) => doing.field(field.name) !== shown(field, own));
     const edits = changed.map((field) => [field.name, typed(field, doing.field(field.name))]);
