@@ -178,6 +178,29 @@ test('an ack that the service refuses a batch for fails alone', async () => {
   ).toEqual(Array(50).fill(true).toSpliced(25, 0, 'queue is not yours'));
 });
 
+test('four batches of acks go at once, and an ack that is given up while it waits is never sent', async () => {
+  const { stub, rpc, sent, network } = await openFront();
+  const held = gate();
+  network.before = (name) => (name === 'ack-batch' ? held.opened : undefined);
+  const batches = () =>
+    sent.flatMap(({ name, messages }) =>
+      name === 'ack-batch' ? [messages.map(({ id }) => id)] : [],
+    );
+  const acks = [];
+  for (const id of 'abcd') {
+    acks.push(rpc('Ack', { queue: 'q', id }));
+    await waitFor('the batch', () => batches().length === acks.length);
+  }
+  const abandoned = stub.Ack({ queue: 'q', id: 'abandoned' }, () => {});
+  acks.push(rpc('Ack', { queue: 'q', id: 'e' }));
+  await rpc('Count');
+  abandoned.cancel();
+  for (const _ of [1, 2]) await rpc('Count');
+  held.open();
+  await Promise.all(acks);
+  expect(batches()).toEqual([['a'], ['b'], ['c'], ['d'], ['e']]);
+});
+
 test('a pull brings no more than a client takes, and leaves the rest ready', async () => {
   const { rpc, add, pull } = await openFront();
   await add(...numbered(5, () => ({ payload: { digits: Array(100_000).fill(1) } })));
