@@ -174,6 +174,8 @@ const SELF_CONTAINED: BuildOptions = {
   // The clients' errors are told apart, and logged, by the names of their classes.
   keepNames: true,
   mainFields: ['module', 'main'],
+  // It finds its WebAssembly beside its own file.
+  external: ['wasmoon'],
   banner: { js: REQUIRE },
   plugins: [inlineLua, inlineConsole],
 };

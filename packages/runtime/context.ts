@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import type { Service } from '#api';
+import type { MemoryCache } from '#cache/memory/cache';
 import type { Log } from '#core';
+import type { MemoryStorage } from '#storage/memory/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';
 import type { ServiceSettings } from './settings.ts';
@@ -14,9 +16,13 @@ export async function openContext(
 ): Promise<Service> {
   const log = createLog(settings);
   const parts = { ...(await openTelemetryParts(settings, log)), ...(await openMoreParts?.(log)) };
+  const cache = await openCache(settings.cache, settings.storage, log);
+  const storage = await openStorage(settings.storage, log);
+  const isInMemory = settings.cache.type === 'MEMORY' && settings.storage.type === 'MEMORY';
   return {
-    cache: await openCache(settings.cache, settings.storage, log),
-    storage: await openStorage(settings.storage, log),
+    cache,
+    storage,
+    inMemory: isInMemory ? [cache as MemoryCache, storage as MemoryStorage] : undefined,
     log,
     telemetry: new Telemetry(parts),
     patrolBudget: settings.patrolBudget,

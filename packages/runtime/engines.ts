@@ -21,22 +21,20 @@ export async function openCache(
   storage: StorageSettings,
   log: Log,
 ): Promise<Cache> {
-  if (settings.type === 'MEMORY') {
-    const { MemoryCache } = await import('#cache/memory/cache');
-    return new MemoryCache(Date.now);
-  }
-  const { RedisCache } = await import('#cache/redis/cache');
+  if (settings.type === 'MEMORY')
+    return (await import('#cache/memory/cache')).memoryCache(Date.now);
+  const { redisCache } = await import('#cache/redis/cache');
   const keyPrefix = `${settings.keyPrefix}:${nameOf(storage)}`;
   const use = { neededBy: 'cache', log } as const;
   if (settings.type === 'UPSTASH') {
     const { upstashTransport } = await import('#cache/redis/upstash');
     const layout = { keyPrefix, shardCount: 1 };
-    return openAt(settings.address, (rest) => new RedisCache(upstashTransport(rest), layout), use);
+    return openAt(settings.address, (rest) => redisCache(upstashTransport(rest), layout), use);
   }
   const { tcpTransport } = await import('#cache/redis/tcp');
   const { address, cluster } = settings;
   const layout = { keyPrefix, shardCount: cluster ? CLUSTER_SHARDS : 1 };
-  return openAt(address, (uri) => new RedisCache(tcpTransport({ uri, cluster }), layout), use);
+  return openAt(address, (uri) => redisCache(tcpTransport({ uri, cluster }), layout), use);
 }
 
 export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {

@@ -1,14 +1,9 @@
-import { type Cache, type Log, type Storage, UnavailableError } from '#core';
+import { type Cache, callAt, intercept, type Log, type Storage, UnavailableError } from '#core';
 import type { Confidential } from './engine-settings.ts';
 import { Secret } from './secrets.ts';
 
 /** Catches a rotation that left the old credentials working for a while. */
 const MAX_AGE_MS = 15 * 60_000;
-
-/** The members of an engine that are not methods, but hold them. */
-const PARTS = new Set(['slots', 'ledgers']);
-
-type Method = (...args: unknown[]) => Promise<unknown>;
 
 /**
  * An engine whose address is in a secret opens on first use, so a task that never reaches it needs no
@@ -30,32 +25,11 @@ export function openAt<Address, Engine extends Cache | Storage>(
     close: (old) => old.close(),
   });
 
-  async function forward(part: string | null, name: string, args: unknown[]): Promise<unknown> {
-    const engine = await secret.read();
-    const target = part === null ? engine : (Reflect.get(engine, part) as object);
-    try {
-      return await Reflect.apply(Reflect.get(target, name) as Method, target, args);
-    } catch (error) {
+  return intercept(async (path, args) => {
+    if (path[0] === 'close') return secret.close();
+    return callAt(await secret.read(), path, args).catch((error: unknown) => {
       if (error instanceof UnavailableError) secret.doubt();
       throw error;
-    }
-  }
-
-  function standIn(part: string | null): object {
-    return new Proxy(
-      {},
-      {
-        get(_, name: string) {
-          // With a `then` it would pass for a promise, and with a `clear` for an engine in memory.
-          if (name === 'then' || name === 'clear') return undefined;
-          if (name === 'close') return () => secret.close();
-          return PARTS.has(name)
-            ? standIn(name)
-            : (...args: unknown[]) => forward(part, name, args);
-        },
-      },
-    );
-  }
-
-  return standIn(null) as Engine;
+    });
+  });
 }

@@ -1,10 +1,14 @@
 /** The stored form of a dead-letter log, which DynamoDB and MongoDB share. */
+
 import * as z from 'zod/mini';
 import {
-  type Books,
   CONTENT_FIELDS,
+  instant,
   type Ledger,
-  newLedger,
+  type LogState,
+  logStateSchema,
+  name,
+  natural,
   type Reservation,
   type Slot,
   UnreadableRecord,
@@ -13,9 +17,6 @@ import {
   additionColumns,
   creationColumns,
   FORMAT_VERSION,
-  instant,
-  name,
-  natural,
   parseRow,
   type Row,
   toRecord,
@@ -34,39 +35,9 @@ const ledgerRow = z.object({
   books: z.optional(z.string()),
 });
 
-const booksText: z.ZodMiniType<Books> = z.object({
-  readers: z.array(
-    z.object({
-      name,
-      position: natural,
-      passed: natural,
-      token: z.string(),
-      cleans: z.boolean(),
-      leaseMs: natural,
-      seenAtMs: instant,
-    }),
-  ),
-  floor: natural,
-  swept: natural,
-  segmentStart: natural,
-  sealed: natural,
-  checked: natural,
-  lastVoid: natural,
-  foundBytes: natural,
-  lostBytes: natural,
-  goneEntries: natural,
-  goneBytes: natural,
-  erasing: z.array(natural),
-  erasures: natural,
-  cleanedSegments: natural,
-  cleanedEvents: natural,
-  droppedEvents: natural,
-  expiredEvents: natural,
-});
-
 /** What an entry has and its tombstone lacks. */
 export const ENTRY_COLUMNS = [
-  ...'queue id generation revision added_at expires_at stamp state'.split(' '),
+  ...'queue id generation revision added_at expires_at stamp state more_state'.split(' '),
   ...CONTENT_FIELDS,
 ];
 
@@ -80,7 +51,7 @@ export function slotColumns(prefix: string, { position, atMs, bytes, record }: S
     bytes,
     ...(record && {
       ...creationColumns(record),
-      ...additionColumns(record),
+      ...additionColumns({ ...record, reschedule: undefined }),
       revision: record.revision,
     }),
   };
@@ -109,8 +80,8 @@ export function reservedColumns({
   return { tail: positions, reserved_bytes: bytes, refused };
 }
 
-export function booksColumns(prefix: string, version: number, books: Books): Row {
-  return { v: FORMAT_VERSION, prefix, version: version + 1, books: JSON.stringify(books) };
+export function logStateColumns(prefix: string, version: number, state: LogState): Row {
+  return { v: FORMAT_VERSION, prefix, version: version + 1, books: JSON.stringify(state) };
 }
 
 /** Writers and readers each set their own columns, so either kind may be missing. */
@@ -126,11 +97,9 @@ export function toLedger(row: Row, location: string): Ledger | UnreadableRecord 
     version = 0,
   } = parsed;
   try {
-    const books = parsed.books
-      ? booksText.parse(JSON.parse(parsed.books))
-      : newLedger(prefix).books;
+    const state = logStateSchema.parse(JSON.parse(parsed.books ?? '{}'));
     const writers = { tail, reservedBytes: reserved_bytes, refused, appendedAtMs: appended_at };
-    return { prefix, ...writers, version, books };
+    return { prefix, ...writers, version, state };
   } catch {
     return unreadable(row, location, 'books is damaged');
   }

@@ -67,13 +67,15 @@ export class Telemetry {
     };
     const reportTo =
       (engine: 'cache' | 'storage'): Report =>
-      (op, args) => {
-        // No call is ever sent again, but Deckard's dashboards ask for the label.
+      (path, args) => {
+        // The cache's methods have names of their own, whichever role they belong to.
+        const op = (engine === 'cache' ? path.slice(-1) : path).join('.');
+        // Core never makes a call again, but Deckard's dashboards ask for the label.
         const stop = timer(HISTOGRAMS[engine], op, ...(engine === 'storage' ? ['false'] : []));
         const child = safely(log, () => span?.child(`${engine}.${op}`));
         return (hasFailed) => {
           stop();
-          safely(log, () => child?.end({ queue: queueOf(op, args) }, hasFailed));
+          safely(log, () => child?.end({ queue: queueOf(args) }, hasFailed));
         };
       };
 
@@ -83,9 +85,9 @@ export class Telemetry {
       context.storage = timed(base.storage, reportTo('storage'));
     }
     if (auditor) {
-      context.audit = (happenings) => {
+      context.audit = (events) => {
         const stop = timer(HISTOGRAMS.auditAdd);
-        safely(log, () => auditor.add(toEntries(base, happenings, attributes)));
+        safely(log, () => auditor.add(toEntries(base, events, attributes)));
         stop();
       };
     }

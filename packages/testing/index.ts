@@ -1,7 +1,7 @@
 /** A whole queue in memory, for users' own tests. It reads no environment variable. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
-import { MemoryCache } from '#cache/memory/cache';
+import { memoryCache } from '#cache/memory/cache';
 import { Deckard } from '#client';
 import { type Context, type Log, runTask, TASKS } from '#core';
 import { startServer } from '#server';
@@ -25,9 +25,11 @@ export async function startTestQueue<Payload = Record<string, unknown>>(): Promi
 > {
   let aheadMs = 0;
   const now = (): number => Date.now() + aheadMs;
+  const [cache, storage] = [await memoryCache(now), new MemoryStorage()];
   const context: Context = {
-    cache: new MemoryCache(now),
-    storage: new MemoryStorage(),
+    cache,
+    storage,
+    inMemory: [cache, storage],
     log: SILENT,
     patrolBudget: { unitsPerMinute: 1, unitsPerCommand: 0 },
     now,

@@ -59,7 +59,7 @@ onEachStack((open) => {
     const { add, advance, context, count, logged } = await open();
     await add(...numbered(3, (n) => ({ queue: `q${n}`, ttl_minutes: 1 })));
     advance(60_000);
-    failNext(context.cache, 'sweep');
+    failNext(context.cache.upkeep, 'markExpired');
     const handler = createTaskHandler(context, 'ttl');
     await expect(handler({}, { getRemainingTimeInMillis: () => 60_000 })).rejects.toThrow(
       'passed over 1',

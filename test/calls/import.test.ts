@@ -59,9 +59,10 @@ onEachStack((open) => {
   test('a bookmark moves only once the messages are in, and a second try indexes them', async () => {
     const { take, context, pullIds } = await importing();
     await take([], { name: 'source', place: '1' });
-    context.cache.index = () => Promise.reject(new Error('lost'));
+    const { index } = context.cache.entries;
+    context.cache.entries.index = () => Promise.reject(new Error('lost'));
     await expect(take([{ id: 'a' }], { name: 'source', place: '2' })).rejects.toThrow();
-    delete context.cache.index;
+    context.cache.entries.index = index;
     expect((await take([], { name: 'source' })).place).toBe('1');
     expect((await take([{ id: 'a' }], { name: 'source', place: '2' })).existing_count).toBe(1);
     expect([await pullIds(), (await take([], { name: 'source' })).place]).toEqual([['a'], '2']);

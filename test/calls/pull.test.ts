@@ -96,7 +96,7 @@ test('thousands of expired messages do not hide a live one', async () => {
 test('content that grew behind the back of the cache still cannot overfill a reply', async () => {
   const { add, post, pull, context } = await openService();
   await add(...numbered(15));
-  failNext(context.cache, 'index');
+  failNext(context.cache.entries, 'index');
   await post('add', {
     messages: numbered(15, () => ({ queue: 'q', description: 'x'.repeat(250_000) })),
   });

@@ -36,8 +36,8 @@ onEachStack((open) => {
     ]);
     await edit({ paused: true });
     await loseCache();
-    context.cache.nextRebuildStep = async () => 'busy';
-    await context.cache.configure(outdated);
+    context.cache.recovery.nextRebuildStep = async () => 'busy';
+    await context.cache.settings.configure(outdated);
     await add({ id: 'b' });
     expect(await pullIds()).toEqual([]);
     expect(await get('b')).toMatchObject({ state: 'ready' });

@@ -72,7 +72,7 @@ onEachStack((open) => {
     await add({ id: 'unsaved', score: 1 }, { id: 'unstored' });
     failNext(context.storage, 'saveStates');
     await post('ack', { ...claimOf(await pullOne()), breakpoint: 'b' });
-    failNext(context.cache, 'index');
+    failNext(context.cache.entries, 'index');
     await post('add', { messages: [{ queue: 'other', id: 'unindexed' }] });
     await context.storage.delete([{ queue: 'q', id: 'unstored' }]);
 
@@ -87,7 +87,7 @@ test('a cache that is lost again during recovery starts over', async () => {
   const { add, context, run, count } = await openService();
   await add(...numbered(2500));
   context.cache.clear();
-  justAfter(context.cache, 'finishRebuildStep', async () =>
+  justAfter(context.cache.recovery, 'finishRebuildStep', async () =>
     justAfter(context.storage, 'scan', async () => context.cache.clear()),
   );
   await run('recovery');

@@ -56,7 +56,7 @@ onEachStack((open, stack) => {
       expect([found, pulled.length]).toEqual([counted, counted]);
       await post(name, name === 'ack' ? { ...request, ...pulled.map(claimOf)[0] } : request);
       expect(await context.storage.readRecords([delivery])).toEqual([undefined]);
-      expect(await context.cache.read([delivery])).toEqual([undefined]);
+      expect(await context.cache.entries.read([delivery])).toEqual([undefined]);
     },
   );
 

@@ -47,7 +47,7 @@ onEachStack((openService) => {
     'storage.ledgers.reserve',
     'storage.slots.fill',
     'storage.deleteUnchanged',
-    'cache.drop',
+    'cache.entries.drop',
   ];
   test.each(each(MOVE))('a move is finished after $step $how', async ({ step, inject }) => {
     const { deliveries, nack, at, get, entries, pullIds, settleDown, count } = await open();
@@ -62,7 +62,12 @@ onEachStack((openService) => {
     expect([await get(delivery.id), await count()]).toEqual([null, 0]);
   });
 
-  const REDRIVE = ['storage.put', 'cache.index', 'storage.ledgers.swap', 'storage.slots.erase'];
+  const REDRIVE = [
+    'storage.put',
+    'cache.entries.index',
+    'storage.ledgers.swap',
+    'storage.slots.erase',
+  ];
   test.each(each(REDRIVE))(
     'a redrive can be repeated after $step $how',
     async ({ step, inject }) => {
@@ -167,7 +172,7 @@ onEachStack((openService) => {
     const { kill, openReader, at } = await open();
     await kill(2);
     const { commit } = await openReader('r', CLEANING);
-    failNext(...at('cache.scheduleLogs'));
+    failNext(...at('cache.logs.scheduleLogs'));
     expect(await commit(2)).toEqual(cleaned(1, 2));
   });
 });

@@ -133,7 +133,7 @@ onEachStack((openService) => {
   test('max_attempts binds the first pull after the loss of the cache', async () => {
     const { add, pullOne, nack, entries, loseCache, context } = await open({ max_attempts: 1 });
     await loseCache();
-    context.cache.nextRebuildStep = async () => 'busy';
+    context.cache.recovery.nextRebuildStep = async () => 'busy';
     await add({ id: 'a' });
     await nack(await pullOne());
     expect(await entries()).toHaveLength(1);

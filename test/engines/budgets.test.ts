@@ -50,7 +50,9 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
       await settleAll('ack-batch', await pull({ queue, amount: count, min_score: 9 }), {
         lock_ms: 1,
       });
-      await expect.poll(() => context.cache.dueQueues('unlock', 9)).toContain(queue);
+      await expect
+        .poll(() => context.cache.upkeep.dueQueues({ task: 'unlock', limit: 9 }))
+        .toContain(queue);
       commands.push((await costOf(() => pull({ queue, amount: count }))).commands);
     }
     expect(commands).toEqual([atMost(12), commands[0]]);

@@ -1,7 +1,7 @@
 /** Records and keys that something other than the service has changed. */
 import { MongoClient } from 'mongodb';
 import { describe, expect, test } from 'vitest';
-import { RedisCache } from '#cache/redis/cache';
+import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { keyText, TALLY_IDLE_MS } from '#core';
 import { messageKey } from '#storage/dynamodb/keys';
@@ -96,7 +96,7 @@ describe.skipIf(!servers.redis)('redis', () => {
     const { uri } = removing(await startRedis());
     const open = (now) =>
       closing(
-        new RedisCache(tcpTransport({ uri, cluster: false, ...PATIENT }), {
+        redisCache(tcpTransport({ uri, cluster: false, ...PATIENT }), {
           keyPrefix: 'p',
           shardCount: 1,
           now,
@@ -111,7 +111,7 @@ describe.skipIf(!servers.redis)('redis', () => {
   test('a damaged entry stops no other, and recovery restores it', async () => {
     const { add, redis, pullIds, run, count } = await onOwnRedis();
     await add({ ...bad, score: 1 }, { id: 'good', score: 2 });
-    await redis('HSET', '{p:v1:0/1}:entries:q', 'bad', 'rubbish');
+    await redis('HSET', '{p:v2:0/1}:entries:q', 'bad', 'rubbish');
     expect(await pullIds()).toEqual(['good']);
     await run('recovery');
     expect([await pullIds(), await count()]).toEqual([['bad'], 2]);
@@ -137,6 +137,6 @@ describe.skipIf(!servers.redis)('redis', () => {
     await ack(delivery, { remove_message: true });
     advance(TALLY_IDLE_MS);
     await run('metrics');
-    expect(await redis('KEYS', '*')).toEqual(['{p:v1:0/1}:shard']);
+    expect(await redis('KEYS', '*')).toEqual(['{p:v2:0/1}:shard']);
   });
 });

@@ -1,6 +1,6 @@
 /** Each real client, behind a proxy that takes its server away. */
 import { expect, test } from 'vitest';
-import { RedisCache } from '#cache/redis/cache';
+import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { upstashTransport } from '#cache/redis/upstash';
 import {
@@ -20,7 +20,7 @@ import { openService } from '../support/service.ts';
 import { startUpstashBridge } from '../support/upstash-bridge.ts';
 
 const redisOver = (transport, now) =>
-  closing(new RedisCache(transport, { keyPrefix: uniqueName(), shardCount: 1, now }));
+  closing(redisCache(transport, { keyPrefix: uniqueName(), shardCount: 1, now }));
 
 // These keep the real timeouts.
 const CLIENTS = {

@@ -92,7 +92,7 @@ onEachStack((openService) => {
 
   test('one that reached only storage still beats dead-lettering', async () => {
     const { add, nack, held, context, pullIds } = await holding();
-    failNext(context.cache, 'index');
+    failNext(context.cache.entries, 'index');
     await expect(add({ id: 'a', reschedule: true })).rejects.toThrow('503');
     await nack(held);
     expect(await pullIds()).toEqual(['a']);

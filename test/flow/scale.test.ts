@@ -16,7 +16,7 @@ const HINDRANCES = {
     const edits = queues.map((name) =>
       context.storage.editSettings({ level: 'queue', name }, { paused: true }),
     );
-    await context.cache.configure(await Promise.all(edits));
+    await context.cache.settings.configure(await Promise.all(edits));
     await add(...queues.map((queue) => ({ queue, id: 'a' })));
   },
   async 'at their limit'({ add, pull }, queues) {

@@ -79,7 +79,9 @@ onEachStack((openService) => {
   test('a pull that fails in a later step delivers what it has', async () => {
     const { add, turns, context } = await open();
     await add(...inEach(sites(110), 1));
-    justAfter(context.cache, 'lease', async () => failNext(context.cache, 'nextTurns'));
+    justAfter(context.cache.leases, 'lease', async () =>
+      failNext(context.cache.leases, 'nextTurns'),
+    );
     expect([(await turns(110)).length, (await turns(110)).length]).toEqual([100, 10]);
   });
 
@@ -133,7 +135,7 @@ onEachStack((openService) => {
     await add(...inEach(['s::a'], 2));
     await configure({ max_in_flight: 1 });
     await turns(9);
-    failNext(context.cache, 'spread');
+    failNext(context.cache.settings, 'replan');
     await expect(configure({ max_in_flight: 2 })).rejects.toThrow('503');
     await run('max-elements');
     expect(await turns(9)).toEqual(['am1']);
@@ -145,7 +147,7 @@ onEachStack((openService) => {
       const { add, turns, configure, loseCache, context, pullIds } = await open();
       await configure({ paused: true }, scope);
       await loseCache();
-      context.cache.nextRebuildStep = async () => 'busy';
+      context.cache.recovery.nextRebuildStep = async () => 'busy';
       await add(...inEach(['s::a'], 1));
       expect([await turns(9), await pullIds({ queue: 's::a' })]).toEqual([[], []]);
     },

@@ -9,7 +9,7 @@ async function open(during = (_elapsedMs: number): unknown => undefined) {
   const startMs = now();
   const elapsed = () => now() - startMs;
   context.sleep = async (ms) => advance(ms) ?? void (await during(elapsed()));
-  return { ...service, elapsed, looks: vi.spyOn(context.cache, 'lease').mock.calls };
+  return { ...service, elapsed, looks: vi.spyOn(context.cache.leases, 'lease').mock.calls };
 }
 
 test('an empty wait is capped at 20 seconds, and looks about twice a second', async () => {

@@ -1,7 +1,7 @@
-/** Runs random steps on the memory cache and on the Lua, on one clock, comparing all after each. */
+/** Runs random steps on the embedded Lua and on a real Redis, on one clock, comparing all after each. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { MemoryCache } from '#cache/memory/cache';
+import { memoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
 import { leaseWhateverTheEpoch } from '../support/caches.ts';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
@@ -53,7 +53,7 @@ const toRecord = ({ key, ttl, lock, score, rescheduleIn, ...fields }, now) =>
   });
 
 async function withReceipts(cache: Cache, items) {
-  const entries = await cache.read(items.map(({ key }) => key));
+  const entries = await cache.entries.read(items.map(({ key }) => key));
   return items.map(({ key, receipt, ...rest }, n) => ({
     ...key,
     ...rest,
@@ -67,7 +67,8 @@ const STEPS = {
   index: [
     4,
     batchOf(recordFields),
-    (cache, items, { clock }) => cache.index(items.map((item) => toRecord(item, clock.now))),
+    (cache, items, { clock }) =>
+      cache.entries.index(items.map((item) => toRecord(item, clock.now))),
   ],
   lease: [
     8,
@@ -86,7 +87,7 @@ const STEPS = {
       const from =
         typeof request.from === 'string'
           ? request.from
-          : await cache.nextTurns({ ...request, prefix: 'q', limit: request.from });
+          : await cache.leases.nextTurns({ ...request, prefix: 'q', limit: request.from });
       if (from.queues?.length === 0) return from;
       return [
         from,
@@ -110,20 +111,22 @@ const STEPS = {
       lockMs: oneOf(0, 10),
       breakpoint,
     }),
-    async (cache, items, { unique }) => cache.settle(await withReceipts(cache, items), unique),
+    async (cache, items, { unique }) =>
+      cache.leases.settle(await withReceipts(cache, items), unique),
   ],
   extend: [
     2,
     fc.tuple(batchOf({ receipt, breakpoint }), span),
     async (cache, [items, ms], { unique }) =>
-      cache.extend(await withReceipts(cache, items), ms, unique),
+      cache.leases.extend(await withReceipts(cache, items), ms, unique),
   ],
   release: [
     1,
     batchOf({ receipt }),
-    async (cache, items) => cache.release(await withReceipts(cache, items), items.length > 2),
+    async (cache, items) =>
+      cache.leases.release(await withReceipts(cache, items), items.length > 2),
   ],
-  condemn: [
+  markForRemoval: [
     1,
     fc.tuple(
       key,
@@ -132,18 +135,21 @@ const STEPS = {
         ...[0, 15].map((queueLockMs) => ({ outcome: 'ack', label: 'x', queueLockMs })),
       ),
     ),
-    (cache, [each, bySettle]) => cache.condemn([{ ...each, bySettle }]),
+    (cache, [each, bySettle]) => cache.entries.markForRemoval([{ ...each, bySettle }]),
   ],
-  spread: [
+  replan: [
     2,
     oneOf('q'),
-    async (cache, prefix) => [await cache.unspreadPrefixes(10), await cache.spread(prefix)],
+    async (cache, prefix) => [
+      await cache.settings.prefixesToReplan(10),
+      await cache.settings.replan(prefix),
+    ],
   ],
   entriesAfter: [
     1,
     fc.tuple(key, oneOf('ready', 'leased', 'locked', 'dying'), oneOf(0, 0.1, NOW + 10)),
     (cache, [{ queue, id }, phase, rank]) =>
-      cache.entriesAfter(
+      cache.listings.entriesAfter(
         queue,
         { phase, rank: phase === 'ready' ? rank : Math.floor(rank), id },
         2,
@@ -152,14 +158,17 @@ const STEPS = {
   drop: [
     1,
     batchOf({ generation: recordFields.generation }),
-    (cache, items) => cache.drop(items.map(({ key, generation }) => ({ ...key, generation }))),
+    (cache, items) =>
+      cache.entries.drop(items.map(({ key, generation }) => ({ ...key, generation }))),
   ],
-  adopt: [
+  replace: [
     1,
     fc.tuple(fc.record({ key, ...recordFields }), fc.boolean()),
     async (cache, [item, holdsLease], { clock }) => {
-      const [seen] = await cache.read([item.key]);
-      return seen && cache.adopt([{ seen, record: toRecord(item, clock.now), holdsLease }]);
+      const [seen] = await cache.entries.read([item.key]);
+      return (
+        seen && cache.entries.replace([{ seen, record: toRecord(item, clock.now), holdsLease }])
+      );
     },
   ],
   configure: [
@@ -183,37 +192,39 @@ const STEPS = {
     }),
     async (cache, { name, level, version, values }) => {
       const scope = level === 'prefix' ? 'q' : name;
-      await cache.configure([settingsOf(scope, version, version ? values : {}, level)]);
+      await cache.settings.configure([settingsOf(scope, version, version ? values : {}, level)]);
     },
   ],
-  reclaim: [
+  takeBack: [
     1,
     fc.tuple(queue, oneOf('leased', 'locked')),
-    (cache, args, { unique }) => cache.reclaim(...args, unique),
+    (cache, args, { unique }) => cache.upkeep.takeBack(...args, unique),
   ],
-  claimDying: [1, queue, (cache, name) => cache.claimDying(name, 2)],
-  hold: [1, key, (cache, each) => cache.hold([each])],
+  claimDying: [1, queue, (cache, name) => cache.upkeep.claimDying(name, 2)],
+  unclaimDying: [1, key, (cache, each) => cache.upkeep.unclaimDying([each])],
   scheduleLogs: [
     1,
     fc.record({ prefix: oneOf('p', 'q'), inMs: span, replacesInMs: span }),
     (cache, { prefix, inMs, replacesInMs }, { clock }) =>
-      cache.scheduleLogs([{ prefix, atMs: clock.now + inMs, replaces: clock.now + replacesInMs }]),
+      cache.logs.scheduleLogs([
+        { prefix, atMs: clock.now + inMs, replaces: clock.now + replacesInMs },
+      ]),
   ],
   tally: [
     1,
     queue,
-    (cache, name) => cache.tally([{ queue: name, counter: 'dead', detail: '', amount: 2 }]),
+    (cache, name) => cache.tallies.tally([{ queue: name, counter: 'dead', detail: '', amount: 2 }]),
   ],
-  publish: [1, oneOf(true), (cache) => cache.readTallies(true)],
-  takeDueLogs: [1, span, (cache, ms) => cache.takeDueLogs(1, ms)],
-  sweep: [2, queue, (cache, name) => cache.sweep(name)],
-  evict: [1, queue, (cache, name) => cache.evict(name)],
+  publish: [1, oneOf(true), (cache) => cache.tallies.readTallies(true)],
+  takeDueLogs: [1, span, (cache, ms) => cache.logs.takeDueLogs(1, ms)],
+  markExpired: [2, queue, (cache, name) => cache.upkeep.markExpired(name)],
+  markExcess: [1, queue, (cache, name) => cache.upkeep.markExcess(name)],
   recover: [
     3,
     oneOf(null),
     async (cache) => {
-      const step = await cache.nextRebuildStep('epoch', 0);
-      return step === 'done' || cache.finishRebuildStep(step, null);
+      const step = await cache.recovery.nextRebuildStep({ freshEpoch: 'epoch', claimMs: 0 });
+      return step === 'done' || cache.recovery.finishRebuildStep(step, null);
     },
   ],
 };
@@ -228,28 +239,28 @@ const step = fc.oneof(
 /** Reading entries also replans their queues, so it comes last, where it cannot hide a difference. */
 async function everything(cache: Cache) {
   const views = await Promise.all([
-    cache.queueNames('', 10),
-    cache.queueNames('q', 10, 'q'),
-    cache.census(QUEUES),
-    cache.readTallies(false),
-    cache.logPrefixes(9),
-    ...[null, ...QUEUES].map((name) => cache.count(name)),
-    ...UPKEEP_TASKS.map((task) => cache.dueQueues(task, 10)),
+    cache.listings.queueNames({ after: '', limit: 10 }),
+    cache.listings.queueNames({ after: 'q', limit: 10, prefix: 'q' }),
+    cache.listings.depths(QUEUES),
+    cache.tallies.readTallies(false),
+    cache.logs.logPrefixes(9),
+    ...[null, ...QUEUES].map((name) => cache.listings.count(name)),
+    ...UPKEEP_TASKS.map((task) => cache.upkeep.dueQueues({ task, limit: 10 })),
   ]);
   return [
     views,
-    await cache.read(KEYS),
-    await Promise.all(QUEUES.map((name) => cache.entriesOf(name, 0, 10))),
+    await cache.entries.read(KEYS),
+    await Promise.all(QUEUES.map((name) => cache.listings.entriesOf(name, 0, 10))),
   ];
 }
 
 onEach(LUA_ENGINES, (open) => {
-  test('behaves as the memory cache does', async () => {
+  test('runs the scripts as the embedded Lua does', async () => {
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 1, maxLength: 80, size: 'max' }),
       async (steps) => {
         const clock = { now: NOW, advance: (ms) => (clock.now += ms) };
-        const memory = new MemoryCache(() => clock.now);
+        const memory = await memoryCache(() => clock.now);
         const redis = await open(() => clock.now);
         for (const [index, [name, input]] of steps.entries()) {
           const act = (cache) =>

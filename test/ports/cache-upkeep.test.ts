@@ -10,34 +10,37 @@ onEach(CACHES, (open) => {
 
   test('a log is due from its earliest visit, and again after the retry time', async () => {
     const { cache, clock } = await holding();
-    await cache.scheduleLogs([{ prefix: 'p', atMs: NOW + 5 }]);
-    await cache.scheduleLogs([{ prefix: 'p', atMs: NOW + 9 }]);
-    expect([await cache.takeDueLogs(10, 100), await cache.logPrefixes(10)]).toEqual([[], ['p']]);
+    await cache.logs.scheduleLogs([{ prefix: 'p', atMs: NOW + 5 }]);
+    await cache.logs.scheduleLogs([{ prefix: 'p', atMs: NOW + 9 }]);
+    expect([await cache.logs.takeDueLogs(10, 100), await cache.logs.logPrefixes(10)]).toEqual([
+      [],
+      ['p'],
+    ]);
     clock.now += 5;
-    expect(await cache.takeDueLogs(10, 100)).toEqual([{ prefix: 'p', atMs: NOW + 105 }]);
-    expect(await cache.takeDueLogs(10, 100)).toEqual([]);
+    expect(await cache.logs.takeDueLogs(10, 100)).toEqual([{ prefix: 'p', atMs: NOW + 105 }]);
+    expect(await cache.logs.takeDueLogs(10, 100)).toEqual([]);
   });
 
   test('one mover at a time has a dying message, until it gives up or runs out of time', async () => {
     const { cache, lease, clock } = await holding(recordOf('a'));
     await lease();
-    await cache.settle([{ ...ack, outcome: 'nack', deadLetter: true }], 'aaaaaa');
-    expect(await cache.claimDying('q', 10)).toEqual([]);
+    await cache.leases.settle([{ ...ack, outcome: 'nack', deadLetter: true }], 'aaaaaa');
+    expect(await cache.upkeep.claimDying('q', 10)).toEqual([]);
     clock.now += REMOVAL_GRACE_MS;
-    expect(idsOf(await cache.claimDying('q', 10))).toEqual(['a']);
-    expect(await cache.claimDying('q', 10)).toEqual([]);
-    await cache.hold([key]);
-    expect(idsOf(await cache.claimDying('q', 10))).toEqual(['a']);
+    expect(idsOf(await cache.upkeep.claimDying('q', 10))).toEqual(['a']);
+    expect(await cache.upkeep.claimDying('q', 10)).toEqual([]);
+    await cache.upkeep.unclaimDying([key]);
+    expect(idsOf(await cache.upkeep.claimDying('q', 10))).toEqual(['a']);
   });
 
   test('a sweep leaves an expired lease until it ends, without staying due', async () => {
     const { cache, lease, clock } = await holding(recordOf('a', { expiresAtMs: NOW + 10 }));
     await lease();
     clock.now += 10;
-    expect(await cache.sweep('q')).toEqual([]);
-    expect(await cache.dueQueues('ttl', 10)).toEqual([]);
-    await cache.settle([ack], 'aaaaaa');
-    expect(idsOf(await cache.sweep('q'))).toEqual(['a']);
+    expect(await cache.upkeep.markExpired('q')).toEqual([]);
+    expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual([]);
+    await cache.leases.settle([ack], 'aaaaaa');
+    expect(idsOf(await cache.upkeep.markExpired('q'))).toEqual(['a']);
   });
 
   test('evicts by the highest version of the settings, once recovered', async () => {
@@ -47,22 +50,28 @@ onEach(CACHES, (open) => {
       recordOf('later', { expiresAtMs: NOW + 20 }),
       recordOf('sooner', { expiresAtMs: NOW + 10 }),
     );
-    await cache.configure([settingsOf('q', 2, { max_elements: 1 })]);
-    await cache.configure([settingsOf('q', 1, { max_elements: 3 })]);
-    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
+    await cache.settings.configure([settingsOf('q', 2, { max_elements: 1 })]);
+    await cache.settings.configure([settingsOf('q', 1, { max_elements: 3 })]);
+    expect([
+      await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 }),
+      await cache.upkeep.markExcess('q'),
+    ]).toEqual([[], []]);
     await recover();
-    expect(idsOf(await cache.entriesOf('q', 1, 2))).toEqual(['later', 'old']);
-    expect(await cache.dueQueues('max-elements', 10)).toEqual(['q']);
-    expect(idsOf(await cache.evict('q'))).toEqual(['sooner', 'later', 'old']);
-    expect([await cache.dueQueues('max-elements', 10), await cache.evict('q')]).toEqual([[], []]);
+    expect(idsOf(await cache.listings.entriesOf('q', 1, 2))).toEqual(['later', 'old']);
+    expect(await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 })).toEqual(['q']);
+    expect(idsOf(await cache.upkeep.markExcess('q'))).toEqual(['sooner', 'later', 'old']);
+    expect([
+      await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 }),
+      await cache.upkeep.markExcess('q'),
+    ]).toEqual([[], []]);
   });
 
   test('takes more items, queues and bytes than one script does', async () => {
     const state = stateOf({ breakpoint: '\0'.repeat(16_384) });
     const records = many(2500, (n) => (n < 120 ? { state } : { queue: `q${n % 350}` }));
     const { cache } = await holding(...records);
-    expect(await cache.read(records)).toMatchObject(records);
-    expect(await cache.count(null)).toMatchObject({ count: 2500 });
+    expect(await cache.entries.read(records)).toMatchObject(records);
+    expect(await cache.listings.count(null)).toMatchObject({ count: 2500 });
   });
 
   test('until it is rebuilt, leases only to a caller that has seen its epoch', async () => {
@@ -76,7 +85,7 @@ onEach(CACHES, (open) => {
       maxBytes: 1e9,
     };
     const lease = (lease: string, loadedIn: string | null) =>
-      cache.lease({ ...request, lease, loadedIn, stamp: 'tttttt', countsIfEmpty: false });
+      cache.leases.lease({ ...request, lease, loadedIn, stamp: 'tttttt', countsIfEmpty: false });
     const refusal = { entries: [], stoppedBy: 'settings', epoch: 'L1' };
     expect(await lease('L1', null)).toMatchObject(refusal);
     expect(await lease('L2', 'an earlier one')).toMatchObject(refusal);
@@ -87,27 +96,32 @@ onEach(CACHES, (open) => {
 
   test('keeps the rebuild cursor for one epoch, and lets one claimant in at a time', async () => {
     const { cache, clock } = await holding();
-    const first = await cache.nextRebuildStep('e1', 50);
+    const first = await cache.recovery.nextRebuildStep({ freshEpoch: 'e1', claimMs: 50 });
     expect(first).toMatchObject({ cursor: null });
-    expect(await cache.nextRebuildStep('e2', 50)).toBe('busy');
+    expect(await cache.recovery.nextRebuildStep({ freshEpoch: 'e2', claimMs: 50 })).toBe('busy');
     clock.now += 50;
-    expect(await cache.nextRebuildStep('e2', 50)).toEqual(first);
+    expect(await cache.recovery.nextRebuildStep({ freshEpoch: 'e2', claimMs: 50 })).toEqual(first);
 
-    await cache.finishRebuildStep({ ...first, epoch: first.epoch.replaceAll('e1', 'e0') }, null);
-    await cache.finishRebuildStep(first, AWKWARD_TEXT);
-    await cache.finishRebuildStep(first, null);
-    expect(await cache.count(null)).toMatchObject({ recovered: false });
-    const second = await cache.nextRebuildStep('e3', 50);
+    await cache.recovery.finishRebuildStep(
+      { ...first, epoch: first.epoch.replaceAll('e1', 'e0') },
+      null,
+    );
+    await cache.recovery.finishRebuildStep(first, AWKWARD_TEXT);
+    await cache.recovery.finishRebuildStep(first, null);
+    expect(await cache.listings.count(null)).toMatchObject({ recovered: false });
+    const second = await cache.recovery.nextRebuildStep({ freshEpoch: 'e3', claimMs: 50 });
     expect(second).toEqual({ ...first, cursor: AWKWARD_TEXT });
-    await cache.finishRebuildStep(second, null);
-    expect(await cache.nextRebuildStep('e4', 0)).toBe('done');
-    expect(await cache.count(null)).toMatchObject({ recovered: true });
+    await cache.recovery.finishRebuildStep(second, null);
+    expect(await cache.recovery.nextRebuildStep({ freshEpoch: 'e4', claimMs: 0 })).toBe('done');
+    expect(await cache.listings.count(null)).toMatchObject({ recovered: true });
   });
 
   test("compares and sets the patrol's position", async () => {
     const { cache } = await holding();
-    expect(await cache.swapPatrol('', '')).toBe('');
-    expect(await cache.swapPatrol('', AWKWARD_TEXT)).toBe(AWKWARD_TEXT);
-    expect(await cache.swapPatrol('', 'rival')).toBe(AWKWARD_TEXT);
+    expect(await cache.recovery.swapPatrol({ expected: '', next: '' })).toBe('');
+    expect(await cache.recovery.swapPatrol({ expected: '', next: AWKWARD_TEXT })).toBe(
+      AWKWARD_TEXT,
+    );
+    expect(await cache.recovery.swapPatrol({ expected: '', next: 'rival' })).toBe(AWKWARD_TEXT);
   });
 });

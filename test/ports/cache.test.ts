@@ -18,7 +18,7 @@ onEach(CACHES, (open) => {
   test('indexes a record once, as ready or locked', async () => {
     const { cache } = await holding();
     const locked = recordOf('b', { state: stateOf({ lockedUntilMs: NOW + 1 }) });
-    expect((await cache.index([recordOf('a'), locked, scored('a', 9)])).outcomes).toEqual([
+    expect((await cache.entries.index([recordOf('a'), locked, scored('a', 9)])).outcomes).toEqual([
       { applied: true, entry: { ...recordOf('a'), phase: 'ready', dueAtMs: 0 } },
       { applied: true, entry: { ...locked, phase: 'locked', dueAtMs: NOW + 1 } },
       { applied: false, entry: { ...recordOf('a'), phase: 'ready', dueAtMs: 0 } },
@@ -29,7 +29,7 @@ onEach(CACHES, (open) => {
     const { cache, lease, read } = await holding(recordOf('a'));
     await lease();
     const added = { revision: 3, expiresAtMs: NOW + 9, contentBytes: 4, addedAtMs: NOW + 1 };
-    await cache.index([
+    await cache.entries.index([
       scored('a', 5, added),
       recordOf('a', { revision: 2 }),
       recordOf('a', { revision: 4, generation: 'g2' }),
@@ -66,8 +66,10 @@ onEach(CACHES, (open) => {
     const byBytes = AWKWARD_NAMES.toSorted((a, b) =>
       Buffer.compare(Buffer.from(a), Buffer.from(b)),
     );
-    expect(await cache.queueNames('', 100)).toEqual(byBytes);
-    expect(await cache.queueNames(byBytes[3], 2)).toEqual(byBytes.slice(4, 6));
+    expect(await cache.listings.queueNames({ after: '', limit: 100 })).toEqual(byBytes);
+    expect(await cache.listings.queueNames({ after: byBytes[3], limit: 2 })).toEqual(
+      byBytes.slice(4, 6),
+    );
   });
 
   test('leases within inclusive bounds, an amount and a size', async () => {
@@ -102,9 +104,9 @@ onEach(CACHES, (open) => {
       entries: [{ id: `m${STEP_LIMIT - 1}` }],
       nextDueAtMs: NOW + 1 + STEP_LIMIT,
     });
-    expect(await cache.reclaim('q', 'locked', 'tttttt')).toMatchObject({
+    expect(await cache.upkeep.takeBack('q', 'locked', 'tttttt')).toMatchObject({
       takenBack: [{ from: 'locked' }],
-      spent: [],
+      outOfAttempts: [],
     });
   });
 
@@ -128,7 +130,7 @@ onEach(CACHES, (open) => {
     ];
     expect(
       appliedOf(
-        await cache.settle(
+        await cache.leases.settle(
           others.map((other) => ({ ...ack, ...other })),
           'xxxxxx',
         ),
@@ -141,7 +143,7 @@ onEach(CACHES, (open) => {
       { ...ack, remove: true },
       { ...ack, receipt: null },
     ];
-    expect(appliedOf(await cache.settle(batch, 'aaaaaa'))).toEqual([
+    expect(appliedOf(await cache.leases.settle(batch, 'aaaaaa'))).toEqual([
       true,
       true,
       false,
@@ -164,7 +166,10 @@ onEach(CACHES, (open) => {
   test('a lock is timed by the cache, and can be the score', async () => {
     const { cache, lease, read } = await holding(recordOf('a'));
     await lease();
-    await cache.settle([{ ...ack, receipt: null, scoreIfLocked: null, lockMs: 30 }], 'aaaaaa');
+    await cache.leases.settle(
+      [{ ...ack, receipt: null, scoreIfLocked: null, lockMs: 30 }],
+      'aaaaaa',
+    );
     expect(await read()).toMatchObject({
       phase: 'locked',
       dueAtMs: NOW + 30,
@@ -175,9 +180,9 @@ onEach(CACHES, (open) => {
   test('extends, with a step only for a breakpoint, and releases', async () => {
     const { cache, lease, read } = await holding(scored('a', 5));
     await lease();
-    await cache.extend([{ ...claim, breakpoint: null }], 500, 'aaaaaa');
+    await cache.leases.extend([{ ...claim, breakpoint: null }], 500, 'aaaaaa');
     expect(await read()).toMatchObject({ dueAtMs: NOW + 500, state: { version: 0 } });
-    await cache.extend(
+    await cache.leases.extend(
       [
         { ...claim, breakpoint: 'x' },
         { ...claim, breakpoint: '' },
@@ -186,38 +191,38 @@ onEach(CACHES, (open) => {
       'bbbbbb',
     );
     expect(await read()).toMatchObject({ dueAtMs: NOW + 1, state: { version: 1, breakpoint: '' } });
-    expect(appliedOf(await cache.release([claim, claim]))).toEqual([true, false]);
+    expect(appliedOf(await cache.leases.release([claim, claim]))).toEqual([true, false]);
     expect(await read()).toMatchObject({ phase: 'ready', state: { score: 5, attempt: 0 } });
   });
 
   test('what is marked for removal is not counted or leased, and is swept after its grace', async () => {
     const { cache, lease, clock } = await holding(recordOf('a'));
-    await cache.condemn([key]);
-    expect(await cache.count('q')).toMatchObject({ count: 0 });
-    expect(await cache.sweep('q')).toEqual([]);
+    await cache.entries.markForRemoval([key]);
+    expect(await cache.listings.count('q')).toMatchObject({ count: 0 });
+    expect(await cache.upkeep.markExpired('q')).toEqual([]);
     clock.now += REMOVAL_GRACE_MS;
     expect((await lease()).entries).toEqual([]);
-    expect(await cache.dueQueues('ttl', 10)).toEqual(['q']);
-    expect(idsOf(await cache.sweep('q'))).toEqual(['a']);
-    expect(await cache.dueQueues('ttl', 10)).toEqual([]);
+    expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual(['q']);
+    expect(idsOf(await cache.upkeep.markExpired('q'))).toEqual(['a']);
+    expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual([]);
   });
 
   test('a later add calls a removal off', async () => {
     const { cache, read } = await holding(recordOf('a'));
-    await cache.condemn([key]);
-    await cache.index([recordOf('a', { revision: 2 })]);
+    await cache.entries.markForRemoval([key]);
+    await cache.entries.index([recordOf('a', { revision: 2 })]);
     expect(await read()).toMatchObject({ phase: 'ready', revision: 2 });
   });
 
   test('drops only the generation named, and then the queue', async () => {
     const { cache } = await holding(recordOf('a'));
-    expect(await cache.drop([{ ...key, generation: 'g2' }])).toMatchObject([
+    expect(await cache.entries.drop([{ ...key, generation: 'g2' }])).toMatchObject([
       { applied: false, entry: key },
     ]);
-    expect(await cache.drop([{ ...key, generation: 'g1' }])).toEqual([
+    expect(await cache.entries.drop([{ ...key, generation: 'g1' }])).toEqual([
       { applied: true, entry: undefined },
     ]);
-    expect(await cache.queueNames('', 10)).toEqual([]);
+    expect(await cache.listings.queueNames({ after: '', limit: 10 })).toEqual([]);
   });
 
   test('adopts a record only over the entry that was seen, and under no worker', async () => {
@@ -232,8 +237,8 @@ onEach(CACHES, (open) => {
       { seen: stale, record, holdsLease: true },
       { seen, record, holdsLease: false },
     ];
-    expect(appliedOf(await cache.adopt(refused))).toEqual([false, false]);
-    expect(await cache.adopt([{ seen, record, holdsLease: true }])).toEqual([
+    expect(appliedOf(await cache.entries.replace(refused))).toEqual([false, false]);
+    expect(await cache.entries.replace([{ seen, record, holdsLease: true }])).toEqual([
       { applied: true, entry: { ...record, phase: 'ready', dueAtMs: 0 } },
     ]);
   });
@@ -241,10 +246,10 @@ onEach(CACHES, (open) => {
   test('a mark for removal does not let a record be adopted under a worker', async () => {
     const { cache, lease, read, clock } = await holding(recordOf('a'));
     await lease();
-    await cache.condemn([key]);
+    await cache.entries.markForRemoval([key]);
     const adoption = { seen: await read(), record: recordOf('a'), holdsLease: false };
-    expect(appliedOf(await cache.adopt([adoption]))).toEqual([false]);
+    expect(appliedOf(await cache.entries.replace([adoption]))).toEqual([false]);
     clock.now += 100;
-    expect(appliedOf(await cache.adopt([adoption]))).toEqual([true]);
+    expect(appliedOf(await cache.entries.replace([adoption]))).toEqual([true]);
   });
 });

@@ -94,7 +94,7 @@ onEach(STORAGES, (open) => {
   });
 
   test.each(['new', 'written to'])(
-    'swaps the books of a log that is %s once per version',
+    'swaps the state of a log that is %s once per version',
     async (age) => {
       const { ledgers } = await open();
       if (age !== 'new') await ledgers.reserve('p', reservation);
@@ -107,13 +107,13 @@ onEach(STORAGES, (open) => {
         leaseMs: 1,
         seenAtMs: NOW,
       };
-      const books = { ...newLedger('p').books, readers: [reader], erasing: [1, 2] };
-      expect(await ledgers.swap('p', 1, books)).toBe(false);
+      const state = { ...newLedger('p').state, readers: [reader], erasing: [1, 2] };
+      expect(await ledgers.swap('p', 1, state)).toBe(false);
       for (const version of [0, 1]) {
-        const swaps = await Promise.all([1, 2, 3].map(() => ledgers.swap('p', version, books)));
+        const swaps = await Promise.all([1, 2, 3].map(() => ledgers.swap('p', version, state)));
         expect(swaps.filter(Boolean)).toHaveLength(1);
       }
-      expect(await ledgers.reserve('p', reservation)).toMatchObject({ version: 2, books });
+      expect(await ledgers.reserve('p', reservation)).toMatchObject({ version: 2, state });
     },
   );
 });

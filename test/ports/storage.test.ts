@@ -59,11 +59,14 @@ onEach(STORAGES, (open) => {
 
   test('keeps the latest place of each bookmark, out of the way of a scan', async () => {
     const storage = await open();
-    expect(await storage.readBookmark('a')).toBeUndefined();
-    await storage.saveBookmark('a', 'first');
-    await storage.saveBookmark('a', '$é');
-    await storage.saveBookmark('$b', '');
-    expect([await storage.readBookmark('a'), await storage.readBookmark('$b')]).toEqual(['$é', '']);
+    expect(await storage.readBookmark({ bookmark: 'a' })).toBeUndefined();
+    await storage.saveBookmark({ bookmark: 'a', place: 'first' });
+    await storage.saveBookmark({ bookmark: 'a', place: '$é' });
+    await storage.saveBookmark({ bookmark: '$b', place: '' });
+    expect([
+      await storage.readBookmark({ bookmark: 'a' }),
+      await storage.readBookmark({ bookmark: '$b' }),
+    ]).toEqual(['$é', '']);
     expect(await scanAll(storage, 10)).toMatchObject([
       { records: [], settings: [], unreadable: [] },
     ]);
@@ -231,7 +234,7 @@ onEach(STORAGES, (open) => {
     const storage = await holding(...ids.map((id) => additionOf(id)));
     for (const name of ids.slice(0, 6)) {
       await storage.editSettings({ level: 'queue', name }, { max_elements: 1 });
-      await storage.ledgers.swap(name, 0, newLedger(name).books);
+      await storage.ledgers.swap(name, 0, newLedger(name).state);
     }
     const pages = await scanAll(storage, 5, ({ records }) => storage.delete(records));
     expect(pages.flatMap(({ records }) => records.map(({ id }) => id)).sort()).toEqual(

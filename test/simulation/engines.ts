@@ -1,5 +1,5 @@
 /** The real engines of a run, and the unreliable network that handlers reach them through. */
-import { type Cache, chunks, engineDown, type Storage } from '#core';
+import { type Cache, callAt, chunks, engineDown, intercept, type Storage } from '#core';
 import { MemoryStorage } from '#storage/memory/storage';
 import type { Operation, World } from './world.ts';
 
@@ -10,9 +10,6 @@ const STORAGE_BATCHES = [...STORAGE_WRITES, 'readRecords', 'readMessages'];
 
 const LOG_WRITES = ['slots.fill', 'slots.erase', 'slots.delete', 'ledgers.reserve', 'ledgers.swap'];
 
-const withMethods = (method: (name: string, args: unknown[]) => Promise<unknown>, parts = {}) =>
-  new Proxy(parts, { get: (_, name: string) => parts[name] ?? ((...args) => method(name, args)) });
-
 export class Engines {
   readonly storage = new MemoryStorage();
   cache: Cache;
@@ -20,7 +17,7 @@ export class Engines {
   readonly #openCache: OpenCache;
   readonly #skewMs: number;
   /** Every call that the cache has taken. Replaying a part of it gives a replica that is behind. */
-  #journal: { name: string; args: unknown[]; atMs: number }[] = [];
+  #journal: { path: string[]; args: unknown[]; atMs: number }[] = [];
   #replayAtMs: number | undefined;
 
   constructor(world: World, openCache: OpenCache) {
@@ -37,9 +34,9 @@ export class Engines {
   async loseCache(calls = Infinity): Promise<void> {
     this.#journal = this.#journal.slice(0, Math.max(0, this.#journal.length - calls));
     this.cache = await this.#openCache(() => this.cacheNowMs);
-    for (const { name, args, atMs } of this.#journal) {
+    for (const { path, args, atMs } of this.#journal) {
       this.#replayAtMs = atMs;
-      await this.cache[name](...args);
+      await callAt(this.cache, path, args);
     }
     this.#replayAtMs = undefined;
     this.#world.note(`the cache falls back to its first ${this.#journal.length} calls`);
@@ -47,23 +44,24 @@ export class Engines {
   }
 
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
-    const part = (owner: string) =>
-      withMethods((name, args) => this.#reachLog(operation, owner, name, args));
     return {
-      cache: withMethods((name, args) =>
-        this.#cross(operation, `cache.${name}`, args, () => this.#onCache(operation, name, args)),
+      cache: intercept((path, args) =>
+        this.#cross(operation, `cache.${path.at(-1)}`, args, () =>
+          this.#onCache(operation, path, args),
+        ),
       ),
-      storage: withMethods((name, args) => this.#reachStorage(operation, name, args), {
-        slots: part('slots'),
-        ledgers: part('ledgers'),
-      }),
+      storage: intercept(([name, method], args) =>
+        method
+          ? this.#reachLog(operation, name, method, args)
+          : this.#reachStorage(operation, name, args),
+      ),
     };
   }
 
-  async #onCache(operation: Operation, name: string, args: unknown[]) {
-    this.#journal.push({ name, args, atMs: this.cacheNowMs });
-    const result = await this.cache[name](...args);
-    await this.#world.tell('cacheCalled', { operation, name, args, result });
+  async #onCache(operation: Operation, path: string[], args: unknown[]) {
+    this.#journal.push({ path, args, atMs: this.cacheNowMs });
+    const result = await callAt(this.cache, path, args);
+    await this.#world.tell('cacheCalled', { operation, name: path.at(-1), args, result });
     return result;
   }
 

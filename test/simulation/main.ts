@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { parseArgs } from 'node:util';
-import { RedisCache } from '#cache/redis/cache';
+import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { redisCommand, startRedis } from '../support/servers.ts';
 import { simulate } from './simulate.ts';
@@ -9,7 +9,7 @@ const USAGE = `npm run simulate -- [options]
   --seed N      the first seed (default: a random one)
   --seeds N     how many to run (default: one if --seed is given, else until time is up)
   --minutes N   how long to run (default: one minute, unless --seeds or --seed is given)
-  --redis       drive the Lua on a real Redis, instead of the memory cache
+  --redis       run the scripts on a real Redis, instead of the embedded Lua
   --trace       print every step`;
 
 const text = { type: 'string' };
@@ -28,7 +28,7 @@ if (values.help || !(Number.isInteger(first) && seeds > 0 && minutes > 0)) {
 const redis = values.redis ? await startRedis() : undefined;
 const transport = redis && tcpTransport({ uri: redis.uri, cluster: false });
 const openCache =
-  redis && ((now) => new RedisCache(transport, { keyPrefix: randomUUID(), shardCount: 1, now }));
+  redis && ((now) => redisCache(transport, { keyPrefix: randomUUID(), shardCount: 1, now }));
 
 const totals = { passed: 0, failed: 0, operations: 0 };
 const endMs = Date.now() + minutes * 60_000;

@@ -1,17 +1,12 @@
 /** Shows that the checkers can fail: each guard is cut out of the source in turn, and must be missed. */
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { build } from 'esbuild';
-import { expect, onTestFinished, test } from 'vitest';
-import { ROOT } from '../support/programs.ts';
+import { expect, test } from 'vitest';
+import { importVariant } from '../support/variant.ts';
 
 const GUARDS = [
   {
     guard: 'the receipt check',
-    file: 'packages/cache/memory/cache.ts',
-    code: 'if (!isOwn && settle.receipt !== null) return false;',
+    file: 'packages/cache/redis/lua/settle.lua',
+    code: "if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end",
     instead: '',
     verdict: /A stale receipt was accepted/,
   },
@@ -53,21 +48,21 @@ const GUARDS = [
   {
     guard: 'waiting for the slowest reader',
     file: 'packages/core/dead-letters/trim.ts',
-    code: 'Math.min(...books.readers',
-    instead: 'Math.max(...books.readers',
+    code: 'Math.min(...state.readers',
+    instead: 'Math.max(...state.readers',
     verdict: /cleaned before every reader/,
   },
   {
     guard: 'loading settings during a rebuild',
-    file: 'packages/cache/memory/leasing.ts',
-    code: 'epoch === null || epoch === request.loadedIn',
-    instead: 'true',
+    file: 'packages/cache/redis/lua/lease.lua',
+    code: 'epoch ~= loaded_in',
+    instead: 'false',
     verdict: /A paused queue delivered|was exceeded/,
   },
   {
     guard: 'remembering the limits of an empty queue',
-    file: 'packages/cache/memory/contents.ts',
-    code: ' || queue.flow.restsAtMs > 0',
+    file: 'packages/cache/redis/lua/lib/summary.lua',
+    code: ' and queue.forget_at == 0',
     instead: '',
     verdict: /rate_limit was exceeded|A locked queue delivered/,
   },
@@ -80,28 +75,8 @@ const GUARDS = [
   },
 ];
 
-async function simulatorWithout({ file, code, instead }) {
-  const source = readFileSync(join(ROOT, file), 'utf8');
-  expect(source.split(code), `${file} must hold the guard exactly once`).toHaveLength(2);
-  const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const outfile = join(folder, 'simulate.cjs');
-  const cutOut = ({ path }) =>
-    path === join(ROOT, file)
-      ? { contents: source.replace(code, instead), loader: 'ts' }
-      : undefined;
-  await build({
-    entryPoints: [join(ROOT, 'test/simulation/simulate.ts')],
-    outfile,
-    bundle: true,
-    platform: 'node',
-    plugins: [{ name: 'sabotage', setup: ({ onLoad }) => onLoad({ filter: /\.ts$/ }, cutOut) }],
-  });
-  return createRequire(import.meta.url)(outfile).simulate;
-}
-
 test.each(GUARDS)('without $guard, a seed fails', async (guard) => {
-  const simulate = await simulatorWithout(guard);
+  const { simulate } = await importVariant('test/simulation/simulate.ts', [guard]);
   let failure = '';
   for (let seed = 1; seed <= 600 && !guard.verdict.test(failure); seed++) {
     failure = (await simulate(seed)).failure ?? '';

@@ -1,4 +1,4 @@
-import { MemoryCache } from '#cache/memory/cache';
+import { memoryCache } from '#cache/memory/cache';
 import { disaster, housekeeper, producer, regulator, worker } from './actors.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
@@ -33,7 +33,7 @@ export interface Run {
 /** A storm of requests and faults, then calm. The same seed always gives the same run. */
 export async function simulate(
   seed: number,
-  openCache: OpenCache = (now) => new MemoryCache(now),
+  openCache: OpenCache = (now) => memoryCache(now),
 ): Promise<Run> {
   const world = new World(seed, openCache);
   const { timeline, chance, weather } = world;

@@ -17,10 +17,13 @@ test('a seed replays exactly, and another does not', async () => {
 });
 
 onEach(LUA_ENGINES, (open) => {
-  test.each(range(1, 4))('seed %i runs on the Lua step for step as on memory', async (seed) => {
-    const { failure, history } = await simulate(seed, open);
-    expect(failure).toBeUndefined();
-    const onMemory = (await simulate(seed)).history;
-    for (const [index, step] of onMemory.entries()) expect(history[index]).toEqual(step);
-  });
+  test.each(range(1, 4))(
+    'seed %i runs on Redis step for step as on the embedded Lua',
+    async (seed) => {
+      const { failure, history } = await simulate(seed, open);
+      expect(failure).toBeUndefined();
+      const onMemory = (await simulate(seed)).history;
+      for (const [index, step] of onMemory.entries()) expect(history[index]).toEqual(step);
+    },
+  );
 });

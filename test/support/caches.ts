@@ -26,9 +26,9 @@ export const appliedOf = (outcomes) => outcomes.map(({ applied }) => applied);
 
 /** Answers a refusal for want of settings as a pull does, but with none to load. */
 export async function leaseWhateverTheEpoch(cache, request) {
-  const first = await cache.lease({ ...request, loadedIn: null });
+  const first = await cache.leases.lease({ ...request, loadedIn: null });
   return first.stoppedBy === 'settings'
-    ? cache.lease({ ...request, loadedIn: first.epoch })
+    ? cache.leases.lease({ ...request, loadedIn: first.epoch })
     : first;
 }
 
@@ -38,7 +38,7 @@ export const holdingIn =
   async (...records) => {
     const clock = { now: NOW };
     const cache = await open(() => clock.now);
-    await cache.index(records);
+    await cache.entries.index(records);
     const defaults = { from: 'q', amount: 1000, minScore: 0, maxScore: 2 ** 53, leaseMs: 100 };
     return {
       cache,
@@ -52,7 +52,11 @@ export const holdingIn =
           maxBytes: 1e9,
           ...request,
         }),
-      read: async () => (await cache.read([key]))[0],
-      recover: async () => cache.finishRebuildStep(await cache.nextRebuildStep('e1', 0), null),
+      read: async () => (await cache.entries.read([key]))[0],
+      recover: async () =>
+        cache.recovery.finishRebuildStep(
+          await cache.recovery.nextRebuildStep({ freshEpoch: 'e1', claimMs: 0 }),
+          null,
+        ),
     };
   };

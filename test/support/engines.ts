@@ -1,8 +1,8 @@
 /** Every engine that tests can open. Each opening is empty, and is closed when its test ends. */
 import { randomUUID } from 'node:crypto';
 import { describe, inject, onTestFinished } from 'vitest';
-import { MemoryCache } from '#cache/memory/cache';
-import { RedisCache } from '#cache/redis/cache';
+import { memoryCache } from '#cache/memory/cache';
+import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { upstashTransport } from '#cache/redis/upstash';
 import type { Cache, Storage } from '#core';
@@ -45,7 +45,7 @@ function redisEngine(name: string, server: string, connect, shardCount = 1): Cac
     isAvailable: server in servers,
     open: async (now) =>
       closing(
-        new RedisCache(await connect(servers[server]), {
+        redisCache(await connect(servers[server]), {
           keyPrefix: uniqueName(),
           shardCount,
           now,
@@ -80,7 +80,7 @@ const storageEngine = (name: string, open): StorageEngine => ({
 });
 
 export const CACHE = {
-  memory: { name: 'memory', isAvailable: true, open: async (now) => new MemoryCache(now) },
+  memory: { name: 'memory', isAvailable: true, open: (now) => memoryCache(now) },
   redis: redisEngine('redis', 'redis', tcp),
   cluster: redisEngine('redis cluster', 'cluster', cluster, 16),
   upstash: redisEngine('upstash', 'redis', upstash),

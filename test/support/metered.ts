@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { RedisCache } from '#cache/redis/cache';
+import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { startDynamoMeter } from './dynamo-meter.ts';
 import { closing, openDynamo, PATIENT, removing, servers } from './engines.ts';
@@ -22,7 +22,7 @@ export async function metered(storage?) {
   const dynamo = removing(await startDynamoMeter(servers.dynalite));
   const transport = tcpTransport({ uri: redis.uri, cluster: false, ...PATIENT });
   const service = await openService(
-    { open: () => closing(new RedisCache(transport, { keyPrefix: 'p', shardCount: 1 })) },
+    { open: () => closing(redisCache(transport, { keyPrefix: 'p', shardCount: 1 })) },
     storage ?? { open: () => openDynamo(dynamo.uri) },
   );
 

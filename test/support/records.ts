@@ -1,24 +1,12 @@
 import { UNSET } from '#contract';
-import { type Addition, FIRST_TRAIL, type MessageRecord, type State } from '#core';
+import { type Addition, INITIAL_STATE, type MessageRecord, type State } from '#core';
 
 export const NOW = 1_800_000_000_000;
 
 export const stateOf = (fields: Partial<State> = {}): State => ({
-  version: 0,
-  trail: FIRST_TRAIL,
-  lease: '',
-  settledAs: '',
+  ...INITIAL_STATE,
   score: 1,
-  lockedUntilMs: 0,
   usedAtMs: NOW,
-  attempt: 0,
-  acks: 0,
-  nacks: 0,
-  consecutiveAcks: 0,
-  consecutiveNacks: 0,
-  breakpoint: '',
-  rescheduled: 0,
-  death: null,
   ...fields,
 });
 

@@ -33,6 +33,8 @@ export async function openService(
     token: nanoid,
     telemetry,
   };
+  if (context.cache.clear && context.storage.clear)
+    context.inMemory = [context.cache, context.storage];
   const handler = createApiHandler(context);
 
   async function send(path: string, request?: unknown, method?: string) {

@@ -115,7 +115,7 @@ onEachStack((open) => {
 
   test('a count that fails does not fail its request', async () => {
     const { kill, context } = await withLog(await open());
-    failNext(context.cache, 'tally');
+    failNext(context.cache.tallies, 'tally');
     expect(await kill(1)).toMatchObject([{ success: true }]);
   });
 });

@@ -111,7 +111,7 @@ test('/health says which engine is down', async () => {
 
 test("an unforeseen error's text reaches neither the reply nor the log, and is not remembered", async () => {
   const { post, context, logged } = await openService();
-  around(context.cache, 'count', () => JSON.parse('{"password": secret}'));
+  around(context.cache.listings, 'count', () => JSON.parse('{"password": secret}'));
   const { status, body } = await post('count');
   expect(status).toBe(500);
   expect(logged.at(-2)).toMatchObject({ level: 'error', error: 'SyntaxError', request_id: 'r1' });

@@ -4,7 +4,7 @@ import { scriptSource } from '#cache/redis/scripts';
 
 /** No Redis 5.0 is at hand to run them on, so the scripts are held to a list. */
 const IN_REDIS_5 =
-  'HDEL HGET HMGET HSET TIME ZADD ZCARD ZCOUNT ZRANGE ZRANGEBYLEX ZRANGEBYSCORE ZRANK ZREM ZSCORE LIMIT WITHSCORES'.split(
+  'EXISTS HDEL HGET HMGET HSET TIME UNLINK ZADD ZCARD ZCOUNT ZRANGE ZRANGEBYLEX ZRANGEBYSCORE ZRANK ZREM ZSCORE LIMIT WITHSCORES'.split(
     ' ',
   );
 

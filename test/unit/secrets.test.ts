@@ -49,7 +49,7 @@ test.each([
   const context = await openContext(
     readServiceSettings({ DECKARD_CACHE_TYPE: 'upstash', DECKARD_CACHE_SECRET: 's' }),
   );
-  const { message, detail } = await context.cache.count(null).catch((error) => error);
+  const { message, detail } = await context.cache.listings.count(null).catch((error) => error);
   await closeContext(context);
   expect([message, detail]).toEqual([
     'the cache is unavailable',

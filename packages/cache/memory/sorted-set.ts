@@ -1,7 +1,13 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
 import { compareUtf8 } from '#core';
 
-interface Place {
+export interface Bound<Value> {
+  value: Value;
+  /** The value itself is outside. */
+  isOpen: boolean;
+}
+
+export interface Place {
   score: number;
   member: string;
 }
@@ -18,40 +24,51 @@ export class SortedSet {
     return this.#places.size;
   }
 
-  get lowestScore(): number | undefined {
-    return this.#tree.minKey()?.score;
-  }
-
   scoreOf(member: string): number | undefined {
     return this.#places.get(member)?.score;
   }
 
-  /** Undefined takes the member out. */
-  set(member: string, score: number | undefined): void {
-    const old = this.#places.get(member);
-    if (old?.score === score) return;
-    if (old) this.#tree.delete(old);
-    if (score === undefined) {
-      this.#places.delete(member);
-      return;
-    }
+  /** Returns whether the member is new. */
+  add(member: string, score: number): boolean {
+    const isNew = !this.delete(member);
     const place = { score, member };
     this.#places.set(member, place);
     this.#tree.set(place, undefined);
+    return isNew;
   }
 
-  /** The members from this place on. */
-  *from(score: number, member: string): Generator<string> {
-    for (const place of this.#tree.keys({ score, member })) yield place.member;
+  delete(member: string): boolean {
+    const place = this.#places.get(member);
+    return place !== undefined && this.#tree.delete(place) && this.#places.delete(member);
   }
 
-  /** The first `limit` members with scores from `min` to `max`. */
-  range(min: number, max: number, limit: number): string[] {
+  rankOf(member: string): number | null {
+    const place = this.#places.get(member);
+    return place ? this.#tree.forRange(this.#tree.minKey() as Place, place, false) : null;
+  }
+
+  /** The members from one rank up to, but without, another. */
+  slice(start: number, end: number): string[] {
     const members: string[] = [];
-    for (const { score, member } of this.#tree.keys({ score: min, member: '' })) {
-      if (score > max || members.length >= limit) break;
-      members.push(member);
-    }
+    this.#tree.forEachPair(({ member }, _, rank) => {
+      if (rank >= end) return { break: true };
+      if (rank >= start) members.push(member);
+    });
     return members;
+  }
+
+  *byScore(min: Bound<number>, max: Bound<number>): Generator<Place> {
+    for (const place of this.#tree.keys({ score: min.value, member: '' })) {
+      if (place.score > max.value || (max.isOpen && place.score === max.value)) return;
+      if (!min.isOpen || place.score > min.value) yield place;
+    }
+  }
+
+  /** For a set whose scores are all 0. */
+  *byMember(min: Bound<string>, max: Bound<string>): Generator<Place> {
+    for (const place of this.#tree.keys({ score: 0, member: min.value })) {
+      if (compareUtf8(place.member, max.value) >= (max.isOpen ? 0 : 1)) return;
+      if (!min.isOpen || place.member !== min.value) yield place;
+    }
   }
 }

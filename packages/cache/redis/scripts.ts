@@ -1,87 +1,66 @@
+/** Makes each script whole. Redis has no `require`, so the modules that a script names are put before it. */
+import { DUE_TIME_SETTINGS, SETTING_DEFAULTS } from '#contract';
 import {
-  DEFAULT_BACKOFF_MAX_MS,
-  DEFAULT_RATE_WINDOW_MS,
   FOREVER_MS,
   MAX_DETAILS,
   MAX_TALLIED_PREFIXES,
-  NEVER_EXPIRES_RANK,
   OTHER,
-  PLANNING_SETTINGS,
+  QUEUE_LIMIT,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
-  SPARE_RECLAIMS,
   STAMP_LENGTH,
   STEP_LIMIT,
   TALLY_IDLE_MS,
   TIMEOUT_REASON,
   TRAIL_STEPS,
 } from '#core';
-import { CACHED_SETTINGS } from './codec.ts';
+import { ENTRY_LINE_LUA } from './entry-line-lua.ts';
 import { luaFile } from './lua-files.ts';
 
-export type ScriptName =
-  | 'adopt'
-  | 'census'
-  | 'claim-dying'
-  | 'condemn'
-  | 'configure'
-  | 'count'
-  | 'drop'
-  | 'due-queues'
-  | 'entries-after'
-  | 'entries-of'
-  | 'evict'
-  | 'extend'
-  | 'hold'
-  | 'index'
-  | 'lease'
-  | 'log-prefixes'
-  | 'next-turns'
-  | 'queue-names'
-  | 'read'
-  | 'read-tallies'
-  | 'rebuild-finish'
-  | 'rebuild-next'
-  | 'reclaim'
-  | 'release'
-  | 'replan'
-  | 'schedule-logs'
-  | 'settle'
-  | 'spread-swap'
-  | 'swap-patrol'
-  | 'sweep'
-  | 'take-due-logs'
-  | 'tally';
-
-const luaList = (names: readonly string[]): string => `{ '${names.join("', '")}' }`;
-
-/** Core's constants become Lua locals, so that each is written once. */
+/** These become locals of every script, so that each is written once. */
 const CONSTANTS = {
-  DEFAULT_BACKOFF_MAX_MS,
-  DEFAULT_RATE_WINDOW_MS,
+  /** A sorted set holds several kinds of member, each in a band of scores as wide as all time. */
+  BAND_WIDTH: FOREVER_MS + 1,
+  DUE_TIME_SETTINGS,
   FOREVER_MS,
   MAX_DETAILS,
   MAX_TALLIED_PREFIXES,
-  NEVER_EXPIRES_RANK,
-  TALLY_IDLE_MS,
+  OTHER,
+  QUEUE_LIMIT,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
-  SPARE_RECLAIMS,
+  SETTING_DEFAULTS,
   STAMP_LENGTH,
   STEP_LIMIT,
+  TALLY_IDLE_MS,
+  TIMEOUT_REASON: JSON.stringify(TIMEOUT_REASON),
   TRAIL_STEPS,
-  OTHER: `'${OTHER}'`,
-  SETTING_NAMES: luaList(CACHED_SETTINGS),
-  PLANNING_SETTINGS: luaList(PLANNING_SETTINGS),
-  TIMEOUT_REASON: `'${JSON.stringify(TIMEOUT_REASON)}'`,
 };
 
-/** Each builds on those before it. */
-const LIBRARY = 'call settings entry queue flow summary turns ages tally shard'
-  .split(' ')
-  .map((name) => `lib/${name}`);
+function toLua(value: unknown): string {
+  if (typeof value !== 'object') return JSON.stringify(value);
+  const items = Array.isArray(value)
+    ? value.map(toLua)
+    : Object.entries(value as object).map(([name, each]) => `${name} = ${toLua(each)}`);
+  return `{ ${items.join(', ')} }`;
+}
 
-export function scriptSource(name: ScriptName): string {
-  const constants = Object.entries(CONSTANTS).map(([key, value]) => `local ${key} = ${value}`);
-  return [...constants, ...LIBRARY.map(luaFile), luaFile(name)].join('\n');
+const PRELUDE = [
+  ...Object.entries(CONSTANTS).map(([name, value]) => `local ${name} = ${toLua(value)}`),
+  'local modules = {}',
+  'local function require(name) return modules[name] end',
+].join('\n');
+
+export function scriptSource(name: string): string {
+  const modules = new Map<string, string>();
+  function include(source: string): string {
+    for (const [, required = ''] of source.matchAll(/\brequire[ (]'([\w-]+)'/g)) {
+      if (modules.has(required)) continue;
+      const text = include(required === 'entry-line' ? ENTRY_LINE_LUA : luaFile(`lib/${required}`));
+      modules.set(required, `modules['${required}'] = (function()\n${text}\nend)()`);
+    }
+    return source;
+  }
+  const script = include(luaFile(name));
+  return [PRELUDE, ...modules.values(), script].join('\n');
 }

@@ -1,19 +1,16 @@
 /** The key layout, and how a script is run on one shard of it. */
+
 import { createHash } from 'node:crypto';
 import { prefixOf } from '#contract';
-import { engineDown, groupBy, QUEUE_LIMIT } from '#core';
-import { linesOf } from './codec.ts';
-import { type ScriptName, scriptSource } from './scripts.ts';
+import { engineDown, groupBy, QUEUE_LIMIT, STEP_LIMIT } from '#core';
+import { linesOf } from './lines.ts';
+import { scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
-
-/** Changing the layout means changing this: the new keys start empty, and are rebuilt from storage. */
-const LAYOUT_VERSION = 1;
 
 const SHARD_KEYS = ['shard', 'agenda', 'names'];
 const QUEUE_KEYS = ['entries', 'order', 'retention'];
 
-/** With QUEUE_LIMIT, these bound a script's run time, and keep its request within Upstash's and ElastiCache's limits. */
-const MAX_ITEMS = 1000;
+/** With STEP_LIMIT and QUEUE_LIMIT, this bounds a script's run time, and keeps its request within Upstash's and ElastiCache's limits. */
 const MAX_CHARACTERS = 2_000_000;
 
 /**
@@ -25,6 +22,18 @@ const DESPITE_FULL_MEMORY = "redis.call('HDEL', KEYS[1], '')\n";
 interface Script {
   source: string;
   sha: string;
+}
+
+const scripts = new Map<string, Script>();
+
+function scriptOf(name: string, header: string): Script {
+  let script = scripts.get(header + name);
+  if (!script) {
+    const source = header + scriptSource(name);
+    script = { source, sha: createHash('sha1').update(source).digest('hex') };
+    scripts.set(header + name, script);
+  }
+  return script;
 }
 
 export interface ShardOptions {
@@ -43,11 +52,12 @@ export class Shards {
   readonly all: number[];
   readonly #transport: Transport;
   readonly #options: ShardOptions;
-  readonly #scripts = new Map<string, Script>();
+  readonly #layoutVersion: number;
 
-  constructor(transport: Transport, options: ShardOptions) {
+  constructor(transport: Transport, options: ShardOptions, layoutVersion: number) {
     this.#transport = transport;
     this.#options = options;
+    this.#layoutVersion = layoutVersion;
     this.all = Array.from({ length: options.shardCount }, (_, shard) => shard);
   }
 
@@ -57,17 +67,23 @@ export class Shards {
     return createHash('sha1').update(prefixOf(queue)).digest().readUInt32BE() % this.all.length;
   }
 
-  onQueue(name: ScriptName, queue: string, parameters = ''): Promise<string[]> {
+  onQueue(name: string, queue: string, parameters = ''): Promise<string[]> {
     return this.run(name, this.of(queue), parameters, [[queue, '']]);
   }
 
-  onEveryShard(name: ScriptName, parameters = ''): Promise<string[][]> {
+  onEveryShard(name: string, parameters = ''): Promise<string[][]> {
     return Promise.all(this.all.map((shard) => this.run(name, shard, parameters)));
+  }
+
+  /** Returns the script's line for each queue. */
+  async onQueues(name: string, queues: string[], parameters = ''): Promise<string[]> {
+    const items = queues.map((queue) => ({ queue, line: '' }));
+    return (await this.onItems(name, parameters, items)).lines;
   }
 
   /** Runs as few scripts as the items fit in. Each replies with a header and a line per item. */
   async onItems(
-    name: ScriptName,
+    name: string,
     parameters: string,
     items: Item[],
   ): Promise<{ headers: string[]; lines: string[] }> {
@@ -92,13 +108,13 @@ export class Shards {
   }
 
   async run(
-    name: ScriptName,
+    name: string,
     shard: number,
     parameters: string,
     queues: [name: string, items: string][] = [],
   ): Promise<string[]> {
     // The hash tag comes first, so braces in a queue's name cannot move its keys to another slot.
-    const tag = `{${this.#options.keyPrefix}:v${LAYOUT_VERSION}:${shard}/${this.all.length}}`;
+    const tag = `{${this.#options.keyPrefix}:v${this.#layoutVersion}:${shard}/${this.all.length}}`;
     const keys = [
       ...SHARD_KEYS.map((kind) => `${tag}:${kind}`),
       ...queues.flatMap(([queue]) => [
@@ -118,13 +134,8 @@ export class Shards {
   }
 
   /** Sends a script again only after Redis has said that it changed nothing. */
-  async #evaluate(
-    name: ScriptName,
-    keys: string[],
-    args: string[],
-    preamble = '',
-  ): Promise<unknown> {
-    const { source, sha } = this.#script(name, preamble);
+  async #evaluate(name: string, keys: string[], args: string[], preamble = ''): Promise<unknown> {
+    const { source, sha } = scriptOf(name, this.#transport.scriptHeader + preamble);
     try {
       return await this.#transport.send('EVALSHA', sha, keys, args).catch((error: Error) => {
         if (!error.message.includes('NOSCRIPT')) throw error;
@@ -135,16 +146,6 @@ export class Shards {
       if (!isFull || name === 'index' || preamble) throw error;
       return this.#evaluate(name, keys, args, DESPITE_FULL_MEMORY);
     }
-  }
-
-  #script(name: ScriptName, preamble: string): Script {
-    let script = this.#scripts.get(preamble + name);
-    if (!script) {
-      const source = this.#transport.scriptHeader + preamble + scriptSource(name);
-      script = { source, sha: createHash('sha1').update(source).digest('hex') };
-      this.#scripts.set(preamble + name, script);
-    }
-    return script;
   }
 }
 
@@ -158,7 +159,7 @@ function* batchesOf(items: Item[], shares: Share[]): Generator<Share[]> {
     for (const index of indexes) {
       const isNewQueue = queue !== batch.at(-1)?.[0];
       if (
-        count === MAX_ITEMS ||
+        count === STEP_LIMIT ||
         characters >= MAX_CHARACTERS ||
         (isNewQueue && batch.length === QUEUE_LIMIT)
       ) {

@@ -1,9 +1,9 @@
 import { LIMITS, type Reply, type Request } from '#contract';
 import { store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
+import { expiryOf, firstState, timingOf } from '../model/defaults.ts';
 import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
-import { expiryOf, firstState, scheduleOf } from '../model/rules.ts';
-import { note } from '../observing/notes.ts';
+import { note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
@@ -14,7 +14,7 @@ export async function add(context: Context, request: Request<'add'>): Promise<Re
   for (const additions of chunks(toAdditions(context, request), LIMITS.batchItems)) {
     const { created, recovered } = await store(context, additions);
     note(context, 'INSERT_CACHE', additions, (addition) => ({
-      reason: created.has(addition) ? undefined : addition.schedule ? 'reschedule' : 'update',
+      reason: created.has(addition) ? undefined : addition.reschedule ? 'reschedule' : 'update',
     }));
     createdCount += created.size;
     isRecovered &&= recovered;
@@ -37,7 +37,7 @@ function toAdditions(context: Context, { messages }: Request<'add'>): Addition[]
       addedAtMs: nowMs,
       expiresAtMs: expiryOf(message, nowMs),
       content: toContent(message, earlier?.content),
-      schedule: message.reschedule ? scheduleOf(message, nowMs) : earlier?.schedule,
+      reschedule: message.reschedule ? timingOf(message, nowMs) : earlier?.reschedule,
       state: earlier?.state ?? firstState(message, nowMs),
     });
   }

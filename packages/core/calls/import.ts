@@ -1,8 +1,8 @@
 import type { Reply, Request } from '#contract';
 import { storeNew } from '../consistency/store.ts';
+import { importedState } from '../model/defaults.ts';
 import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
-import { importedState } from '../model/rules.ts';
-import { note } from '../observing/notes.ts';
+import { note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
@@ -46,7 +46,8 @@ async function keepPlace(
   { bookmark }: Request<'import'>,
 ): Promise<string | null> {
   if (!bookmark) return null;
-  if (bookmark.place === undefined) return (await storage.readBookmark(bookmark.name)) ?? null;
-  await storage.saveBookmark(bookmark.name, bookmark.place);
-  return bookmark.place;
+  const { name, place } = bookmark;
+  if (place === undefined) return (await storage.readBookmark({ bookmark: name })) ?? null;
+  await storage.saveBookmark({ bookmark: name, place });
+  return place;
 }

@@ -1,12 +1,12 @@
 import type { CallName, Reply, Request } from '#contract';
+import { commit, deleteLetters, deleteReader, openReader } from '../dead-letters/calls/consume.ts';
+import { listLogs, logStats, readLog } from '../dead-letters/calls/inspect.ts';
+import { redrive } from '../dead-letters/calls/redrive.ts';
 import type { Context } from '../ports/context.ts';
 import { add } from './add.ts';
-import { commit, deleteLetters, deleteReader, openReader } from './dlq-consume.ts';
-import { listLogs, logStats, readLog } from './dlq-inspect.ts';
-import { redrive } from './dlq-redrive.ts';
+import { extend, release } from './extend-release.ts';
 import { importMessages } from './import.ts';
 import { count, getById } from './inspect.ts';
-import { extend, release } from './leases.ts';
 import { listMessages, listQueues } from './listings.ts';
 import { pull } from './pull.ts';
 import { purge, remove } from './remove.ts';

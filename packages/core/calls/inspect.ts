@@ -1,6 +1,6 @@
 import type { Reply, Request } from '#contract';
-import { persist } from '../consistency/persist.ts';
-import { reconcile, repairFor } from '../consistency/reconcile.ts';
+import { repair, repairFor } from '../consistency/repair.ts';
+import { persist } from '../delivery/persist.ts';
 import { type Entry, isExpired, type MessageRecord, rescheduledState } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
@@ -16,14 +16,14 @@ export async function getById(
   context: Context,
   key: Request<'get-by-id'>,
 ): Promise<Reply<'get-by-id'>> {
-  let [entry] = await context.cache.read([key]);
+  let [entry] = await context.cache.entries.read([key]);
   if (entry?.phase === 'removing') {
     // "Not found" must stay true, and a mark alone could still be lost or called off.
     await persist(context, [entry]);
-    [entry] = await context.cache.read([key]);
+    [entry] = await context.cache.entries.read([key]);
   }
   const [stored] = (await context.storage.readMessages([key])).map(orThrow);
-  if (repairFor(entry, stored)) await reconcile(context, [{ key, entry }]);
+  if (repairFor(entry, stored)) await repair(context, [{ key, entry }]);
 
   const nowMs = context.now();
   if (!stored || isExpired(stored, nowMs)) {

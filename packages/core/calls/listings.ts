@@ -1,14 +1,16 @@
 import * as z from 'zod/mini';
 import { LIMITS, type Message, type Reply, type Request } from '#contract';
+import { cursorName, fromCursor, nameIn, toCursor } from '../cursors.ts';
 import { chunksBySize, takeWhile, zip } from '../lists.ts';
-import { type Entry, FOREVER_MS, isExpired, type Phase } from '../model/message.ts';
-import { REPLY_BUDGET_BYTES, replyBytes, toMessage } from '../model/reply.ts';
-import { pageSize } from '../model/rules.ts';
-import type { Place } from '../ports/cache.ts';
+import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import { pageSize } from '../model/defaults.ts';
+import { type Entry, isExpired, type Phase } from '../model/message.ts';
+import { replyBytes, toMessage } from '../model/reply.ts';
+import { FOREVER_MS } from '../model/values.ts';
+import type { Place } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
-import { cursorName, fromCursor, nameIn, toCursor } from './cursors.ts';
 import { asOf } from './inspect.ts';
 
 const LISTED_PHASES = ['ready', 'leased', 'locked', 'dying'] as const;
@@ -31,9 +33,13 @@ export async function listQueues(
   await countAfterHelping(context, queue ?? (queue_prefix || null));
   const found = queue
     ? [queue]
-    : await context.cache.queueNames(after, size + 1, queue_prefix || undefined);
+    : await context.cache.listings.queueNames({
+        after,
+        limit: size + 1,
+        prefix: queue_prefix || undefined,
+      });
   const names = found.slice(0, size);
-  const queues = zip(names, await context.cache.census(names))
+  const queues = zip(names, await context.cache.listings.depths(names))
     .map(([queue, census]) => ({ queue, ...census }))
     .filter(({ ready, leased, locked }) => ready + leased + locked > 0);
   return { queues, cursor: found.length > size ? toCursor(names.at(-1)) : null };
@@ -52,7 +58,7 @@ export async function listMessages(
   const { found, stoppedAt } = await walk(
     context,
     queue,
-    stretchesOf(state, nowMs),
+    rangesOf(state, nowMs),
     { phase, rank, id },
     size + 1,
   );
@@ -76,17 +82,17 @@ export async function listMessages(
 }
 
 /** The ranks of one phase that a listing covers. */
-interface Stretch {
+interface Range {
   phase: Phase;
   from: number;
   to: number;
 }
 
 /** A listing takes no lock or lease back, so it finds those that have ended where they still stand. */
-function stretchesOf(state: Message['state'] | undefined, nowMs: number): Stretch[] {
-  const whole = (phase: Phase): Stretch => ({ phase, from: 0, to: Infinity });
-  const ended = (phase: Phase): Stretch => ({ phase, from: 0, to: nowMs });
-  const running = (phase: Phase): Stretch => ({ phase, from: nowMs + 1, to: FOREVER_MS });
+function rangesOf(state: Message['state'] | undefined, nowMs: number): Range[] {
+  const whole = (phase: Phase): Range => ({ phase, from: 0, to: Infinity });
+  const ended = (phase: Phase): Range => ({ phase, from: 0, to: nowMs });
+  const running = (phase: Phase): Range => ({ phase, from: nowMs + 1, to: FOREVER_MS });
   if (state === 'ready') return [whole('ready'), ended('leased'), ended('locked')];
   if (state === 'leased') return [running('leased')];
   // A lease that has ended may leave its message locked, by a reschedule.
@@ -105,18 +111,18 @@ const placeOf = ({ phase, state, dueAtMs, id }: Entry): Place => ({
 async function walk(
   { cache, now }: Context,
   queue: string,
-  stretches: Stretch[],
+  ranges: Range[],
   start: Place,
   count: number,
 ): Promise<{ found: Entry[]; stoppedAt?: Place }> {
   const orderOf = (phase: Phase): number => (LISTED_PHASES as readonly Phase[]).indexOf(phase);
   const found: Entry[] = [];
   let reads = 0;
-  for (const { phase, from, to } of stretches) {
+  for (const { phase, from, to } of ranges) {
     if (orderOf(phase) < orderOf(start.phase)) continue;
     let place = phase === start.phase && start.rank >= from ? start : { phase, rank: from, id: '' };
     for (let limit = count; found.length < count; limit = LIMITS.batchItems) {
-      const page = await cache.entriesAfter(queue, place, limit);
+      const page = await cache.listings.entriesAfter(queue, place, limit);
       const within = takeWhile(page, (entry) => placeOf(entry).rank <= to);
       found.push(...within.filter((entry) => !isExpired(entry, now())));
       if (within.length < limit) break;

@@ -1,12 +1,13 @@
 import { LIMITS, type Reply, type Request } from '#contract';
 import { startBudget } from '../budget.ts';
-import { appliedEntries } from '../consistency/deliveries.ts';
-import { readable, reconcile, sightingOf } from '../consistency/reconcile.ts';
+import { observationOf, repair } from '../consistency/repair.ts';
+import { appliedEntries } from '../delivery/steps.ts';
 import { chunks, zip } from '../lists.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
-import { note } from '../observing/notes.ts';
-import type { Removal } from '../ports/cache.ts';
+import { note } from '../notes.ts';
+import type { Removal } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
+import { readable } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function remove(
@@ -36,7 +37,7 @@ export async function purge(
   context.audit?.([{ signal: 'PURGE', queue }]);
   let removed = 0;
   for (let seen = 0; ; ) {
-    const entries = await context.cache.entriesOf(queue, 0, LIMITS.batchItems);
+    const entries = await context.cache.listings.entriesOf(queue, 0, LIMITS.batchItems);
     if (entries.length === 0) return { removed, done: recovered };
     if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
     seen += entries.length;
@@ -55,7 +56,7 @@ export async function removeOutright(
   keys: Removal[],
   deleteFromStorage: (keys: MessageKey[]) => Promise<unknown>,
 ): Promise<{ dropped: Set<string>; spared: Set<string> }> {
-  const marks = await context.cache.condemn(keys);
+  const marks = await context.cache.entries.markForRemoval(keys);
   const marked = appliedEntries(marks);
   const spared = marks.flatMap(({ applied, entry }) => (entry && !applied ? keyText(entry) : []));
   const unindexed = await markUnindexed(
@@ -64,11 +65,11 @@ export async function removeOutright(
   );
   await deleteFromStorage([...marked, ...unindexed]);
 
-  const drops = zip(marked, await context.cache.drop(marked));
+  const drops = zip(marked, await context.cache.entries.drop(marked));
   // An entry of another generation may be of the message just deleted.
-  await reconcile(
+  await repair(
     context,
-    drops.flatMap(([, { entry }]) => (entry ? [sightingOf(entry)] : [])),
+    drops.flatMap(([, { entry }]) => (entry ? [observationOf(entry)] : [])),
   );
   const dropped = drops.filter(([, { applied }]) => applied).map(([entry]) => keyText(entry));
   return { dropped: new Set(dropped), spared: new Set(spared) };
@@ -86,7 +87,7 @@ async function markUnindexed(
   if (keys.length === 0) return [];
   const found = await storage.readRecords(keys);
   const records = found.flatMap((record) => readable(record) ?? []);
-  await cache.index(records);
-  await cache.condemn(records);
+  await cache.entries.index(records);
+  await cache.entries.markForRemoval(records);
   return keys.filter((_, index) => found[index] !== undefined);
 }

@@ -2,15 +2,13 @@ import type { Health, Reply } from '#contract';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
 
-export async function flush({ cache, storage }: Context): Promise<Reply<'flush'>> {
-  if (!cache.clear || !storage.clear) return { success: false };
-  cache.clear();
-  storage.clear();
-  return { success: true };
+export async function flush({ inMemory }: Context): Promise<Reply<'flush'>> {
+  for (const engine of inMemory ?? []) engine.clear();
+  return { success: inMemory !== undefined };
 }
 
 export async function health({ cache, storage, log }: Context): Promise<Health> {
-  const [counted, pinged] = await Promise.allSettled([cache.count(null), storage.ping()]);
+  const [counted, pinged] = await Promise.allSettled([cache.listings.count(null), storage.ping()]);
   const failures = [counted, pinged].filter((check) => check.status === 'rejected');
   for (const { reason } of failures) log.warn('Health check failed', describeError(reason));
   return {

@@ -1,7 +1,7 @@
 import { PREFIX_ONLY, type Reply, type Request } from '#contract';
 import { startBudget } from '../budget.ts';
-import { readValues, spreadSettings } from '../consistency/settings.ts';
-import { wake } from '../dead-letters/amend.ts';
+import { readValues, replanPrefix } from '../consistency/settings.ts';
+import { scheduleVisit } from '../dead-letters/update.ts';
 import { editsOf, scopeOf } from '../model/settings.ts';
 import type { Context } from '../ports/context.ts';
 
@@ -18,9 +18,9 @@ export async function editQueue(
     context.audit?.([
       { signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration },
     ]);
-    await context.cache.configure([settings]);
-    if (PREFIX_ONLY.some((name) => name in edits)) await wake(context, scope.name);
-    if (scope.level === 'prefix') await spreadSettings(context, scope.name, startBudget(context));
+    await context.cache.settings.configure([settings]);
+    if (PREFIX_ONLY.some((name) => name in edits)) await scheduleVisit(context, scope.name);
+    if (scope.level === 'prefix') await replanPrefix(context, scope.name, startBudget(context));
   }
   return { queue: scope.name, success: true };
 }

@@ -1,19 +1,15 @@
 import pMap from 'p-map';
 import type { Failure, Reply, Request } from '#contract';
-import {
-  appliedEntries,
-  failureOf,
-  refusalOf,
-  stepOnDeliveries,
-} from '../consistency/deliveries.ts';
-import { persist } from '../consistency/persist.ts';
+import { persist } from '../delivery/persist.ts';
+import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { zip } from '../lists.ts';
+import { jitterOf, settleScores, wholeMs } from '../model/defaults.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
-import { jitterOf, settleScores, wholeMs } from '../model/rules.ts';
 import { labelOf } from '../model/tally.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
-import { note } from '../observing/notes.ts';
-import type { Settle, SettleEffects } from '../ports/cache.ts';
+import { note } from '../notes.ts';
+import type { SettleEffects } from '../ports/cache/entries.ts';
+import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 import { removeOutright } from './remove.ts';
 
@@ -111,7 +107,7 @@ async function settleDeliveries(
     };
   });
   const outcomes = await stepOnDeliveries(context, settles, (batch) =>
-    context.cache.settle(batch, context.token(STAMP_LENGTH)),
+    context.cache.leases.settle(batch, context.token(STAMP_LENGTH)),
   );
   noteSettles(
     context,
@@ -119,9 +115,9 @@ async function settleDeliveries(
     requests.filter((_, index) => outcomes[index]?.applied),
   );
   const entries = appliedEntries(outcomes);
-  const fates = await persist(context, entries);
+  const results = await persist(context, entries);
   const gone = entries.filter(
-    (entry) => entry.phase === 'removing' && fates.get(keyText(entry)) === 'removed',
+    (entry) => entry.phase === 'removing' && results.get(keyText(entry)) === 'removed',
   );
   note(context, 'REMOVE', gone, ({ generation }) => ({ reason: 'REQUEST', once: generation }));
 
@@ -129,9 +125,9 @@ async function settleDeliveries(
   return zip(settles, outcomes).map(([item, result]) => {
     const key = keyText(item);
     if (removed.has(key)) return refused('not_found');
-    const failure = refusalOf(result, nowMs) ?? failureOf(fates.get(key));
+    const failure = refusalOf(result, nowMs) ?? failureOf(results.get(key));
     if (failure) return refused(failure);
-    if (fates.get(key) === 'removed') removed.add(key);
+    if (results.get(key) === 'removed') removed.add(key);
     return succeeded(item.remove ? removalOf(Number(removed.has(key))) : null);
   });
 }

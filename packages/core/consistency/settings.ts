@@ -17,7 +17,7 @@ export async function loadSettings(context: Context, queues: string[]): Promise<
     ...[...new Set(queues.map(prefixOf))].map((name): Scope => ({ level: 'prefix', name })),
   ];
   const found = zip(scopes, await context.storage.readSettings(scopes));
-  await context.cache.configure(
+  await context.cache.settings.configure(
     found.map(([scope, settings]) => {
       if (!(settings instanceof UnreadableRecord)) return settings;
       context.log.error('Passed over unreadable settings', describeError(settings));
@@ -27,11 +27,11 @@ export async function loadSettings(context: Context, queues: string[]): Promise<
 }
 
 /** Returns whether it finished. The cache remembers how far it has come. */
-export async function spreadSettings(
+export async function replanPrefix(
   { cache }: Context,
   prefix: string,
   hasTime: () => boolean,
 ): Promise<boolean> {
-  while (hasTime()) if (await cache.spread(prefix)) return true;
+  while (hasTime()) if (await cache.settings.replan(prefix)) return true;
   return false;
 }

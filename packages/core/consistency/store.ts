@@ -4,7 +4,7 @@ import { isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import { contended, orThrow } from '../ports/errors.ts';
 import type { Addition } from '../ports/storage.ts';
-import { reconcile } from './reconcile.ts';
+import { repair } from './repair.ts';
 
 const MAX_PUT_ROUNDS = 5;
 
@@ -24,7 +24,7 @@ export async function store(
       else if (result.record) records.push(orThrow(result.record));
       if (result.outcome === 'created') created.add(addition);
     }
-    waiting = await makeWay(context, blocked);
+    waiting = await deleteExpired(context, blocked);
   }
   return { created, recovered: await index(context, records) };
 }
@@ -39,8 +39,8 @@ export async function storeNew(
 
   // An earlier try may have stored such a message, and crashed before it was indexed.
   const existing = additions.filter((addition) => !stored.created.has(addition));
-  const entries = existing.length > 0 ? await context.cache.read(existing) : [];
-  await reconcile(
+  const entries = existing.length > 0 ? await context.cache.entries.read(existing) : [];
+  await repair(
     context,
     zip(existing, entries).flatMap(([key, entry]) => (entry ? [] : [{ key, entry }])),
   );
@@ -51,7 +51,7 @@ export async function storeNew(
  * An expired message counts as absent, swept or not, so it gives way to a new generation. Returns
  * the additions to try again.
  */
-async function makeWay({ storage }: Context, blocked: Addition[]): Promise<Addition[]> {
+async function deleteExpired({ storage }: Context, blocked: Addition[]): Promise<Addition[]> {
   if (blocked.length === 0) return [];
   const expired: MessageRecord[] = [];
   const again: Addition[] = [];
@@ -67,7 +67,7 @@ async function makeWay({ storage }: Context, blocked: Addition[]): Promise<Addit
 
 async function index(context: Context, records: MessageRecord[]): Promise<boolean> {
   if (records.length === 0) return true;
-  const { outcomes, recovered } = await context.cache.index(records);
+  const { outcomes, recovered } = await context.cache.entries.index(records);
   const doubtful = zip(records, outcomes).filter(
     ([record, { applied, entry }]) =>
       // Either generation may be the stale one: only storage can say.
@@ -75,7 +75,7 @@ async function index(context: Context, records: MessageRecord[]): Promise<boolea
       // A message that existed had no entry, perhaps because it has just been removed.
       (applied && record.revision > 1),
   );
-  await reconcile(
+  await repair(
     context,
     doubtful.map(([key, { entry }]) => ({ key, entry })),
   );

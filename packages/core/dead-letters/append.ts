@@ -3,13 +3,14 @@
  * nor a crowd of writers takes a round trip per entry.
  */
 import { sumOf, zip } from '../lists.ts';
-import { type Ledger, type LogRules, storedBytes } from '../model/ledger.ts';
 import type { StoredMessage } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
-import { count } from '../observing/notes.ts';
+import { count } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
-import { readRules, wake } from './amend.ts';
+import type { Ledger } from '../ports/log-storage.ts';
+import { type LogRules, storedBytes } from './ledger.ts';
 import { dropOldest } from './trim.ts';
+import { readRules, scheduleVisit } from './update.ts';
 
 const MAX_ROUNDS = 8;
 
@@ -58,7 +59,7 @@ export async function append(
     const isTurn = storedBytes(reserved) - bytes <= rules.maxBytes || ledger.tail === reserved.tail;
     if (isTurn) await dropOldest(context, ledger, rules);
   }
-  if (ledger !== first) await wake(context, prefix);
+  if (ledger !== first) await scheduleVisit(context, prefix);
   const all = [...placements.values()];
   const dropped_events = all.filter((placement) => placement === 'dropped').length;
   await count(context, [[prefix, { dead: all.length - dropped_events, dropped_events }]]);
@@ -104,7 +105,7 @@ async function write(
 
   const ledger = await ledgers.read(prefix);
   // A position that was voided, passed and deleted while this writer paused looks empty again.
-  const doubtfulThrough = Math.min(ledger.books.floor, ledger.books.lastVoid);
+  const doubtfulThrough = Math.min(ledger.state.floor, ledger.state.lastVoid);
   for (const [message, [{ position }, isFilled]] of zip(messages, filled)) {
     if (isFilled && position > doubtfulThrough) placements.set(message, position);
   }

@@ -2,17 +2,17 @@
 import pMap from 'p-map';
 import { prefixOf } from '#contract';
 import { startBudget } from '../budget.ts';
-import { readable } from '../consistency/reconcile.ts';
 import { chunks, chunksBySize, groupBy, zip } from '../lists.ts';
+import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
 import { awaitsReschedule, type Entry, type StoredMessage } from '../model/message.ts';
-import { REPLY_BUDGET_BYTES, replyBytes } from '../model/reply.ts';
+import { replyBytes } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
-import { note } from '../observing/notes.ts';
-import { REMOVAL_GRACE_MS } from '../ports/cache.ts';
+import { note } from '../notes.ts';
+import { REMOVAL_GRACE_MS } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError, UnreadableRecord } from '../ports/errors.ts';
-import { erase } from './accounts.ts';
+import { describeError, readable, UnreadableRecord } from '../ports/errors.ts';
 import { APPENDS_AT_ONCE, append, type Placement } from './append.ts';
+import { erase } from './counts.ts';
 
 const MAX_ROUNDS = 4;
 
@@ -104,7 +104,7 @@ async function leaveQueue(context: Context, placed: Move[], moves: Moves): Promi
       position: typeof placement === 'number' ? placement : undefined,
     }),
   );
-  if (moved.length > 0) await cache.drop(moved);
+  if (moved.length > 0) await cache.entries.drop(moved);
   moves.moved.push(...moved);
 
   // Storage still has these messages, so their entries can go without any being lost.

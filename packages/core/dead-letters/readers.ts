@@ -1,10 +1,10 @@
 /** Saved reader positions, and the lease that lets one process at a time move each. */
 import { ApiError, LIMITS } from '#contract';
-import type { Ledger, Reader } from '../model/ledger.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
-import { amend } from './amend.ts';
+import type { Ledger, Reader } from '../ports/log-storage.ts';
 import { select } from './select.ts';
+import { updateState } from './update.ts';
 
 export interface ReaderPositions {
   open(name: string, cleans: boolean, leaseMs: number): Promise<Reader>;
@@ -21,17 +21,17 @@ export function readerPositions(context: Context, prefix: string): ReaderPositio
   return {
     async open(name, cleans, leaseMs) {
       const token = context.token(2 * TOKEN_LENGTH);
-      const { after } = await amend(context, prefix, ({ books }) => {
+      const { after } = await updateState(context, prefix, ({ state }) => {
         const opener = { name, token, cleans, leaseMs, seenAtMs: context.now() };
-        return { ...books, readers: opened(books.readers, opener) };
+        return { ...state, readers: opened(state.readers, opener) };
       });
       return holderOf(after, token);
     },
 
     async commit(token, position, close) {
       let passed: number | undefined;
-      const { before, after } = await amend(context, prefix, async (ledger) => {
-        const { books, tail } = ledger;
+      const { before, after } = await updateState(context, prefix, async (ledger) => {
+        const { state, tail } = ledger;
         const holder = holderOf(ledger, token);
         if (position > tail) {
           const message = `position is past the last entry, which is ${tail}`;
@@ -46,18 +46,18 @@ export function readerPositions(context: Context, prefix: string): ReaderPositio
           seenAtMs: context.now(),
         };
         return {
-          ...books,
-          readers: books.readers.map((reader) => (reader === holder ? saved : reader)),
-          sealed: close && saved.cleans && saved.passed === tail ? tail : books.sealed,
+          ...state,
+          readers: state.readers.map((reader) => (reader === holder ? saved : reader)),
+          sealed: close && saved.cleans && saved.passed === tail ? tail : state.sealed,
         };
       });
       return [holderOf(before, token), after];
     },
 
     async forget(name) {
-      const { before, after } = await amend(context, prefix, ({ books }) => {
-        const readers = books.readers.filter((reader) => reader.name !== name);
-        return readers.length < books.readers.length ? { ...books, readers } : undefined;
+      const { before, after } = await updateState(context, prefix, ({ state }) => {
+        const readers = state.readers.filter((reader) => reader.name !== name);
+        return readers.length < state.readers.length ? { ...state, readers } : undefined;
       });
       return after !== before;
     },
@@ -71,8 +71,8 @@ async function lastBeforeEntry(context: Context, ledger: Ledger, after: number):
 }
 
 /** A lease that has run out still counts until another reader takes it over. */
-function holderOf({ books }: Ledger, token: string): Reader {
-  const holder = books.readers.find((reader) => reader.token === token);
+function holderOf({ state }: Ledger, token: string): Reader {
+  const holder = state.readers.find((reader) => reader.token === token);
   if (holder) return holder;
   const message = 'token is closed or was taken over; open the reader again';
   throw new ApiError('reader_locked', message, 'token');

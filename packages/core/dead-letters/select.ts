@@ -2,13 +2,14 @@
 import type { Request } from '#contract';
 import { startBudget } from '../budget.ts';
 import { numbersBetween, zip } from '../lists.ts';
-import { type Ledger, storedEntries } from '../model/ledger.ts';
+import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import { pageSize } from '../model/defaults.ts';
 import type { Content } from '../model/message.ts';
-import { REPLY_BUDGET_BYTES } from '../model/reply.ts';
-import { pageSize } from '../model/rules.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError, UnreadableRecord } from '../ports/errors.ts';
-import { withinLog } from './accounts.ts';
+import type { Ledger } from '../ports/log-storage.ts';
+import { withinLog } from './counts.ts';
+import { storedEntries } from './ledger.ts';
 import { isLetter, type Letter, PAGE_POSITIONS, readSlots } from './slots.ts';
 
 /** The most positions that one call looks at, however few of them match. */
@@ -29,7 +30,7 @@ export async function select(
   selection: Selection,
 ): Promise<Selected> {
   const amount = pageSize(selection.amount);
-  const start = Math.max(selection.after ?? 0, ledger.books.floor);
+  const start = Math.max(selection.after ?? 0, ledger.state.floor);
   const end = Math.min(ledger.tail, start + SEARCH_POSITIONS);
   const letters: Letter[] = [];
   const upTo = (next: number): Selected => ({ letters, next, done: next >= ledger.tail });

@@ -1,8 +1,8 @@
 /** Reads a run of positions so that none can turn out later to hold an entry that was missed. */
 import type { MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
-import type { Slot } from '../ports/dead-letters.ts';
 import { contended, describeError } from '../ports/errors.ts';
+import type { Slot } from '../ports/log-storage.ts';
 
 /** The most positions that one step reads, erases or deletes. */
 export const PAGE_POSITIONS = 1000;
@@ -40,14 +40,14 @@ export async function readSlots(
     }
     if (empty.every((position) => seen.has(position))) break;
 
-    const { floor } = (await ledgers.read(prefix)).books;
+    const { floor } = (await ledgers.read(prefix)).state;
     empty = empty.filter((position) => position > floor && !seen.has(position));
-    if (empty.length > 0) await outwait(context, prefix, empty, round);
+    if (empty.length > 0) await waitOrVoid(context, prefix, empty, round);
   }
   return positions.flatMap((position) => seen.get(position) ?? []);
 }
 
-async function outwait(
+async function waitOrVoid(
   context: Context,
   prefix: string,
   positions: number[],

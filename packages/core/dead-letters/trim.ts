@@ -1,20 +1,13 @@
 /** The three reasons for which the start of a log goes: it is consumed, the log is full, it is old. */
 import { startBudget } from '../budget.ts';
 import { numbersBetween, takeWhile } from '../lists.ts';
-import {
-  type Books,
-  boundaryAt,
-  type Ledger,
-  type LogRules,
-  segmentsThrough,
-  storedBytes,
-} from '../model/ledger.ts';
-import { type Amounts, count } from '../observing/notes.ts';
+import { type Amounts, count } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
-import type { Slot } from '../ports/dead-letters.ts';
-import { amendBySlots, check, withChecked, withoutEntries } from './accounts.ts';
-import { amend, wake } from './amend.ts';
+import type { Ledger, LogState, Slot } from '../ports/log-storage.ts';
+import { check, updateBySlots, withChecked, withoutEntries } from './counts.ts';
+import { boundaryAt, type LogRules, segmentsThrough, storedBytes } from './ledger.ts';
 import { holdsEntry, isLetter, PAGE_POSITIONS } from './slots.ts';
+import { scheduleVisit, updateState } from './update.ts';
 
 /** After this long without a new entry the last segment is complete, and a tombstone may go. */
 export const IDLE_MS = 60_000;
@@ -37,11 +30,11 @@ interface Reason {
 
 /** The end of the last complete segment that every saved reader has passed, if one of them cleans. */
 export function consumedThrough(ledger: Ledger, rules: LogRules, nowMs: number): number {
-  const { books, tail, appendedAtMs } = ledger;
-  if (!books.readers.some(({ cleans }) => cleans)) return 0;
-  const passed = Math.min(...books.readers.map((reader) => reader.passed));
+  const { state, tail, appendedAtMs } = ledger;
+  if (!state.readers.some(({ cleans }) => cleans)) return 0;
+  const passed = Math.min(...state.readers.map((reader) => reader.passed));
   const isIdle = appendedAtMs + IDLE_MS <= nowMs;
-  return passed === tail && isIdle ? tail : boundaryAt(books, passed, rules.segmentEntries);
+  return passed === tail && isIdle ? tail : boundaryAt(state, passed, rules.segmentEntries);
 }
 
 export function cleanConsumed(
@@ -65,8 +58,8 @@ export async function dropOldest(
 ): Promise<Trimmed> {
   const excessOf = (latest: Ledger): number =>
     rules.whenFull === 'drop_older' ? storedBytes(latest) - rules.maxBytes : 0;
-  const endOfOldest = ({ books, tail }: Ledger): number =>
-    Math.min(tail, boundaryAt(books, books.floor, rules.segmentEntries) + rules.segmentEntries);
+  const endOfOldest = ({ state, tail }: Ledger): number =>
+    Math.min(tail, boundaryAt(state, state.floor, rules.segmentEntries) + rules.segmentEntries);
   // What a crashed writer reserved must not push real entries out.
   const checked = excessOf(ledger) > 0 ? await check(context, ledger, hasTime) : ledger;
   return trim(context, checked, rules, hasTime, {
@@ -98,7 +91,7 @@ export function expire(
 ): Promise<Trimmed> {
   return trim(context, ledger, rules, hasTime, {
     counter: 'expiredEvents',
-    reach: ({ books }) => books.checked,
+    reach: ({ state }) => state.checked,
     take: (_, slots) => takeWhile(slots, (slot) => endOfLife(slot, rules) <= context.now()),
     firstPage: 1,
   });
@@ -113,13 +106,13 @@ async function trim(
 ): Promise<Trimmed> {
   const trimmed = { ledger: start, segments: 0, events: 0 };
   let page = firstPage;
-  while (trimmed.ledger.books.floor < reach(trimmed.ledger)) {
-    const { floor } = trimmed.ledger.books;
-    const { before, after } = await amendBySlots(
+  while (trimmed.ledger.state.floor < reach(trimmed.ledger)) {
+    const { floor } = trimmed.ledger.state;
+    const { before, after } = await updateBySlots(
       context,
       start.prefix,
       (ledger) =>
-        numbersBetween(ledger.books.floor, Math.min(reach(ledger), ledger.books.floor + page)),
+        numbersBetween(ledger.state.floor, Math.min(reach(ledger), ledger.state.floor + page)),
       (ledger, slots) => {
         const end = reach(ledger);
         const going = take(
@@ -130,13 +123,13 @@ async function trim(
       },
     );
     trimmed.ledger = after;
-    if (after.books.floor === floor) break;
+    if (after.state.floor === floor) break;
     if (after !== before) {
-      trimmed.segments += after.books.cleanedSegments - before.books.cleanedSegments;
-      trimmed.events += after.books[counter] - before.books[counter];
-      await wake(context, start.prefix);
-      await count(context, [[start.prefix, growthOf(before.books, after.books)]]);
-      trimmed.ledger = await sweep(context, start.prefix, before.books.floor, after.books.floor);
+      trimmed.segments += after.state.cleanedSegments - before.state.cleanedSegments;
+      trimmed.events += after.state[counter] - before.state[counter];
+      await scheduleVisit(context, start.prefix);
+      await count(context, [[start.prefix, growthOf(before.state, after.state)]]);
+      trimmed.ledger = await sweep(context, start.prefix, before.state.floor, after.state.floor);
     }
     if (!hasTime()) break;
     page = Math.min(page * 10, PAGE_POSITIONS);
@@ -144,7 +137,7 @@ async function trim(
   return trimmed;
 }
 
-function growthOf(before: Books, after: Books): Amounts {
+function growthOf(before: LogState, after: LogState): Amounts {
   return {
     cleaned_segments: after.cleanedSegments - before.cleanedSegments,
     cleaned_events: after.cleanedEvents - before.cleanedEvents,
@@ -153,24 +146,24 @@ function growthOf(before: Books, after: Books): Amounts {
   };
 }
 
-/** The books with the floor raised over these slots. */
-function raised(ledger: Ledger, slots: Slot[], counter: Reason['counter'], size: number): Books {
-  const books = withoutEntries(withChecked(ledger, slots), slots);
+/** The state with the floor raised over these slots. */
+function raised(ledger: Ledger, slots: Slot[], counter: Reason['counter'], size: number): LogState {
+  const state = withoutEntries(withChecked(ledger, slots), slots);
   const floor = (slots.at(-1) as Slot).position;
   const isEmpty = floor === ledger.tail;
-  const segmentStart = isEmpty ? floor : boundaryAt(books, floor, size);
-  const segments = counter === 'cleanedEvents' ? segmentsThrough(books, segmentStart, size) : 0;
+  const segmentStart = isEmpty ? floor : boundaryAt(state, floor, size);
+  const segments = counter === 'cleanedEvents' ? segmentsThrough(state, segmentStart, size) : 0;
   // No reader has seen an entry that cannot be read, so it was not consumed.
-  const droppedEvents = books.droppedEvents + slots.filter(({ damage }) => damage).length;
-  const counted = { ...books, droppedEvents };
+  const droppedEvents = state.droppedEvents + slots.filter(({ damage }) => damage).length;
+  const counted = { ...state, droppedEvents };
   return {
     ...counted,
     floor,
     segmentStart,
-    cleanedSegments: books.cleanedSegments + segments,
+    cleanedSegments: state.cleanedSegments + segments,
     [counter]: counted[counter] + slots.filter(isLetter).length,
     // An entry that was damaged could not be measured on its way out.
-    ...(isEmpty && { goneEntries: floor, goneBytes: books.foundBytes }),
+    ...(isEmpty && { goneEntries: floor, goneBytes: state.foundBytes }),
   };
 }
 
@@ -182,8 +175,8 @@ export async function sweep(
   through: number,
 ): Promise<Ledger> {
   await context.storage.slots.delete(prefix, after, through);
-  const amended = await amend(context, prefix, ({ books }) =>
-    books.swept >= after && books.swept < through ? { ...books, swept: through } : undefined,
+  const updated = await updateState(context, prefix, ({ state }) =>
+    state.swept >= after && state.swept < through ? { ...state, swept: through } : undefined,
   );
-  return amended.after;
+  return updated.after;
 }

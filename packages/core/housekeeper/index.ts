@@ -1,13 +1,13 @@
+import { maintainLogs } from '../dead-letters/upkeep.ts';
 import { sumOf } from '../lists.ts';
-import { resendAudit } from '../observing/audit.ts';
-import { publishReadings } from '../observing/readings.ts';
-import { UPKEEP_TASKS, type UpkeepTask } from '../ports/cache.ts';
+import type { TaskReport } from '../model/task-report.ts';
+import type { UpkeepTask } from '../ports/cache/upkeep.ts';
+import { UPKEEP_TASKS } from '../ports/cache/upkeep.ts';
 import type { Context } from '../ports/context.ts';
-import { patrol } from '../recovery/patrol.ts';
-import { rebuild } from '../recovery/rebuild.ts';
-import { tendLogs } from './logs.ts';
-import { spreadAll } from './prefixes.ts';
-import type { TaskReport } from './report.ts';
+import { recover } from '../recovery/index.ts';
+import { resendAudit } from './audit.ts';
+import { replanAll } from './prefixes.ts';
+import { publishReadings } from './readings.ts';
 import { runUpkeep } from './upkeep.ts';
 
 export const TASKS = [...UPKEEP_TASKS, 'recovery', 'metrics', 'audit'] as const;
@@ -25,14 +25,12 @@ const PARTS: Record<Task, Part[]> = {
   timeout: [upkeep('timeout')],
   unlock: [upkeep('unlock')],
   ttl: [upkeep('ttl')],
-  'max-elements': [spreadAll, upkeep('max-elements')],
+  'max-elements': [replanAll, upkeep('max-elements')],
   // Room is made before the messages that wait for it are moved.
-  'dead-letters': [tendLogs, upkeep('dead-letters')],
+  'dead-letters': [maintainLogs, upkeep('dead-letters')],
   metrics: [publishReadings],
   audit: [resendAudit],
-  recovery: [
-    async (context, hasTime) => (await rebuild(context, hasTime)) ?? patrol(context, hasTime),
-  ],
+  recovery: [recover],
 };
 
 /** Works until done, or until `hasTime` says no. Safe to run twice at once. */

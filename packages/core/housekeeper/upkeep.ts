@@ -1,14 +1,15 @@
 /** The tasks that work queue by queue. No lock, lease or expiry waits for them. */
 import { prefixOf } from '#contract';
-import { persist } from '../consistency/persist.ts';
 import { loadSettings } from '../consistency/settings.ts';
+import { persist } from '../delivery/persist.ts';
 import { type Entry, isExpired, keyText } from '../model/message.ts';
+import type { TaskReport } from '../model/task-report.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
-import { count, note, noteTakenBack } from '../observing/notes.ts';
-import { REMOVAL_GRACE_MS, type UpkeepTask } from '../ports/cache.ts';
+import { count, note, noteTakenBack } from '../notes.ts';
+import { REMOVAL_GRACE_MS } from '../ports/cache/entries.ts';
+import type { UpkeepTask } from '../ports/cache/upkeep.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
-import type { TaskReport } from './report.ts';
 
 const QUEUES_PER_ROUND = 100;
 
@@ -34,20 +35,20 @@ async function reclaim(
   queue: string,
   phase: 'leased' | 'locked',
 ): Promise<number> {
-  const { takenBack, spent } = await context.cache.reclaim(
+  const { takenBack, outOfAttempts } = await context.cache.upkeep.takeBack(
     queue,
     phase,
     context.token(STAMP_LENGTH),
   );
   noteTakenBack(context, takenBack);
-  await persist(context, spent);
+  await persist(context, outOfAttempts);
   return takenBack.length;
 }
 
 async function evict(context: Context, queue: string): Promise<number> {
   // After a failover the cache may hold a limit that has since been raised, and eviction is final.
   await loadSettings(context, [queue]);
-  const removed = await takeOut(context, await context.cache.evict(queue));
+  const removed = await deleteMarked(context, await context.cache.upkeep.markExcess(queue));
   note(context, 'REMOVE', removed, () => ({ reason: 'MAX_ELEMENTS' }));
   await count(context, [
     [queue, { evicted_from_storage: removed.length, evicted_from_cache: removed.length }],
@@ -56,7 +57,7 @@ async function evict(context: Context, queue: string): Promise<number> {
 }
 
 async function sweep(context: Context, queue: string): Promise<number> {
-  const removed = await takeOut(context, await context.cache.sweep(queue));
+  const removed = await deleteMarked(context, await context.cache.upkeep.markExpired(queue));
   // By the cache's clock, when it marked the entry.
   const hasExpired = (entry: Entry): boolean => isExpired(entry, entry.dueAtMs - REMOVAL_GRACE_MS);
   note(context, 'REMOVE', removed, (entry) => ({
@@ -75,15 +76,15 @@ function mover(context: Context): Step {
     if (hasRoom.get(prefix) === false) return 'skipped';
     // One first, so that a log that stays full costs each run next to nothing.
     const limit = hasRoom.has(prefix) ? MOVES_PER_STEP : 1;
-    const fates = await persist(context, await context.cache.claimDying(queue, limit));
-    hasRoom.set(prefix, ![...fates.values()].includes('saved'));
-    return [...fates.values()].filter((fate) => fate === 'removed').length;
+    const results = await persist(context, await context.cache.upkeep.claimDying(queue, limit));
+    hasRoom.set(prefix, ![...results.values()].includes('saved'));
+    return [...results.values()].filter((result) => result === 'removed').length;
   };
 }
 
-async function takeOut(context: Context, entries: Entry[]): Promise<Entry[]> {
-  const fates = await persist(context, entries);
-  return entries.filter((entry) => fates.get(keyText(entry)) === 'removed');
+async function deleteMarked(context: Context, entries: Entry[]): Promise<Entry[]> {
+  const results = await persist(context, entries);
+  return entries.filter((entry) => results.get(keyText(entry)) === 'removed');
 }
 
 /** Each round gives every due queue one step, so that none waits behind another's backlog. */
@@ -98,7 +99,7 @@ export async function runUpkeep(
   const skipped: string[] = [];
   let handled = 0;
   while (hasTime() && failed.size < MAX_FAILED_QUEUES) {
-    const due = await context.cache.dueQueues(task, QUEUES_PER_ROUND, skipped);
+    const due = await context.cache.upkeep.dueQueues({ task, limit: QUEUES_PER_ROUND, skipped });
     if (due.length === 0) return { handled, failed: failed.size, done: true };
     for (const queue of due) {
       if (!hasTime()) break;

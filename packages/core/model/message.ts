@@ -1,4 +1,5 @@
-import type { Cause } from '#contract';
+import type { State } from './state.ts';
+import { FOREVER_MS } from './values.ts';
 
 export interface MessageKey {
   queue: string;
@@ -6,55 +7,30 @@ export interface MessageKey {
 }
 
 /** One life of a message, from the add that created it to its removal. */
-export interface Incarnation extends MessageKey {
+export interface GenerationKey extends MessageKey {
   generation: string;
 }
 
-export interface Death {
-  cause: Cause;
-  reason: string;
-}
-
-/** What deliveries change. The cache changes it first, and storage then gets a copy of the whole. */
-export interface State {
-  /** Counts the steps that storage must hold: settles, new breakpoints, and last timeouts. */
-  version: number;
-  /** The stamps of the latest steps: see trail.ts. */
-  trail: string;
-  /** The token of the latest delivery, or empty. */
-  lease: string;
-  /** How that delivery was settled with its receipt, which lets a repeat be recognised. */
-  settledAs: '' | 'ack' | 'nack' | 'remove';
-  score: number;
-  /** A time in the past means unlocked, and FOREVER_MS parked. */
-  lockedUntilMs: number;
-  /** When it was first added, or last acked. */
-  usedAtMs: number;
-  attempt: number;
-  acks: number;
-  nacks: number;
-  consecutiveAcks: number;
-  consecutiveNacks: number;
-  breakpoint: string;
-  /** The `count` of the last reschedule that has been applied. */
-  rescheduled: number;
-  /** Set while the message waits, parked, to be moved to the dead-letter log. */
-  death: Death | null;
-}
-
-export interface Schedule {
+/** Where a message stands in its queue, and from when. */
+export interface Timing {
   score: number;
   lockedUntilMs: number;
 }
 
 /** What the latest add with `reschedule` asked for. */
-export interface Reschedule extends Schedule {
+export interface Reschedule extends Timing {
   /** How many such adds there have been. */
   count: number;
 }
 
+/**
+ * What adds set beside the content, and the cache needs too. Each is a column of its own, which an add
+ * that omits it leaves alone. They may include a later release's, which are carried along unread.
+ */
+export type Extras = Record<string, unknown>;
+
 /** A message without its content. */
-export interface MessageRecord extends Incarnation {
+export interface MessageRecord extends GenerationKey {
   /** Raised by every add, so that a removal can tell that one came in between. */
   revision: number;
   /** When it was last added. */
@@ -62,6 +38,7 @@ export interface MessageRecord extends Incarnation {
   expiresAtMs: number | null;
   contentBytes: number;
   reschedule: Reschedule | null;
+  extras?: Extras;
   state: State;
 }
 
@@ -89,9 +66,6 @@ export interface Entry extends MessageRecord {
 }
 
 export const TOKEN_LENGTH = 12;
-
-/** Later than any time that a request can name. */
-export const FOREVER_MS = 1e13 - 1;
 
 /** Writes the fields that a request gives over those of `content`. */
 export function toContent(
@@ -129,9 +103,9 @@ export function awaitsReschedule({ reschedule, state }: MessageRecord): boolean 
 export function rescheduledState(record: MessageRecord): State {
   const { reschedule, state } = record;
   if (!reschedule || !awaitsReschedule(record)) return state;
-  const { count, ...schedule } = reschedule;
+  const { count, ...timing } = reschedule;
   const attempt = state.lockedUntilMs === FOREVER_MS ? 0 : state.attempt;
-  return { ...state, ...schedule, attempt, rescheduled: count, death: null };
+  return { ...state, ...timing, attempt, rescheduled: count, death: null };
 }
 
 /** Redis's order for ties. JavaScript's own, by UTF-16 unit, puts emoji before U+E000 to U+FFFF. */

@@ -1,18 +1,7 @@
 import type { Message } from '#contract';
 import { UnreadableRecord } from '../ports/errors.ts';
-import {
-  type Content,
-  type ContentField,
-  type Entry,
-  FOREVER_MS,
-  type MessageRecord,
-} from './message.ts';
-
-/**
- * Below the contract's 4 MiB, because Lambda escapes a reply into an envelope of at most 6 MB, and
- * escaping can double it.
- */
-export const REPLY_BUDGET_BYTES = 2_900_000;
+import type { Content, ContentField, Entry, MessageRecord } from './message.ts';
+import { FOREVER_MS } from './values.ts';
 
 /** A message's field names, punctuation, numbers and receipt, each at its longest. */
 export const REPLY_OVERHEAD_BYTES = 512;

@@ -1,4 +1,4 @@
-import type { Cache } from './cache.ts';
+import type { Cache } from './cache/index.ts';
 import type { Observers } from './observers.ts';
 import type { Storage } from './storage.ts';
 
@@ -26,6 +26,8 @@ export interface Context extends Observers {
   storage: Storage;
   log: Log;
   patrolBudget: PatrolBudget;
+  /** The engines, if both are in memory and so can be emptied. */
+  inMemory?: { clear(): void }[];
   now(): number;
   /** How long the caller will still take an answer. Omitted: for ever. */
   remainingMs?(): number;

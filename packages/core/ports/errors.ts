@@ -32,6 +32,12 @@ export class UnreadableRecord extends Error {
   }
 }
 
+export type Found<T> = T | undefined | UnreadableRecord;
+
+export function readable<T>(found: Found<T>): T | undefined {
+  return found instanceof UnreadableRecord ? undefined : found;
+}
+
 /** For a caller that cannot pass the record over. */
 export function orThrow<T>(found: T | UnreadableRecord): T {
   if (found instanceof UnreadableRecord) throw found;

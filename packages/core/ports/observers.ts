@@ -18,7 +18,7 @@ export type Signal =
   | 'CONFIGURE';
 
 /** Never a payload. */
-export interface Happening {
+export interface AuditEvent {
   signal: Signal;
   queue: string;
   id?: string;
@@ -35,7 +35,7 @@ export interface Happening {
   once?: string;
 }
 
-export interface AuditEntry extends Omit<Happening, 'once'> {
+export interface AuditEntry extends Omit<AuditEvent, 'once'> {
   /** The document's id, which makes sending it again harmless. */
   entry_id: string;
   queue_prefix: string;
@@ -73,7 +73,7 @@ export interface Readings {
 }
 
 export interface Observers {
-  audit?(happenings: Happening[]): void;
+  audit?(events: AuditEvent[]): void;
   auditStore?: AuditStore;
   /** Gets the counts since it was last called, by any instance. */
   publish?(readings: Readings): void;

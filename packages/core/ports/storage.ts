@@ -1,27 +1,27 @@
 import type { Configuration } from '#contract';
 import type {
   Content,
-  Incarnation,
+  Extras,
+  GenerationKey,
   MessageKey,
   MessageRecord,
-  Schedule,
-  State,
   StoredMessage,
+  Timing,
 } from '../model/message.ts';
 import type { Scope, Settings } from '../model/settings.ts';
-import type { Ledgers, Slots } from './dead-letters.ts';
-import type { UnreadableRecord } from './errors.ts';
-
-export type Found<T> = T | undefined | UnreadableRecord;
+import type { State } from '../model/state.ts';
+import type { Found, UnreadableRecord } from './errors.ts';
+import type { Ledgers, Slots } from './log-storage.ts';
 
 /** `generation` and `state` apply only if this creates the message. */
-export interface Addition extends Incarnation {
+export interface Addition extends GenerationKey {
   addedAtMs: number;
   expiresAtMs: number | null;
   content: Content;
+  extras?: Extras;
   state: State;
   /** Becomes the message's `reschedule`, with the count raised. */
-  schedule?: Schedule;
+  reschedule?: Timing;
   /** Leaves a message that exists alone. */
   onlyIfNew?: boolean;
 }
@@ -32,6 +32,12 @@ export type PutResult =
   | { outcome: 'updated'; record: Found<MessageRecord> }
   /** A record is in the way: one that had expired, is of another format, or `onlyIfNew` spares. */
   | { outcome: 'blocked' };
+
+/** How far an import has come through a source. */
+export interface Bookmarked {
+  bookmark: string;
+  place: string;
+}
 
 export interface ScanRequest {
   cursor: string | null;
@@ -61,7 +67,7 @@ export interface Storage {
   readonly slots: Slots;
   readonly ledgers: Ledgers;
 
-  /** Creates each message, or replaces its expiry and given content and raises its revision. */
+  /** Creates each message, or replaces its expiry, given content and given extras, and raises its revision. */
   put(additions: Addition[]): Promise<PutResult[]>;
 
   readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]>;
@@ -82,16 +88,12 @@ export interface Storage {
   editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings>;
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
-  /** How far an import has come through a source. */
-  saveBookmark(name: string, place: string): Promise<void>;
-  readBookmark(name: string): Promise<string | undefined>;
+  saveBookmark(saved: Bookmarked): Promise<void>;
+  readBookmark(wanted: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined>;
 
   /** Pages through everything. What is stored throughout a pass is returned by it. */
   scan(request: ScanRequest): Promise<ScanPage>;
 
   ping(): Promise<void>;
   close(): Promise<void>;
-
-  /** Only an engine that lives in memory can be emptied. */
-  clear?(): void;
 }

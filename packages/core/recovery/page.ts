@@ -1,18 +1,17 @@
 /** The unit of recovery: one page of storage, or of the cache, checked against the other. */
 import {
-  readable,
-  reconcile,
+  type Comparison,
+  type Observation,
+  observationOf,
+  repair,
   repairFor,
-  type Sighting,
-  sightingOf,
-  type View,
-} from '../consistency/reconcile.ts';
+} from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
 import type { Entry, MessageRecord } from '../model/message.ts';
 import { descendsFrom, stampOf } from '../model/trail.ts';
-import { countEach, note } from '../observing/notes.ts';
+import { countEach, note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
+import { describeError, readable } from '../ports/errors.ts';
 import type { ScanRequest } from '../ports/storage.ts';
 
 /** Far longer than a Lambda can run, so the add that wrote such content has certainly ended. */
@@ -50,34 +49,34 @@ export function restorePage(
   cursor: string | null,
   limit: number,
 ): Promise<PageReport> {
-  return indexPage(context, { cursor, limit, orphansBeforeMs: 0 }, reconcile);
+  return indexPage(context, { cursor, limit, orphansBeforeMs: 0 }, repair);
 }
 
 async function indexPage(
   context: Context,
   request: ScanRequest,
-  lookAgain: typeof reconcile,
+  lookAgain: typeof repair,
 ): Promise<PageReport> {
   const { cache, storage, log } = context;
   const page = await storage.scan(request);
   for (const record of page.unreadable) {
     log.error('Passed over an unreadable record', describeError(record));
   }
-  await cache.configure(page.settings);
-  await cache.scheduleLogs(page.logs.map((prefix) => ({ prefix, atMs: context.now() })));
+  await cache.settings.configure(page.settings);
+  await cache.logs.scheduleLogs(page.logs.map((prefix) => ({ prefix, atMs: context.now() })));
 
-  const { outcomes } = await cache.index(page.records);
+  const { outcomes } = await cache.entries.index(page.records);
   // The page is older than the entries. What it inserted may have been removed since it was read.
   const suspects = zip(page.records, outcomes).filter(
     ([record, { applied, entry }]) => applied || repairFor(entry, record) || isAhead(entry, record),
   );
-  const views = await lookAgain(
+  const comparisons = await lookAgain(
     context,
     suspects.map(([key, { entry }]) => ({ key, entry })),
   );
   // An insertion that the recheck had to undo repaired nothing.
-  const repairs = zip(suspects, views).filter(([[, { applied }], view]) =>
-    applied ? view.entry : view.repaired,
+  const repairs = zip(suspects, comparisons).filter(([[, { applied }], comparison]) =>
+    applied ? comparison.entry : comparison.repaired,
   );
   const inserted = repairs.flatMap(([[record, { applied }]]) => (applied ? record : []));
   note(context, 'INSERT_CACHE', inserted, () => ({ reason: 'recovery' }));
@@ -105,15 +104,18 @@ export async function checkCachePage(
   limit: number,
 ): Promise<PageReport> {
   const [lastQueue, offset]: [string, number | null] = cursor ? JSON.parse(cursor) : ['', null];
-  const [queue] = offset === null ? await context.cache.queueNames(lastQueue, 1) : [lastQueue];
+  const [queue] =
+    offset === null
+      ? await context.cache.listings.queueNames({ after: lastQueue, limit: 1 })
+      : [lastQueue];
   if (queue === undefined) {
     return { cursor: null, repaired: 0, unreadable: 0, readUnits: 0, commands: 0 };
   }
-  const entries = await context.cache.entriesOf(queue, offset ?? 0, limit);
-  const views = await recheck(context, entries.map(sightingOf));
-  const repaired = views.filter((view) => view.repaired).map(({ key }) => key);
+  const entries = await context.cache.listings.entriesOf(queue, offset ?? 0, limit);
+  const comparisons = await recheck(context, entries.map(observationOf));
+  const repaired = comparisons.filter((comparison) => comparison.repaired).map(({ key }) => key);
   await countEach(context, 'repaired', repaired);
-  const remaining = views.filter(({ entry }) => entry).length;
+  const remaining = comparisons.filter(({ entry }) => entry).length;
   const nextOffset = entries.length < limit ? null : (offset ?? 0) + remaining;
   return {
     cursor: JSON.stringify([queue, nextOffset]),
@@ -136,10 +138,10 @@ function isAhead(entry: Entry | undefined, record: MessageRecord | undefined): b
 }
 
 /** Repairs the cache where storage is right, and storage where the cache is ahead. */
-async function recheck(context: Context, sightings: Sighting[]): Promise<View[]> {
-  const views = await reconcile(context, sightings);
-  const ahead = views.filter(({ entry, record }) => isAhead(entry, readable(record)));
+async function recheck(context: Context, observations: Observation[]): Promise<Comparison[]> {
+  const comparisons = await repair(context, observations);
+  const ahead = comparisons.filter(({ entry, record }) => isAhead(entry, readable(record)));
   if (ahead.length > 0) await context.storage.saveStates(ahead.map(({ entry }) => entry as Entry));
-  for (const view of ahead) view.repaired = true;
-  return views;
+  for (const comparison of ahead) comparison.repaired = true;
+  return comparisons;
 }

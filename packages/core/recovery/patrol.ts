@@ -1,5 +1,5 @@
 /** Walks a cache that seems whole, slowly and forever, to repair what a crash or failover left. */
-import type { TaskReport } from '../housekeeper/report.ts';
+import type { TaskReport } from '../model/task-report.ts';
 import type { Context, PatrolBudget } from '../ports/context.ts';
 import { checkCachePage, checkStoragePage, type PageReport } from './page.ts';
 
@@ -36,7 +36,7 @@ const START: Walk = { cursor: null, paidUntilMs: 0 };
 export async function patrol(context: Context, hasTime: () => boolean): Promise<TaskReport> {
   const report = { handled: 0, failed: 0, done: true };
   const pageSize = context.patrolBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
-  let saved = await context.cache.swapPatrol('', '');
+  let saved = await context.cache.recovery.swapPatrol({ expected: '', next: '' });
   const walks: Record<Side, Walk> = saved ? JSON.parse(saved) : { storage: START, cache: START };
   for (const side of SIDES) {
     while (walks[side].paidUntilMs <= context.now()) {
@@ -51,11 +51,12 @@ export async function patrol(context: Context, hasTime: () => boolean): Promise<
       const fromMs = Math.max(walks[side].paidUntilMs, context.now() - MINUTE_MS);
       const paidUntilMs = fromMs + restMs(page, context.patrolBudget);
       walks[side] = {
+        ...walks[side],
         cursor: page.cursor,
         paidUntilMs: Math.max(paidUntilMs, page.cursor === null ? context.now() : 0),
       };
       const next = JSON.stringify(walks);
-      saved = await context.cache.swapPatrol(saved, next);
+      saved = await context.cache.recovery.swapPatrol({ expected: saved, next });
       const isOvertaken = saved !== next;
       if (isOvertaken) return report;
       if (page.cursor === null) break;

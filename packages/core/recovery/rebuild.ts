@@ -1,31 +1,58 @@
-/** Refills a cache that has lost its data, at full speed. */
-import type { TaskReport } from '../housekeeper/report.ts';
+/** Refills a cache that has lost its data, or is in doubt, at full speed. */
+
 import { TOKEN_LENGTH } from '../model/message.ts';
-import type { Cache } from '../ports/cache.ts';
+import type { TaskReport } from '../model/task-report.ts';
+import type { Listings } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 import { describeError } from '../ports/errors.ts';
-import { type PageReport, restorePage } from './page.ts';
+import { checkCachePage, type PageReport, restorePage } from './page.ts';
 
 const PAGE_SIZE = 1000;
 
 /** Keeps a crowd of requests from all reading the same page. */
 const CLAIM_MS = 5000;
 
+const WALKS = { storage: restorePage, cache: checkCachePage };
+
+/** The walks that are left, and the place in the first. */
+type Position = [walks: (keyof typeof WALKS)[], cursor: string | null];
+
+const AFTER_LOSS: Position = [['storage'], null];
+
+/** A cache in doubt may also hold entries that storage no longer does. */
+const IN_DOUBT: Position = [['storage', 'cache'], null];
+
+/** Has the whole cache checked against storage, as after its loss, but keeps the leases. */
+export function recheckAll({ cache, token }: Context): Promise<void> {
+  const cursor = JSON.stringify(IN_DOUBT);
+  return cache.recovery.restartRebuild({ epoch: token(TOKEN_LENGTH), cursor });
+}
+
+async function pageAt(context: Context, position: string | null): Promise<PageReport> {
+  const [walks, cursor]: Position = position === null ? AFTER_LOSS : JSON.parse(position);
+  const page = await WALKS[walks[0] as keyof typeof WALKS](context, cursor, PAGE_SIZE);
+  const left = page.cursor === null ? walks.slice(1) : walks;
+  return { ...page, cursor: left.length > 0 ? JSON.stringify([left, page.cursor]) : null };
+}
+
 /** Undefined if there was nothing to do. */
 async function step(context: Context, claimMs: number): Promise<PageReport | undefined> {
   const { cache, log } = context;
-  const next = await cache.nextRebuildStep(context.token(TOKEN_LENGTH), claimMs);
+  const next = await cache.recovery.nextRebuildStep({
+    freshEpoch: context.token(TOKEN_LENGTH),
+    claimMs,
+  });
   // Whoever has the step may have failed, and then an empty answer would hide an outage.
   if (next === 'busy') await context.storage.ping();
   if (next === 'done' || next === 'busy') return undefined;
-  const page = await restorePage(context, next.cursor, PAGE_SIZE);
-  await cache.finishRebuildStep(next, page.cursor);
+  const page = await pageAt(context, next.cursor);
+  await cache.recovery.finishRebuildStep(next, page.cursor);
   if (page.repaired > 0 && next.cursor === null) log.warn('Rebuilding the cache from storage');
   if (page.cursor === null && next.cursor !== null) log.info('Rebuilt the cache');
   return page;
 }
 
-/** The scheduled task. Undefined if the cache was whole. */
+/** Undefined if the cache was whole. */
 export async function rebuild(
   context: Context,
   hasTime: () => boolean,
@@ -48,11 +75,11 @@ export async function helpRebuild(context: Context): Promise<void> {
 export async function countAfterHelping(
   context: Context,
   queue: string | null,
-): ReturnType<Cache['count']> {
-  const counted = await context.cache.count(queue);
+): ReturnType<Listings['count']> {
+  const counted = await context.cache.listings.count(queue);
   if (counted.recovered) return counted;
   await helpRebuild(context);
-  return context.cache.count(queue);
+  return context.cache.listings.count(queue);
 }
 
 /** For a request whose own work is done, and must be reported whatever happens here. */

@@ -19,8 +19,8 @@ import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 const WRITE_UNIT_BYTES = 1024;
 
 /** A row's keys, names and numbers, and what its state grows by once it has been settled. */
-const ROW_OVERHEAD_BYTES = 287;
-const SCHEDULE_BYTES = 56;
+const ROW_OVERHEAD_BYTES = 297;
+const RESCHEDULE_BYTES = 56;
 const POINTER_BYTES = 48;
 
 interface Pointer {
@@ -42,11 +42,12 @@ export interface Placed {
 
 /** Leaves in a message's row what adds no write unit to it. */
 export function placeMessage(pk: string, addition: Addition): Placed {
-  const { queue, id, state, content, addedAtMs } = addition;
+  const { queue, id, content, extras, addedAtMs } = addition;
+  const { state, more_state } = stateColumns(addition.state);
   const rowBytes =
     ROW_OVERHEAD_BYTES +
-    (addition.schedule ? SCHEDULE_BYTES : 0) +
-    Buffer.byteLength(queue + id + stateColumns(state).state);
+    (addition.reschedule ? RESCHEDULE_BYTES : 0) +
+    Buffer.byteLength(queue + id + state + more_state + (JSON.stringify(extras) ?? ''));
   const roomBytes = Math.ceil(rowBytes / WRITE_UNIT_BYTES) * WRITE_UNIT_BYTES - rowBytes;
   return place(pk, content, roomBytes, addedAtMs);
 }
@@ -83,12 +84,8 @@ export function storedBytes(row: Row): number {
   }, 0);
 }
 
-/** The items that a row's fields point to. */
-export function pointedTo(
-  pk: string,
-  row: Row,
-  fields: readonly string[] = CONTENT_FIELDS,
-): ItemKey[] {
+/** The items that a row's columns point to. A later release may have more such columns. */
+export function pointedTo(pk: string, row: Row, fields = Object.keys(row)): ItemKey[] {
   return fields.flatMap((field) => {
     const value = row[field];
     return isPointer(value) ? [contentKey(pk, value.ref)] : [];

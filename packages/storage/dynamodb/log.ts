@@ -1,9 +1,9 @@
 import {
-  type Books,
   type Content,
   type Found,
   type Ledger,
   type Ledgers,
+  type LogState,
   newLedger,
   numbersBetween,
   orThrow,
@@ -15,8 +15,8 @@ import {
   zip,
 } from '#core';
 import {
-  booksColumns,
   ENTRY_COLUMNS,
+  logStateColumns,
   reservedColumns,
   slotColumns,
   toLedger,
@@ -25,7 +25,15 @@ import {
 import { FORMAT_VERSION, unreadable } from '../rows.ts';
 import { discard, place, pointedTo, readContents, storedBytes } from './content.ts';
 import { ledgerKey, SLOT, slotKey } from './keys.ts';
-import { assignments, eachAtOnce, type Item, locationOf, type Table, valuesOf } from './table.ts';
+import {
+  assignments,
+  eachAtOnce,
+  type Item,
+  locationOf,
+  setting,
+  type Table,
+  valuesOf,
+} from './table.ts';
 
 /** More would make reading a slot, which searching and cleaning do, cost over one unit. */
 const INLINE_CONTENT_BYTES = 3000;
@@ -101,7 +109,7 @@ export class DynamoSlots implements Slots {
     const prefixes = [...new Set(old.map(({ prefix }) => String(prefix)))];
     for (const [prefix, item] of zip(prefixes, await this.#table.get(prefixes.map(ledgerKey)))) {
       const ledger = item && toLedger(item, locationOf(item));
-      const swept = !ledger || ledger instanceof UnreadableRecord ? 0 : ledger.books.swept;
+      const swept = !ledger || ledger instanceof UnreadableRecord ? 0 : ledger.state.swept;
       const strays = old.filter((slot) => slot.prefix === prefix && Number(slot.position) <= swept);
       await eachAtOnce(strays, ({ position }) =>
         this.delete(prefix, Number(position) - 1, Number(position)),
@@ -142,13 +150,12 @@ export class DynamoLedgers implements Ledgers {
     return row ? orThrow(toLedger(row, locationOf(ledgerKey(prefix)))) : undefined;
   }
 
-  async swap(prefix: string, version: number, books: Books): Promise<boolean> {
-    const columns = booksColumns(prefix, version, books);
-    const expressions = {
-      update: `SET ${assignments(columns).join(', ')}`,
-      condition: version === 0 ? 'attribute_not_exists(#version)' : '#version = :seen',
-      values: valuesOf({ ...columns, ...(version > 0 && { seen: version }) }),
-    };
+  async swap(prefix: string, version: number, state: LogState): Promise<boolean> {
+    const isCurrent =
+      version === 0
+        ? { condition: 'attribute_not_exists(#version)' }
+        : { condition: '#version = :seen', values: { ':seen': version } };
+    const expressions = setting(logStateColumns(prefix, version, state), isCurrent);
     return (await this.#table.update(ledgerKey(prefix), expressions, 'NONE')) !== false;
   }
 }

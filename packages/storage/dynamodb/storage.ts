@@ -1,4 +1,5 @@
 import type { Configuration } from '#contract';
+import type { Bookmarked } from '#core';
 import {
   type Addition,
   contended,
@@ -21,22 +22,19 @@ import {
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
-  bookmarkColumns,
   counterColumns,
   createdRecord,
   creationColumns,
-  type Finding,
   FORMAT_VERSION,
   NEVER,
   type Row,
-  settingsColumns,
-  sortFindings,
   stateColumns,
-  toPlace,
   toRecord,
-  toSettings,
   unreadable,
 } from '../rows.ts';
+import type { Scanned } from '../scan.ts';
+import { sortScanned } from '../scan.ts';
+import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
 import {
   collectOrphans,
   discard,
@@ -60,6 +58,7 @@ import {
   eachAtOnce,
   type Item,
   locationOf,
+  setting,
   Table,
   type TableOptions,
   valuesOf,
@@ -73,7 +72,7 @@ const IS_ABSENT_OR_LIVE = `${IS_ABSENT} OR (#v = :v AND (#expires_at = :never OR
 const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
   toRecord(item, locationOf(item), storedBytes(item));
 
-const PARSERS = new Map<string, (item: Item, location: string) => Finding>([
+const PARSERS = new Map<string, (item: Item, location: string) => Scanned>([
   [MESSAGE, recordOf],
   [SETTINGS, toSettings],
   [LEDGER, toLedger],
@@ -114,13 +113,7 @@ export class DynamoStorage implements Storage {
 
   saveStates(records: MessageRecord[]): Promise<boolean[]> {
     return eachAtOnce(records, async (record) => {
-      const columns = stateColumns(record.state);
-      const { condition, values } = replaceableBy(record);
-      const expressions = {
-        update: `SET ${assignments(columns).join(', ')}`,
-        condition,
-        values: { ...values, ...valuesOf(columns) },
-      };
+      const expressions = setting(stateColumns(record.state), replaceableBy(record));
       return (await this.#table.update(messageKey(record), expressions, 'NONE')) !== false;
     });
   }
@@ -156,12 +149,12 @@ export class DynamoStorage implements Storage {
     );
   }
 
-  async saveBookmark(name: string, place: string): Promise<void> {
-    await this.#table.put({ ...bookmarkKey(name), ...bookmarkColumns(place) });
+  async saveBookmark({ bookmark, place }: Bookmarked): Promise<void> {
+    await this.#table.update(bookmarkKey(bookmark), setting(bookmarkColumns(place)), 'NONE');
   }
 
-  async readBookmark(name: string): Promise<string | undefined> {
-    const [item] = await this.#table.get([bookmarkKey(name)]);
+  async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
+    const [item] = await this.#table.get([bookmarkKey(bookmark)]);
     return item && toPlace(item, locationOf(item));
   }
 
@@ -169,9 +162,9 @@ export class DynamoStorage implements Storage {
   async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
     const after = cursor === null ? undefined : JSON.parse(cursor);
     const { items, last, readUnits } = await this.#table.scan(after, limit);
-    const findings = items.flatMap((item) => PARSERS.get(item.sk)?.(item, locationOf(item)) ?? []);
+    const scanned = items.flatMap((item) => PARSERS.get(item.sk)?.(item, locationOf(item)) ?? []);
     return {
-      ...sortFindings(findings),
+      ...sortScanned(scanned),
       cursor: last ? JSON.stringify(last) : null,
       readUnits:
         readUnits +

@@ -56,6 +56,13 @@ export const assignments = (row: Row): string[] =>
 export const valuesOf = (row: Row): Row =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
 
+/** Sets these columns, and leaves the others alone. */
+export const setting = (columns: Row, { condition, values }: Expressions = {}): Expressions => ({
+  update: `SET ${assignments(columns).join(', ')}`,
+  condition,
+  values: { ...values, ...valuesOf(columns) },
+});
+
 export const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
   pMap(items, act, { concurrency: CONCURRENCY });
 

@@ -1,9 +1,9 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
 import {
-  type Books,
   type Content,
   type Ledger,
   type Ledgers,
+  type LogState,
   newLedger,
   type Reservation,
   type Slot,
@@ -72,10 +72,10 @@ export class MemoryLedgers implements Ledgers {
     return ledger;
   }
 
-  async swap(prefix: string, version: number, books: Books): Promise<boolean> {
+  async swap(prefix: string, version: number, state: LogState): Promise<boolean> {
     const old = this.#of(prefix);
     if (old.version !== version) return false;
-    this.byPrefix.set(prefix, { ...old, version: version + 1, books });
+    this.byPrefix.set(prefix, { ...old, version: version + 1, state });
     return true;
   }
 

@@ -1,5 +1,6 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
 import type { Configuration } from '#contract';
+import type { Bookmarked } from '#core';
 import {
   type Addition,
   descendsFrom,
@@ -17,7 +18,8 @@ import {
   scopeText,
   unsetSettings,
 } from '#core';
-import { contentBytes, createdRecord, estimateReadUnits } from '../rows.ts';
+import { contentBytes, createdRecord } from '../rows.ts';
+import { estimateReadUnits } from '../scan.ts';
 import { MemoryLedgers, MemorySlots } from './log.ts';
 
 function withoutContent({ content: _, ...record }: StoredMessage): MessageRecord {
@@ -34,7 +36,7 @@ export class MemoryStorage implements Storage {
 
   async put(additions: Addition[]): Promise<PutResult[]> {
     return additions.map((addition) => {
-      const { addedAtMs, expiresAtMs, schedule } = addition;
+      const { addedAtMs, expiresAtMs, reschedule, extras } = addition;
       const old = this.#messages.get(keyText(addition));
       if (old && (addition.onlyIfNew || isExpired(old, addedAtMs))) return { outcome: 'blocked' };
       const content = { ...old?.content, ...addition.content };
@@ -45,8 +47,9 @@ export class MemoryStorage implements Storage {
             addedAtMs,
             expiresAtMs,
             contentBytes: contentBytes(content),
-            reschedule: schedule
-              ? { ...schedule, count: (old.reschedule?.count ?? 0) + 1 }
+            extras: extras ? { ...old.extras, ...extras } : old.extras,
+            reschedule: reschedule
+              ? { ...reschedule, count: (old.reschedule?.count ?? 0) + 1 }
               : old.reschedule,
           }
         : createdRecord(addition);
@@ -94,12 +97,12 @@ export class MemoryStorage implements Storage {
     return scopes.map((scope) => this.#settingsOf(scope));
   }
 
-  async saveBookmark(name: string, place: string): Promise<void> {
-    this.#bookmarks.set(name, place);
+  async saveBookmark({ bookmark, place }: Bookmarked): Promise<void> {
+    this.#bookmarks.set(bookmark, place);
   }
 
-  async readBookmark(name: string): Promise<string | undefined> {
-    return this.#bookmarks.get(name);
+  async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
+    return this.#bookmarks.get(bookmark);
   }
 
   async scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {

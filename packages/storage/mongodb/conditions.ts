@@ -2,8 +2,10 @@
  * A batch's conditional writes as one statement, each message with its own condition and its own
  * value. MongoDB plans every statement anew, which costs more than writing a document.
  */
+
 import type { Filter } from 'mongodb';
 import { keyText, type MessageRecord, stampsOf } from '#core';
+import type { StateColumns } from '../rows.ts';
 import { FORMAT_VERSION, stateColumns } from '../rows.ts';
 import type { Document } from './connection.ts';
 
@@ -43,9 +45,14 @@ export function replaceableBy(records: MessageRecord[], isSameRevision = false):
 
 export function settingStates(records: MessageRecord[]): object {
   const columns = records.map(({ state }) => stateColumns(state));
-  if (columns.every(({ state }) => state === columns[0]?.state)) return { $set: columns[0] };
   const ids = records.map(keyText);
-  const column = (name: 'stamp' | 'state'): object =>
-    placed(ids, own(columns.map((each) => each[name])));
-  return [{ $set: { stamp: column('stamp'), state: column('state') } }];
+  const [first] = columns as [StateColumns];
+  const names = Object.keys(first) as (keyof StateColumns)[];
+  const differing = names.filter((name) => columns.some((each) => each[name] !== first[name]));
+  if (differing.length === 0) return { $set: first };
+  const expressionFor = (name: keyof StateColumns): object =>
+    differing.includes(name)
+      ? placed(ids, own(columns.map((each) => each[name])))
+      : { $literal: first[name] };
+  return [{ $set: Object.fromEntries(names.map((name) => [name, expressionFor(name)])) }];
 }

@@ -72,13 +72,15 @@ export class Connection {
   async find(
     name: CollectionName,
     ids: string[],
-    projection?: object,
+    stages: object[] = [],
   ): Promise<(Document | undefined)[]> {
     if (ids.length === 0) return [];
     // One more than can match, so that the first reply also closes the cursor.
-    const options = { projection, batchSize: ids.length + 1 };
+    const options = { batchSize: ids.length + 1 };
     const documents = await this.run((collections) =>
-      collections[name].find({ _id: { $in: ids } }, options).toArray(),
+      collections[name]
+        .aggregate<Document>([{ $match: { _id: { $in: ids } } }, ...stages], options)
+        .toArray(),
     );
     const byId = new Map(documents.map((document) => [document._id, document]));
     return ids.map((id) => byId.get(id));

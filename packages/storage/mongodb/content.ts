@@ -2,18 +2,15 @@ import { CONTENT_FIELDS, type Content, type UnreadableRecord } from '#core';
 import { unreadable } from '../rows.ts';
 import type { Document } from './connection.ts';
 
-const OTHER_FIELDS =
-  'v queue id generation revision added_at expires_at state reschedules schedule written_at bytes';
+const sizeOf = (field: string): object => ({
+  $cond: [{ $eq: [{ $type: `$${field}` }, 'string'] }, { $strLenBytes: `$${field}` }, 0],
+});
 
-/** Has the server measure the content instead of sending it. */
-export const WITHOUT_CONTENT = {
-  ...Object.fromEntries(OTHER_FIELDS.split(' ').map((field) => [field, 1])),
-  content_bytes: {
-    $sum: CONTENT_FIELDS.map((field) => ({
-      $cond: [{ $eq: [{ $type: `$${field}` }, 'string'] }, { $strLenBytes: `$${field}` }, 0],
-    })),
-  },
-};
+/** Stages that have the server measure the content instead of sending it. Every other field comes. */
+export const WITHOUT_CONTENT = [
+  { $set: { content_bytes: { $sum: CONTENT_FIELDS.map(sizeOf) } } },
+  { $unset: CONTENT_FIELDS },
+];
 
 export function contentOf(document: Document): Content | UnreadableRecord {
   const content: Content = {};

@@ -1,9 +1,9 @@
 import {
-  type Books,
   type Content,
   type Found,
   type Ledger,
   type Ledgers,
+  type LogState,
   newLedger,
   orThrow,
   type Reservation,
@@ -13,8 +13,8 @@ import {
   zip,
 } from '#core';
 import {
-  booksColumns,
   ENTRY_COLUMNS,
+  logStateColumns,
   reservedColumns,
   slotColumns,
   toLedger,
@@ -109,9 +109,9 @@ export class MongoLedgers implements Ledgers {
     );
   }
 
-  async swap(prefix: string, version: number, books: Books): Promise<boolean> {
+  async swap(prefix: string, version: number, state: LogState): Promise<boolean> {
     const isCurrent = { version: version || { $exists: false } };
-    const update = { $set: booksColumns(prefix, version, books) };
+    const update = { $set: logStateColumns(prefix, version, state) };
     return (await this.#update(prefix, isCurrent, update, version === 0)) !== undefined;
   }
 

@@ -1,5 +1,6 @@
 import type { AnyBulkWriteOperation } from 'mongodb';
 import type { Configuration } from '#contract';
+import type { Bookmarked } from '#core';
 import {
   type Addition,
   chunksBySize,
@@ -23,21 +24,17 @@ import {
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
-  bookmarkColumns,
   contentBytes,
   counterColumns,
   createdRecord,
   creationColumns,
-  estimateReadUnits,
-  type Finding,
   FORMAT_VERSION,
   NEVER,
-  settingsColumns,
-  sortFindings,
-  toPlace,
   toRecord,
-  toSettings,
 } from '../rows.ts';
+import type { Scanned } from '../scan.ts';
+import { estimateReadUnits, sortScanned } from '../scan.ts';
+import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
 import { replaceableBy, settingStates } from './conditions.ts';
 import {
   type CollectionName,
@@ -49,17 +46,17 @@ import {
 import { contentOf, WITHOUT_CONTENT } from './content.ts';
 import { MongoLedgers, MongoSlots } from './log.ts';
 
-interface Scanned {
+interface ScannedCollection {
   name: CollectionName;
-  projection?: object;
-  parse(row: Document, location: string): Finding;
+  stages?: object[];
+  parse(row: Document, location: string): Scanned;
 }
 
 /** Settings come first, so that a rebuild knows them before the messages that they bind. */
-const SCANNED: Scanned[] = [
+const SCANNED: ScannedCollection[] = [
   { name: 'settings', parse: toSettings },
   { name: 'ledgers', parse: toLedger },
-  { name: 'messages', parse: recordOf, projection: WITHOUT_CONTENT },
+  { name: 'messages', parse: recordOf, stages: WITHOUT_CONTENT },
 ];
 
 /** Escaped and repeated, this much of users' text still fits a statement's 16 MB. */
@@ -153,34 +150,36 @@ export class MongoStorage implements Storage {
     return found.map(([scope, row]) => (row ? toSettings(row, row._id) : unsetSettings(scope)));
   }
 
-  async saveBookmark(name: string, place: string): Promise<void> {
+  async saveBookmark({ bookmark, place }: Bookmarked): Promise<void> {
     await this.#connection.run(({ bookmarks }) =>
-      bookmarks.replaceOne({ _id: name }, bookmarkColumns(place), { upsert: true }),
+      bookmarks.updateOne({ _id: bookmark }, { $set: bookmarkColumns(place) }, { upsert: true }),
     );
   }
 
-  async readBookmark(name: string): Promise<string | undefined> {
-    const [row] = await this.#connection.find('bookmarks', [name]);
-    return row && toPlace(row, name);
+  async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
+    const [row] = await this.#connection.find('bookmarks', [bookmark]);
+    return row && toPlace(row, bookmark);
   }
 
   /** The cursor is a collection's number in SCANNED, and the last `_id` read from it. */
   scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
     const [first, lastId]: [number, string] = cursor ? JSON.parse(cursor) : [0, ''];
     return this.#connection.run(async (collections) => {
-      const findings: Finding[] = [];
+      const scanned: Scanned[] = [];
       let next: string | null = null;
-      for (const [number, { name, projection, parse }] of SCANNED.entries()) {
+      for (const [number, { name, stages = [], parse }] of SCANNED.entries()) {
         if (number < first || next !== null) continue;
-        const room = limit - findings.length;
-        const options = { projection, sort: { _id: 1 }, limit: room, batchSize: room } as const;
+        const room = limit - scanned.length;
         const after = { _id: { $gt: number === first ? lastId : '' } };
-        const rows = await collections[name].find(after, options).toArray();
-        findings.push(...rows.map((row) => parse(row, row._id)));
+        const pipeline = [{ $match: after }, { $sort: { _id: 1 } }, { $limit: room }, ...stages];
+        const rows = await collections[name]
+          .aggregate<Document>(pipeline, { batchSize: room })
+          .toArray();
+        scanned.push(...rows.map((row) => parse(row, row._id)));
         if (rows.length === room) next = JSON.stringify([number, rows.at(-1)?._id]);
       }
-      const readUnits = estimateReadUnits(findings.length);
-      return { ...sortFindings(findings), cursor: next, readUnits };
+      const readUnits = estimateReadUnits(scanned.length);
+      return { ...sortScanned(scanned), cursor: next, readUnits };
     });
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LIMITS, PREFIX_END, prefixOf } from '#contract';
-import type { AuditEntry, Context, Happening } from '#core';
+import type { AuditEntry, AuditEvent, Context } from '#core';
 
 const ID_LENGTH = 22;
 
@@ -8,16 +8,16 @@ let sequence = 0;
 
 export function toEntries(
   { now, token }: Context,
-  happenings: Happening[],
+  events: AuditEvent[],
   { caller, request_id }: { caller: string; request_id: string },
 ): AuditEntry[] {
   const timestamp = new Date(now()).toISOString();
   const batch = token(ID_LENGTH);
-  return happenings.map(({ once, ...happening }, index) => {
-    const { signal, queue, reason, breakpoint } = happening;
+  return events.map(({ once, ...event }, index) => {
+    const { signal, queue, reason, breakpoint } = event;
     const separator = queue.indexOf(PREFIX_END);
     return {
-      ...happening,
+      ...event,
       entry_id: once ? digestOf(`${signal} ${once}`) : `${batch}.${index}`,
       queue_prefix: prefixOf(queue),
       queue_suffix: separator === -1 ? '' : queue.slice(separator + PREFIX_END.length),

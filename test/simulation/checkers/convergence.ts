@@ -46,7 +46,7 @@ export async function converge(world: World): Promise<void> {
   for (const checker of world.checkers) await checker.converged?.();
 
   const stored = await engines.storage.readMessages(KEYS);
-  const cached = await timeline.hold(engines.cache.read(KEYS));
+  const cached = await timeline.hold(engines.cache.entries.read(KEYS));
   demand(
     isDeepStrictEqual(stored.map(essenceOf), cached.map(essenceOf)),
     'Cache and storage disagree',
@@ -59,7 +59,7 @@ export async function converge(world: World): Promise<void> {
     stored,
   );
 
-  const tallies = await timeline.hold(engines.cache.readTallies(false));
+  const tallies = await timeline.hold(engines.cache.tallies.readTallies(false));
   const depth = sumOf(tallies, ({ ready, leased, locked }) => ready + leased + locked);
   const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
   const isMeasured =

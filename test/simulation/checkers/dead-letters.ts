@@ -7,7 +7,7 @@ import { demand } from './terms.ts';
 
 export function deadLetters(world: World): Checker {
   const { engines } = world;
-  /** By position: the entries that are in the log, until the books say otherwise. */
+  /** By position: the entries that are in the log, until the ledger says otherwise. */
   const live = new Map<number, { record; bytes: number; writer: number }>();
   const created = new Set<string>();
   let passed = 0;
@@ -28,13 +28,13 @@ export function deadLetters(world: World): Checker {
     }
   }
 
-  function checkFloor(old, books) {
-    const gone = numbersBetween(old.floor, books.floor).filter((position) => live.delete(position));
-    if (books.cleanedEvents === old.cleanedEvents) return;
+  function checkFloor(old, state) {
+    const gone = numbersBetween(old.floor, state.floor).filter((position) => live.delete(position));
+    if (state.cleanedEvents === old.cleanedEvents) return;
     const isConsumed =
       old.readers.some(({ cleans }) => cleans) &&
       old.readers.every(({ position }) => position >= gone.at(-1));
-    demand(isConsumed, 'An entry was cleaned before every reader had passed it', { old, books });
+    demand(isConsumed, 'An entry was cleaned before every reader had passed it', { old, state });
   }
 
   return {
@@ -44,20 +44,20 @@ export function deadLetters(world: World): Checker {
 
     logCalled({ operation, name, args, result, before }) {
       for (const [index, slot] of name === 'slots.fill' ? args[1].entries() : []) {
-        if (!result[index] || !slot.record || slot.position <= before.books.floor) continue;
+        if (!result[index] || !slot.record || slot.position <= before.state.floor) continue;
         demand(slot.position > passed, 'An entry appeared behind a reader', slot);
         live.set(slot.position, { ...slot, writer: operation.number });
         everLive++;
       }
       if (name === 'slots.delete') {
-        demand(args[2] <= before.books.floor, 'A position above the floor was deleted', args);
+        demand(args[2] <= before.state.floor, 'A position above the floor was deleted', args);
       }
       if (name !== 'ledgers.swap' || !result) return;
-      const books = args[2];
-      if (books.erasures > before.books.erasures) checkErasing(operation, books);
-      checkFloor(before.books, books);
-      const cleaners = books.readers.filter(({ cleans, token }) => cleans && token);
-      demand(cleaners.length <= 1, 'Two cleaning readers can commit', books);
+      const state = args[2];
+      if (state.erasures > before.state.erasures) checkErasing(operation, state);
+      checkFloor(before.state, state);
+      const cleaners = state.readers.filter(({ cleans, token }) => cleans && token);
+      demand(cleaners.length <= 1, 'Two cleaning readers can commit', state);
     },
 
     answered({ name, request }, reply) {
@@ -75,7 +75,7 @@ export function deadLetters(world: World): Checker {
 
     async converged() {
       const stats = await world.invoke('dlq/stats', LOG);
-      const { books, tail } = await engines.storage.ledgers.read(PREFIX);
+      const { state, tail } = await engines.storage.ledgers.read(PREFIX);
       const slots = await engines.storage.slots.read(PREFIX, numbersBetween(0, tail));
       const stored = slots.filter((slot) => slot?.record);
       const isExact =
@@ -83,9 +83,9 @@ export function deadLetters(world: World): Checker {
         stats.entries === live.size &&
         stats.bytes === sumOf(stored, ({ bytes }) => bytes) &&
         everLive ===
-          live.size + erased + books.cleanedEvents + books.droppedEvents + books.expiredEvents;
-      demand(isExact, "The log's counts are wrong", { stats, books, stored, everLive, erased });
-      demand(!slots.slice(0, books.floor).some(Boolean), 'A cleaning was left undone', books);
+          live.size + erased + state.cleanedEvents + state.droppedEvents + state.expiredEvents;
+      demand(isExact, "The log's counts are wrong", { stats, state, stored, everLive, erased });
+      demand(!slots.slice(0, state.floor).some(Boolean), 'A cleaning was left undone', state);
     },
   };
 }

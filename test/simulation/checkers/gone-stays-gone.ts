@@ -32,7 +32,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
       for (const { record } of [...ghosts.values()].filter(
         (ghost) => ghost.operation === operation,
       )) {
-        const [entry] = await engines.cache.read([record]);
+        const [entry] = await engines.cache.entries.read([record]);
         demand(
           entry?.generation !== record.generation || entry.phase === 'removing',
           'Recovery brought back a removed message',

@@ -21,7 +21,7 @@ export function limitsHold({ engines }: World): Checker {
     if (version !== boundVersion) return;
     demand(!values.paused, 'A paused queue delivered', queue);
 
-    const entries = await engines.cache.read(KEYS.filter((key) => key.queue === queue));
+    const entries = await engines.cache.entries.read(KEYS.filter((key) => key.queue === queue));
     const inFlight = entries.filter((entry) => entry?.phase === 'leased').length;
     demand(inFlight <= (values.max_in_flight || Infinity), 'max_in_flight was exceeded', entries);
 

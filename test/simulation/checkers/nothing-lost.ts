@@ -25,12 +25,12 @@ export function nothingLost({ timeline, weather }: World): Checker {
 
     cacheCalled({ name, args, result }) {
       const keys = {
-        condemn: () => args[0],
+        markForRemoval: () => args[0],
         settle: () =>
           args[0]
             .filter(({ remove }, index) => remove && result[index].applied)
             .filter((key) => !owedARun.has(keyText(key))),
-        evict: () => result.filter(({ queue }) => queue === LIMITED_QUEUE),
+        markExcess: () => result.filter(({ queue }) => queue === LIMITED_QUEUE),
       }[name]?.();
       for (const key of keys ?? []) doomed.add(keyText(key));
       for (const entry of name === 'lease' ? result.entries : []) owedARun.delete(keyText(entry));
@@ -41,7 +41,7 @@ export function nothingLost({ timeline, weather }: World): Checker {
         logged.add(`${operation.number} dropped`);
       }
       for (const [index, { record, position }] of name === 'slots.fill' ? args[1].entries() : []) {
-        const isReadable = record && result[index] && position > before.books.floor;
+        const isReadable = record && result[index] && position > before.state.floor;
         if (isReadable) logged.add(copyOf(operation, record));
       }
     },

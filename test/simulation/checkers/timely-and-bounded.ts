@@ -15,7 +15,7 @@ export function timelyAndBounded({ engines, weather }: World): Checker {
   const earnedBy = (operation: Operation) => earned.get(operation) ?? 0;
   return {
     logCalled({ operation, name, args, result, before }) {
-      const raisedFloor = name === 'ledgers.swap' && result && args[2].floor > before.books.floor;
+      const raisedFloor = name === 'ledgers.swap' && result && args[2].floor > before.state.floor;
       if (raisedFloor && engines.cacheNowMs < operation.startMs + BUDGET_MS)
         earned.set(operation, earnedBy(operation) + CALLS_PER_SEGMENT);
     },
@@ -26,7 +26,7 @@ export function timelyAndBounded({ engines, weather }: World): Checker {
         operation.engineCalls <= MAX_ENGINE_CALLS + earnedBy(operation);
       demand(isBounded, 'A request went on and on', operation);
       if (name === 'nextTurns' && result.isAll && !weather.hasFlowControl) {
-        for (const entry of await engines.cache.read(KEYS)) {
+        for (const entry of await engines.cache.entries.read(KEYS)) {
           const isDue =
             ['ready', 'leased', 'locked'].includes(entry?.phase) && entry.dueAtMs <= result.nowMs;
           const hasTurn = result.queues.some(({ queue }) => queue === entry?.queue);
@@ -38,7 +38,7 @@ export function timelyAndBounded({ engines, weather }: World): Checker {
       const queues = from.queues?.map(({ queue }) => queue) ?? [from];
       const mayLeaveSome =
         weather.hasFlowControl || from.isAll === false || result.entries.length === amount;
-      for (const entry of await engines.cache.read(
+      for (const entry of await engines.cache.entries.read(
         KEYS.filter((key) => queues.includes(key.queue)),
       )) {
         const isHeld = entry?.phase === 'leased' || entry?.phase === 'locked';

@@ -1,29 +1,36 @@
 -- Keeps the highest version of each queue's or prefix's settings.
 -- Item: level, settings line.
 
-local function plans_alike(first, second)
-  first, second = inherit(first), inherit(second)
-  for _, name in ipairs(PLANNING_SETTINGS) do
+local Agenda = require 'agenda'
+local Call = require 'call'
+local Settings = require 'settings'
+local Shard = require 'shard'
+local Text = require 'text'
+local int = Text.int
+
+local function have_same_due_times(first, second)
+  first, second = Settings.of(first), Settings.of(second)
+  for _, name in ipairs(DUE_TIME_SETTINGS) do
     if first[name] ~= second[name] then return false end
   end
   return true
 end
 
-local fields, unspread = {}, {}
-for _, queue in ipairs(open_queues()) do
+local fields, replans = {}, {}
+for _, queue in ipairs(Shard.open()) do
   for level, line in string.gmatch(queue.items, '(%a+)\t([^\n]*)') do
-    if version_of(line) > version_of(queue.lines[level]) then
-      if level == 'prefix' and not plans_alike(line, queue.lines.prefix) then
-        push_pair(fields, 'spread:' .. queue.name, int(version_of(line)) .. '\t')
-        push_pair(unspread, int(TASK_BANDS.spread), 'spread:' .. queue.name)
+    if Settings.version_of(line) > Settings.version_of(queue.lines[level]) then
+      if level == 'prefix' and not have_same_due_times(line, queue.lines.prefix) then
+        Call.push_pair(fields, Agenda.member('replan', queue.name), int(Settings.version_of(line)) .. '\t')
+        Agenda.schedule(replans, 'replan', queue.name, 0)
       end
       queue.lines[level] = line
-      apply_settings(queue)
-      push_pair(fields, settings_field(level, queue.name), line)
+      Shard.apply_settings(queue)
+      Call.push_pair(fields, Settings.field(level, queue.name), line)
     end
   end
 end
-write_all('HSET', SHARD, fields)
-write_all('ZADD', AGENDA, unspread)
-commit()
+Call.write_all('HSET', Call.SHARD, fields)
+Call.write_all('ZADD', Call.AGENDA, replans)
+Shard.commit()
 return { '' }

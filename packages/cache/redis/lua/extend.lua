@@ -1,16 +1,23 @@
 -- Item: id, receipt, breakpoint or ''.
 
-local lease_ms, stamp = parameters()
+local Call = require 'call'
+local Entry = require 'entry'
+local Items = require 'items'
+local Queue = require 'queue'
+local Text = require 'text'
+local now = Call.now
 
-return for_each_item(function(queue, _, entry, item)
-  local receipt, breakpoint = unpack(fields_of(item))
-  if not (entry and is_leased_with(entry, receipt)) then return false end
-  entry.due_at = now() + lease_ms
+local lease_ms, stamp = Call.parameters()
+
+return Items.for_each(function(queue, _, entry, item)
+  local receipt, breakpoint = unpack(Text.fields_of(item))
+  if not (entry and Entry.is_leased_with(entry, receipt)) then return false end
+  entry.due_at_ms = now() + lease_ms
   -- A repeat takes no step, so that retries cannot push what storage holds off the trail.
   if breakpoint ~= '' and breakpoint ~= entry.breakpoint then
-    take_step(entry, stamp)
+    Entry.take_step(entry, stamp)
     entry.breakpoint = breakpoint
   end
-  save(queue, entry)
+  Queue.save(queue, entry)
   return true
 end)

@@ -1,23 +1,36 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
--- Replies with the recovered flag, the time, the next due time, what stopped it and the rebuild's
--- epoch; then as `with_outcomes` does.
+-- Replies with the recovered flag, the time, the next due time, whether it counted an empty pull, what
+-- stopped it and the rebuild's epoch; then as `TakeBack.reply` does.
+
+local Call = require 'call'
+local Entry = require 'entry'
+local Flow = require 'flow'
+local Queue = require 'queue'
+local Shard = require 'shard'
+local TakeBack = require 'take-back'
+local Text = require 'text'
+local Turns = require 'turns'
+local now, int = Call.now, Text.int
 
 local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty,
-  loaded_in = parameters()
+  loaded_in = Call.parameters()
 amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
-local queues = open_queues()
+local queues = Shard.open()
 local leased, bytes, expired, stopped_by = {}, 0, 0, ''
+
+-- What a queue may still take back once the others have used up STEP_LIMIT.
+local SPARE_TAKE_BACKS = math.ceil(STEP_LIMIT / QUEUE_LIMIT)
 
 local function take_back()
   for _, phase in ipairs({ 'leased', 'locked' }) do
     local left = STEP_LIMIT
     for _, queue in ipairs(queues) do
-      left = left - reclaim(queue, phase, stamp, math.max(left, SPARE_RECLAIMS))
+      left = left - TakeBack.ended(queue, phase, stamp, math.max(left, SPARE_TAKE_BACKS))
     end
   end
-  for _, queue in ipairs(queues) do write_set(queue, queue.order) end
+  for _, queue in ipairs(queues) do Queue.write_set(queue, queue.order) end
 end
 
 -- Runs rounds of turns, until `take_turn` has said 'done', or each queue has had no more to give.
@@ -51,7 +64,7 @@ local function next_ready(queue)
     local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score,
       'LIMIT', int(queue.offset), int(size))
     queue.offset = #ids < size and math.huge or queue.offset + size
-    queue.window, queue.next = entries_at(queue, ids), 1
+    queue.window, queue.next = Queue.entries_at(queue, ids), 1
   end
   queue.next = queue.next + 1
   return queue.window[queue.next - 1]
@@ -59,10 +72,10 @@ end
 
 local function next_live(queue)
   local entry = next_ready(queue)
-  while entry and is_expired(entry) do
+  while entry and Entry.is_expired(entry) do
     -- Due at once: no caller is about to delete it.
-    enter(entry, 'removing', now())
-    save(queue, entry)
+    Entry.enter(entry, 'removing', now())
+    Queue.save(queue, entry)
     expired = expired + 1
     if expired == STEP_LIMIT then stopped_by = 'expired' return nil end
     entry = next_ready(queue)
@@ -79,10 +92,10 @@ local function lease_one(queue)
   end
   if not entry then return stopped_by ~= '' and 'done' end
 
-  if rounds ~= 'own' then queue.ticket = new_ticket(shard) end
+  if rounds ~= 'own' then queue.ticket = Turns.new_ticket(Shard) end
   entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
-  enter(entry, 'leased', now() + lease_ms)
-  save(queue, entry)
+  Entry.enter(entry, 'leased', now() + lease_ms)
+  Queue.save(queue, entry)
   leased[#leased + 1], entry.queue = entry, queue
   queue.taken = queue.taken + 1
   return #leased == amount and 'done' or queue.taken < queue.allowance and 'more'
@@ -93,10 +106,10 @@ for _, queue in ipairs(queues) do
   queue.share, queue.taken, queue.offset, queue.window, queue.next = 0, 0, 0, {}, 1
 end
 
-local epoch = ''
-if not shard.is_recovered then
+local epoch, counted_empty = '', false
+if not Shard.is_recovered then
   now() -- before any write
-  epoch = shard.fields.epoch or start_rebuild(lease)
+  epoch = Shard.fields.epoch or Shard.start_rebuild(lease)
   if epoch ~= loaded_in then stopped_by = 'settings' end
 end
 
@@ -104,23 +117,22 @@ if stopped_by == '' then
   take_back()
   local waiting = {}
   for _, queue in ipairs(queues) do
-    queue.allowance = allowance_of(queue)
+    queue.allowance = Flow.allowance_of(queue)
     if queue.allowance > 0 and queue.ready > 0 then waiting[#waiting + 1] = queue end
   end
   share_out(waiting)
   in_turns(waiting, lease_one)
-  for _, queue in ipairs(waiting) do charge(queue, queue.taken) end
-  if #leased == 0 and stopped_by == '' and counts_if_empty == '1' and shard.is_recovered then
-    count(queues[1], 'empty_pull', '')
-  end
-  commit()
+  for _, queue in ipairs(waiting) do Flow.charge(queue, queue.taken) end
+  counted_empty = #leased == 0 and stopped_by == '' and Shard.count_empty_pull(counts_if_empty)
+  Shard.commit()
 end
 
 local next_due = FOREVER_MS
-for _, queue in ipairs(queues) do next_due = math.min(next_due, next_due_of(queue)) end
+for _, queue in ipairs(queues) do next_due = math.min(next_due, Flow.next_due_of(queue)) end
 if rounds ~= 'own' then
   local first = redis.call('ZRANGEBYSCORE', queues[1].turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
   next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
 end
 
-return with_outcomes(table.concat({ flag(shard.is_recovered), int(now()), int(next_due), stopped_by, epoch }, '\t'), leased)
+local status = Text.line(Text.flag(Shard.is_recovered), int(now()), int(next_due), Text.flag(counted_empty))
+return TakeBack.reply(Text.line(status, stopped_by, epoch), queues, leased)

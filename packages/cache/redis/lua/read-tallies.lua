@@ -1,21 +1,26 @@
 -- Replies with the tally of each prefix that has one, and first with the empty prefix's. Each is a line
 -- of prefix, start, size, ready, leased and oldest time, and then a line for each count.
 
-local is_publishing = parameters() == '1'
+local Agenda = require 'agenda'
+local Call = require 'call'
+local Tally = require 'tally'
+local Text = require 'text'
+local now, int = Call.now, Text.int
+
+local is_publishing = Call.parameters() == '1'
 local prefixes, names = { '' }, { 'depth:', 'counts:' }
-for _, member in ipairs(redis.call('ZRANGEBYSCORE', AGENDA, int(TASK_BANDS.tally), int(TASK_BANDS.tally))) do
-  local prefix = string.sub(member, #'tally:' + 1)
+for _, prefix in ipairs(Agenda.names('tally', int(MAX_TALLIED_PREFIXES))) do
   prefixes[#prefixes + 1] = prefix
-  push_pair(names, 'depth:' .. prefix, 'counts:' .. prefix)
+  Call.push_pair(names, 'depth:' .. prefix, 'counts:' .. prefix)
 end
-local values = redis.call('HMGET', SHARD, unpack(names))
+local values = redis.call('HMGET', Call.SHARD, unpack(names))
 
 local reply, saved, cleared, forgotten = {}, {}, {}, {}
 for index, prefix in ipairs(prefixes) do
-  local depth, before = decode_depth(values[2 * index - 1]), values[2 * index]
-  local counts = decode_counts(before)
+  local depth, before = Tally.decode_depth(values[2 * index - 1]), values[2 * index]
+  local counts = Tally.decode_counts(before)
   local oldest = depth.ages[1] and int(depth.ages[1][1]) or ''
-  local lines = { table.concat({ prefix, int(counts.since), int(depth.size), int(depth.ready), int(depth.leased), oldest }, '\t') }
+  local lines = { Text.line(prefix, int(counts.since), int(depth.size), int(depth.ready), int(depth.leased), oldest) }
   local kept = { since = counts.since }
   for _, each in ipairs(counts) do
     lines[#lines + 1] = each.counter .. '\t' .. each.detail .. '\t' .. int(each.amount - (is_publishing and each.published or 0))
@@ -26,13 +31,13 @@ for index, prefix in ipairs(prefixes) do
 
   if is_publishing and prefix ~= '' and #kept == 0 and depth.size == 0 then
     table.insert(cleared, 'counts:' .. prefix)
-    table.insert(forgotten, 'tally:' .. prefix)
-  elseif is_publishing and before and encode_counts(kept) ~= before then
-    push_pair(saved, 'counts:' .. prefix, encode_counts(kept))
+    table.insert(forgotten, Agenda.member('tally', prefix))
+  elseif is_publishing and before and Tally.encode_counts(kept) ~= before then
+    Call.push_pair(saved, 'counts:' .. prefix, Tally.encode_counts(kept))
   end
 end
-if #forgotten > 0 then push_pair(saved, 'tallied', int(#prefixes - 1 - #forgotten)) end
-write_all('HSET', SHARD, saved)
-write_all('HDEL', SHARD, cleared)
-write_all('ZREM', AGENDA, forgotten)
+if #forgotten > 0 then Call.push_pair(saved, 'tallied', int(#prefixes - 1 - #forgotten)) end
+Call.write_all('HSET', Call.SHARD, saved)
+Call.write_all('HDEL', Call.SHARD, cleared)
+Call.write_all('ZREM', Call.AGENDA, forgotten)
 return reply

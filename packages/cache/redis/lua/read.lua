@@ -1,3 +1,5 @@
 -- Item: id.
 
-return for_each_item(function() return false end)
+local Items = require 'items'
+
+return Items.for_each(function() return false end)

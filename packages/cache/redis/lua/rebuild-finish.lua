@@ -1,10 +1,12 @@
 -- Moves the recovery cursor, unless the shard was emptied again or someone else has moved it.
 -- Cursors are JSON; a next cursor of null ends the rebuild.
 
-local expected_epoch, expected_cursor, next_cursor = parameters()
-local epoch, cursor = unpack(redis.call('HMGET', SHARD, 'epoch', 'cursor'))
+local Call = require 'call'
+
+local expected_epoch, expected_cursor, next_cursor = Call.parameters()
+local epoch, cursor = unpack(redis.call('HMGET', Call.SHARD, 'epoch', 'cursor'))
 if epoch == expected_epoch and cursor == expected_cursor then
-  redis.call('HSET', SHARD, 'cursor', next_cursor, 'claimed_until', '0')
-  if next_cursor == 'null' then redis.call('HSET', SHARD, 'recovered', '1') end
+  redis.call('HSET', Call.SHARD, 'cursor', next_cursor, 'claimed_until', '0')
+  if next_cursor == 'null' then redis.call('HSET', Call.SHARD, 'recovered', '1') end
 end
 return { '' }

@@ -1,5 +1,7 @@
 -- Works out afresh when each queue is due, after a change to its prefix's settings.
 
-open_queues()
-commit()
+local Shard = require 'shard'
+
+Shard.open()
+Shard.commit()
 return { '' }

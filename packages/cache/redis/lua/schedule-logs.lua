@@ -1,14 +1,17 @@
 -- Brings visits to dead-letter logs forward.
 -- Parameters: for each log its prefix, the time, and the time that this replaces or ''.
 
-local given, changes = { parameters() }, {}
+local Agenda = require 'agenda'
+local Call = require 'call'
+
+local given, changes = { Call.parameters() }, {}
 for index = 1, #given, 3 do
-  local member, at = 'log:' .. given[index], tonumber(given[index + 1])
-  local score = redis.call('ZSCORE', AGENDA, member)
-  local planned = score and tonumber(score) - TASK_BANDS.log or math.huge
+  local prefix, at = given[index], tonumber(given[index + 1])
+  local score = redis.call('ZSCORE', Call.AGENDA, Agenda.member('log', prefix))
+  local planned = score and tonumber(score) - Agenda.BANDS.log or math.huge
   if at < planned or planned == tonumber(given[index + 2]) then
-    push_pair(changes, int(TASK_BANDS.log + at), member)
+    Agenda.schedule(changes, 'log', prefix, at)
   end
 end
-write_all('ZADD', AGENDA, changes)
+Call.write_all('ZADD', Call.AGENDA, changes)
 return {}

@@ -1,7 +1,9 @@
 -- Compare-and-set on the patrol's position, which is JSON. Replies with the one now saved.
 
-local expected, wanted = parameters()
-local saved = redis.call('HGET', SHARD, 'patrol') or '""'
+local Call = require 'call'
+
+local expected, wanted = Call.parameters()
+local saved = redis.call('HGET', Call.SHARD, 'patrol') or '""'
 if saved ~= expected or saved == wanted then return { saved } end
-redis.call('HSET', SHARD, 'patrol', wanted)
+redis.call('HSET', Call.SHARD, 'patrol', wanted)
 return { wanted }

@@ -1,9 +1,12 @@
 -- Item: counter, detail, amount.
 
-for _, queue in ipairs(open_queues()) do
+local Queue = require 'queue'
+local Shard = require 'shard'
+
+for _, queue in ipairs(Shard.open()) do
   for counter, detail, amount in string.gmatch(queue.items, '(%S+)\t([^\t]*)\t(%d+)') do
-    count(queue, counter, detail, tonumber(amount))
+    Queue.count(queue, counter, detail, tonumber(amount))
   end
 end
-commit()
+Shard.commit()
 return { '' }

@@ -2,9 +2,12 @@
 -- exact up to MAX_RUNS different times. Beyond that, runs that are short for their age are merged, so
 -- the oldest time may be told somewhat early. A sorted set would cost every message and every ack more.
 
+
+local Ages = {}
+
 local MAX_RUNS = 32
 
-local function decode_ages(text)
+function Ages.decode(text)
   local runs = {}
   for first, last, count in string.gmatch(text, '(%d+)%-(%d+):(%d+)') do
     runs[#runs + 1] = { tonumber(first), tonumber(last), tonumber(count) }
@@ -12,7 +15,7 @@ local function decode_ages(text)
   return runs
 end
 
-local function encode_ages(runs)
+function Ages.encode(runs)
   local texts = {}
   for index, run in ipairs(runs) do texts[index] = string.format('%d-%d:%d', run[1], run[2], run[3]) end
   return table.concat(texts, ' ')
@@ -28,7 +31,7 @@ local function merge_closest(runs)
   runs[best][2], runs[best][3] = later[2], runs[best][3] + later[3]
 end
 
-local function change_ages(runs, at, change)
+function Ages.change(runs, at, change)
   local index = #runs
   while index > 0 and runs[index][1] > at do index = index - 1 end
   if index > 0 and at <= runs[index][2] then
@@ -39,3 +42,5 @@ local function change_ages(runs, at, change)
     if #runs > MAX_RUNS then merge_closest(runs) end
   end
 end
+
+return Ages

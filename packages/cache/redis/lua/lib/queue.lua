@@ -8,6 +8,14 @@
 --
 -- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
 
+local Call = require 'call'
+local EntryLine = require 'entry-line'
+local Settings = require 'settings'
+local Text = require 'text'
+local now, int, DIGITS = Call.now, Text.int, Text.DIGITS
+
+local Queue = {}
+
 local BANDS = {
   leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH, dying = -4 * BAND_WIDTH,
 }
@@ -16,15 +24,20 @@ local BANDS = {
 -- not look at the sets to know that nothing is due.
 local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
 
+Queue.BANDS, Queue.HEADS = BANDS, HEADS
+
 -- A place is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
 local function order_place(entry)
-  return entry.phase == 'ready' and entry.score or BANDS[entry.phase] + entry.due_at
+  return entry.phase == 'ready' and entry.score or BANDS[entry.phase] + entry.due_at_ms
 end
+
+-- Added to the time of its last add, this ranks an entry that never expires after all that do.
+local NEVER_EXPIRES_RANK = 5 * BAND_WIDTH
 
 local function retention_place(entry)
   if entry.phase == 'removing' then return nil end
-  if entry.expires_at == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at end
-  return entry.outlived and entry.due_at or entry.expires_at
+  if entry.expires_at_ms == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at_ms end
+  return entry.expired_in_lease == 1 and entry.due_at_ms or entry.expires_at_ms
 end
 
 -- The place of an id whose entry is lost.
@@ -41,10 +54,10 @@ local function kind_of(place)
   return PHASES_BY_BAND[place - at], at
 end
 
-local function new_queue(name, first_key)
+function Queue.new(name, first_key)
   return {
     name = name,
-    prefix = prefix_of(name),
+    prefix = Settings.prefix_of(name),
     entries_key = KEYS[first_key],
     order = { key = KEYS[first_key + 1], place_of = order_place, places = {} },
     retention = { key = KEYS[first_key + 2], place_of = retention_place, places = {} },
@@ -58,11 +71,11 @@ local function new_queue(name, first_key)
     used = {}, -- by time: how many more messages were last used then
     used_before = {},
     taken_back = {}, -- each an id and the phase that it was in
-    spent = {}, -- the entries whose last attempt was found timed out
+    out_of_attempts = {}, -- the entries whose last attempt was found timed out
   }
 end
 
-local function count(queue, counter, detail, amount)
+function Queue.count(queue, counter, detail, amount)
   local last = queue.counted[#queue.counted]
   if last and last[1] == counter and last[2] == detail then
     last[3] = last[3] + (amount or 1)
@@ -72,10 +85,10 @@ local function count(queue, counter, detail, amount)
 end
 
 local function used_at_of(entry)
-  return entry and entry.phase ~= 'removing' and entry.used_at or nil
+  return entry and entry.phase ~= 'removing' and entry.used_at_ms or nil
 end
 
-local function load(queue, ids)
+function Queue.load(queue, ids)
   local entries, wanted, length = queue.entries, {}, 0
   for index = 1, #ids do
     local id = ids[index]
@@ -89,7 +102,7 @@ local function load(queue, ids)
   local used, order, retention = queue.used_before, queue.order.places, queue.retention.places
   for index = 1, length do
     local id = wanted[index]
-    local entry = lines[index] and decode(id, lines[index])
+    local entry = lines[index] and EntryLine.decode(id, lines[index])
     if entry then
       entries[id], used[id] = entry, used_at_of(entry)
       order[id], retention[id] = order_place(entry), retention_place(entry)
@@ -98,7 +111,7 @@ local function load(queue, ids)
 end
 
 -- `entry` is false to delete it.
-local function put(queue, id, entry)
+function Queue.put(queue, id, entry)
   queue.entries[id] = entry
   if not queue.is_changed[id] then
     queue.is_changed[id] = true
@@ -106,27 +119,27 @@ local function put(queue, id, entry)
   end
 end
 
-local function save(queue, entry)
-  put(queue, entry.id, entry)
+function Queue.save(queue, entry)
+  Queue.put(queue, entry.id, entry)
 end
 
 -- Has the summary and the agenda worked out afresh from the sets.
-local function distrust_summary(queue)
+function Queue.distrust_summary(queue)
   for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
   queue.is_distrusted = true
 end
 
 -- The entries of ids that were read from a set. An id whose entry is lost is cleared from the sets.
-local function entries_at(queue, ids)
-  load(queue, ids)
+function Queue.entries_at(queue, ids)
+  Queue.load(queue, ids)
   local entries = {}
   for _, id in ipairs(ids) do
     if queue.entries[id] then
       entries[#entries + 1] = queue.entries[id]
     else
       queue.order.places[id], queue.retention.places[id] = UNKNOWN_PLACE, UNKNOWN_PLACE
-      put(queue, id, false)
-      distrust_summary(queue)
+      Queue.put(queue, id, false)
+      Queue.distrust_summary(queue)
     end
   end
   return entries
@@ -139,34 +152,10 @@ local function range_of_head(queue, head, until_ms, ...)
   return redis.call('ZRANGEBYSCORE', set.key, int(base), int(base + until_ms), ...), base
 end
 
-local function due_entries(queue, head, limit)
+function Queue.due_entries(queue, head, limit)
   local earliest = queue.heads[head]
   if not earliest or earliest > now() or limit <= 0 then return {} end
-  return entries_at(queue, (range_of_head(queue, head, now(), 'LIMIT', '0', int(limit))))
-end
-
--- Takes back the leases, or the locks, that have ended. Returns how many.
-local function reclaim(queue, phase, stamp, limit)
-  local entries = due_entries(queue, phase, limit or STEP_LIMIT)
-  for _, entry in ipairs(entries) do
-    table.insert(queue.taken_back, { entry.id, phase })
-    if phase == 'leased' then
-      entry.score = '0'
-      count(queue, 'timeout', '')
-    else
-      count(queue, 'unlock', lock_type_of(entry))
-    end
-    local is_spent = phase == 'leased' and is_last_attempt(entry, queue.settings)
-    if is_spent and not (is_expired(entry) or awaits_reschedule(entry)) then
-      take_step(entry, stamp)
-      give_up(entry, queue.settings, TIMEOUT_REASON)
-      table.insert(queue.spent, entry)
-    else
-      requeue(entry)
-    end
-    save(queue, entry)
-  end
-  return #entries
+  return Queue.entries_at(queue, (range_of_head(queue, head, now(), 'LIMIT', '0', int(limit))))
 end
 
 local function track(queue, place, change)
@@ -183,7 +172,7 @@ local function track(queue, place, change)
 end
 
 -- Moves the changed ids to their places in a set. Returns by how much it grew.
-local function write_set(queue, set)
+function Queue.write_set(queue, set)
   local added, removed, inserted, length = {}, {}, 0, 0
   local changed, entries, places, place_of = queue.changed, queue.entries, set.places, set.place_of
   for index = 1, #changed do
@@ -202,8 +191,8 @@ local function write_set(queue, set)
     end
   end
   -- Otherwise an id whose entry was lost has moved from a place that is still counted.
-  if write_all('ZADD', set.key, added) ~= inserted then distrust_summary(queue) end
-  return inserted - write_all('ZREM', set.key, removed)
+  if Call.write_all('ZADD', set.key, added) ~= inserted then Queue.distrust_summary(queue) end
+  return inserted - Call.write_all('ZREM', set.key, removed)
 end
 
 local function write_entries(queue)
@@ -218,21 +207,21 @@ local function write_entries(queue)
       if after then used[after] = (used[after] or 0) + 1 end
     end
     if entry then
-      entry.line = encode(entry)
+      entry.line = EntryLine.encode(entry)
       saved[length + 1], saved[length + 2] = id, entry.line
       length = length + 2
     else
       deleted[#deleted + 1] = id
     end
   end
-  write_all('HSET', queue.entries_key, saved)
-  write_all('HDEL', queue.entries_key, deleted)
+  Call.write_all('HSET', queue.entries_key, saved)
+  Call.write_all('HDEL', queue.entries_key, deleted)
 end
 
-local function write_queue(queue)
+function Queue.write(queue)
   write_entries(queue)
-  write_set(queue, queue.order)
-  queue.size = queue.size + write_set(queue, queue.retention)
+  Queue.write_set(queue, queue.order)
+  queue.size = queue.size + Queue.write_set(queue, queue.retention)
   if queue.is_distrusted then
     queue.size = redis.call('ZCARD', queue.retention.key)
     queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
@@ -248,3 +237,5 @@ local function write_queue(queue)
     end
   end
 end
+
+return Queue

@@ -1,26 +1,30 @@
--- Settings, as the shard holds them: a version, then each of SETTING_NAMES or '' if it is unset.
+-- Settings, as the shard holds them: a version, then `name=value` for each one that is set.
 
-local function prefix_of(name)
+local Settings = {}
+
+function Settings.prefix_of(name)
   local prefix = string.match(name, '^(.-)::') or name
   return prefix == '' and '::' or prefix
 end
 
-local function settings_field(level, name)
+function Settings.field(level, name)
   return level .. '-settings:' .. name
 end
 
 -- 0 if there are none, as in storage.
-local function version_of(line)
+function Settings.version_of(line)
   return line and tonumber(string.match(line, '^%d+')) or 0
 end
 
--- Each of a queue's own settings, or else its prefix's. An unset one is nil.
-local function inherit(own, defaults)
+local WITH_DEFAULTS = { __index = SETTING_DEFAULTS }
+
+-- Each of a queue's own settings, or else its prefix's, or else its default, or else nil.
+function Settings.of(own_line, prefix_line)
   local settings = {}
-  for _, line in ipairs({ defaults or '', own or '' }) do
-    for index, value in ipairs(fields_of(line)) do
-      if index > 1 and value ~= '' then settings[SETTING_NAMES[index - 1]] = tonumber(value) or value end
-    end
+  for name, value in string.gmatch((prefix_line or '') .. '\t' .. (own_line or ''), '\t([%w_]+)=([^\t]*)') do
+    settings[name] = tonumber(value) or value
   end
-  return settings
+  return setmetatable(settings, WITH_DEFAULTS)
 end
+
+return Settings

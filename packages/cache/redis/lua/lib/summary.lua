@@ -1,28 +1,40 @@
--- What the shard's hash keeps about each queue, so that most scripts need not look at its sets.
+-- What the shard's hash keeps about each queue, so that most scripts need not look at its sets: its
+-- numbers, its heads, and then whatever a later release has added.
 
--- `excess`, `turn_at` and `rests_at` are as last planned, which may have been under other settings.
-local SUMMARY = {
-  'size', 'ready', 'leased', 'excess', 'turn_at', 'rests_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
+local Queue = require 'queue'
+local Text = require 'text'
+local int = Text.int
+
+local Summary = {}
+
+-- `excess`, `turn_at` and `forget_at` are as last planned, which may have been under other settings.
+local NUMBERS = {
+  'size', 'ready', 'leased', 'excess', 'turn_at', 'forget_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
 }
+local KNOWN = #NUMBERS + #Queue.HEADS
+local PATTERN = Text.pattern_of(KNOWN)
 
-local function holds_entries(queue)
+function Summary.holds_entries(queue)
   return queue.size > 0 or queue.heads.removing ~= nil
 end
 
 -- False for a queue with nothing to remember, which so leaves nothing behind.
-local function summary_of(queue)
-  if not holds_entries(queue) and queue.rests_at == 0 then return false end
+function Summary.encode(queue)
+  if not Summary.holds_entries(queue) and queue.forget_at == 0 then return false end
   local fields = {}
-  for index, name in ipairs(SUMMARY) do fields[index] = string.format('%.0f', queue[name]) end
-  for index, head in ipairs(HEADS) do
-    fields[#SUMMARY + index] = queue.heads[head] and int(queue.heads[head]) or ''
+  for index, name in ipairs(NUMBERS) do fields[index] = string.format('%.0f', queue[name]) end
+  for index, head in ipairs(Queue.HEADS) do
+    fields[#NUMBERS + index] = queue.heads[head] and int(queue.heads[head]) or ''
   end
-  return table.concat(fields, '\t')
+  return table.concat(fields, '\t') .. queue.unknown
 end
 
-local function restore_summary(queue, summary)
-  local fields = summary and fields_of(summary) or {}
-  for index, name in ipairs(SUMMARY) do queue[name] = tonumber(fields[index]) or 0 end
-  for index, head in ipairs(HEADS) do queue.heads[head] = tonumber(fields[#SUMMARY + index]) end
+function Summary.restore(queue, summary)
+  local fields = { string.match(summary or '', PATTERN) }
+  for index, name in ipairs(NUMBERS) do queue[name] = tonumber(fields[index]) or 0 end
+  for index, head in ipairs(Queue.HEADS) do queue.heads[head] = tonumber(fields[#NUMBERS + index]) end
+  queue.unknown = fields[KNOWN + 1] or ''
   if not summary then queue.turn_at = FOREVER_MS end
 end
+
+return Summary

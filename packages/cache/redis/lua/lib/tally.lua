@@ -1,19 +1,29 @@
 -- Each prefix's depth and counts. They are fields of the shard's hash, read and written with the
 -- rest of it, so counting costs no command.
 --
---   depth:<prefix>   size, ready, leased, ages. With an empty prefix, the whole shard's
+--   depth:<prefix>   size, ready, leased, ages, and whatever a later release has added. With an
+--                    empty prefix, the whole shard's
 --   counts:<prefix>  a line for when it began, then one for each count. With an empty prefix, those
 --                    of the prefixes beyond MAX_TALLIED_PREFIXES
 
-local function decode_depth(text)
-  local fields = fields_of(text or '0\t0\t0\t')
+local Agenda = require 'agenda'
+local Ages = require 'ages'
+local Call = require 'call'
+local Text = require 'text'
+local now, int = Call.now, Text.int
+
+local Tally = {}
+
+local DEPTH_PATTERN = Text.pattern_of(4)
+
+function Tally.decode_depth(text)
+  local size, ready, leased, ages, unknown = string.match(text or '0\t0\t0\t', DEPTH_PATTERN)
   return {
-    size = tonumber(fields[1]), ready = tonumber(fields[2]), leased = tonumber(fields[3]),
-    ages = decode_ages(fields[4]),
+    size = tonumber(size), ready = tonumber(ready), leased = tonumber(leased), ages = Ages.decode(ages), unknown = unknown,
   }
 end
 
-local function decode_counts(text)
+function Tally.decode_counts(text)
   local counts = { since = text and tonumber(string.match(text, '^%d+')) or now() }
   for counter, detail, amount, published, at in string.gmatch(text or '', '\n(%S+)\t([^\t]*)\t(%d+)\t(%d+)\t(%d+)') do
     counts[#counts + 1] = {
@@ -23,7 +33,7 @@ local function decode_counts(text)
   return counts
 end
 
-local function encode_counts(counts)
+function Tally.encode_counts(counts)
   local lines = { int(counts.since) }
   for index, each in ipairs(counts) do
     lines[index + 1] = string.format('%s\t%s\t%d\t%d\t%d', each.counter, each.detail, each.amount, each.published, each.at)
@@ -51,7 +61,7 @@ local function add_depth(depth, queue)
     depth[name] = math.max(0, depth[name] + queue[name] - queue.before[name])
   end
   for at, change in pairs(queue.used) do
-    if change ~= 0 then change_ages(depth.ages, at, change) end
+    if change ~= 0 then Ages.change(depth.ages, at, change) end
   end
 end
 
@@ -65,23 +75,23 @@ local function has_moved(queue)
 end
 
 -- `shard.fields` holds the fields as they were read.
-local function note_tallies(shard, writes)
+function Tally.note(shard, writes)
   local depths, counts = {}, {}
   local function counts_of(prefix)
     if not (counts[prefix] or shard.fields['counts:' .. prefix] or prefix == '') then
       if shard.tallied >= MAX_TALLIED_PREFIXES then return counts_of('') end
       shard.tallied = shard.tallied + 1
-      push_pair(writes.fields, 'tallied', int(shard.tallied))
-      push_pair(writes.scheduled, int(TASK_BANDS.tally), 'tally:' .. prefix)
+      Call.push_pair(writes.fields, 'tallied', int(shard.tallied))
+      Agenda.schedule(writes.scheduled, 'tally', prefix, 0)
     end
-    counts[prefix] = counts[prefix] or decode_counts(shard.fields['counts:' .. prefix])
+    counts[prefix] = counts[prefix] or Tally.decode_counts(shard.fields['counts:' .. prefix])
     return counts[prefix]
   end
 
   for _, queue in ipairs(shard.queues) do
     if has_moved(queue) then
       for _, prefix in ipairs({ queue.prefix, '' }) do
-        depths[prefix] = depths[prefix] or decode_depth(shard.fields['depth:' .. prefix])
+        depths[prefix] = depths[prefix] or Tally.decode_depth(shard.fields['depth:' .. prefix])
         add_depth(depths[prefix], queue)
       end
       if not shard.fields['counts:' .. queue.prefix] then counts_of(queue.prefix) end
@@ -92,10 +102,12 @@ local function note_tallies(shard, writes)
   for prefix, depth in pairs(depths) do
     if depth.size > 0 then
       local text = string.format('%d\t%d\t%d\t', depth.size, depth.ready, depth.leased)
-      push_pair(writes.fields, 'depth:' .. prefix, text .. encode_ages(depth.ages))
+      Call.push_pair(writes.fields, 'depth:' .. prefix, text .. Ages.encode(depth.ages) .. depth.unknown)
     else
       table.insert(writes.cleared, 'depth:' .. prefix)
     end
   end
-  for prefix, each in pairs(counts) do push_pair(writes.fields, 'counts:' .. prefix, encode_counts(each)) end
+  for prefix, each in pairs(counts) do Call.push_pair(writes.fields, 'counts:' .. prefix, Tally.encode_counts(each)) end
 end
+
+return Tally

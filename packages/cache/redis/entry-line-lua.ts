@@ -1,0 +1,55 @@
+/**
+ * Writes the Lua module `entry-line` from the fields of entry-line.ts. One pattern and one chain of `..`
+ * are several times quicker than a loop over the fields, and this is most of what a script does.
+ */
+import { FIXED_FIELDS, type LineField, NAMED_FIELDS, STATE_MARK } from './entry-line.ts';
+
+const keyOf = ({ name }: LineField): string =>
+  name.replace(/[A-Z]/g, (initial) => `_${initial.toLowerCase()}`);
+
+const labelOf = ({ name, isOfState }: LineField): string => (isOfState ? STATE_MARK : '') + name;
+
+const initialOf = ({ kind, initial }: LineField): string =>
+  kind === 'integer' ? String(initial) : `'${JSON.stringify(initial)}'`;
+
+const read = ({ kind }: LineField, text: string): string =>
+  kind === 'integer' ? `NUMBER[${text}]` : text;
+
+const written = (field: LineField): string =>
+  field.kind === 'integer' ? `DIGITS[entry.${keyOf(field)}]` : `entry.${keyOf(field)}`;
+
+const writtenIfChanged = (field: LineField): string =>
+  `(entry.${keyOf(field)} == ${initialOf(field)} and '' or '\\t${labelOf(field)}=' .. ${written(field)})`;
+
+const readIfNamed = (field: LineField): string =>
+  `if label == '${labelOf(field)}' then entry.${keyOf(field)} = ${read(field, 'text')}`;
+
+export const ENTRY_LINE_LUA = `
+local Text = require 'text'
+local NUMBER, DIGITS = Text.NUMBER, Text.DIGITS
+local PATTERN = Text.pattern_of(${FIXED_FIELDS.length})
+local EntryLine = {}
+
+-- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
+function EntryLine.decode(id, line)
+  local ${FIXED_FIELDS.map(keyOf).join(', ')}, named = string.match(line, PATTERN)
+  if not named then return false end
+  local entry = {
+    id = id, line = line, unknown = '',
+    ${FIXED_FIELDS.map((field) => `${keyOf(field)} = ${read(field, keyOf(field))},`).join(' ')}
+    ${NAMED_FIELDS.map((field) => `${keyOf(field)} = ${initialOf(field)},`).join(' ')}
+  }
+  if named == '' then return entry end
+  for label, text in string.gmatch(named, '\\t([^=]*)=([^\\t]*)') do
+    ${NAMED_FIELDS.map(readIfNamed).join('\n    else')}
+    else entry.unknown = entry.unknown .. '\\t' .. label .. '=' .. text end
+  end
+  return entry
+end
+
+function EntryLine.encode(entry)
+  return ${FIXED_FIELDS.map(written).join(" .. '\\t' .. ")}
+    .. ${NAMED_FIELDS.map(writtenIfChanged).join('\n    .. ')} .. entry.unknown
+end
+
+return EntryLine`;

@@ -1,0 +1,24 @@
+-- Replaces entries that storage contradicts, unless they have changed since they were seen, or a
+-- worker holds them.
+-- Item: id; whether the caller holds the lease; the revision, stamp, phase and lease seen; entry line.
+
+local Call = require 'call'
+local Entry = require 'entry'
+local EntryLine = require 'entry-line'
+local Items = require 'items'
+local Queue = require 'queue'
+local Text = require 'text'
+local now, int = Call.now, Text.int
+
+return Items.for_each(function(queue, id, entry, item)
+  if not entry then return false end
+  local holds_lease, seen, line = string.match(item, '^(.)\t([^\t]*\t[^\t]*\t[^\t]*\t[^\t]*)\t(.*)$')
+  local stored = EntryLine.decode(id, line)
+  local current = Text.line(int(entry.revision), Entry.stamp_of(entry), entry.phase, entry.lease)
+  if seen ~= current or stored.generation ~= entry.generation then return false end
+  local held_until = entry.phase == 'leased' and entry.due_at_ms or entry.leased_until_ms
+  if held_until > now() and holds_lease == '0' then return false end
+  Entry.requeue(stored)
+  Queue.save(queue, stored)
+  return true
+end)

@@ -1,0 +1,59 @@
+import type { Counter, Tallies, Tally } from '#core';
+import { sumOf } from '#core';
+import { line } from '../lines.ts';
+import type { Shards } from '../shards.ts';
+
+export const talliesOn = (shards: Shards): Tallies => ({
+  async tally(counts) {
+    const items = counts.map(({ queue, counter, detail, amount }) => ({
+      queue,
+      line: line(counter, detail, amount),
+    }));
+    await shards.onItems('tally', '', items);
+  },
+
+  async readTallies(isPublishing) {
+    const replies = await shards.onEveryShard('read-tallies', line(Number(isPublishing)));
+    return replies.flatMap((texts) => {
+      const [whole, ...named] = texts.map(decodeTally) as [Tally, ...Tally[]];
+      return [...named, remainderOf(whole, named)];
+    });
+  },
+});
+
+function decodeTally(text: string): Tally {
+  const [[prefix = '', ...fields] = [], ...counts] = text
+    .split('\n')
+    .map((each) => each.split('\t'));
+  const [sinceMs = 0, size = 0, ready = 0, leased = 0, oldestAtMs] = fields.map(Number);
+  return {
+    prefix,
+    sinceMs,
+    ready,
+    leased,
+    locked: size - ready - leased,
+    oldestAtMs: oldestAtMs || null,
+    counts: counts.map(([counter, detail = '', amount]) => ({
+      counter: counter as Counter,
+      detail,
+      amount: Number(amount),
+    })),
+  };
+}
+
+/** The shard's own depth includes that of the prefixes with a tally. */
+function remainderOf(whole: Tally, named: Tally[]): Tally {
+  const left = (state: 'ready' | 'leased' | 'locked'): number =>
+    whole[state] - sumOf(named, (each) => each[state]);
+  const depth = { ready: left('ready'), leased: left('leased'), locked: left('locked') };
+  const isOldestHere =
+    Object.values(depth).some(Boolean) &&
+    named.every(({ oldestAtMs }) => (oldestAtMs ?? Infinity) > (whole.oldestAtMs ?? 0));
+  return {
+    ...whole,
+    ...depth,
+    prefix: null,
+    sinceMs: 0,
+    oldestAtMs: isOldestHere ? whole.oldestAtMs : null,
+  };
+}

@@ -1,0 +1,82 @@
+import type { Message } from '#contract';
+import { type Observation, repair, repairFor } from '../consistency/repair.ts';
+import { zip } from '../lists.ts';
+import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import { type Entry, isExpired, receiptOf, type StoredMessage } from '../model/message.ts';
+import { replyBytes, toMessage } from '../model/reply.ts';
+import { countEach, note } from '../notes.ts';
+import type { Leased } from '../ports/cache/leases.ts';
+import type { Context } from '../ports/context.ts';
+import type { Found } from '../ports/errors.ts';
+import { describeError, UnreadableRecord } from '../ports/errors.ts';
+
+/** Joins the leased entries to their content, and gives back the leases that are not delivered. */
+export async function attachContent(
+  context: Context,
+  { entries, nowMs }: Pick<Leased, 'entries' | 'nowMs'>,
+): Promise<Message[]> {
+  if (entries.length === 0) return [];
+  try {
+    const found = zip(entries, await context.storage.readMessages(entries));
+    const { messages, stale, withheld, unreadable } = sortOut(found, nowMs);
+    // These stay leased, which keeps them out of the way of the messages behind them.
+    for (const record of unreadable) {
+      context.log.error('Passed over an unreadable message', describeError(record));
+    }
+    await repair(context, stale);
+    await giveBack(context, withheld);
+    const missing = found.filter(([, stored]) => !stored).map(([entry]) => entry);
+    note(context, 'MISSING_STORAGE', missing);
+    await countEach(context, 'missing', missing);
+    note(context, 'PULL', messages, ({ attempt }) => ({ attempt }));
+    return messages;
+  } catch (error) {
+    // Otherwise a short outage of storage would hide these messages for a whole lease.
+    await giveBack(context, entries).catch(() => {});
+    throw error;
+  }
+}
+
+interface Sorted {
+  messages: Message[];
+  stale: Observation[];
+  withheld: Entry[];
+  unreadable: UnreadableRecord[];
+}
+
+function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted {
+  const sorted: Sorted = { messages: [], stale: [], withheld: [], unreadable: [] };
+  let bytes = 0;
+  for (const [entry, stored] of found) {
+    if (stored instanceof UnreadableRecord) {
+      sorted.unreadable.push(stored);
+      continue;
+    }
+    const repair = repairFor(entry, stored);
+    if (repair) sorted.stale.push({ key: entry, entry, holdsLease: repair === 'adopt' });
+    if (!stored || repair === 'drop' || repair === 'adopt' || isExpired(stored, nowMs)) {
+      sorted.withheld.push(entry);
+      continue;
+    }
+    // An add may have changed these since the cache last heard.
+    const { expiresAtMs, contentBytes } = stored;
+    const current = { ...entry, expiresAtMs, contentBytes };
+    bytes += replyBytes(current);
+    if (bytes > REPLY_BUDGET_BYTES && sorted.messages.length > 0) {
+      sorted.withheld.push(entry);
+      continue;
+    }
+    const message = toMessage(current, stored.content, receiptOf(entry));
+    if (message instanceof UnreadableRecord) sorted.unreadable.push(message);
+    else sorted.messages.push(message);
+  }
+  return sorted;
+}
+
+async function giveBack({ cache }: Context, entries: Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  await cache.leases.release(
+    entries.map((entry) => ({ queue: entry.queue, id: entry.id, receipt: receiptOf(entry) })),
+    true,
+  );
+}

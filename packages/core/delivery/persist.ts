@@ -1,0 +1,102 @@
+/** Carries a step that the cache has taken through to storage, and finds out what became of it. */
+
+import { observationOf, repair } from '../consistency/repair.ts';
+import { moveToLog } from '../dead-letters/move.ts';
+import { groupBy, zip } from '../lists.ts';
+import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
+import { areTooFarApart, descendsFrom } from '../model/trail.ts';
+import type { Context } from '../ports/context.ts';
+import type { Found } from '../ports/errors.ts';
+import { UnreadableRecord } from '../ports/errors.ts';
+
+export type PersistResult =
+  /** Storage holds the step, or one that came from it. */
+  | 'saved'
+  /** The message was to be removed, or moved to the dead-letter log, and now is. */
+  | 'removed'
+  /** Someone else removed the message first. */
+  | 'gone'
+  /** Storage holds a step that the cache had forgotten. This one will never count. */
+  | 'overruled'
+  | 'unknown';
+
+/** Deletes the entries marked for removal, moves the dying, saves the others. Keyed by `keyText`. */
+export async function persist(
+  context: Context,
+  entries: Entry[],
+): Promise<Map<string, PersistResult>> {
+  const results = new Map<string, PersistResult>();
+  const ways = groupBy(entries, ({ phase }) => {
+    if (phase === 'removing') return finishRemovals;
+    return phase === 'dying' ? finishMoves : save;
+  });
+  await Promise.all([...ways].map(([carry, group]) => carry(context, group, results)));
+  return results;
+}
+
+async function finishMoves(
+  context: Context,
+  entries: Entry[],
+  results: Map<string, PersistResult>,
+): Promise<void> {
+  const { moved, held, doubtful } = await moveToLog(context, entries);
+  for (const entry of moved) results.set(keyText(entry), 'removed');
+  // Wakes those that were rescheduled by an add that has not reached the cache.
+  await repair(context, doubtful.map(observationOf));
+  await save(context, [...held, ...doubtful], results);
+  if (held.length > 0) await context.cache.upkeep.unclaimDying(held);
+}
+
+async function save(
+  context: Context,
+  entries: Entry[],
+  results: Map<string, PersistResult>,
+): Promise<void> {
+  if (entries.length === 0) return;
+  const doubtful: Entry[] = [];
+  for (const [entry, isSaved] of zip(entries, await context.storage.saveStates(entries))) {
+    if (isSaved) results.set(keyText(entry), 'saved');
+    else doubtful.push(entry);
+  }
+  const comparisons = await repair(context, doubtful.map(observationOf));
+  for (const [entry, { record }] of zip(doubtful, comparisons)) {
+    results.set(keyText(entry), resultOf(entry, record));
+  }
+}
+
+async function finishRemovals(
+  context: Context,
+  entries: Entry[],
+  results: Map<string, PersistResult>,
+): Promise<void> {
+  const deletions = zip(entries, await context.storage.deleteUnchanged(entries));
+  const deleted = deletions.filter(([, isDeleted]) => isDeleted).map(([entry]) => entry);
+  const doubtful = deletions.filter(([, isDeleted]) => !isDeleted).map(([entry]) => entry);
+  if (deleted.length > 0) await context.cache.entries.drop(deleted);
+  for (const entry of deleted) results.set(keyText(entry), 'removed');
+
+  const addedAgain: Entry[] = [];
+  const comparisons = await repair(context, doubtful.map(observationOf));
+  for (const [entry, { record }] of zip(doubtful, comparisons)) {
+    const result = resultOf(entry, record);
+    if (result === 'gone') results.set(keyText(entry), 'removed');
+    else if (wasAddedAgain(entry, record)) addedAgain.push(entry);
+    else results.set(keyText(entry), result === 'overruled' ? result : 'unknown');
+  }
+  // The add keeps the message, and the settle that asked for its removal counts as a plain one.
+  await save(context, addedAgain, results);
+}
+
+function wasAddedAgain(entry: Entry, record: Found<MessageRecord>): boolean {
+  return !(record instanceof UnreadableRecord) && (record?.revision ?? 0) > entry.revision;
+}
+
+function resultOf({ generation, state }: Entry, record: Found<MessageRecord>): PersistResult {
+  if (record instanceof UnreadableRecord) return 'unknown';
+  if (record?.generation !== generation) return 'gone';
+  const stored = record.state;
+  const isSameSettle =
+    state.settledAs !== '' && stored.settledAs === state.settledAs && stored.lease === state.lease;
+  if (isSameSettle || descendsFrom(stored, state)) return 'saved';
+  return areTooFarApart(state, stored) || descendsFrom(state, stored) ? 'unknown' : 'overruled';
+}

@@ -1,0 +1,133 @@
+/** The cache's part of a pull: leasing from one queue, or from a prefix's queues in turn. */
+
+import { LIMITS, type Request } from '#contract';
+import { loadSettings } from '../consistency/settings.ts';
+import { sumOf } from '../lists.ts';
+import { QUEUE_LIMIT, REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import { leaseMs, pullAmount, pullBounds, waitMs } from '../model/defaults.ts';
+import type { Entry } from '../model/message.ts';
+import { TOKEN_LENGTH } from '../model/message.ts';
+import { replyBytes } from '../model/reply.ts';
+import { STAMP_LENGTH } from '../model/trail.ts';
+import { noteTakenBack } from '../notes.ts';
+import type { Leased, PullStatus, Turns } from '../ports/cache/leases.ts';
+import type { Context } from '../ports/context.ts';
+import { describeError } from '../ports/errors.ts';
+import { distinct } from './steps.ts';
+
+/** For one look. The largest pull takes ten, if each of its messages is in another queue. */
+const MAX_STEPS = 20;
+
+export interface SearchResult extends PullStatus {
+  entries: Entry[];
+  outOfAttempts: Entry[];
+  /** False if it gave up while there may have been more to lease. */
+  isComplete: boolean;
+}
+
+export class Search {
+  readonly #context: Context;
+  readonly #request: Request<'pull'>;
+  #steps = 0;
+
+  constructor(context: Context, request: Request<'pull'>) {
+    this.#context = context;
+    this.#request = request;
+  }
+
+  get hasSteps(): boolean {
+    return this.#steps < MAX_STEPS;
+  }
+
+  get hasScoreBounds(): boolean {
+    const { minScore, maxScore } = pullBounds(this.#request, this.#context.now());
+    return minScore > 0 || maxScore < LIMITS.maxScore;
+  }
+
+  /** Only the first script of a pull that will not wait can know that it alone decides the answer. */
+  get #countsIfEmpty(): boolean {
+    return this.#steps === 0 && waitMs(this.#request.wait_ms) === 0;
+  }
+
+  async next(): Promise<SearchResult> {
+    const { queue, queue_prefix } = this.#request;
+    if (queue === undefined) return this.#inTurns(queue_prefix as string);
+    const leased = await this.#lease(queue, []);
+    return { ...leased, isComplete: !isCutShort(leased) };
+  }
+
+  async #inTurns(prefix: string): Promise<SearchResult> {
+    let result: SearchResult | undefined;
+    try {
+      for await (result of this.#rounds(prefix));
+    } catch (error) {
+      // What has been leased must be delivered, or it would stay hidden for a whole lease.
+      if (!result?.entries.length) throw error;
+      this.#context.log.warn('A pull was cut short', describeError(error));
+    }
+    return result as SearchResult;
+  }
+
+  /** Yields all that it has after each step. A script must be told its keys, so each first asks whose turn it is. */
+  async *#rounds(prefix: string): AsyncGenerator<SearchResult> {
+    const { leases } = this.#context.cache;
+    const amount = pullAmount(this.#request.amount);
+    let entries: Entry[] = [];
+    const outOfAttempts: Entry[] = [];
+    let after = this.hasScoreBounds ? 0 : null;
+    let emptyTurns = 0;
+    do {
+      const limit = Math.min(QUEUE_LIMIT, amount - entries.length + 4 * emptyTurns);
+      const countsIfEmpty = this.#countsIfEmpty;
+      const turns = await leases.nextTurns({ prefix, limit, after, countsIfEmpty });
+      const last = turns.queues.at(-1);
+      if (!last) return yield { ...turns, entries, outOfAttempts, isComplete: true };
+
+      const leased = await this.#lease(turns, entries);
+      // A very short lease can end, and be given again, between two steps.
+      entries = distinct([...entries, ...leased.entries]);
+      outOfAttempts.push(...leased.outOfAttempts);
+      const isFull = entries.length === amount || leased.stoppedBy === 'bytes';
+      const isComplete = isFull || (turns.isAll && !isCutShort(leased));
+      yield { ...leased, entries, outOfAttempts, isComplete };
+      if (isComplete) return;
+      if (isCutShort(leased)) continue;
+      emptyTurns += Math.max(0, turns.queues.length - leased.entries.length);
+      if (after !== null) after = last.ticket;
+    } while (this.hasSteps);
+    // The queues that had nothing within the bounds go to the back, so the next pull searches further.
+    if (after) await leases.nextTurns({ prefix, limit: emptyTurns, after: null });
+  }
+
+  /**
+   * Settings that an emptied cache holds may be outdated ones, which were on their way when it was
+   * emptied. So until it is rebuilt, a step trusts only those that it has loaded in this epoch.
+   */
+  async #lease(from: string | Turns, held: Entry[]): Promise<Leased> {
+    const context = this.#context;
+    let loadedIn: string | null = null;
+    for (;;) {
+      const countsIfEmpty = this.#countsIfEmpty && typeof from === 'string';
+      this.#steps++;
+      const leased: Leased = await context.cache.leases.lease({
+        from,
+        amount: pullAmount(this.#request.amount) - held.length,
+        ...pullBounds(this.#request, context.now()),
+        leaseMs: leaseMs(this.#request.ack_deadline_ms),
+        lease: context.token(TOKEN_LENGTH),
+        stamp: context.token(STAMP_LENGTH),
+        maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
+        countsIfEmpty,
+        loadedIn,
+      });
+      noteTakenBack(context, leased.takenBack);
+      if (leased.stoppedBy !== 'settings' || !this.hasSteps) return leased;
+      const queues = typeof from === 'string' ? [from] : from.queues.map(({ queue }) => queue);
+      await loadSettings(context, queues);
+      loadedIn = leased.epoch;
+    }
+  }
+}
+
+const isCutShort = ({ stoppedBy }: Leased): boolean =>
+  stoppedBy === 'settings' || stoppedBy === 'expired';

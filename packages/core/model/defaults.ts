@@ -1,0 +1,86 @@
+/** The defaults and clamps of requests' fields. Those of settings are in the contract. */
+import { LIMITS, type Request } from '#contract';
+import type { Timing } from './message.ts';
+import { INITIAL_STATE, type State } from './state.ts';
+
+type NewMessage = Request<'add'>['messages'][number];
+type ImportedMessage = Request<'import'>['messages'][number];
+
+const DEFAULT_LEASE_MS = 300_000;
+const DEFAULT_READER_LEASE_MS = 60_000;
+const DEFAULT_PAGE_SIZE = 100;
+const MINUTE_MS = 60_000;
+
+const clamp = (value: number, lowest: number, highest: number): number =>
+  Math.min(Math.max(value, lowest), highest);
+
+const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxScore);
+
+/** In a request 0 means "not given", so a negative number is how to ask for 0. */
+const givenScore = (score: number | undefined): number | undefined =>
+  score ? clampScore(score) : undefined;
+
+/** Rounded up, so that a tiny duration is not mistaken for an omitted one. */
+export const wholeMs = (duration = 0): number => Math.ceil(duration);
+
+export const leaseMs = (deadline?: number): number => wholeMs(deadline) || DEFAULT_LEASE_MS;
+
+export const readerLeaseMs = (given?: number): number => wholeMs(given) || DEFAULT_READER_LEASE_MS;
+
+export const pullAmount = (amount = 1): number => clamp(amount, 1, LIMITS.batchItems);
+
+export const pageSize = (amount = 0): number =>
+  amount > 0 ? Math.min(amount, LIMITS.batchItems) : DEFAULT_PAGE_SIZE;
+
+export function pullBounds(
+  { min_score, max_score, score_filter = 0 }: Request<'pull'>,
+  nowMs: number,
+): { minScore: number; maxScore: number } {
+  const filtered = score_filter > 0 ? clampScore(nowMs - score_filter) : LIMITS.maxScore;
+  return { minScore: givenScore(min_score) ?? 0, maxScore: givenScore(max_score) ?? filtered };
+}
+
+/** A null score stands for "the time it unlocks", which only the cache can tell. */
+export function settleScores(
+  outcome: 'ack' | 'nack',
+  { score, score_subtract = 0 }: Request<'ack'>,
+  nowMs: number,
+): { scoreIfLocked: number | null; scoreIfReady: number } {
+  const fixed = givenScore(score) ?? (outcome === 'nack' ? 0 : null);
+  return { scoreIfLocked: fixed, scoreIfReady: fixed ?? clampScore(nowMs - score_subtract) };
+}
+
+/** Takes up to a fifth off a backoff, so that messages that failed together part ways. */
+export const jitterOf = (random: number): number => (1000 - Math.floor(random * 200)) / 1000;
+
+export const waitMs = (given?: number): number => Math.min(wholeMs(given), LIMITS.waitMs);
+
+export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): number | null {
+  return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
+}
+
+export function timingOf({ score, delay_ms }: Partial<NewMessage>, nowMs: number): Timing {
+  const delayMs = wholeMs(delay_ms);
+  return { score: givenScore(score) ?? nowMs + delayMs, lockedUntilMs: delayMs && nowMs + delayMs };
+}
+
+export function firstState(message: Partial<NewMessage>, nowMs: number): State {
+  const { score, lockedUntilMs } = timingOf(message, nowMs);
+  const { breakpoint = '' } = message;
+  return { ...INITIAL_STATE, score, lockedUntilMs, usedAtMs: nowMs, breakpoint };
+}
+
+export function importedState(message: ImportedMessage, nowMs: number): State {
+  const { score, breakpoint, diagnostics = {}, locked_until_ms = 0, used_at_ms } = message;
+  const { acks = 0, nacks = 0, consecutive_acks = 0, consecutive_nacks = 0 } = diagnostics;
+  const delay_ms = Math.max(0, locked_until_ms - nowMs);
+  return {
+    ...firstState({ score, breakpoint, delay_ms }, nowMs),
+    usedAtMs: Math.min(used_at_ms || nowMs, nowMs),
+    attempt: consecutive_nacks,
+    acks,
+    nacks,
+    consecutiveAcks: consecutive_acks,
+    consecutiveNacks: consecutive_nacks,
+  };
+}

@@ -1,0 +1,51 @@
+import type { Entry, GenerationKey, MessageKey, MessageRecord } from '../../model/message.ts';
+
+/** How long whoever marked a message for removal or a move has, before a task takes the job over. */
+export const REMOVAL_GRACE_MS = 10_000;
+
+/** Whether a step applied to a message, and that message's entry once the whole batch has run. */
+export interface Outcome {
+  applied: boolean;
+  entry: Entry | undefined;
+}
+
+/** What a settle does to its queue, whatever becomes of the message. */
+export interface SettleEffects {
+  outcome: 'ack' | 'nack';
+  /** Its reason, as it is counted. */
+  label: string;
+  queueLockMs: number;
+}
+
+export interface Removal extends MessageKey {
+  /** Given if a settle asks for it, which cannot remove a leased message that awaits a reschedule. */
+  bySettle?: SettleEffects;
+}
+
+export interface Replacement {
+  seen: Entry;
+  record: MessageRecord;
+  /** The lease on the entry is the caller's own, and no worker has been given it. */
+  holdsLease: boolean;
+}
+
+/** Keeps one entry for each message that storage holds. */
+export interface Entries {
+  /**
+   * Inserts each record that has no entry, which counts as applied. An entry of the same generation
+   * takes a higher revision, with its expiry, size and extras, and that calls off its removal. A
+   * reschedule applies at once, or when the lease ends.
+   */
+  index(records: MessageRecord[]): Promise<{ outcomes: Outcome[]; recovered: boolean }>;
+
+  read(keys: MessageKey[]): Promise<(Entry | undefined)[]>;
+
+  /** Rebuilds each entry from its record, unless it has changed since seen, or a worker holds it. */
+  replace(replacements: Replacement[]): Promise<Outcome[]>;
+
+  /** Applies in any phase. */
+  markForRemoval(removals: Removal[]): Promise<Outcome[]>;
+
+  /** Forgets the entries of these generations, which storage no longer holds. */
+  drop(generations: GenerationKey[]): Promise<Outcome[]>;
+}

@@ -1,0 +1,25 @@
+import type { Entries } from './entries.ts';
+import type { Leases } from './leases.ts';
+import type { Listings } from './listings.ts';
+import type { LogVisits } from './log-visits.ts';
+import type { Recovery } from './recovery.ts';
+import type { CachedSettings } from './settings.ts';
+import type { Tallies } from './tallies.ts';
+import type { Upkeep } from './upkeep.ts';
+
+/**
+ * An index of storage that can be rebuilt. It holds the order and the leases, and times both by its
+ * own clock. A batch's items apply in order, each atomically. A failure throws UnavailableError,
+ * after which any part of the batch may have been, or may yet be, applied.
+ */
+export interface Cache {
+  readonly entries: Entries;
+  readonly leases: Leases;
+  readonly settings: CachedSettings;
+  readonly listings: Listings;
+  readonly upkeep: Upkeep;
+  readonly logs: LogVisits;
+  readonly tallies: Tallies;
+  readonly recovery: Recovery;
+  close(): Promise<void>;
+}

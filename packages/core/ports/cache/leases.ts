@@ -1,0 +1,122 @@
+import type { Entry, MessageKey } from '../../model/message.ts';
+import type { Outcome, SettleEffects } from './entries.ts';
+
+/** The reason in the dead letter of a message whose last delivery timed out. */
+export const TIMEOUT_REASON = 'timeout';
+
+export interface Turns {
+  /** In turn order. A ticket is a queue's place in line, which it keeps unless it delivers. */
+  queues: { queue: string; ticket: number }[];
+  /** No other queue is behind them, so these may have more than one turn each. */
+  isAll: boolean;
+}
+
+/** What both of a pull's steps are told. */
+interface PullStep {
+  /** Counts an empty pull if it finds nothing in a whole cache, which saves that pull a round trip. */
+  countsIfEmpty?: boolean;
+}
+
+/** What both of a pull's steps answer. */
+export interface PullStatus {
+  nowMs: number;
+  nextDueAtMs: number | null;
+  recovered: boolean;
+  countedEmpty: boolean;
+}
+
+export interface TurnRequest extends PullStep {
+  prefix: string;
+  limit: number;
+  /**
+   * Reads on in the line after this ticket, and moves nobody: for a pull with score bounds, which must
+   * not take the turn of a queue that has nothing for it. Null starts at the front.
+   */
+  after: number | null;
+}
+
+export interface LeaseRequest extends PullStep {
+  /** One queue, or those whose turn it is. */
+  from: string | Turns;
+  amount: number;
+  minScore: number;
+  maxScore: number;
+  leaseMs: number;
+  lease: string;
+  /** For the steps of messages whose last attempt has timed out. */
+  stamp: string;
+  /** Stops before the entries' `replyBytes` add up to more, but takes at least one. */
+  maxBytes: number;
+  /** The `epoch` of a refusal, if these queues' settings have been read and configured since. */
+  loadedIn: string | null;
+}
+
+export interface TakenBack extends MessageKey {
+  from: 'leased' | 'locked';
+}
+
+export interface TakeBackResult {
+  takenBack: TakenBack[];
+  /** Those whose last attempt it was. They are parked or dying, which storage has yet to learn. */
+  outOfAttempts: Entry[];
+}
+
+export interface Leased extends PullStatus, TakeBackResult {
+  entries: Entry[];
+  /** That of the rebuild, if one is under way. An emptied cache takes `lease` as its epoch. */
+  epoch: string | null;
+  /** Why it stopped early, if it did. */
+  stoppedBy:
+    | null
+    /** Nothing was done: the cache is being rebuilt, and `loadedIn` is not its epoch. */
+    | 'settings'
+    /** It passed STEP_LIMIT expired entries, and there may be live ones behind them. */
+    | 'expired'
+    | 'bytes';
+}
+
+export interface Claim extends MessageKey {
+  receipt: string;
+}
+
+export interface Extension extends Claim {
+  breakpoint: string | null;
+}
+
+export interface Settle extends MessageKey, SettleEffects {
+  /** Null settles whichever lease is current. */
+  receipt: string | null;
+  remove: boolean;
+  deadLetter: boolean;
+  /** Kept only if the message dies. */
+  reason: string;
+  /** 0: as the queue's interval or backoff says. */
+  lockMs: number;
+  /** What a backoff is multiplied by. */
+  jitter: number;
+  /** Null: the time it unlocks. */
+  scoreIfLocked: number | null;
+  scoreIfReady: number;
+  /** Null keeps it. */
+  breakpoint: string | null;
+}
+
+/** Hands messages to workers, and takes their verdicts. */
+export interface Leases {
+  /** Sends the first of a prefix's queues that can attachContent to the back of its line, and returns them. */
+  nextTurns(request: TurnRequest): Promise<Turns & PullStatus>;
+
+  /**
+   * Takes back the locks and leases that have ended, then leases one message per turn, as far as each
+   * queue's limits allow. Marks the expired entries that it meets.
+   */
+  lease(request: LeaseRequest): Promise<Leased>;
+
+  /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
+  settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
+
+  extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]>;
+
+  /** `refunds`: no worker got them, so they do not count against the rate limit. */
+  release(claims: Claim[], refunds?: boolean): Promise<Outcome[]>;
+}

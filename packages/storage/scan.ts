@@ -1,0 +1,28 @@
+/** What the engines' scans share. */
+import {
+  type Ledger,
+  type MessageRecord,
+  type ScanPage,
+  type Settings,
+  UnreadableRecord,
+} from '#core';
+
+const READ_UNIT_BYTES = 4096;
+
+/** A row without content, as DynamoDB would measure it. */
+const TYPICAL_ROW_BYTES = 350;
+
+/** What DynamoDB would charge for a scan, for engines that charge nothing. */
+export const estimateReadUnits = (rows: number): number =>
+  Math.max(1, (rows * TYPICAL_ROW_BYTES) / READ_UNIT_BYTES);
+
+export type Scanned = MessageRecord | Settings | Ledger | UnreadableRecord;
+
+export function sortScanned(scanned: Scanned[]): Omit<ScanPage, 'cursor' | 'readUnits'> {
+  return {
+    records: scanned.filter((each) => 'generation' in each),
+    settings: scanned.filter((each) => 'values' in each),
+    logs: scanned.filter((each) => 'tail' in each).map(({ prefix }) => prefix),
+    unreadable: scanned.filter((each) => each instanceof UnreadableRecord),
+  };
+}
