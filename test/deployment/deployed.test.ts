@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { CALL_NAMES } from '#contract';
 import { servers, uniqueName } from '../support/engines.ts';
-import { ROOT } from '../support/programs.ts';
+import { ROOT, RUNS_LONG_TESTS } from '../support/programs.ts';
 import { replay, SCENARIOS } from '../support/scenarios.ts';
 import { redisCommand } from '../support/servers.ts';
 import { claimOf, numbered } from '../support/service.ts';
@@ -13,50 +13,53 @@ import { canRun, deployed, TOKENS, tokenFor } from './deployed.ts';
 
 const STACKS = ['http', 'rest'].flatMap((api) => ['iam', 'tokens'].map((auth) => ({ api, auth })));
 
-describe.skipIf(!canRun).each(STACKS)('$api API with $auth', (context) => {
-  const it = deployed(context);
-  const isIam = context.auth === 'iam';
+describe.skipIf(!canRun).each(RUNS_LONG_TESTS ? STACKS : STACKS.slice(0, 1))(
+  '$api API with $auth',
+  (context) => {
+    const it = deployed(context);
+    const isIam = context.auth === 'iam';
 
-  // Once for each kind of API, and for each kind of auth.
-  if (isIam === (context.api === 'http')) {
-    test.each(SCENARIOS)('recorded: $name', (scenario) => replay(scenario, it, uniqueName()));
-  }
-
-  test('only /health is open', async () => {
-    const statusOf = async (path: string, method: string, headers = {}) =>
-      (await fetch(it.cloud.url + path, { method, headers })).status;
-    expect(await statusOf('/health', 'GET')).toBe(200);
-    expect(await statusOf('/v1/info', 'GET')).toBe(isIam ? 403 : 401);
-    expect(await statusOf('/v1/count', 'POST', { authorization: 'Bearer wrong' })).toBe(403);
-  });
-
-  test('each right allows its calls and no other', async () => {
-    const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
-    const all = ['info', 'metrics', ...CALL_NAMES];
-    async function allowedFor(caller: string) {
-      const allowed = [];
-      for (const name of all)
-        if ([200, 400].includes((await it.post(name, {}, caller)).status)) allowed.push(name);
-      return allowed;
+    // Once for each kind of API, and for each kind of auth.
+    if (isIam === (context.api === 'http')) {
+      test.each(SCENARIOS)('recorded: $name', (scenario) => replay(scenario, it, uniqueName()));
     }
-    expect(await allowedFor('Producer')).toEqual(['info', 'add']);
-    expect(await allowedFor('Consumer')).toEqual(['info', ...consuming]);
-    expect(await allowedFor('Undertaker')).toEqual([
-      'info',
-      ...all.filter((name) => name.startsWith('dlq/')),
-    ]);
-    expect(await allowedFor('Scraper')).toEqual(['info', 'metrics']);
-    expect(await allowedFor('Admin')).toEqual(all);
-  });
 
-  test('the smoke script passes', async () => {
-    const { stdout } = await promisify(execFile)('npm', ['run', 'smoke', '--', it.cloud.url], {
-      cwd: ROOT,
-      env: { ...process.env, ...it.credentialsOf('Admin') },
+    test('only /health is open', async () => {
+      const statusOf = async (path: string, method: string, headers = {}) =>
+        (await fetch(it.cloud.url + path, { method, headers })).status;
+      expect(await statusOf('/health', 'GET')).toBe(200);
+      expect(await statusOf('/v1/info', 'GET')).toBe(isIam ? 403 : 401);
+      expect(await statusOf('/v1/count', 'POST', { authorization: 'Bearer wrong' })).toBe(403);
     });
-    expect(stdout).toContain('The queue works');
-  });
-});
+
+    test('each right allows its calls and no other', async () => {
+      const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
+      const all = ['info', 'metrics', ...CALL_NAMES];
+      async function allowedFor(caller: string) {
+        const allowed = [];
+        for (const name of all)
+          if ([200, 400].includes((await it.post(name, {}, caller)).status)) allowed.push(name);
+        return allowed;
+      }
+      expect(await allowedFor('Producer')).toEqual(['info', 'add']);
+      expect(await allowedFor('Consumer')).toEqual(['info', ...consuming]);
+      expect(await allowedFor('Undertaker')).toEqual([
+        'info',
+        ...all.filter((name) => name.startsWith('dlq/')),
+      ]);
+      expect(await allowedFor('Scraper')).toEqual(['info', 'metrics']);
+      expect(await allowedFor('Admin')).toEqual(all);
+    });
+
+    test('the smoke script passes', async () => {
+      const { stdout } = await promisify(execFile)('npm', ['run', 'smoke', '--', it.cloud.url], {
+        cwd: ROOT,
+        env: { ...process.env, ...it.credentialsOf('Admin') },
+      });
+      expect(stdout).toContain('The queue works');
+    });
+  },
+);
 
 describe.skipIf(!canRun)('the default engines', () => {
   const it = deployed({ auth: 'tokens' });

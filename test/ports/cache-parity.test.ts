@@ -5,6 +5,7 @@ import { memoryCache } from '#cache/memory/cache';
 import { type Cache, receiptOf, UPKEEP_TASKS } from '#core';
 import { leaseWhateverTheEpoch } from '../support/caches.ts';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
+import { RUNS_LONG_TESTS } from '../support/programs.ts';
 import {
   AWKWARD_NAMES,
   AWKWARD_SCORES,
@@ -276,6 +277,6 @@ onEach(LUA_ENGINES, (open) => {
         await redis.close();
       },
     );
-    await fc.assert(property, { seed: SEED, numRuns: 100 });
+    await fc.assert(property, { seed: SEED, numRuns: RUNS_LONG_TESTS ? 100 : 25 });
   });
 });

@@ -1,12 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { LUA_ENGINES, onEach } from '../support/engines.ts';
+import { RUNS_LONG_TESTS } from '../support/programs.ts';
 import { simulate } from './simulate.ts';
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, n) => first + n);
 
 describe('every promise holds', () => {
-  test.each(range(0, 3).map((n) => 1 + 100 * n))('for 100 seeds from %i', async (first) => {
-    for (const seed of range(first, 100)) expect((await simulate(seed)).failure).toBeUndefined();
+  const firsts = range(0, RUNS_LONG_TESTS ? 12 : 1).map((n) => 1 + 25 * n);
+  test.each(firsts)('for 25 seeds from %i', async (first) => {
+    for (const seed of range(first, 25)) expect((await simulate(seed)).failure).toBeUndefined();
   });
 });
 

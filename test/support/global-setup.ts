@@ -1,7 +1,14 @@
 /** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
 import { execFileSync } from 'node:child_process';
-import { findChromium, findProgram, findPrometheus, ROOT, TESTS_ALL_VERSIONS } from './programs.ts';
+import {
+  findChromium,
+  findProgram,
+  findPrometheus,
+  ROOT,
+  RUNS_LONG_TESTS,
+  TESTS_ALL_VERSIONS,
+} from './programs.ts';
 import {
   type Server,
   startCluster,
@@ -27,7 +34,8 @@ const OTHER_VERSIONS = {
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 
-const PINNED = ['node-24', 'cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'grpcurl-1.9'];
+const PROGRAMS = ['node-24', 'grpcurl-1.9', 'chromium'];
+const FOR_LONG_TESTS = ['cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'prometheus'];
 const UNPINNED = { prometheus: findPrometheus, chromium: findChromium };
 
 export default async function setup({ provide }) {
@@ -44,7 +52,7 @@ export default async function setup({ provide }) {
       skipped.push(`SKIPPED the tests that need ${name}: ${error.message}`);
     }
   }
-  const programs = [...PINNED, ...Object.keys(UNPINNED)].filter((name) => {
+  const programs = [...PROGRAMS, ...(RUNS_LONG_TESTS ? FOR_LONG_TESTS : [])].filter((name) => {
     try {
       return UNPINNED[name]?.() ?? findProgram(name, { exact: true });
     } catch (error) {

@@ -25,6 +25,9 @@ export type ProgramName = keyof typeof PROGRAMS;
 /** Every version of every server, each exactly as pinned, rather than one of each kind. */
 export const TESTS_ALL_VERSIONS = process.env.DECKARD_TEST_SERVERS === 'all';
 
+/** Also the `*.long.test.ts` files, and every pair of engines. */
+export const RUNS_LONG_TESTS = TESTS_ALL_VERSIONS || process.env.DECKARD_TEST_SERVERS === 'long';
+
 export function onPath(binary: string): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter);
   return folders.map((folder) => join(folder, binary)).find(existsSync);

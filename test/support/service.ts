@@ -4,6 +4,7 @@ import { nanoid } from 'nanoid';
 import { createApiHandler } from '#api';
 import { type Context, runTask, TASKS, type Task } from '#core';
 import { CACHE, onEach, STORAGE } from './engines.ts';
+import { RUNS_LONG_TESTS } from './programs.ts';
 import { recordingLog } from './recording-log.ts';
 
 export const START_MS = 1_800_000_000_000;
@@ -107,8 +108,12 @@ export const NOT_FOUND = { success: false, failure: 'not_found' };
 const STACKS = [
   [CACHE.memory, STORAGE.memory],
   [CACHE.redis, STORAGE.mongodb],
-  [CACHE.upstash, STORAGE.dynalite],
-  [CACHE.cluster, STORAGE.dynalite],
+  ...(RUNS_LONG_TESTS
+    ? [
+        [CACHE.upstash, STORAGE.dynalite],
+        [CACHE.cluster, STORAGE.dynalite],
+      ]
+    : []),
 ].map(([cache, storage]) => ({
   name: `${cache.name} + ${storage.name}`,
   isAvailable: cache.isAvailable && storage.isAvailable,
