@@ -31,7 +31,7 @@ export type Token = z.output<typeof tokenSchema>;
 export interface TokenSource {
   read(): Promise<Token[]>;
   /** Says that the list may be out of date, so that it is read again. */
-  doubt(): void;
+  refreshSoon(): void;
 }
 
 /** Returns the field at fault if it is not valid. */
@@ -68,7 +68,7 @@ export function createAuthorizer(tokens: TokenSource, log: Log): AuthorizerHandl
     if (bearer === undefined) return undefined;
     const known = await find(bearer);
     if (known) return known;
-    tokens.doubt();
+    tokens.refreshSoon();
     return find(bearer);
   }
 

@@ -1,10 +1,10 @@
 /** How use cases report what they did. */
 import { groupBy } from './lists.ts';
+import { describeError } from './model/errors.ts';
 import type { MessageKey } from './model/message.ts';
 import type { Counter } from './model/tally.ts';
 import type { TakenBack } from './ports/cache/leases.ts';
 import type { Context } from './ports/context.ts';
-import { describeError } from './ports/errors.ts';
 import type { AuditEvent, Signal } from './ports/observers.ts';
 
 type Details = Partial<AuditEvent>;

@@ -28,7 +28,7 @@ export function openAt<Address, Engine extends Cache | Storage>(
   return intercept(async (path, args) => {
     if (path[0] === 'close') return secret.close();
     return callAt(await secret.read(), path, args).catch((error: unknown) => {
-      if (error instanceof UnavailableError) secret.doubt();
+      if (error instanceof UnavailableError) secret.refreshSoon();
       throw error;
     });
   });

@@ -47,7 +47,7 @@ export class Secret<T> {
     return this.#reading;
   }
 
-  doubt(): void {
+  refreshSoon(): void {
     this.#isDoubted = true;
   }
 

@@ -5,14 +5,14 @@ import { claimOf, NOT_FOUND, onEachStack } from '../support/service.ts';
 
 const STEPS = {
   remove: [
-    ['cache', 'condemn'],
+    ['entries', 'markForRemoval'],
     ['storage', 'delete'],
-    ['cache', 'drop'],
+    ['entries', 'drop'],
   ],
   ack: [
-    ['cache', 'settle'],
+    ['leases', 'settle'],
     ['storage', 'deleteUnchanged'],
-    ['cache', 'drop'],
+    ['entries', 'drop'],
   ],
 };
 
@@ -46,7 +46,7 @@ onEachStack((open, stack) => {
         name === 'ack'
           ? { ...claimOf(delivery), remove_message: true }
           : { queue: 'q', ids: ['a'] };
-      fault(context[engine], method);
+      fault(context.cache[engine] ?? context[engine], method);
       expect((await post(name, request)).status).toBe(503);
 
       advance(1);

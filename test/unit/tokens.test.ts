@@ -102,7 +102,7 @@ test.each([
 
 test('the authorizer fails closed when it cannot read the tokens', async () => {
   const authorize = createAuthorizer(
-    { read: () => Promise.reject(new Error('down')), doubt() {} },
+    { read: () => Promise.reject(new Error('down')), refreshSoon() {} },
     recordingLog([]),
   );
   await expect(

@@ -1,11 +1,11 @@
 import type { Reply, Request } from '#contract';
 import { repair, repairFor } from '../consistency/repair.ts';
 import { persist } from '../delivery/persist.ts';
+import { orThrow } from '../model/errors.ts';
 import { type Entry, isExpired, type MessageRecord, rescheduledState } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
-import { orThrow } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function count(context: Context, request: Request<'count'>): Promise<Reply<'count'>> {

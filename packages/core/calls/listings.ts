@@ -4,12 +4,12 @@ import { cursorName, fromCursor, nameIn, toCursor } from '../cursors.ts';
 import { chunksBySize, takeWhile, zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
 import { pageSize } from '../model/defaults.ts';
+import { describeError, UnreadableRecord } from '../model/errors.ts';
 import { type Entry, isExpired, type Phase } from '../model/message.ts';
 import { replyBytes, toMessage } from '../model/reply.ts';
 import { FOREVER_MS } from '../model/values.ts';
 import type { Place } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError, UnreadableRecord } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 import { asOf } from './inspect.ts';
 

@@ -3,11 +3,11 @@ import { attachContent } from '../delivery/attach-content.ts';
 import { persist } from '../delivery/persist.ts';
 import { Search } from '../delivery/search.ts';
 import { waitMs } from '../model/defaults.ts';
+import { describeError } from '../model/errors.ts';
 import { scopeOf } from '../model/settings.ts';
 import { count } from '../notes.ts';
 import type { Leased, PullStatus } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 import { helpRebuild, helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
 /** Between the looks of a pull that waits. Each look is billed, on Upstash by the command. */

@@ -3,11 +3,11 @@ import { startBudget } from '../budget.ts';
 import { observationOf, repair } from '../consistency/repair.ts';
 import { appliedEntries } from '../delivery/steps.ts';
 import { chunks, zip } from '../lists.ts';
+import { readable } from '../model/errors.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
 import { note } from '../notes.ts';
 import type { Removal } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
-import { readable } from '../ports/errors.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function remove(

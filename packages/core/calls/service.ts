@@ -1,6 +1,6 @@
 import type { Health, Reply } from '#contract';
+import { describeError } from '../model/errors.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 
 export async function flush({ inMemory }: Context): Promise<Reply<'flush'>> {
   for (const engine of inMemory ?? []) engine.clear();

@@ -1,4 +1,4 @@
-import { PREFIX_ONLY, type Reply, type Request } from '#contract';
+import type { Reply, Request } from '#contract';
 import { startBudget } from '../budget.ts';
 import { readValues, replanPrefix } from '../consistency/settings.ts';
 import { scheduleVisit } from '../dead-letters/update.ts';
@@ -19,7 +19,8 @@ export async function editQueue(
       { signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration },
     ]);
     await context.cache.settings.configure([settings]);
-    if (PREFIX_ONLY.some((name) => name in edits)) await scheduleVisit(context, scope.name);
+    if (Object.keys(edits).some((name) => name.startsWith('dlq_')))
+      await scheduleVisit(context, scope.name);
     if (scope.level === 'prefix') await replanPrefix(context, scope.name, startBudget(context));
   }
   return { queue: scope.name, success: true };

@@ -1,9 +1,9 @@
 /** Carries settings from storage to the cache, whose scripts enforce them. */
 import { type Configuration, prefixOf } from '#contract';
 import { zip } from '../lists.ts';
+import { describeError, orThrow, UnreadableRecord } from '../model/errors.ts';
 import { type Scope, type Settings, unsetSettings } from '../model/settings.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError, orThrow, UnreadableRecord } from '../ports/errors.ts';
 
 export async function readValues({ storage }: Context, scope: Scope): Promise<Configuration> {
   const [settings] = (await storage.readSettings([scope])).map(orThrow);

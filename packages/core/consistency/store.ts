@@ -1,8 +1,8 @@
 /** Carries additions to storage and then to the cache. */
 import { zip } from '../lists.ts';
+import { contended, orThrow } from '../model/errors.ts';
 import { isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
-import { contended, orThrow } from '../ports/errors.ts';
 import type { Addition } from '../ports/storage.ts';
 import { repair } from './repair.ts';
 

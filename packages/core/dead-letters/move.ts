@@ -4,13 +4,13 @@ import { prefixOf } from '#contract';
 import { startBudget } from '../budget.ts';
 import { chunks, chunksBySize, groupBy, zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import { describeError, readable, UnreadableRecord } from '../model/errors.ts';
 import { awaitsReschedule, type Entry, type StoredMessage } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
 import { descendsFrom } from '../model/trail.ts';
 import { note } from '../notes.ts';
 import { REMOVAL_GRACE_MS } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError, readable, UnreadableRecord } from '../ports/errors.ts';
 import { APPENDS_AT_ONCE, append, type Placement } from './append.ts';
 import { erase } from './counts.ts';
 

@@ -1,7 +1,8 @@
 /** Reads a run of positions so that none can turn out later to hold an entry that was missed. */
+
+import { contended, describeError } from '../model/errors.ts';
 import type { MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
-import { contended, describeError } from '../ports/errors.ts';
 import type { Slot } from '../ports/log-storage.ts';
 
 /** The most positions that one step reads, erases or deletes. */

@@ -1,7 +1,7 @@
 /** How a ledger's state changes, and how the housekeeper hears of it. */
 import { readValues } from '../consistency/settings.ts';
+import { contended, describeError } from '../model/errors.ts';
 import type { Context } from '../ports/context.ts';
-import { contended, describeError } from '../ports/errors.ts';
 import type { Ledger, LogState } from '../ports/log-storage.ts';
 import { type LogRules, logRulesOf } from './ledger.ts';
 

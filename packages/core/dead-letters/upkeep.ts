@@ -1,9 +1,9 @@
 /** The upkeep of dead-letter logs. Each is visited when it has changed, or has something due. */
 import { BUDGET_MS, startBudget } from '../budget.ts';
+import { describeError } from '../model/errors.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import { FOREVER_MS } from '../model/values.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 import type { Ledger } from '../ports/log-storage.ts';
 import { check, finishErasing } from './counts.ts';
 import type { LogRules } from './ledger.ts';

@@ -2,13 +2,13 @@ import type { Message } from '#contract';
 import { type Observation, repair, repairFor } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
+import type { Found } from '../model/errors.ts';
+import { describeError, UnreadableRecord } from '../model/errors.ts';
 import { type Entry, isExpired, receiptOf, type StoredMessage } from '../model/message.ts';
 import { replyBytes, toMessage } from '../model/reply.ts';
 import { countEach, note } from '../notes.ts';
 import type { Leased } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-import type { Found } from '../ports/errors.ts';
-import { describeError, UnreadableRecord } from '../ports/errors.ts';
 
 /** Joins the leased entries to their content, and gives back the leases that are not delivered. */
 export async function attachContent(

@@ -3,11 +3,11 @@
 import { observationOf, repair } from '../consistency/repair.ts';
 import { moveToLog } from '../dead-letters/move.ts';
 import { groupBy, zip } from '../lists.ts';
+import type { Found } from '../model/errors.ts';
+import { UnreadableRecord } from '../model/errors.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
-import type { Found } from '../ports/errors.ts';
-import { UnreadableRecord } from '../ports/errors.ts';
 
 export type PersistResult =
   /** Storage holds the step, or one that came from it. */

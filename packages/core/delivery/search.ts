@@ -5,6 +5,7 @@ import { loadSettings } from '../consistency/settings.ts';
 import { sumOf } from '../lists.ts';
 import { QUEUE_LIMIT, REPLY_BUDGET_BYTES } from '../model/bounds.ts';
 import { leaseMs, pullAmount, pullBounds, waitMs } from '../model/defaults.ts';
+import { describeError } from '../model/errors.ts';
 import type { Entry } from '../model/message.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
@@ -12,7 +13,6 @@ import { STAMP_LENGTH } from '../model/trail.ts';
 import { noteTakenBack } from '../notes.ts';
 import type { Leased, PullStatus, Turns } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 import { distinct } from './steps.ts';
 
 /** For one look. The largest pull takes ten, if each of its messages is in another queue. */

@@ -2,10 +2,10 @@
 import type { Failure } from '#contract';
 import { repair } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
+import { contended } from '../model/errors.ts';
 import { type Entry, isExpired, keyText, type MessageKey } from '../model/message.ts';
 import type { Outcome } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
-import { contended } from '../ports/errors.ts';
 import type { PersistResult } from './persist.ts';
 
 /** The last of the items for each message. */

@@ -3,10 +3,10 @@ import pMap from 'p-map';
 import { storedBytes, storedEntries } from '../dead-letters/ledger.ts';
 import { oldestAtMs } from '../dead-letters/select.ts';
 import { readRules } from '../dead-letters/update.ts';
+import { describeError } from '../model/errors.ts';
 import { MAX_TALLIED_PREFIXES } from '../model/tally.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 import type { LogReading, Readings } from '../ports/observers.ts';
 
 const CONCURRENT_LOGS = 50;

@@ -2,6 +2,7 @@
 import { prefixOf } from '#contract';
 import { loadSettings } from '../consistency/settings.ts';
 import { persist } from '../delivery/persist.ts';
+import { describeError } from '../model/errors.ts';
 import { type Entry, isExpired, keyText } from '../model/message.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
@@ -9,7 +10,6 @@ import { count, note, noteTakenBack } from '../notes.ts';
 import { REMOVAL_GRACE_MS } from '../ports/cache/entries.ts';
 import type { UpkeepTask } from '../ports/cache/upkeep.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 
 const QUEUES_PER_ROUND = 100;
 

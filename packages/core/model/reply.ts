@@ -1,5 +1,5 @@
 import type { Message } from '#contract';
-import { UnreadableRecord } from '../ports/errors.ts';
+import { UnreadableRecord } from './errors.ts';
 import type { Content, ContentField, Entry, MessageRecord } from './message.ts';
 import { FOREVER_MS } from './values.ts';
 

@@ -1,8 +1,8 @@
 /** Where dead-letter logs are kept. The terms of the Storage port hold here too. */
 import * as z from 'zod/mini';
+import type { Found, UnreadableRecord } from '../model/errors.ts';
 import type { Content, MessageRecord } from '../model/message.ts';
 import { instant, name, natural } from '../model/values.ts';
-import type { Found, UnreadableRecord } from './errors.ts';
 
 const reader = z.looseObject({
   name,

@@ -1,4 +1,5 @@
 import type { Configuration } from '#contract';
+import type { Found, UnreadableRecord } from '../model/errors.ts';
 import type {
   Content,
   Extras,
@@ -10,7 +11,6 @@ import type {
 } from '../model/message.ts';
 import type { Scope, Settings } from '../model/settings.ts';
 import type { State } from '../model/state.ts';
-import type { Found, UnreadableRecord } from './errors.ts';
 import type { Ledgers, Slots } from './log-storage.ts';
 
 /** `generation` and `state` apply only if this creates the message. */

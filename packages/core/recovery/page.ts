@@ -7,11 +7,11 @@ import {
   repairFor,
 } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
+import { describeError, readable } from '../model/errors.ts';
 import type { Entry, MessageRecord } from '../model/message.ts';
 import { descendsFrom, stampOf } from '../model/trail.ts';
 import { countEach, note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError, readable } from '../ports/errors.ts';
 import type { ScanRequest } from '../ports/storage.ts';
 
 /** Far longer than a Lambda can run, so the add that wrote such content has certainly ended. */

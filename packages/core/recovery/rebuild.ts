@@ -1,10 +1,10 @@
 /** Refills a cache that has lost its data, or is in doubt, at full speed. */
 
+import { describeError } from '../model/errors.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Listings } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
-import { describeError } from '../ports/errors.ts';
 import { checkCachePage, type PageReport, restorePage } from './page.ts';
 
 const PAGE_SIZE = 1000;

@@ -1,4 +1,4 @@
-import type { MessageKey } from '../model/message.ts';
+import type { MessageKey } from './message.ts';
 
 /** The outcome is unknown, and trying again may work. */
 export class UnavailableError extends Error {
