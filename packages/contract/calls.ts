@@ -62,10 +62,13 @@ export const CALL_TABLE = {
   }),
   // If a pull were repeated, the first one's messages would stay hidden until their leases end.
   pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull', {
-    capabilities: ['receipts', 'prefix_pull', 'wait'],
+    capabilities: ['receipts', 'prefix_pull', 'wait', 'now', 'timeouts'],
   }),
   ack: call(ACK, 'Settle a delivery that went well', 'ack', 'settle', { repeatable: hasReceipt }),
-  nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', { repeatable: hasReceipt }),
+  nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', {
+    repeatable: hasReceipt,
+    capabilities: ['default_lock'],
+  }),
   'ack-batch': call(ACK, 'Ack many deliveries', 'ackBatch', 'settleBatch', {
     repeatable: allHaveReceipts,
     capabilities: ['batches'],

@@ -24,6 +24,7 @@ export const message = z.object({
   }),
   state,
   attempt: described('Deliveries since the last ack.', z.int()),
+  timeouts: described('Leases that have run out since the last settle.', z.int()),
   due_at_ms: described('When the lease or lock ends. Null if ready or parked.', instant),
   expires_at_ms: instant,
   receipt: described('New for each delivery; null outside a pull.', z.nullable(z.string())),
@@ -46,6 +47,7 @@ export const importing = z.object({
 export const pull = z.object({
   messages: z.array(message),
   next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),
+  now_ms: described("The service's time, by the clock that times locks and leases.", z.int()),
 });
 
 export const remove = z.object({ cache_removed: z.int(), storage_removed: z.int() });

@@ -100,7 +100,7 @@ export const pull = fields({
   wait_ms: optional('Waits this long for a message. Capped at 20,000.', field.milliseconds),
 }).check(...ONE_SCOPE);
 
-const settle = fields({
+const settle = {
   ...key,
   receipt: optional('Settles only this delivery. Omitted: the current one.', field.opaque),
   score: optional('The score to requeue with.', field.number),
@@ -111,13 +111,19 @@ const settle = fields({
   reason: optional('Why, in your words. Cut to 1,024 bytes.', field.reason),
   remove_message: optional('Removes the message instead of requeueing it.', z.boolean()),
   dead_letter: optional('For a nack: moves the message to the dead-letter queue.', z.boolean()),
-});
+};
 
-export const ack = settle.check(
+export const ack = fields(settle).check(
   rule('dead_letter', 'is for a nack, not an ack', ({ dead_letter }) => !dead_letter),
 );
 
-export const nack = settle.check(
+export const nack = fields({
+  ...settle,
+  default_lock_ms: optional(
+    "The lock if neither lock_ms nor the queue's backoff_ms applies.",
+    field.milliseconds,
+  ),
+}).check(
   rule(
     'dead_letter',
     'cannot be given with remove_message',

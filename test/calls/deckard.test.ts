@@ -113,6 +113,7 @@ onEachStack((open) => {
         state: 'leased',
         attempt: 1,
         due_at_ms: START_MS + 1000,
+        timeouts: 0,
         expires_at_ms: START_MS + 60_000,
         receipt: expect.any(String),
       });
@@ -147,6 +148,7 @@ onEachStack((open) => {
       expect(await call('pull', { queue: 'q' })).toEqual({
         messages: [],
         next_due_at_ms: START_MS + 1234,
+        now_ms: START_MS + 1233,
       });
       advance(1);
       expect(await pullIds()).toEqual(['a']);

@@ -14,6 +14,7 @@ onEachStack((open) => {
     expect(await call('pull', { queue: 'q' })).toEqual({
       messages: [],
       next_due_at_ms: START_MS + 2000,
+      now_ms: START_MS + 1999,
     });
     advance(1);
     const second = await pullOne();
@@ -30,6 +31,7 @@ onEachStack((open) => {
     expect(await (await open()).call('pull', { queue: 'q' })).toEqual({
       messages: [],
       next_due_at_ms: null,
+      now_ms: START_MS,
     });
   });
 

@@ -52,7 +52,11 @@ onEachStack((open) => {
     const { add, loseCache, count, call, now, health } = await open();
     await add(...numbered(2100));
     await loseCache();
-    expect(await call('pull', { queue: 'other' })).toEqual({ messages: [], next_due_at_ms: now() });
+    expect(await call('pull', { queue: 'other' })).toEqual({
+      messages: [],
+      next_due_at_ms: now(),
+      now_ms: now(),
+    });
     expect([await count(), await count()]).toEqual([2000, 2100]);
     expect((await health()).reply.recovering).toBe(false);
   });

@@ -57,6 +57,17 @@ test('a message is added, pulled, settled, shown and removed', async () => {
   expect([(await run('get q 007')).code, (await run('count q')).out]).toEqual([1, '0\n']);
 });
 
+test('a message shows its timeouts, and a nack takes a default lock', async () => {
+  const { run, deckard, advance } = await open();
+  await deckard.add([{ queue: 'q', id: 'a' }]);
+  await deckard.pull({ queue: 'q' });
+  await advance(300_000);
+  await deckard.pull({ queue: 'q' });
+  expect((await run('get q a')).out).toMatch(/timeouts +1\n/);
+  await run('nack q a --default-lock 1h');
+  expect((await run('get q a')).out).toMatch(/state +locked\n/);
+});
+
 test('settings are changed, shown and cleared, and a resume says if the prefix still pauses', async () => {
   const { run } = await open();
   await run(
@@ -183,6 +194,7 @@ test('exit codes tell help, bad usage and failure apart', async () => {
     'pull',
     'pull q --lease 5',
     'nack q a --remove --dead-letter',
+    'ack q a --default-lock 1s',
     'add q missing.csv',
     `count --url http://127.0.0.1:${await freePort()}`,
   ];

@@ -97,7 +97,7 @@ onEachStack((openService) => {
       const delivery = await pullOne();
       if (end === 'nack') await nack(delivery);
       advance(1e12);
-      const nothing = { messages: [], next_due_at_ms: null };
+      const nothing = { messages: [], next_due_at_ms: null, now_ms: service.now() };
       expect(await call('pull', { queue: 'q' })).toEqual(nothing);
       await add({ id: 'a', description: 'new' });
       await service.loseCache();

@@ -158,6 +158,6 @@ test('pulls with score bounds get past more queues than one of them can search',
   const { add, call, now } = await openOnMemory();
   await add(...inEach(sites(2500), 1, { score: 9 }), { queue: 's::last', id: 'x', score: 1 });
   const pull = () => call('pull', { queue_prefix: 's', max_score: 5 });
-  expect(await pull()).toEqual({ messages: [], next_due_at_ms: now() + 1000 });
+  expect(await pull()).toEqual({ messages: [], next_due_at_ms: now() + 1000, now_ms: now() });
   expect((await pull()).messages).toMatchObject([{ id: 'x' }]);
 });

@@ -106,6 +106,7 @@ const STEPS = {
       reason: oneOf('', AWKWARD_TEXT),
       scoreIfLocked: fc.option(score),
       scoreIfReady: score,
+      defaultLockMs: oneOf(0, 7),
       label: oneOf('', ...AWKWARD_NAMES),
       jitter: oneOf(1, 0.83),
       queueLockMs: oneOf(0, 0, 0, 15),

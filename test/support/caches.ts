@@ -11,6 +11,7 @@ export const ack = {
   reason: '',
   scoreIfLocked: 7,
   scoreIfReady: 7,
+  defaultLockMs: 0,
   lockMs: 0,
   jitter: 1,
   queueLockMs: 0,

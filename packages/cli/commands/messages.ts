@@ -49,6 +49,7 @@ interface PullOptions {
 interface SettleOptions
   extends Pick<RequestOf<'ack'>, 'receipt' | 'score' | 'breakpoint' | 'reason' | 'deadLetter'> {
   lock?: number;
+  defaultLock?: number;
   lockQueue?: number;
   remove?: boolean;
 }
@@ -102,7 +103,13 @@ export function messageCommands(program: Command): void {
       'nack pages /news --reason "HTTP 500" --lock 30s',
     ),
     'nack',
-  ).addOption(new Option('--dead-letter', 'move it to the dead-letter queue').conflicts('remove'));
+  )
+    .option(
+      '--default-lock <duration>',
+      'the lock if there is no --lock, and no backoff on its queue',
+      values.duration,
+    )
+    .addOption(new Option('--dead-letter', 'move it to the dead-letter queue').conflicts('remove'));
 
   define(
     program,
@@ -169,7 +176,7 @@ function settleCommand(definition: Command, name: 'ack' | 'nack'): Command {
       async (
         queue: string,
         id: string,
-        { lock, lockQueue, remove, ...fields }: SettleOptions,
+        { lock, defaultLock, lockQueue, remove, ...fields }: SettleOptions,
         command: Command,
       ) => {
         const { deckard, output } = sessionOf(command);
@@ -178,6 +185,7 @@ function settleCommand(definition: Command, name: 'ack' | 'nack'): Command {
           id,
           ...fields,
           lockMs: lock,
+          defaultLockMs: defaultLock,
           lockQueueMs: lockQueue,
           removeMessage: remove,
         });
@@ -199,6 +207,7 @@ function detailsOf(message: Message): unknown[][] {
     expires: relative(message.expiresAtMs),
     score: message.score,
     attempt: message.attempt,
+    timeouts: message.timeouts || '',
     acks: `${diagnostics.acks} (${diagnostics.consecutiveAcks} in a row)`,
     nacks: `${diagnostics.nacks} (${diagnostics.consecutiveNacks} in a row)`,
     breakpoint: message.breakpoint,

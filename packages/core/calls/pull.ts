@@ -44,7 +44,7 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
   if (latest.messages.length === 0 && !latest.countedEmpty) {
     await count(context, [[scopeOf(request).name, { empty_pull: 1 }]]);
   }
-  return { messages: latest.messages, next_due_at_ms: latest.nextDueAtMs };
+  return { messages: latest.messages, next_due_at_ms: latest.nextDueAtMs, now_ms: latest.nowMs };
 }
 
 /** A look that met only stale or expired entries tries again, so that the queue does not seem empty. */

@@ -13,7 +13,8 @@ import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 import { removeOutright } from './remove.ts';
 
-type SettleRequest = Request<'ack'>;
+/** An ack has the same fields, less `default_lock_ms`. */
+type SettleRequest = Request<'nack'>;
 type SettleReply = Reply<'ack'>;
 
 const CONCURRENT_DELETES = 50;
@@ -102,6 +103,7 @@ async function settleDeliveries(
       scoreIfLocked,
       scoreIfReady,
       lockMs: wholeMs(request.lock_ms),
+      defaultLockMs: wholeMs(request.default_lock_ms),
       jitter: jitterOf(context.random()),
       breakpoint: request.breakpoint ?? null,
     };

@@ -60,6 +60,7 @@ export function toMessage(
     },
     state: phase === 'ready' || phase === 'leased' ? phase : 'locked',
     attempt: state.attempt,
+    timeouts: state.timeouts,
     due_at_ms: isTimed ? entry.dueAtMs : null,
     expires_at_ms: entry.expiresAtMs,
     receipt,

@@ -45,6 +45,8 @@ export const STATE_FIELDS = {
   /** When it was first added, or last acked. */
   usedAtMs: time,
   attempt: counter,
+  /** Leases that have run out since the last settle. */
+  timeouts: counter,
   acks: counter,
   nacks: counter,
   consecutiveAcks: counter,

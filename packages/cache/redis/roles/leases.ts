@@ -74,6 +74,7 @@ function settleText(settle: Settle): string {
     Number(settle.deadLetter),
     optionalText(settle.reason),
     settle.lockMs,
+    settle.defaultLockMs,
     settle.jitter,
     settle.scoreIfLocked ?? '',
     settle.scoreIfReady,

@@ -92,6 +92,8 @@ export interface Settle extends MessageKey, SettleEffects {
   reason: string;
   /** 0: as the queue's interval or backoff says. */
   lockMs: number;
+  /** The lock of a nack with no `lockMs`, if the queue has no backoff. */
+  defaultLockMs: number;
   /** What a backoff is multiplied by. */
   jitter: number;
   /** Null: the time it unlocks. */

@@ -18,7 +18,7 @@ function TakeBack.ended(queue, phase, stamp, limit)
   for _, entry in ipairs(entries) do
     table.insert(queue.taken_back, { entry.id, phase })
     if phase == 'leased' then
-      entry.score = '0'
+      entry.score, entry.timeouts = '0', entry.timeouts + 1
       Queue.count(queue, 'timeout', '')
     else
       Queue.count(queue, 'unlock', lock_type_of(entry))
