@@ -58,8 +58,7 @@ function namesIn(request: NamingQueues): Named[] {
 
 /** Beside `queue_prefix`, `queue` is only a filter within that prefix, so it needs no check. */
 function ownNames({ messages, queue, queue_prefix, to_queue }: NamingQueues): Named[] {
-  if (messages) return [];
-  if (queue_prefix === undefined) return [['queue', queue]];
+  if (queue_prefix === undefined) return messages && queue === undefined ? [] : [['queue', queue]];
   return [
     ['queue_prefix', queue_prefix],
     ['to_queue', to_queue ?? queue_prefix],

@@ -7,7 +7,7 @@ import {
   type Info,
   parseRequest,
 } from '#contract';
-import { type Context, call, health } from '#core';
+import { type Context, call, claimBookmark, health } from '#core';
 import manifest from '#manifest' with { type: 'json' };
 import type { Telemetry, Watch } from '#telemetry';
 import { type Caller, firstQueueIn, type Need, requirePrefixes } from './access.ts';
@@ -45,6 +45,8 @@ function callRoute(name: CallName): Route {
       const request = parseRequest(name, bodyOf(event));
       attributes.queue = firstQueueIn(request);
       requirePrefixes(caller, request);
+      if ('bookmark' in request && request.bookmark)
+        await claimBookmark(context, request.bookmark, caller.prefixes);
       return jsonReply(await call(context, name, request));
     },
   };

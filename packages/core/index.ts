@@ -1,4 +1,5 @@
 export { BUDGET_MS } from './budget.ts';
+export { claimBookmark } from './calls/bookmark-owner.ts';
 export { call } from './calls/index.ts';
 export { health } from './calls/service.ts';
 export { AUDIT_LOG, shipAudit } from './housekeeper/audit.ts';
@@ -29,4 +30,5 @@ export * from './ports/intercept.ts';
 export * from './ports/log-storage.ts';
 export type * from './ports/observers.ts';
 export type * from './ports/storage.ts';
+export { MAX_IDLE_MS, Reconnecting, wasReset } from './reconnecting.ts';
 export { within } from './timeout.ts';

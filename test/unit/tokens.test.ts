@@ -134,5 +134,6 @@ test("the items of every list in a request are checked, beside the request's own
   expect(check({ queue: 'mine', items: [{ queue: 'mine' }, { queue: 'other' }] })).toThrow(
     'items[1].queue must name',
   );
+  expect(check({ queue: 'other', messages: [] })).toThrow(/^queue must name/);
   expect(check({ queue: 'other', items: [{ queue: 'mine' }] })).toThrow(/^queue must name/);
 });
