@@ -7,11 +7,19 @@ import {
   type Tracer,
   trace,
 } from '@opentelemetry/api';
-import { W3CTraceContextPropagator } from '@opentelemetry/core';
+import {
+  type ExportResult,
+  ExportResultCode,
+  W3CTraceContextPropagator,
+} from '@opentelemetry/core';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-grpc';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
-import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
-import { within } from '#core';
+import {
+  BasicTracerProvider,
+  BatchSpanProcessor,
+  type SpanExporter,
+} from '@opentelemetry/sdk-trace-base';
+import { Reconnecting, within } from '#core';
 import { definedIn, type Span, type Tracing } from './spans.ts';
 
 /** The longest that a collector which is down may hold up a reply, or a stop. */
@@ -22,7 +30,7 @@ export function otlpTracing(): Tracing {
     resource: resourceFromAttributes({ 'service.name': 'deckard' }).merge(
       detectResources({ detectors: [envDetector] }),
     ),
-    spanProcessors: [new BatchSpanProcessor(new OTLPTraceExporter())],
+    spanProcessors: [new BatchSpanProcessor(reconnectingExporter())],
   });
   const tracer = provider.getTracer('deckard');
   const propagator = new W3CTraceContextPropagator();
@@ -34,6 +42,22 @@ export function otlpTracing(): Tracing {
     },
     flush: () => within(FLUSH_TIMEOUT_MS, provider.forceFlush()),
     close: () => within(FLUSH_TIMEOUT_MS, provider.shutdown()),
+  };
+}
+
+function reconnectingExporter(): SpanExporter {
+  let opened = 0;
+  const exporters = new Reconnecting({
+    // gRPC would hand the old connection to a new client whose options are the same.
+    open: () => new OTLPTraceExporter({ userAgent: `deckard-connection/${++opened}` }),
+    close: (exporter) => exporter.shutdown(),
+  });
+  return {
+    export: (spans, done) =>
+      exporters
+        .use((exporter) => new Promise<ExportResult>((resolve) => exporter.export(spans, resolve)))
+        .then(done, (error: Error) => done({ code: ExportResultCode.FAILED, error })),
+    shutdown: () => exporters.close(),
   };
 }
 

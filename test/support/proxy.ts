@@ -1,4 +1,4 @@
-/** A TCP proxy on loopback that can play a server that is down or hung, or lose one reply. */
+/** A TCP proxy on loopback that can play a server that is down or hung, lose one reply, or drop idle connections. */
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 
@@ -10,9 +10,12 @@ export async function startProxy(targetUri: string) {
   };
   let mode = 'pass';
   let doomed: RegExp | undefined;
+  let purged = new Set<Socket>();
+  let connections = 0;
 
   const server = createServer((client) => {
     if (mode === 'down') return client.destroy();
+    connections++;
     const upstream = connect(Number(target.port), '127.0.0.1');
     for (const [socket, other] of [
       [client, upstream],
@@ -23,15 +26,19 @@ export async function startProxy(targetUri: string) {
         .on('error', () => {})
         .on('close', () => {
           sockets.delete(socket);
-          other.destroy();
+          if (!purged.has(other) || other === upstream) other.destroy();
         });
     }
     let losesReply = false;
     client.on('data', (data) => {
+      if (purged.has(client)) return client.resetAndDestroy();
       if (doomed?.test(data.toString('latin1'))) [losesReply, doomed] = [true, undefined];
       if (mode !== 'hang') upstream.write(data);
     });
-    upstream.on('data', (data) => (losesReply ? client.destroy() : client.write(data)));
+    upstream.on('data', (data) => {
+      if (losesReply) client.destroy();
+      else if (!purged.has(client)) client.write(data);
+    });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
@@ -47,6 +54,12 @@ export async function startProxy(targetUri: string) {
     loseReplyTo(request: RegExp) {
       doomed = request;
     },
+    /** As Lambda does: each open connection stays silent until it is written to, and is then reset. */
+    purge() {
+      purged = new Set(sockets);
+    },
+    /** How many it has accepted. */
+    connections: () => connections,
     async remove() {
       server.close();
       cutAll();

@@ -1,4 +1,4 @@
-/** Speaks Upstash's REST protocol in front of a real Redis, for the real @upstash/redis client. */
+/** Speaks Upstash's REST protocol in front of a real Redis. */
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';

@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
+import { unescape as unescapeUrl } from 'node:querystring';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
-import { within } from '#core';
+import { MAX_IDLE_MS, Reconnecting, within } from '#core';
 import { REDIS_TIMEOUT_MS, type Transport } from './transport.ts';
 
 export interface TcpOptions {
@@ -17,8 +18,8 @@ interface Address {
 
 interface Connection {
   client: Redis | Cluster;
-  ready: Promise<void>;
-  commandsInFlight: number;
+  ready?: Promise<void>;
+  pingedAtMs: number;
 }
 
 /**
@@ -27,50 +28,53 @@ interface Connection {
  */
 export function tcpTransport(options: TcpOptions): Transport {
   const { timeoutMs = REDIS_TIMEOUT_MS } = options;
-  let current: Connection | undefined;
   /** The node that the URI names may be the one that has failed. */
   let knownNodes: Address[] = [];
 
   function open(): Connection {
-    const connection = connect(options, knownNodes);
-    const { client } = connection;
+    const client = newClient(options, knownNodes);
     if (client instanceof Cluster) {
       client.once('ready', () => {
         knownNodes = client.nodes().map(({ options: { host, port } }) => ({ host, port }));
       });
     }
-    return connection;
+    return { client, pingedAtMs: Date.now() };
   }
+
+  const connections = new Reconnecting({
+    open,
+    close: ({ client }) => client.disconnect(),
+    hasEnded: ({ client }) => client.status === 'end',
+  });
 
   return {
     scriptHeader: '',
-    async send(command, script, keys, args) {
-      if (!current || current.client.status === 'end') current = open();
-      const connection = current;
-      let isConnected = false;
-      connection.commandsInFlight++;
-      try {
-        await within(timeoutMs, connection.ready);
-        isConnected = true;
-        const reply = connection.client.call(command, script, keys.length, ...keys, ...args);
-        return await within(timeoutMs, reply);
-      } catch (error) {
-        const isUsable = isConnected && isUsableAfter(error as Error);
-        if (!isUsable && current === connection) current = undefined;
-        throw error;
-      } finally {
-        // Commands to a cluster's other nodes get to finish first.
-        connection.commandsInFlight--;
-        if (connection.commandsInFlight === 0 && current !== connection) {
-          connection.client.disconnect();
+    send: (command, script, keys, args) =>
+      connections.use(async (connection, discard) => {
+        let isConnected = false;
+        try {
+          connection.ready ??= connect(connection.client);
+          await within(timeoutMs, connection.ready);
+          isConnected = true;
+          const reply = connection.client.call(command, script, keys.length, ...keys, ...args);
+          keepNodesBusy(connection);
+          return await within(timeoutMs, reply);
+        } catch (error) {
+          if (!(isConnected && isUsableAfter(error as Error))) discard();
+          throw error;
         }
-      }
-    },
-    async close() {
-      current?.client.disconnect();
-      current = undefined;
-    },
+      }),
+    close: () => connections.close(),
   };
+}
+
+/** Traffic to one node of a cluster keeps the client in use, while its other connections could sit idle. */
+function keepNodesBusy(connection: Connection): void {
+  const { client, pingedAtMs } = connection;
+  if (!(client instanceof Cluster) || Date.now() - pingedAtMs <= MAX_IDLE_MS) return;
+  connection.pingedAtMs = Date.now();
+  // A connection that fails its ping is closed, and the next command for that node opens another.
+  for (const node of client.nodes()) if (node.status === 'ready') node.ping().catch(() => {});
 }
 
 /** READONLY comes from a former primary: its address must be looked up again. */
@@ -78,13 +82,13 @@ function isUsableAfter({ name, message }: Error): boolean {
   return name === 'ReplyError' && !message.includes('READONLY');
 }
 
-function connect({ uri, cluster }: TcpOptions, knownNodes: Address[]): Connection {
+function newClient({ uri, cluster }: TcpOptions, knownNodes: Address[]): Redis | Cluster {
   const url = new URL(uri);
   const host = url.hostname.replace(/^\[|\]$/g, '');
   const port = Number(url.port || 6379);
   const nodeOptions = {
-    username: decodeURIComponent(url.username) || undefined,
-    password: decodeURIComponent(url.password) || undefined,
+    username: unescapeUrl(url.username) || undefined,
+    password: unescapeUrl(url.password) || undefined,
     tls: url.protocol === 'rediss:' ? { servername: isIP(host) ? undefined : host } : undefined,
     // Redis 5.0 has only this protocol.
     protocol: 2,
@@ -93,7 +97,7 @@ function connect({ uri, cluster }: TcpOptions, knownNodes: Address[]): Connectio
     disableClientInfo: true,
     disconnectTimeout: 100,
   } satisfies RedisOptions;
-  const client = cluster
+  return cluster
     ? new Cluster([{ host, port }, ...knownNodes], {
         lazyConnect: true,
         redisOptions: nodeOptions,
@@ -111,13 +115,14 @@ function connect({ uri, cluster }: TcpOptions, knownNodes: Address[]): Connectio
         lazyConnect: true,
         retryStrategy: null,
       });
+}
 
-  // `connect` rejects with "Connection is closed"; the event has the reason, such as a bad password.
-  const ready = new Promise<void>((resolve, reject) => {
+/** `connect` rejects with "Connection is closed"; the event has the reason, such as a bad password. */
+function connect(client: Redis | Cluster): Promise<void> {
+  return new Promise((resolve, reject) => {
     client.on('error', (error: Error & { lastNodeError?: Error }) =>
       reject(error.lastNodeError ?? error),
     );
     client.connect().then(resolve, reject);
   });
-  return { client, ready, commandsInFlight: 0 };
 }

@@ -178,7 +178,7 @@ export class DynamoStorage implements Storage {
   }
 
   async close(): Promise<void> {
-    this.#table.close();
+    await this.#table.close();
   }
 
   /** Creating and updating are one request, so adding an id again costs no more than a new one. */

@@ -10,7 +10,7 @@ import {
   UpdateCommand,
 } from '@aws-sdk/lib-dynamodb';
 import pMap from 'p-map';
-import { chunks, engineDown } from '#core';
+import { chunks, engineDown, MAX_IDLE_MS, Reconnecting, wasReset } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
 
 export interface TableOptions {
@@ -70,21 +70,13 @@ export const locationOf = ({ pk, sk }: ItemKey): string => `${pk} ${sk}`;
 
 export class Table {
   readonly #options: TableOptions;
-  readonly #client: DynamoDBClient;
-  readonly #documents: DynamoDBDocumentClient;
+  readonly #clients: Reconnecting<Clients>;
 
   constructor(options: TableOptions) {
     this.#options = options;
-    const agent = { keepAlive: true, maxSockets: 4 * CONCURRENCY };
-    this.#client = new DynamoDBClient({
-      ...options.client,
-      // The SDK would resend a write whose reply was lost.
-      maxAttempts: 1,
-      requestHandler: { httpAgent: agent, httpsAgent: agent },
-    });
-    // By default, one item with a number beyond 2^53 would make its whole page throw.
-    this.#documents = DynamoDBDocumentClient.from(this.#client, {
-      unmarshallOptions: { wrapNumbers: Number },
+    this.#clients = new Reconnecting({
+      open: () => connect(options),
+      close: ({ client }) => client.destroy(),
     });
   }
 
@@ -102,7 +94,8 @@ export class Table {
     const { Key: _, ...input } = this.#inputOf(item, expressions);
     const command = new PutCommand({ ...input, Item: item });
     return (
-      (await this.#conditionally((options) => this.#documents.send(command, options))) !== false
+      (await this.#conditionally((documents, options) => documents.send(command, options))) !==
+      false
     );
   }
 
@@ -113,16 +106,16 @@ export class Table {
     returned: 'NONE' | 'ALL_OLD' | 'ALL_NEW',
   ): Promise<Row | false> {
     const input = { ...this.#inputOf(key, expressions), UpdateExpression: expressions.update };
-    return this.#conditionally((options) =>
-      this.#documents.send(new UpdateCommand({ ...input, ReturnValues: returned }), options),
+    return this.#conditionally((documents, options) =>
+      documents.send(new UpdateCommand({ ...input, ReturnValues: returned }), options),
     );
   }
 
   /** False if the condition failed; otherwise the old item, or an empty row. */
   delete(key: ItemKey, expressions: Expressions = {}): Promise<Row | false> {
     const input = this.#inputOf(key, expressions);
-    return this.#conditionally((options) =>
-      this.#documents.send(new DeleteCommand({ ...input, ReturnValues: 'ALL_OLD' }), options),
+    return this.#conditionally((documents, options) =>
+      documents.send(new DeleteCommand({ ...input, ReturnValues: 'ALL_OLD' }), options),
     );
   }
 
@@ -137,8 +130,8 @@ export class Table {
       ConsistentRead: true,
       ReturnConsumedCapacity: 'TOTAL',
     } as const;
-    const page = await this.#send('read', (options) =>
-      this.#documents.send(new ScanCommand(input), options),
+    const page = await this.#send('read', (documents, options) =>
+      documents.send(new ScanCommand(input), options),
     );
     return {
       items: (page.Items ?? []) as Item[],
@@ -147,8 +140,8 @@ export class Table {
     };
   }
 
-  close(): void {
-    this.#client.destroy();
+  close(): Promise<void> {
+    return this.#clients.close();
   }
 
   #inputOf(key: ItemKey, { update = '', condition, values }: Expressions): ConditionalInput {
@@ -173,9 +166,9 @@ export class Table {
       const input = { RequestItems: { [table]: { Keys: wanted, ConsistentRead: true } } };
       const reply = await this.#send(
         'read',
-        async (options) => {
+        async (documents, options) => {
           if (attempt > 0) await backOff(attempt, abortSignal);
-          return this.#documents.send(new BatchGetCommand(input), options);
+          return documents.send(new BatchGetCommand(input), options);
         },
         abortSignal,
       );
@@ -186,9 +179,9 @@ export class Table {
   }
 
   #conditionally(request: Request<{ Attributes?: Row }>): Promise<Row | false> {
-    return this.#send('write', async (options) => {
+    return this.#send('write', async (documents, options) => {
       try {
-        return (await request(options)).Attributes ?? {};
+        return (await request(documents, options)).Attributes ?? {};
       } catch (error) {
         if ((error as Error).name === 'ConditionalCheckFailedException') return false;
         throw error;
@@ -208,14 +201,19 @@ export class Table {
     const { onMissing, table } = this.#options;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await request({ abortSignal });
+        return await this.#clients.use(({ documents }, discard) =>
+          request(documents, { abortSignal }).catch((error: unknown) => {
+            if (wasReset(error)) discard();
+            throw error;
+          }),
+        );
       } catch (error) {
         const { name, message, $fault } = error as Error & { $fault?: 'client' | 'server' };
         const isMissing = name === 'ResourceNotFoundException' && onMissing !== undefined;
         const isPassingFault = kind === 'read' && $fault !== 'client' && attempt < MAX_READ_TRIES;
         try {
           if (!(THROTTLED.has(name) || isMissing || isPassingFault)) throw error;
-          if (isMissing) await onMissing(this.#client, table);
+          if (isMissing) await this.#clients.use(({ client }) => onMissing(client, table));
           await backOff(attempt, abortSignal);
         } catch {
           throw engineDown('storage', `${name}: ${message}`);
@@ -225,7 +223,31 @@ export class Table {
   }
 }
 
-type Request<T> = (options: { abortSignal: AbortSignal }) => Promise<T>;
+type Request<T> = (
+  documents: DynamoDBDocumentClient,
+  options: { abortSignal: AbortSignal },
+) => Promise<T>;
+
+interface Clients {
+  client: DynamoDBClient;
+  documents: DynamoDBDocumentClient;
+}
+
+function connect(options: TableOptions): Clients {
+  // The timeout closes the sockets of a burst while lighter traffic keeps the client in use.
+  const agent = { keepAlive: true, maxSockets: 4 * CONCURRENCY, timeout: MAX_IDLE_MS };
+  const client = new DynamoDBClient({
+    ...options.client,
+    // The SDK would resend a write whose reply was lost.
+    maxAttempts: 1,
+    requestHandler: { httpAgent: agent, httpsAgent: agent },
+  });
+  // By default, one item with a number beyond 2^53 would make its whole page throw.
+  const documents = DynamoDBDocumentClient.from(client, {
+    unmarshallOptions: { wrapNumbers: Number },
+  });
+  return { client, documents };
+}
 
 interface ConditionalInput {
   TableName: string;

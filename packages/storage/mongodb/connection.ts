@@ -8,7 +8,7 @@ import {
   MongoServerError,
   ReadConcern,
 } from 'mongodb';
-import { engineDown, within } from '#core';
+import { engineDown, MAX_IDLE_MS, Reconnecting, within } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
 
 export interface MongoOptions {
@@ -36,33 +36,49 @@ const REPLICATED: DbOptions = {
 /** Asked for a journaled majority, a standalone 8.0 acknowledges writes that a crash then loses. */
 const STANDALONE: DbOptions = { writeConcern: { w: 1, journal: true } };
 
+interface Opened {
+  client: MongoClient;
+  collections?: Promise<Collections>;
+}
+
 export class Connection {
-  readonly #client: MongoClient;
   readonly #database: string;
   readonly #timeoutMs: number;
-  #collections: Promise<Collections> | undefined;
+  readonly #clients: Reconnecting<Opened>;
 
   constructor({ uri, database, timeoutMs = STORAGE_TIMEOUT_MS }: MongoOptions) {
+    const newClient = (): MongoClient =>
+      new MongoClient(uri, {
+        socketTimeoutMS: timeoutMs,
+        waitQueueTimeoutMS: timeoutMs,
+        serverSelectionTimeoutMS: timeoutMs,
+        connectTimeoutMS: timeoutMs,
+        retryWrites: false,
+        // This covers the pool, but not the monitor, whose dead connection would fail requests too.
+        maxIdleTimeMS: MAX_IDLE_MS,
+      });
     this.#database = database;
     this.#timeoutMs = timeoutMs;
-    this.#client = new MongoClient(uri, {
-      socketTimeoutMS: timeoutMs,
-      waitQueueTimeoutMS: timeoutMs,
-      serverSelectionTimeoutMS: timeoutMs,
-      connectTimeoutMS: timeoutMs,
-      retryWrites: false,
+    this.#clients = new Reconnecting<Opened>({
+      open: () => ({ client: newClient() }),
+      close: ({ client }) => client.close(),
     });
   }
 
   async run<T>(operation: (collections: Collections) => Promise<T>): Promise<T> {
     try {
-      // The driver reconnects by itself, but only once its first connection has succeeded.
-      this.#collections ??= this.#connect().catch((error: unknown) => {
-        this.#collections = undefined;
-        throw error;
-      });
       // The driver's timeouts each bound one stage, and would add up.
-      return await within(this.#timeoutMs, this.#collections.then(operation));
+      return await within(
+        this.#timeoutMs,
+        this.#clients.use((opened, discard) => {
+          opened.collections ??= connect(opened.client, this.#database);
+          return opened.collections.then(operation, (error: unknown) => {
+            // The driver reconnects by itself, but only once its first connection has succeeded.
+            discard();
+            throw error;
+          });
+        }),
+      );
     } catch (error) {
       throw engineDown('storage', detailOf(error as Error));
     }
@@ -135,24 +151,24 @@ export class Connection {
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#clients.close();
   }
+}
 
-  async #connect(): Promise<Collections> {
-    await this.#client.connect();
-    const { setName, msg } = await this.#client.db(this.#database).command({ hello: 1 });
-    const isReplicated = setName !== undefined || msg === 'isdbgrid';
-    // Set on the database, so that no option in the URI can weaken them.
-    const db = this.#client.db(this.#database, isReplicated ? REPLICATED : STANDALONE);
-    // Not `queue` and `queue_configuration`: the original Deckard may share the database.
-    return {
-      messages: db.collection('deckard_messages'),
-      settings: db.collection('deckard_settings'),
-      slots: db.collection('deckard_dead_letters'),
-      ledgers: db.collection('deckard_ledgers'),
-      bookmarks: db.collection('deckard_bookmarks'),
-    };
-  }
+async function connect(client: MongoClient, database: string): Promise<Collections> {
+  await client.connect();
+  const { setName, msg } = await client.db(database).command({ hello: 1 });
+  const isReplicated = setName !== undefined || msg === 'isdbgrid';
+  // Set on the database, so that no option in the URI can weaken them.
+  const db = client.db(database, isReplicated ? REPLICATED : STANDALONE);
+  // Not `queue` and `queue_configuration`: the original Deckard may share the database.
+  return {
+    messages: db.collection('deckard_messages'),
+    settings: db.collection('deckard_settings'),
+    slots: db.collection('deckard_dead_letters'),
+    ledgers: db.collection('deckard_ledgers'),
+    bookmarks: db.collection('deckard_bookmarks'),
+  };
 }
 
 /** The server's messages can quote documents; the driver's do not. */

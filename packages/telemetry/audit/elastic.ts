@@ -1,7 +1,7 @@
 /** The audit store: Elasticsearch 8 or 9, or OpenSearch. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, errors, Transport } from '@elastic/elasticsearch';
-import { type AuditEntry, type AuditStore, chunks, type Refusal, zip } from '#core';
+import { type AuditEntry, type AuditStore, chunks, Reconnecting, type Refusal, zip } from '#core';
 import { AUDIT_FIELDS } from './index-template.ts';
 
 const REQUEST_TIMEOUT_MS = 5000;
@@ -37,20 +37,22 @@ interface Answer {
 }
 
 export class ElasticStore implements AuditStore {
-  readonly #client: Client;
+  readonly #clients: Reconnecting<Client>;
   readonly #index: string;
   #hasTemplate = false;
   #outage: { answer: Answer; untilMs: number } | undefined;
 
   constructor({ address, index, user, password = '' }: ElasticOptions) {
     this.#index = index;
-    this.#client = new Client({
-      node: address,
-      auth: user ? { username: user, password } : undefined,
-      Transport: PlainTransport,
-      maxRetries: 0,
-      requestTimeout: REQUEST_TIMEOUT_MS,
-    });
+    const open = (): Client =>
+      new Client({
+        node: address,
+        auth: user ? { username: user, password } : undefined,
+        Transport: PlainTransport,
+        maxRetries: 0,
+        requestTimeout: REQUEST_TIMEOUT_MS,
+      });
+    this.#clients = new Reconnecting({ open, close: (client) => client.close() });
   }
 
   async send(entries: AuditEntry[]): Promise<(Refusal | null)[]> {
@@ -72,7 +74,7 @@ export class ElasticStore implements AuditStore {
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#clients.close();
   }
 
   /** A bulk request answers 200 whatever became of its items. */
@@ -80,9 +82,11 @@ export class ElasticStore implements AuditStore {
     const outage = this.#outage;
     if (outage && outage.untilMs > Date.now()) return entries.map(() => outage.answer);
     try {
-      await this.#putTemplate();
+      await this.#clients.use((client) => this.#putTemplate(client));
       const operations = entries.flatMap((entry) => [{ create: { _id: entry.entry_id } }, entry]);
-      const { items } = await this.#client.bulk({ index: this.#index, operations });
+      const { items } = await this.#clients.use((client) =>
+        client.bulk({ index: this.#index, operations }),
+      );
       return zip(entries, items).map(([, { create }]) => ({
         status: create?.status ?? 0,
         reason: create?.error?.type ?? `HTTP ${create?.status}`,
@@ -100,9 +104,9 @@ export class ElasticStore implements AuditStore {
   }
 
   /** Leaves one of that name alone, and does without if it may not write one. */
-  async #putTemplate(): Promise<void> {
+  async #putTemplate(client: Client): Promise<void> {
     if (this.#hasTemplate) return;
-    await this.#client.indices
+    await client.indices
       .putIndexTemplate({
         name: this.#index,
         create: true,
