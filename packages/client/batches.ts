@@ -1,7 +1,9 @@
+import { countContainers } from '#contract/json-tokens';
 import { LIMITS } from '#contract/limits';
 
 /** Leaves room for what surrounds the items. */
 const MAX_BYTES = LIMITS.bodyBytes - 1024;
+const MAX_CONTAINERS = LIMITS.bodyContainers - 10;
 
 export const BATCH_ITEMS = LIMITS.batchItems;
 
@@ -9,20 +11,27 @@ export const BATCH_ITEMS = LIMITS.batchItems;
 class Batcher<Item> {
   #items: Item[] = [];
   #bytes = 0;
+  #containers = 0;
 
   /** Returns the batch so far, if this item has to start another. */
   push(item: Item, sent: unknown = item): Item[] | undefined {
-    const bytes = Buffer.byteLength(JSON.stringify(sent)) + 1;
-    const isFull = this.#items.length === BATCH_ITEMS || this.#bytes + bytes > MAX_BYTES;
+    const text = JSON.stringify(sent);
+    const bytes = Buffer.byteLength(text) + 1;
+    const containers = countContainers(text);
+    const isFull =
+      this.#items.length === BATCH_ITEMS ||
+      this.#bytes + bytes > MAX_BYTES ||
+      this.#containers + containers > MAX_CONTAINERS;
     const full = isFull ? this.take() : undefined;
     this.#items.push(item);
     this.#bytes += bytes;
+    this.#containers += containers;
     return full;
   }
 
   take(): Item[] | undefined {
     const items = this.#items;
-    [this.#items, this.#bytes] = [[], 0];
+    [this.#items, this.#bytes, this.#containers] = [[], 0, 0];
     return items.length > 0 ? items : undefined;
   }
 }

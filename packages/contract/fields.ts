@@ -12,8 +12,14 @@ const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const CONTROL_CHARACTER = /\p{Cc}/u;
 const LONGEST_QUOTED_NAME = 64;
 
+/** A cursor is decoded as JSON. This is twice the length of one that holds the longest id. */
+const LONGEST_CURSOR = 12_000;
+
 /** Marks an issue as a 413 rather than a 400. */
 const TOO_LARGE = { tooLarge: true };
+
+/** A list is read past a faulty item unless the check that failed aborts. */
+const orStop = (error: string): { error: string; abort: true } => ({ error, abort: true });
 
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
@@ -117,10 +123,12 @@ function numeric(schema: z.ZodMiniType<number>): z.ZodMiniType<number> {
 }
 
 const withinCentury = (unitMs: number): z.core.$ZodCheck<number> =>
-  z.lte(LIMITS.durationMs / unitMs, 'must not be over 100 years');
+  z.lte(LIMITS.durationMs / unitMs, orStop('must not be over 100 years'));
+
+const notNegative = z.gte(0, orStop('must not be negative'));
 
 const duration = (unitMs: number): z.ZodMiniType<number> =>
-  numeric(z.number().check(z.gte(0, 'must not be negative'), withinCentury(unitMs)));
+  numeric(z.number().check(notNegative, withinCentury(unitMs)));
 
 export const number = numeric(z.number());
 export const integer = numeric(
@@ -128,10 +136,8 @@ export const integer = numeric(
     type: 'integer',
   }),
 );
-export const natural = numeric(z.int().check(z.gte(0, 'must not be negative')));
-const stored = numeric(
-  z.int().check(z.gte(0, 'must not be negative'), z.lte(LIMITS.storedInteger)),
-);
+export const natural = numeric(z.int().check(notNegative));
+const stored = numeric(z.int().check(notNegative, z.lte(LIMITS.storedInteger)));
 export const counter = stored;
 export const instant = stored;
 export const milliseconds = duration(1);
@@ -144,11 +150,11 @@ const atMostBytes = (maxBytes: number): z.core.$ZodCheck<string> =>
 const name = (maxBytes: number): z.ZodMiniString =>
   z.string().check(
     atMostBytes(maxBytes),
-    z.refine((text) => text.isWellFormed(), 'must be well-formed Unicode'),
-    z.refine((text) => !CONTROL_CHARACTER.test(text), 'must not hold control characters'),
+    z.refine((text) => text.isWellFormed(), orStop('must be well-formed Unicode')),
+    z.refine((text) => !CONTROL_CHARACTER.test(text), orStop('must not hold control characters')),
   );
 
-const notEmpty = z.minLength(1, 'must not be empty');
+const notEmpty = z.minLength(1, orStop('must not be empty'));
 
 export const queueOrEmpty = name(LIMITS.queueBytes);
 export const queue = described('The queue, up to 512 bytes.', queueOrEmpty.check(notEmpty));
@@ -216,5 +222,12 @@ export const metadata = annotated(
 
 export const paging = {
   limit: optional('At most this many: 100 by default, capped at 1,000.', integer),
-  cursor: optional('From the previous page.', z.string()),
+  cursor: optional(
+    'From the previous page.',
+    z
+      .string()
+      .check(
+        z.refine((text) => text.length <= LONGEST_CURSOR, 'is not one that this call returned'),
+      ),
+  ),
 };

@@ -3,6 +3,8 @@ const MIB = 1024 * KIB;
 
 export const LIMITS = {
   bodyBytes: 4 * MIB,
+  /** Objects and lists in a body. Once parsed, each takes up to 350 bytes of the heap. */
+  bodyContainers: 300_000,
   messageBytes: 256 * KIB,
   payloadDepth: 32,
   /** Items in `add` and `remove`. */

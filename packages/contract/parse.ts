@@ -2,6 +2,9 @@ import type * as z from 'zod/mini';
 import type { CallName } from './calls.ts';
 import { compiled } from './compiled.ts';
 import { ApiError } from './errors.ts';
+import { grouped } from './fields.ts';
+import { countContainers } from './json-tokens.ts';
+import { LIMITS } from './limits.ts';
 import { findRoundedPayload } from './rounded-numbers.ts';
 import { CALLS, type Request } from './schemas.ts';
 
@@ -17,16 +20,29 @@ const TYPE_NAMES: Record<string, string> = {
 /** A shorter body is not worth compiling a schema for. */
 const BATCH_CHARACTERS = 1000;
 
+/** Collecting the faults of 10,000 items would overflow the stack. zod takes `abortEarly`, but does not document it. */
+const TO_FIRST_FAULT = { error: explainType, abortEarly: true };
+
 /** Reads a request body into its canonical form, or throws the ApiError for its first fault. */
 export function parseRequest<Name extends CallName>(name: Name, body: string): Request<Name> {
   // Trimming also drops a byte-order mark, which JavaScript counts as white space.
   const text = body.trimStart() || '{}';
+  refuseCrowded(text);
   const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
-  const result = schema.safeParse(parseJson(text), { error: explainType });
+  const result = schema.safeParse(parseJson(text), TO_FIRST_FAULT);
   if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
-  if (takesPayloads) refuseRoundedPayloads(text, result.data as Request<'add'>);
+  if (takesPayloads) refuseRoundedPayloads(text);
   return result.data as Request<Name>;
+}
+
+function refuseCrowded(text: string): void {
+  const most = LIMITS.bodyContainers;
+  if (text.length <= most || countContainers(text) <= most) return;
+  throw new ApiError(
+    'too_large',
+    `the body is over the limit of ${grouped(most)} objects and lists`,
+  );
 }
 
 function parseJson(text: string): unknown {
@@ -58,8 +74,8 @@ function toApiError(issue: z.core.$ZodIssue): ApiError {
   return new ApiError(code, `${field ?? 'the body'} ${issue.message}`, field);
 }
 
-function refuseRoundedPayloads(text: string, request: Request<'add'>): void {
-  const index = findRoundedPayload(text, request);
+function refuseRoundedPayloads(text: string): void {
+  const index = findRoundedPayload(text);
   if (index === -1) return;
   const field = `messages[${index}].payload`;
   throw new ApiError(

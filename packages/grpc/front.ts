@@ -1,7 +1,7 @@
 /** Serves Deckard's gRPC API by calling ours. It holds no state. */
 import { promisify } from 'node:util';
 import { type handleUnaryCall, Server, status } from '@grpc/grpc-js';
-import type { ServiceDefinition } from '@grpc/proto-loader';
+import type { MethodDefinition, ServiceDefinition } from '@grpc/proto-loader';
 import { service as HEALTH_SERVICE, HealthImplementation } from 'grpc-health-check';
 import { checkingToken } from '#api';
 import { type Deckard, DeckardError, type DeckardErrorCode } from '#client';
@@ -9,6 +9,7 @@ import { ApiError } from '#contract';
 import { type GrpcSettings, SettingsError } from '#runtime';
 import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
 import { credentialsOf } from './credentials.ts';
+import { refusingCrowds } from './crowding.ts';
 import { SERVICE, SERVICE_NAME } from './definitions.ts';
 import { type Method, methodsOf } from './methods.ts';
 import { mapValues } from './payloads.ts';
@@ -59,8 +60,14 @@ export async function startGrpcFront(
     warn(`A gRPC call failed as ${status[code]}: ${details}`);
   }
   server.addService(
-    SERVICE,
-    mapValues(methodsOf(deckard), (method) => handlerOf(method, checkToken, report)),
+    {
+      ...SERVICE,
+      Add: refusingCrowds(
+        SERVICE.Add as MethodDefinition<object, object>,
+        settings.maxRequestBytes,
+      ),
+    },
+    mapValues(methodsOf(deckard, warn), (method) => handlerOf(method, checkToken, report)),
   );
   const health = new HealthImplementation();
   for (const name of HEALTH_NAMES) health.setStatus(name, 'SERVING');
@@ -69,12 +76,14 @@ export async function startGrpcFront(
 
   const { host } = settings;
   const bind = promisify(server.bindAsync.bind(server));
-  const port = await bind(addressOf(host, settings.port), credentials).catch(() => {
-    server.forceShutdown();
-    throw new SettingsError(
-      `cannot listen on ${host} port ${settings.port}; set DECKARD_GRPC_HOST or DECKARD_GRPC_PORT`,
-    );
-  });
+  const port = await bind(addressOf(host, settings.port), credentials).catch(
+    ({ message }: Error) => {
+      server.forceShutdown();
+      throw new SettingsError(
+        `cannot listen on ${host} port ${settings.port} (${message}); set DECKARD_GRPC_HOST or DECKARD_GRPC_PORT`,
+      );
+    },
+  );
   return {
     address: addressOf(host, port),
     async stop() {
@@ -97,6 +106,7 @@ function handlerOf(
     call.once('cancelled', abandon);
     try {
       checkToken(call.metadata.get('authorization')[0]?.toString());
+      if (call.request instanceof DeckardError) throw call.request;
       answer(null, await method(call.request, abandoned.signal));
     } catch (error) {
       const failure = failureOf(error);

@@ -21,7 +21,7 @@ const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 /** `signal` aborts if the caller gives up. */
 export type Method = (request: Wire, signal: AbortSignal) => Promise<unknown>;
 
-export function methodsOf(deckard: Deckard): Record<string, Method> {
+export function methodsOf(deckard: Deckard, warn: (text: string) => void): Record<string, Method> {
   const ack = createSettler(deckard, 'ack-batch');
   const nack = createSettler(deckard, 'nack-batch');
   return {
@@ -43,8 +43,15 @@ export function methodsOf(deckard: Deckard): Record<string, Method> {
       const rest = messages
         .slice(fitting.length)
         .map(({ queue, id, receipt }) => ({ queue, id, receipt }));
-      // If the release fails, the leases end by themselves.
-      if (rest.length > 0) await deckard.release({ messages: rest }).catch(() => {});
+      if (rest.length > 0) {
+        await deckard
+          .release({ messages: rest })
+          .catch(({ message }: Error) =>
+            warn(
+              `Messages that a gRPC pull left out stay hidden until their leases end: ${message}`,
+            ),
+          );
+      }
       return { messages: fitting };
     },
 

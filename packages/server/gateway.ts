@@ -5,18 +5,24 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { bodyTooLarge, type GatewayEvent, type GatewayResult } from '#api';
 import { LIMITS } from '#contract';
 
-/** Past the limit it rejects at once, and lets the rest drain so that the client sees the reply. */
+/**
+ * Past the limit it rejects at once, and lets the rest drain so that the client sees the reply.
+ * The parts are copied and not kept, since a body may come as millions of them.
+ */
 function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     if (Number(request.headers['content-length']) > LIMITS.bodyBytes) return reject(bodyTooLarge());
-    const parts: Buffer[] = [];
+    let body = Buffer.alloc(0);
     let bytes = 0;
     request.on('data', (part: Buffer) => {
-      bytes += part.length;
-      if (bytes > LIMITS.bodyBytes) reject(bodyTooLarge());
-      else parts.push(part);
+      if (bytes + part.length > LIMITS.bodyBytes) {
+        request.removeAllListeners('data').resume();
+        return reject(bodyTooLarge());
+      }
+      if (bytes + part.length > body.length) body = Buffer.concat([body], 2 * bytes + part.length);
+      bytes += part.copy(body, bytes);
     });
-    request.on('end', () => resolve(Buffer.concat(parts)));
+    request.on('end', () => resolve(body.subarray(0, bytes)));
     request.on('error', reject);
   });
 }

@@ -3,9 +3,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { type ApiHandler, errorReply } from '#api';
+import { type ApiHandler, failureReply } from '#api';
 import { consolePage } from '#console/serve-page';
-import { ApiError } from '#contract';
+import type { Log } from '#core';
 import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
 import { refuseOtherSites } from './browser-guard.ts';
 import { respond, toEvent } from './gateway.ts';
@@ -24,6 +24,7 @@ export async function listen(
   host: string,
   port: number,
   handler: ApiHandler,
+  log: Log,
   target = '',
 ): Promise<RunningServer> {
   let isStopping = false;
@@ -39,10 +40,11 @@ export async function listen(
       if (isStopping) response.setHeader('connection', 'close');
       respond(response, result);
     } catch (error) {
-      // Any other error means that the client has gone.
-      if (!(error instanceof ApiError)) return void response.destroy();
-      response.setHeader('x-request-id', randomUUID());
-      respond(response, errorReply(error));
+      // A client that leaves in the middle of its request is no fault, and cannot be answered.
+      if (response.destroyed || request.errored) return;
+      const requestId = randomUUID();
+      response.setHeader('x-request-id', requestId);
+      respond(response, failureReply(error, log.with({ request_id: requestId })));
     }
   }
 

@@ -38,6 +38,7 @@ async function repeat(
       ({ done }) => (done ? delayMs : 0),
       () => Math.max(delayMs, Math.min(pauseMs * 2, MAX_FAILURE_PAUSE_MS)),
     );
+    // The pause rejects only when the signal aborts, which ends the loop.
     await sleep(pauseMs, undefined, { signal }).catch(() => {});
   }
 }

@@ -10,11 +10,13 @@ export async function startServer(
 ): Promise<RunningServer> {
   const { host, port, authToken, taskDelaysMs } = settings;
   const handler = createApiHandler(context, { identify: byToken(authToken) });
-  const server = await listen(host, port, handler).catch(({ code }: NodeJS.ErrnoException) => {
-    throw new SettingsError(
-      `cannot listen on ${host} port ${port} (${code}); set DECKARD_HTTP_HOST or DECKARD_HTTP_PORT`,
-    );
-  });
+  const server = await listen(host, port, handler, context.log).catch(
+    ({ code }: NodeJS.ErrnoException) => {
+      throw new SettingsError(
+        `cannot listen on ${host} port ${port} (${code}); set DECKARD_HTTP_HOST or DECKARD_HTTP_PORT`,
+      );
+    },
+  );
   const stopping = new AbortController();
   const housekeeping = scheduleTasks(context, taskDelaysMs, stopping.signal);
   return {

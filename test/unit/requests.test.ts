@@ -49,6 +49,11 @@ describe('takes', () => {
     );
   });
 
+  test('any number of brackets inside strings', () => {
+    const messages = Array(4).fill({ ...key, description: `"${'[{'.repeat(100_000)}\\` });
+    expect(parse('add', { messages }).messages).toEqual(messages);
+  });
+
   test('everything at its limit', () => {
     const message = {
       queue: 'é'.repeat(256),
@@ -132,6 +137,44 @@ describe('refuses with a 400', () => {
       expect(error).toMatchObject({ code: 'invalid_argument', field: 'messages[0].payload' });
     },
   );
+
+  test('the first payload with a rounded number, however its field is spelled', () => {
+    const body = `{"bookmark": {"name": "[{"}, "messages": [
+      {"queue": "q", "id": "a", "payload": {"a": [{}]}, "diagnostics": {"acks": 1.00000000000000000001}},
+      {"queue": "q", "id": "payload", "p\\u0061yload": {"a": "b", "n": 9007199254740993}}]}`;
+    expect(refusal('import', body).field).toBe('messages[1].payload');
+  });
+
+  test('a cursor too long to be one of ours', () => {
+    expect(refusal('list-queues', { cursor: 'W'.repeat(20_000) })).toMatchObject({
+      code: 'invalid_argument',
+      field: 'cursor',
+    });
+  });
+
+  const twelve =
+    'queue id payload string_payload metadata description score delay_ms breakpoint ttl_minutes reschedule timeless';
+  const allWrong = Object.fromEntries(twelve.split(' ').map((name) => [name, []]));
+  const badNames = { queue: '\ud800\n', id: '\ud800\n' };
+  test.each([
+    ['add', 'messages', 10_000, allWrong, '.queue'],
+    ['add', 'messages', 10_000, { ...badNames, delay_ms: -1, ttl_minutes: 6e7 }, '.queue'],
+    ['remove', 'ids', 10_000, '\ud800\n', ''],
+    ...['import', 'ack-batch', 'nack-batch', 'extend', 'release'].map((name) => [
+      name,
+      'messages',
+      1000,
+      badNames,
+      '.queue',
+    ]),
+    ...['dlq/delete', 'dlq/redrive'].map((name) => [name, 'positions', 1000, -1, '']),
+  ])('the first fault of %s, with only wrong %s', (name, list, count, item, field) => {
+    const scope = { ids: { queue: 'q' }, positions: { queue_prefix: 'q' } }[list];
+    expect(refusal(name, { ...scope, [list]: Array(count).fill(item) })).toMatchObject({
+      code: 'invalid_argument',
+      field: `${list}[0]${field}`,
+    });
+  });
 });
 
 describe('refuses with a 413 that names the limit', () => {
@@ -145,7 +188,9 @@ describe('refuses with a 413 that names the limit', () => {
     ['breakpoint', '16,384', 'ack', { ...key, breakpoint: 'a'.repeat(16_385) }],
     ['messages[1]', '262,144', 'add', adding({ string_payload: '\0'.repeat(50_000) })],
     ['messages[0].payload', '32', 'add', addingText(`"payload": ${nested(33)}`)],
-    ['messages[0].payload', '32', 'add', addingText(`"payload": ${nested(500_000)}`)],
+    ['messages[0].payload', '32', 'add', addingText(`"payload": ${nested(250_000)}`)],
+    [null, '300,000', 'add', addingText(`"payload": ${nested(500_000)}`)],
+    [null, '300,000', 'count', `["\\\\", ${'{},'.repeat(300_000)} 0]`],
   ])('%s over %s', (field, limit, name, body) => {
     expect(refusal(name, body)).toEqual({
       code: 'too_large',
