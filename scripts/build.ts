@@ -176,6 +176,7 @@ const SELF_CONTAINED: BuildOptions = {
   mainFields: ['module', 'main'],
   // It finds its WebAssembly beside its own file.
   external: ['wasmoon'],
+  alias: { '@aws-sdk/credential-providers': './packages/storage/mongodb/aws-credentials.ts' },
   banner: { js: REQUIRE },
   plugins: [inlineLua, inlineConsole],
 };
