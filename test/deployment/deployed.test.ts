@@ -148,7 +148,7 @@ describe.skipIf(!canRun)('the default engines', () => {
     const has = (text: string) => code.some((each) => each.includes(text));
     expect(
       [
-        'UpstashError',
+        'upstash-sync-token',
         'DynamoDBClient',
         'MongoClient',
         'ClusterAllFailedError',
