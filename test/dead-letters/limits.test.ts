@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { CLEANING, withLog } from '../support/dead-letters.ts';
 import { onEachStack, openService, SUCCESS } from '../support/service.ts';
 
@@ -97,6 +97,17 @@ onEachStack((open) => {
     expect(await stats()).toMatchObject({ dropped_events: 8 });
   });
 
+  test('after the limit is lowered, one nack drops many segments with one delete', async () => {
+    const service = await openFor(60, { dlq_full_policy: 'drop_older' });
+    const { kill, configure, stats, positions, context } = service;
+    await kill(59);
+    await configure({ dlq_max_bytes: (await stats()).bytes / 12 });
+    const deletes = vi.spyOn(context.storage.slots, 'delete');
+    await kill(1);
+    expect(deletes.mock.calls).toEqual([['q', 0, 56]]);
+    expect(await positions()).toEqual([57, 58, 59, 60, 61]);
+  });
+
   test('drop_older and a cleaning reader, at once, count each entry once', async () => {
     const { deliveries, nack, openReader, dlq, stats, run } = await openFor(5, {
       dlq_full_policy: 'drop_older',
@@ -150,6 +161,22 @@ onEachStack((open) => {
     expect(left).toEqual([[1, 2, 3], [2, 3], [2, 3], []]);
     expect(await stats()).toMatchObject({ entries: 0, bytes: 0, segments: 0, expired_events: 3 });
   });
+});
+
+test('a nack drops three pages of a log at most, and the housekeeper drops the rest', async () => {
+  const { kill, configure, stats, run } = await withLog(await openService(), {
+    dlq_full_policy: 'drop_older',
+    dlq_segment_entries: 1,
+  });
+  for (const _ of [1, 2, 3, 4]) await kill(1000);
+  await run('dead-letters');
+  await configure({ dlq_max_bytes: (await stats()).bytes / 400 });
+  expect(await kill(1)).toMatchObject([SUCCESS]);
+  const { dropped_events } = await stats();
+  expect(dropped_events).toBeGreaterThanOrEqual(1000);
+  expect(dropped_events).toBeLessThanOrEqual(3000);
+  await run('dead-letters');
+  expect(await stats()).toMatchObject({ entries: 10, dropped_events: 3991 });
 });
 
 test('one run tends more logs than one round holds', async () => {

@@ -9,7 +9,7 @@ import { count } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Ledger } from '../ports/log-storage.ts';
 import { type LogRules, storedBytes } from './ledger.ts';
-import { dropOldest } from './trim.ts';
+import { makeRoom } from './trim.ts';
 import { readRules, scheduleVisit } from './update.ts';
 
 const MAX_ROUNDS = 8;
@@ -32,6 +32,7 @@ export async function append(
   ]);
   const placements = new Map<StoredMessage, Placement>();
   let ledger = first;
+  let mustMakeRoom = false;
   for (let round = 0; round < MAX_ROUNDS && placements.size < messages.length; round++) {
     const waiting = messages.filter((message) => !placements.has(message));
     const { admitted, refused } = admit(waiting, ledger, rules);
@@ -56,10 +57,11 @@ export async function append(
     ledger = await write(context, reserved, admitted, placements);
 
     // Of a crowd of writers, only the one that went over the limit and the last one make room.
-    const isTurn = storedBytes(reserved) - bytes <= rules.maxBytes || ledger.tail === reserved.tail;
-    if (isTurn) await dropOldest(context, ledger, rules);
+    mustMakeRoom ||=
+      storedBytes(reserved) - bytes <= rules.maxBytes || ledger.tail === reserved.tail;
   }
   if (ledger !== first) await scheduleVisit(context, prefix);
+  if (mustMakeRoom) await makeRoom(context, ledger, rules);
   const all = [...placements.values()];
   const dropped_events = all.filter((placement) => placement === 'dropped').length;
   await count(context, [[prefix, { dead: all.length - dropped_events, dropped_events }]]);

@@ -1,5 +1,4 @@
 /** The three reasons for which the start of a log goes: it is consumed, the log is full, it is old. */
-import { startBudget } from '../budget.ts';
 import { numbersBetween, takeWhile } from '../lists.ts';
 import { type Amounts, count } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
@@ -11,6 +10,9 @@ import { scheduleVisit, updateState } from './update.ts';
 
 /** After this long without a new entry the last segment is complete, and a tombstone may go. */
 export const IDLE_MS = 60_000;
+
+/** Each round checks or drops one page of positions at most. */
+const WRITER_ROUNDS = 3;
 
 export interface Trimmed {
   ledger: Ledger;
@@ -49,32 +51,47 @@ export function cleanConsumed(
   });
 }
 
-/** Whole segments, but of the last one only as much as it takes: that holds the newest entry. */
+/** Drops whole segments, but of the last one only as much as it takes: that holds the newest entry. */
 export async function dropOldest(
   context: Context,
   ledger: Ledger,
   rules: LogRules,
-  hasTime = startBudget(context),
+  hasTime: () => boolean,
 ): Promise<Trimmed> {
   const excessOf = (latest: Ledger): number =>
     rules.whenFull === 'drop_older' ? storedBytes(latest) - rules.maxBytes : 0;
-  const endOfOldest = ({ state, tail }: Ledger): number =>
-    Math.min(tail, boundaryAt(state, state.floor, rules.segmentEntries) + rules.segmentEntries);
-  // What a crashed writer reserved must not push real entries out.
+  const endOfSegment = ({ state, tail }: Ledger, position: number): number =>
+    Math.min(tail, boundaryAt(state, position - 1, rules.segmentEntries) + rules.segmentEntries);
+
+  // What a crashed writer reserved must not push real entries out, so it is taken off the counts first.
   const checked = excessOf(ledger) > 0 ? await check(context, ledger, hasTime) : ledger;
+  if (checked.state.checked < ledger.tail) return { ledger: checked, segments: 0, events: 0 };
   return trim(context, checked, rules, hasTime, {
     counter: 'droppedEvents',
-    reach: (latest) => (excessOf(latest) > 0 ? endOfOldest(latest) : 0),
+    // One round reads as many segments as must go if the entries are all of one size.
+    reach(latest) {
+      if (excessOf(latest) <= 0) return 0;
+      const { floor } = latest.state;
+      const positions = Math.ceil(((latest.tail - floor) * excessOf(latest)) / storedBytes(latest));
+      return endOfSegment(latest, floor + positions);
+    },
     take(latest, slots) {
-      if (endOfOldest(latest) < latest.tail) return slots;
       let excess = excessOf(latest);
-      return takeWhile(slots, (slot) => {
+      const needed = takeWhile(slots, (slot) => {
         const isNeeded = excess > 0;
         if (holdsEntry(slot)) excess -= slot.bytes;
         return isNeeded;
       });
+      const end = endOfSegment(latest, needed.at(-1)?.position ?? 0);
+      return end < latest.tail ? slots.filter(({ position }) => position <= end) : needed;
     },
   });
+}
+
+/** A writer's share of `dropOldest`. A log that is still over its limit is left to the housekeeper. */
+export function makeRoom(context: Context, ledger: Ledger, rules: LogRules): Promise<Trimmed> {
+  let rounds = 1;
+  return dropOldest(context, ledger, rules, () => rounds++ < WRITER_ROUNDS);
 }
 
 /** When a slot goes, once it is the first in its log. */
