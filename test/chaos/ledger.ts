@@ -1,5 +1,5 @@
 /** What clients were told, and the promises that follow from it. It sees only requests and replies. */
-import { generationOf, marksOf } from '../simulation/checkers/terms.ts';
+import { generationOf, marksOf } from '../simulation/checkers/requests.ts';
 
 interface Life {
   /** By mark: when its settle was known to have succeeded. */

@@ -1,28 +1,25 @@
-/** Who acts in a run. There are few messages, so that everyone keeps meeting on the same ones. */
+/** Who acts on the queues in a run. Each function is one turn, which is repeated until the faults stop. */
 import { TASKS } from '#core';
 import type { World } from './world.ts';
 
-export const PREFIX = 'p';
-export const LIMITED_QUEUE = 'p::limited';
-export const QUEUES = ['p::plain', LIMITED_QUEUE];
-const IDS = ['a', 'b', 'c'];
-export const KEYS = QUEUES.flatMap((queue) => IDS.map((id) => ({ queue, id })));
-
 export type Turn = (world: World) => Promise<unknown>;
 
-const some = (world: World, make) => Array.from({ length: world.chance.between(1, 3) }, make);
+const batchSize = ({ chance, conditions }: World) => chance.between(1, conditions.largestBatch);
+
+const some = (world: World, make) => Array.from({ length: batchSize(world) }, make);
 
 /** Adds, imports, removes and looks. */
 export const producer: Turn = (world) => {
   const { pick, maybe, between, token } = world.chance;
+  const { keys, queues, limitedQueues, ids } = world.conditions;
   const add = () =>
     world.invoke('add', {
       messages: some(world, () => ({
-        ...pick(KEYS),
+        ...pick(keys),
         string_payload: token(6),
         score: maybe(0.5, between(1, 9)),
         delay_ms: maybe(0.1, between(1, 500)),
-        reschedule: maybe(world.weather.rescheduleRate, true),
+        reschedule: maybe(world.conditions.rescheduleRate, true),
         ttl_minutes: maybe(0.3, between(50, 2000) / 60_000),
       })),
     });
@@ -31,25 +28,37 @@ export const producer: Turn = (world) => {
     () =>
       world.invoke('import', {
         messages: some(world, () => ({
-          ...pick(KEYS),
+          ...pick(keys),
           string_payload: token(6),
           score: between(1, 9),
           diagnostics: { acks: between(0, 3), nacks: 1, consecutive_nacks: between(0, 1) },
           locked_until_ms: maybe(0.2, world.timeline.nowMs + between(1, 500)),
         })),
       }),
-    () => world.invoke('remove', { queue: pick(QUEUES), ids: some(world, () => pick(IDS)) }),
-    () => world.invoke('nack', { ...pick(KEYS), remove_message: maybe(0.5, true) }),
-    () => world.invoke('get-by-id', pick(KEYS)),
+    () => world.invoke('remove', { queue: pick(queues), ids: some(world, () => pick(ids)) }),
+    () => world.invoke('nack', { ...pick(keys), remove_message: maybe(0.5, true) }),
+    () => world.invoke('get-by-id', pick(keys)),
     () => world.invoke(pick(['count', 'list-queues']), {}),
-    () => world.invoke(pick(['list-messages', 'list-messages', 'purge']), { queue: pick(QUEUES) }),
+    () => world.invoke(pick(['list-messages', 'list-messages', 'purge']), { queue: pick(queues) }),
     () =>
       world.invoke('edit-queue', {
-        queue: LIMITED_QUEUE,
+        queue: pick(limitedQueues),
         configuration: { max_elements: pick([-1, 1, 2]) },
       }),
   ])();
 };
+
+async function pull(world: World) {
+  const { pick, maybe, happens } = world.chance;
+  const { prefixes, queues } = world.conditions;
+  const reply = await world.invoke('pull', {
+    ...(happens(0.4) ? { queue_prefix: pick(prefixes) } : { queue: pick(queues) }),
+    wait_ms: maybe(0.1, 600),
+    amount: batchSize(world),
+    ack_deadline_ms: pick([150, 600, 3000]),
+  });
+  return reply?.messages ?? [];
+}
 
 /**
  * Pulls, works, settles. Every step appends a mark of its own to the breakpoint, so a breakpoint is
@@ -57,13 +66,10 @@ export const producer: Turn = (world) => {
  */
 export const worker: Turn = async (world) => {
   const { pick, maybe, between, happens, token } = world.chance;
-  const pulled = await world.invoke('pull', {
-    ...(happens(0.4) ? { queue_prefix: PREFIX } : { queue: pick(QUEUES) }),
-    wait_ms: maybe(0.1, 600),
-    amount: between(1, 3),
-    ack_deadline_ms: pick([150, 600, 3000]),
-  });
-  let held = (pulled?.messages ?? []).map(({ queue, id, receipt, breakpoint }) => ({
+  // With a second pull, a batch may span shards, or be longer than a step.
+  const pulled = await pull(world);
+  if (pulled.length > 0 && happens(0.3)) pulled.push(...(await pull(world)));
+  let held = pulled.map(({ queue, id, receipt, breakpoint }) => ({
     queue,
     id,
     receipt,
@@ -80,7 +86,7 @@ export const worker: Turn = async (world) => {
     const reply = await world.invoke('extend', request);
     if (reply) held = held.filter((_, index) => reply.results[index].success);
     isKnown = reply !== undefined;
-    // A dozen different breakpoints outgrow the trail if storage takes none of them.
+    // An entry remembers only its last few steps. A dozen that storage misses are more than that.
     for (let tries = isKnown ? 0 : pick([0, 0, 12]); tries > 0; tries--) {
       const messages = held.map((each) => ({ ...each, breakpoint: each.breakpoint + tries }));
       await world.invoke('extend', { ...request, messages });
@@ -95,8 +101,8 @@ export const worker: Turn = async (world) => {
     ...marked(delivery),
     score: between(1, 9),
     lock_ms: maybe(0.2, between(1, 600)),
-    lock_queue_ms: maybe(world.weather.hasFlowControl ? 0.1 : 0, between(1, 600)),
-    ...(name === 'nack-batch' && happens(world.weather.deadLetterRate)
+    lock_queue_ms: maybe(world.conditions.hasFlowControl ? 0.1 : 0, between(1, 600)),
+    ...(name === 'nack-batch' && happens(world.conditions.deadLetterRate)
       ? { dead_letter: true }
       : { remove_message: maybe(0.15, true) }),
   }));
@@ -107,7 +113,8 @@ export const worker: Turn = async (world) => {
   }
 };
 
-export const regulator: Turn = async (world) => {
+/** Changes a prefix's flow control. */
+export const limitEditor: Turn = async (world) => {
   const { pick, between, happens } = world.chance;
   const configuration = {
     paused: happens(0.15),
@@ -118,24 +125,30 @@ export const regulator: Turn = async (world) => {
     backoff_ms: pick([-1, 50]),
     backoff_max_ms: 400,
   };
-  await world.invoke('edit-queue', { queue_prefix: PREFIX, configuration });
+  await world.invoke('edit-queue', {
+    queue_prefix: pick(world.conditions.prefixes),
+    configuration,
+  });
   await world.timeline.sleep(between(0, 4000));
 };
 
 export const housekeeper: Turn = (world) =>
   world.invoke(world.chance.pick([...TASKS, 'ttl', 'recovery', 'dead-letters']));
 
-export const disaster: Turn = async ({ chance, weather, timeline, engines }) => {
-  await timeline.sleep(chance.between(0, 2 * weather.msBetweenDisasters));
-  if (weather.isCalm || weather.disasters.length === 0) return;
-  const kind = chance.pick(weather.disasters);
+/** Has one shard or all of them lose writes, or storage refuse them for a while. */
+export const outage: Turn = async ({ chance, conditions, timeline, engines }) => {
+  await timeline.sleep(chance.between(0, 2 * conditions.msBetweenOutages));
+  if (conditions.faultsHaveStopped || conditions.outages.length === 0) return;
+  const kind = chance.pick(conditions.outages);
   if (kind === 'read-only storage') {
-    weather.isStorageReadOnly = true;
+    conditions.isStorageReadOnly = true;
     await timeline.sleep(chance.between(100, 2000));
-    weather.isStorageReadOnly = false;
+    conditions.isStorageReadOnly = false;
   } else {
-    const lostCalls = kind === 'wipe' ? Infinity : chance.between(1, chance.pick([3, 15, 100]));
-    // As an event, so that nothing else runs while the journal is replayed.
-    timeline.after(0, () => engines.loseCache(lostCalls));
+    const shards = [...Array(conditions.shardCount).keys()];
+    for (const shard of chance.happens(0.5) ? shards : [chance.pick(shards)]) {
+      const calls = kind === 'wipe' ? Infinity : chance.between(1, chance.pick([3, 15, 100]));
+      await engines.rollBack(shard, calls);
+    }
   }
 };

@@ -1,54 +1,54 @@
-/** The real engines of a run, and the unreliable network that handlers reach them through. */
-import { type Cache, callAt, chunks, engineDown, intercept, type Storage } from '#core';
+/** The engines of a run, as handlers reach them: over the network, and a batch in several parts. */
+import { type Cache, chunks, groupBy, intercept, STEP_LIMIT, type Storage } from '#core';
 import { MemoryStorage } from '#storage/memory/storage';
-import type { Operation, World } from './world.ts';
+import type { Operation } from './checker.ts';
+import { type Surroundings, send } from './network.ts';
+import { SimulatedRedis } from './redis.ts';
 
-export type OpenCache = (now: () => number) => Cache | Promise<Cache>;
+/** The cache's methods that take a list of messages or settings, and go to the shard of each. */
+const CACHE_BATCHES = [
+  ...['index', 'read', 'replace', 'markForRemoval', 'drop'],
+  ...['settle', 'extend', 'release', 'unclaimDying', 'configure'],
+];
 
-const STORAGE_WRITES = ['put', 'saveStates', 'deleteUnchanged', 'delete'];
-const STORAGE_BATCHES = [...STORAGE_WRITES, 'readRecords', 'readMessages'];
-
+const MESSAGE_WRITES = ['put', 'saveStates', 'deleteUnchanged', 'delete'];
+const STORAGE_BATCHES = [...MESSAGE_WRITES, 'readRecords', 'readMessages'];
 const LOG_WRITES = ['slots.fill', 'slots.erase', 'slots.delete', 'ledgers.reserve', 'ledgers.swap'];
+const STORAGE_WRITES = [...MESSAGE_WRITES, ...LOG_WRITES];
+
+/** A replacement names its message in `seen`, and settings are placed by their name. */
+const keyOf = (item) => item.seen ?? (item.level ? { queue: item.name, id: '' } : item);
 
 export class Engines {
   readonly storage = new MemoryStorage();
-  cache: Cache;
-  readonly #world: World;
-  readonly #openCache: OpenCache;
+  readonly redis: SimulatedRedis;
+  readonly #run: Surroundings;
   readonly #skewMs: number;
-  /** Every call that the cache has taken. Replaying a part of it gives a replica that is behind. */
-  #journal: { path: string[]; args: unknown[]; atMs: number }[] = [];
-  #replayAtMs: number | undefined;
 
-  constructor(world: World, openCache: OpenCache) {
-    this.#world = world;
-    this.#openCache = openCache;
-    this.#skewMs = world.weather.skewMs();
+  constructor(run: Surroundings) {
+    this.#run = run;
+    this.#skewMs = run.conditions.skewMs();
+    this.redis = new SimulatedRedis(run.conditions.shardCount, () => this.cacheNowMs);
   }
 
   get cacheNowMs(): number {
-    return this.#replayAtMs ?? this.#world.timeline.nowMs + this.#skewMs;
+    return this.#run.timeline.nowMs + this.#skewMs;
   }
 
-  /** Replaces the cache with one that lacks its latest calls. */
-  async loseCache(calls = Infinity): Promise<void> {
-    this.#journal = this.#journal.slice(0, Math.max(0, this.#journal.length - calls));
-    this.cache = await this.#openCache(() => this.cacheNowMs);
-    for (const { path, args, atMs } of this.#journal) {
-      this.#replayAtMs = atMs;
-      await callAt(this.cache, path, args);
-    }
-    this.#replayAtMs = undefined;
-    this.#world.note(`the cache falls back to its first ${this.#journal.length} calls`);
-    await this.#world.tell('cacheLost', { isWiped: this.#journal.length === 0 });
+  /** Has a shard lose its latest calls, which may be Infinity. */
+  async rollBack(shard: number, calls: number): Promise<void> {
+    const kept = this.redis.rollBack(shard, calls);
+    this.#run.note('a shard loses calls', { shard, kept });
+    const affects = (name: string) => this.redis.shardOf(name) === shard;
+    await this.#run.tell('cacheLost', { affects, isWiped: kept === 0 });
   }
 
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
     return {
       cache: intercept((path, args) =>
-        this.#cross(operation, `cache.${path.at(-1)}`, args, () =>
-          this.#onCache(operation, path, args),
-        ),
+        CACHE_BATCHES.includes(path.at(-1))
+          ? this.#sendCacheBatch(operation, path, args)
+          : this.#sendToCache(operation, path, args),
       ),
       storage: intercept(([name, method], args) =>
         method
@@ -58,94 +58,102 @@ export class Engines {
     };
   }
 
-  async #onCache(operation: Operation, path: string[], args: unknown[]) {
-    this.#journal.push({ path, args, atMs: this.cacheNowMs });
-    const result = await callAt(this.cache, path, args);
-    await this.#world.tell('cacheCalled', { operation, name: path.at(-1), args, result });
-    return result;
+  #sendToCache(operation: Operation, path: string[], args: unknown[], keys = []) {
+    const { chance, conditions } = this.#run;
+    const name = path.at(-1);
+    const apply = async (fault) => {
+      const downShard =
+        fault === 'one shard down' ? chance.between(0, conditions.shardCount - 1) : undefined;
+      const before = keys.map((key) => this.redis.entryOf(key));
+      const result = await this.redis.call(path, args, downShard);
+      await this.#run.tell('cacheCalled', { operation, name, args, result, before });
+      return result;
+    };
+    return send(this.#run, { operation, engine: 'cache', name, args, apply });
+  }
+
+  /** As in the adapter, the shards are called at once, and each shard's parts one after another. */
+  async #sendCacheBatch(operation: Operation, path: string[], [items, ...rest]) {
+    const keys = items.map(keyOf);
+    const byShard = groupBy(keys.keys(), (index) => this.redis.shardOf(keys[index].queue));
+    const outcomes = [];
+    let recovered = true;
+    const sendParts = async (indexes: number[]) => {
+      for (const part of chunks(indexes, STEP_LIMIT)) {
+        const sent = part.map((index) => items[index]);
+        const result = await this.#sendToCache(operation, path, [sent, ...rest], sent.map(keyOf));
+        for (const [place, index] of part.entries())
+          outcomes[index] = (result?.outcomes ?? result)?.[place];
+        recovered &&= result?.recovered;
+      }
+    };
+    await Promise.all([...byShard.values()].map(sendParts));
+    return path.at(-1) === 'index' ? { outcomes, recovered } : outcomes;
+  }
+
+  #sendToStorage(operation: Operation, name: string, args: unknown[], apply) {
+    const isStorageWrite = STORAGE_WRITES.includes(name);
+    return send(this.#run, { operation, engine: 'storage', name, args, isStorageWrite, apply });
   }
 
   /** A batch is not atomic: each of its items travels alone. */
   async #reachStorage(operation: Operation, name: string, args) {
-    const { weather } = this.#world;
-    const send = (sent, apply) => this.#cross(operation, `storage.${name}`, sent, apply);
-    if (name === 'scan')
-      return send(args, () => this.storage.scan({ ...args[0], limit: weather.scanPageSize }));
-    if (!STORAGE_BATCHES.includes(name)) return send(args, () => this.storage[name](...args));
+    const sendThis = (sent, apply) => this.#sendToStorage(operation, name, sent, apply);
+    if (name === 'scan') return sendThis(args, () => this.#scan(args[0]));
+    if (!STORAGE_BATCHES.includes(name)) return sendThis(args, () => this.storage[name](...args));
 
     const results = await Promise.all(
-      args[0].map((item) => send([item], () => this.#onStorage(operation, name, item))),
+      args[0].map((item) => sendThis([item], () => this.#applyToStorage(operation, name, item))),
     );
     if (name === 'delete') return results.reduce((sum, count) => sum + count, 0);
-    if (!weather.hasVagueStorage) return results;
+    if (!this.#run.conditions.answersBatchesAsOne) return results;
     if (name === 'put') {
-      const readBack = async (result, index) =>
-        result.outcome === 'updated'
-          ? {
-              ...result,
-              record: (await this.#reachStorage(operation, 'readRecords', [[args[0][index]]]))[0],
-            }
-          : result;
+      const readBack = async (result, index) => {
+        if (result.outcome !== 'updated') return result;
+        const [record] = await this.#reachStorage(operation, 'readRecords', [[args[0][index]]]);
+        return { ...result, record };
+      };
       return Promise.all(results.map(readBack));
     }
     return results.includes(false) ? results.map(() => false) : results;
   }
 
-  async #reachLog(operation: Operation, owner: string, method: string, args) {
-    const name = `${owner}.${method}`;
-    const send = (sent) =>
-      this.#cross(operation, `storage.${name}`, sent, async () => {
-        const before = await this.storage.ledgers.read(sent[0]);
-        const result = await this.storage[owner][method](...sent);
-        await this.#world.tell('logCalled', { operation, name, args: sent, result, before });
-        return result;
-      });
-    if (!['fill', 'erase', 'read'].includes(method) || owner !== 'slots') return send(args);
-    const [prefix, items, ...rest] = args;
-    const { weather, chance, timeline } = this.#world;
-    const isWriter = method === 'fill' && items[0]?.record && !weather.isCalm;
-    if (isWriter && chance.happens(weather.sleepyWriterRate))
-      await timeline.sleep(chance.between(2000, 12_000));
-    // In three parts at most, which keeps a long page from taking a long time.
-    const parts = chunks(items, Math.ceil(items.length / 3) || 1);
-    return (await Promise.all(parts.map((part) => send([prefix, part, ...rest])))).flat();
+  /** Short pages let faults and requests come between the pages of one pass. */
+  async #scan(request) {
+    const { faultsHaveStopped, scanPageSize } = this.#run.conditions;
+    const limit = faultsHaveStopped ? request.limit : scanPageSize;
+    const page = await this.storage.scan({ ...request, limit });
+    await this.#run.tell('storageScanned', { request, page });
+    return page;
   }
 
-  async #onStorage(operation: Operation, name: string, item) {
-    await this.#world.tell('storageAsked', { operation, name, item });
+  async #applyToStorage(operation: Operation, name: string, item) {
+    await this.#run.tell('storageAsked', { operation, name, item });
     const [before] = await this.storage.readMessages([item]);
     const [result] = [await this.storage[name]([item])].flat();
     const [after] = await this.storage.readMessages([item]);
     if (before !== after)
-      await this.#world.tell('storageChanged', { operation, name, before, after });
+      await this.#run.tell('storageChanged', { operation, name, before, after });
     return result;
   }
 
-  #cross(operation: Operation, what: string, args: unknown[], apply: () => Promise<unknown>) {
-    const { timeline, weather } = this.#world;
-    const never = new Promise(() => {});
-    if (operation.hasCrashed) return never;
-    const isWrite = [...STORAGE_WRITES, ...LOG_WRITES].includes(what.replace('storage.', ''));
-    const fault = isWrite && weather.isStorageReadOnly ? 'error' : weather.fault();
-    operation.engineCalls++;
-    operation.metFault ||= fault !== undefined;
-    if (fault === 'crash before') {
-      operation.hasCrashed = true;
-      return never;
-    }
-    return new Promise((resolve, reject) => {
-      const answer = (give) =>
-        timeline.after(weather.delayMs(), () => operation.hasCrashed || give());
-      const fail = () => answer(() => reject(engineDown(what.split('.')[0], fault)));
-      if (fault === 'error' || fault === 'late') fail();
-      if (fault === 'error') return;
-      timeline.after(fault === 'late' ? weather.pauseMs() : weather.delayMs(isWrite), async () => {
-        const result = await apply();
-        this.#world.note(`#${operation.number} ${what}`, { fault, args, result });
-        if (fault === 'crash after') operation.hasCrashed = true;
-        else if (fault === 'lost reply') fail();
-        else if (!fault) answer(() => resolve(result));
+  async #reachLog(operation: Operation, owner: string, method: string, args) {
+    const name = `${owner}.${method}`;
+    const sendThis = (sent) =>
+      this.#sendToStorage(operation, name, sent, async () => {
+        const before = await this.storage.ledgers.read(sent[0]);
+        const result = await this.storage[owner][method](...sent);
+        await this.#run.tell('logCalled', { operation, name, args: sent, result, before });
+        return result;
       });
-    });
+    if (!['slots.fill', 'slots.erase', 'slots.read'].includes(name)) return sendThis(args);
+    const [prefix, items, ...rest] = args;
+    const { conditions, chance, timeline } = this.#run;
+    const mayBeSlow = method === 'fill' && items[0]?.record && !conditions.faultsHaveStopped;
+    if (mayBeSlow && chance.happens(conditions.slowWriterRate))
+      await timeline.sleep(chance.between(2000, 12_000));
+    // Three parts at most keep a long page from taking a long time.
+    const parts = chunks(items, Math.ceil(items.length / 3) || 1);
+    return (await Promise.all(parts.map((part) => sendThis([prefix, part, ...rest])))).flat();
   }
 }

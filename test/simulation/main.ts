@@ -1,15 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { parseArgs } from 'node:util';
-import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { redisCommand, startRedis } from '../support/servers.ts';
-import { simulate } from './simulate.ts';
+import { simulator } from './load.ts';
+import { repeatOnRedis } from './real-redis.ts';
 
 const USAGE = `npm run simulate -- [options]
   --seed N      the first seed (default: a random one)
   --seeds N     how many to run (default: one if --seed is given, else until time is up)
   --minutes N   how long to run (default: one minute, unless --seeds or --seed is given)
-  --redis       run the scripts on a real Redis, instead of the embedded Lua
+  --redis       repeat every script on a real Redis, and compare the replies
   --trace       print every step`;
 
 const text = { type: 'string' };
@@ -27,18 +26,19 @@ if (values.help || !(Number.isInteger(first) && seeds > 0 && minutes > 0)) {
 
 const redis = values.redis ? await startRedis() : undefined;
 const transport = redis && tcpTransport({ uri: redis.uri, cluster: false });
-const openCache =
-  redis && ((now) => redisCache(transport, { keyPrefix: randomUUID(), shardCount: 1, now }));
+const simulate = simulator();
 
 const totals = { passed: 0, failed: 0, operations: 0 };
 const endMs = Date.now() + minutes * 60_000;
 let seed = first;
 for (; seed < first + seeds && Date.now() < endMs; seed++) {
-  const { failure, operations, history } = await simulate(seed, openCache);
+  const { failure, operations, history, redisSteps } = await simulate(seed);
   for (const [atMs, what, details] of values.trace ? history : [])
     console.log(atMs, what, JSON.stringify(details) ?? '');
+  const difference = redis && (await repeatOnRedis(transport, redisSteps).then(() => {}, String));
   if (failure) console.log(failure);
-  totals[failure ? 'failed' : 'passed']++;
+  if (difference) console.log(`Seed ${seed} runs differently on Redis.\n${difference}`);
+  totals[failure || difference ? 'failed' : 'passed']++;
   totals.operations += operations;
   if (redis) await redisCommand(redis.uri, 'FLUSHALL');
   if ((seed - first + 1) % 1000 === 0) console.log(`... ${seed - first + 1} seeds`);

@@ -1,25 +1,26 @@
-import { memoryCache } from '#cache/memory/cache';
-import { disaster, housekeeper, producer, regulator, worker } from './actors.ts';
+import { housekeeper, limitEditor, outage, producer, worker } from './actors.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
+import { entriesLast } from './checkers/entries-last.ts';
+import { flowModel } from './checkers/flow.ts';
 import { goneStaysGone } from './checkers/gone-stays-gone.ts';
 import { limitsHold } from './checkers/limits-hold.ts';
 import { nothingLost } from './checkers/nothing-lost.ts';
 import { oneLease } from './checkers/one-lease.ts';
 import { settlesLast } from './checkers/settles-last.ts';
 import { timelyAndBounded } from './checkers/timely-and-bounded.ts';
-import type { OpenCache } from './engines.ts';
 import { operator, reader } from './log-actors.ts';
+import type { RedisStep } from './redis.ts';
 import { World } from './world.ts';
 
-const STORM_MS = 20_000;
+const FAULTY_PERIOD_MS = 20_000;
 const CHECKERS = [
   nothingLost,
   settlesLast,
   oneLease,
   goneStaysGone,
   timelyAndBounded,
-  deadLetters,
+  entriesLast,
   limitsHold,
 ];
 
@@ -28,19 +29,23 @@ export interface Run {
   failure: string | undefined;
   operations: number;
   history: World['history'];
+  redisSteps: RedisStep[];
 }
 
-/** A storm of requests and faults, then calm. The same seed always gives the same run. */
-export async function simulate(
-  seed: number,
-  openCache: OpenCache = (now) => memoryCache(now),
-): Promise<Run> {
-  const world = new World(seed, openCache);
-  const { timeline, chance, weather } = world;
-  world.checkers.push(...CHECKERS.map((checker) => checker(world)));
+/** Runs requests under faults, then lets the service recover. The same seed always gives the same run. */
+export async function simulate(seed: number): Promise<Run> {
+  const world = new World(seed);
+  const { timeline, chance, conditions, engines } = world;
+  // The model of flow control comes first, so that it has seen each call before it is asked about it.
+  const flow = flowModel(world);
+  world.checkers.push(
+    flow,
+    ...CHECKERS.map((checker) => checker(world, flow)),
+    ...conditions.prefixes.map((prefix) => deadLetters(world, prefix)),
+  );
 
   const repeating = (turn) => async () => {
-    while (!weather.isCalm) {
+    while (!conditions.faultsHaveStopped) {
       await turn(world);
       await timeline.sleep(chance.between(1, turn === worker ? 100 : 250));
     }
@@ -48,17 +53,19 @@ export async function simulate(
   const turns = [
     ...Array(chance.between(1, 3)).fill(producer),
     ...Array(chance.between(2, 5)).fill(worker),
-    ...Array(weather.housekeepers).fill(housekeeper),
-    ...(weather.deadLetterRate > 0 ? [operator, ...Array(chance.between(0, 2)).fill(reader)] : []),
-    ...(weather.hasFlowControl ? [regulator] : []),
-    disaster,
+    ...Array(conditions.housekeepers).fill(housekeeper),
+    ...(conditions.deadLetterRate > 0
+      ? [operator, ...Array(chance.between(0, 2)).fill(reader)]
+      : []),
+    ...(conditions.hasFlowControl ? [limitEditor] : []),
+    outage,
   ];
 
   let failure: string | undefined;
   try {
-    await world.engines.loseCache();
-    timeline.after(STORM_MS, () => {
-      weather.isCalm = true;
+    await engines.redis.start();
+    timeline.after(FAULTY_PERIOD_MS, () => {
+      conditions.faultsHaveStopped = true;
     });
     await timeline.play(turns.map(repeating));
     await timeline.play([() => converge(world)]);
@@ -66,5 +73,10 @@ export async function simulate(
   } catch (error) {
     failure = `Seed ${seed} failed. Replay it: npm run simulate -- --seed ${seed} --trace\n${error.stack}`;
   }
-  return { failure, operations: world.operations, history: world.history };
+  return {
+    failure,
+    operations: world.operations,
+    history: world.history,
+    redisSteps: engines.redis.steps,
+  };
 }

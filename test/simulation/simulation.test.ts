@@ -1,31 +1,93 @@
 import { describe, expect, test } from 'vitest';
-import { LUA_ENGINES, onEach } from '../support/engines.ts';
+import { tcpTransport } from '#cache/redis/tcp';
+import { groupBy, numbersBetween, sumOf } from '#core';
+import { closing, LUA_ENGINES, onEach, PATIENT, servers } from '../support/engines.ts';
 import { RUNS_LONG_TESTS } from '../support/programs.ts';
-import { simulate } from './simulate.ts';
+import { hasSmallBounds, SMALL_BOUNDS, simulator } from './load.ts';
+import { repeatOnRedis } from './real-redis.ts';
 
-const range = (first: number, count: number) => Array.from({ length: count }, (_, n) => first + n);
+const simulate = simulator();
 
 describe('every promise holds', () => {
-  const firsts = range(0, RUNS_LONG_TESTS ? 12 : 1).map((n) => 1 + 25 * n);
-  test.each(firsts)('for 25 seeds from %i', async (first) => {
-    for (const seed of range(first, 25)) expect((await simulate(seed)).failure).toBeUndefined();
+  const starts = numbersBetween(0, RUNS_LONG_TESTS ? 12 : 1).map((n) => 25 * (n - 1));
+  test.each(starts)('for the 25 seeds after %i', async (start) => {
+    for (const seed of numbersBetween(start, start + 25))
+      expect((await simulate(seed)).failure).toBeUndefined();
   });
 });
 
 test('a seed replays exactly, and another does not', async () => {
-  const [first, again, other] = [await simulate(7), await simulate(7), await simulate(8)];
+  const [first, other, again] = [await simulate(8), await simulate(12), await simulate(8)];
   expect(again.history).toEqual(first.history);
   expect(other.history).not.toEqual(first.history);
 });
 
-onEach(LUA_ENGINES, (open) => {
-  test.each(range(1, 4))(
+const { STEP_LIMIT, QUEUE_LIMIT } = SMALL_BOUNDS;
+
+/** Each is given the details of a run's steps of one name, such as `cache.lease`. */
+const SITUATIONS = {
+  'a lease stops at the byte limit': (steps) =>
+    steps('cache.lease').some(({ result }) => result?.stoppedBy === 'bytes'),
+  'a lease stops at the limit of expired entries': (steps) =>
+    steps('cache.lease').some(({ result }) => result?.stoppedBy === 'expired'),
+  'a lease takes back as many as a step may': (steps) =>
+    steps('cache.lease').some(
+      ({ result }) =>
+        result?.takenBack.filter(({ from }) => from === 'leased').length >= STEP_LIMIT,
+    ),
+  'more queues wait than a step may open': (steps) =>
+    steps('cache.nextTurns').some(
+      ({ result }) => result?.queues.length === QUEUE_LIMIT && !result.isAll,
+    ),
+  'a sweep marks as many as a step may': (steps) =>
+    steps('cache.markExpired').some(({ result }) => result?.length === STEP_LIMIT),
+  'a replan takes more than one step': (steps) =>
+    steps('cache.replan').some(({ result }) => result === false),
+  'only a part of a batch of settles is applied': (steps) =>
+    [...groupBy(steps('cache.settle'), ({ request }) => request)].some(
+      ([request, parts]) => sumOf(parts, ({ args }) => args[0].length) < request.messages?.length,
+    ),
+  'a call to every shard fails on one': (steps) =>
+    steps('cache.nextRebuildStep').some(({ error }) => error) &&
+    steps('a shard loses calls').some(({ shard }) => shard > 0),
+  'one shard is rolled back alone': (steps) =>
+    steps('a shard loses calls').some(
+      ({ shard, kept, atMs }, _, all) =>
+        shard > 0 && kept > 0 && all.filter((each) => each.atMs === atMs).length === 1,
+    ),
+};
+
+function stepsOf(history) {
+  const requests = new Map();
+  const steps = history.map(([atMs, what, details]) => {
+    const [, operation, name] = what.match(/^(#\d+ )?(.*)$/);
+    if (!requests.has(operation)) requests.set(operation, details);
+    return { ...details, atMs, name, request: requests.get(operation) };
+  });
+  const byName = groupBy(steps, ({ name }) => name);
+  return (name: string) => byName.get(name) ?? [];
+}
+
+test('the seeds with small bounds reach them, and meet partial failures', async () => {
+  let unseen = Object.keys(SITUATIONS);
+  for (const seed of numbersBetween(0, 200).filter(hasSmallBounds)) {
+    const { failure, history } = await simulate(seed);
+    expect(failure).toBeUndefined();
+    const steps = stepsOf(history);
+    unseen = unseen.filter((situation) => !SITUATIONS[situation](steps));
+    if (unseen.length === 0) break;
+  }
+  expect(unseen).toEqual([]);
+});
+
+onEach(LUA_ENGINES, (_, server) => {
+  test.each([1, 2, 3, 4])(
     'seed %i runs on Redis step for step as on the embedded Lua',
     async (seed) => {
-      const { failure, history } = await simulate(seed, open);
+      const { failure, redisSteps } = await simulate(seed);
       expect(failure).toBeUndefined();
-      const onMemory = (await simulate(seed)).history;
-      for (const [index, step] of onMemory.entries()) expect(history[index]).toEqual(step);
+      const transport = closing(tcpTransport({ uri: servers[server], cluster: false, ...PATIENT }));
+      expect(await repeatOnRedis(transport, redisSteps)).toBeGreaterThan(100);
     },
   );
 });

@@ -6,7 +6,6 @@ export class Timeline {
   /** Orders what happens within one millisecond. */
   tick = 0;
   readonly #events: { atMs: number; run: () => unknown }[] = [];
-  readonly #held: Promise<unknown>[] = [];
 
   after(delayMs: number, run: () => unknown): void {
     const atMs = this.nowMs + delayMs;
@@ -16,12 +15,6 @@ export class Timeline {
 
   sleep(delayMs: number): Promise<void> {
     return new Promise((resolve) => this.after(delayMs, resolve));
-  }
-
-  /** Time stands still until this is done, however long a real engine takes over it. */
-  hold<T>(work: Promise<T>): Promise<T> {
-    this.#held.push(work);
-    return work;
   }
 
   /** Runs the actors, then whatever they left under way. The first error ends it. */
@@ -42,10 +35,7 @@ export class Timeline {
       this.nowMs = event.atMs;
       this.tick++;
       await event.run();
-      do {
-        await Promise.allSettled(this.#held.splice(0));
-        await setImmediate();
-      } while (this.#held.length > 0);
+      await setImmediate();
       if (errors.length > 0) throw errors[0];
     }
     if (unfinished > 0) throw new Error('An actor waits for something that will never happen');

@@ -1,79 +1,54 @@
 /** Joins the real core to simulated time, chance and engines, and tells the checkers what happens. */
-import { type Context, call, runTask, TASKS, UnavailableError } from '#core';
+import { type Context, call, type Entry, runTask, TASKS, UnavailableError } from '#core';
 import { type Chance, chanceFrom } from './chance.ts';
-import { Engines, type OpenCache } from './engines.ts';
+import type { Checker, Operation } from './checker.ts';
+import { type Conditions, conditionsFrom } from './conditions.ts';
+import { Engines } from './engines.ts';
+import type { Surroundings } from './network.ts';
 import { Timeline } from './timeline.ts';
-import { type Weather, weatherFrom } from './weather.ts';
 
 /** The caller gives up after this long, as a gateway does. The handler goes on. */
 const GATEWAY_TIMEOUT_MS = 2500;
 const TASK_RUN_MS = 2000;
 
-/** Once faults have stopped: time enough to outwait a writer that has crashed. */
-const CALM_PATIENCE = 10;
-
-/** One request, or one run of a housekeeper task. */
-export interface Operation {
-  number: number;
-  name: string;
-  request: object;
-  startTick: number;
-  /** By the cache's clock. */
-  startMs: number;
-  engineCalls: number;
-  metFault: boolean;
-  hasCrashed: boolean;
-}
-
-/** Each hook throws if its promise is broken. */
-export interface Checker {
-  started?(operation: Operation): unknown;
-  /** What the caller learned. The reply is undefined if the outcome is unknown. */
-  answered?(operation: Operation, reply): unknown;
-  /** The handler ran to its end, whether or not the caller still waited. */
-  completed?(operation: Operation): unknown;
-  cacheCalled?(call: { operation: Operation; name: string; args; result }): unknown;
-  storageAsked?(call: { operation: Operation; name: string; item }): unknown;
-  storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
-  /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
-  logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
-  cacheLost?(loss: { isWiped: boolean }): unknown;
-  /** Nothing is under way, and the housekeeper has finished. It may still make calls. */
-  converged?(): unknown;
-  ended?(): unknown;
-}
+/** Once faults have stopped, both are this many times as long: enough to outwait a writer that has crashed. */
+const FINAL_PATIENCE = 10;
 
 const silent = { debug() {}, info() {}, warn() {}, error() {}, with: () => silent };
 
-export class World {
+export class World implements Surroundings {
   readonly timeline = new Timeline();
   readonly chance: Chance;
-  readonly weather: Weather;
+  readonly conditions: Conditions;
   readonly engines: Engines;
   readonly checkers: Checker[] = [];
   readonly history: [atMs: number, what: string, details?: object][] = [];
   operations = 0;
 
-  constructor(seed: number, openCache: OpenCache) {
+  constructor(seed: number) {
     this.chance = chanceFrom(seed);
-    this.weather = weatherFrom(this.chance);
-    this.engines = new Engines(this, openCache);
+    this.conditions = conditionsFrom(this.chance);
+    this.engines = new Engines(this);
   }
 
   note(what: string, details?: object): void {
     this.history.push([this.engines.cacheNowMs, what, details]);
   }
 
-  tell(hook: keyof Checker, ...args: unknown[]): Promise<void> {
-    const telling = async () => {
-      for (const checker of this.checkers) if (checker[hook]) await checker[hook](...args);
-    };
-    return this.timeline.hold(telling());
+  async tell(hook: keyof Checker, ...args: unknown[]): Promise<void> {
+    for (const checker of this.checkers) {
+      const checking = checker[hook]?.(...args);
+      if (checking) await checking;
+    }
   }
 
-  /** Makes a call, or runs a task, on a Lambda with a clock of its own. Undefined: outcome unknown. */
+  entriesOf(queue: string): Entry[] {
+    return this.conditions.ids.flatMap((id) => this.engines.redis.entryOf({ queue, id }) ?? []);
+  }
+
+  /** Makes a call, or runs a task, on a Lambda with a clock of its own. Returns undefined if the outcome is unknown. */
   async invoke(name: string, request = {}) {
-    const { timeline, engines, weather } = this;
+    const { timeline, engines, conditions } = this;
     const operation: Operation = {
       number: ++this.operations,
       name,
@@ -84,11 +59,11 @@ export class World {
       metFault: false,
       hasCrashed: false,
     };
-    const skewMs = weather.skewMs();
+    const skewMs = conditions.skewMs();
     const context: Context = {
       ...engines.reachedBy(operation),
       log: silent,
-      patrolBudget: { unitsPerMinute: 1e6, unitsPerCommand: 0 },
+      patrolBudget: conditions.patrolBudget,
       now: () => timeline.nowMs + skewMs,
       sleep: (ms) => timeline.sleep(Math.ceil(ms)),
       random: () => this.chance.between(0, 999) / 1000,
@@ -97,7 +72,7 @@ export class World {
     this.note(`#${operation.number} ${name}`, request);
     await this.tell('started', operation);
 
-    const patience = weather.isCalm ? CALM_PATIENCE : 1;
+    const patience = conditions.faultsHaveStopped ? FINAL_PATIENCE : 1;
     const endMs = timeline.nowMs + TASK_RUN_MS * patience;
     const running = TASKS.includes(name)
       ? runTask(context, name, () => timeline.nowMs < endMs)

@@ -1,15 +1,19 @@
 /** Promise 5: once faults stop, cache and storage agree unaided, and every message can be pulled. */
 import { isDeepStrictEqual } from 'node:util';
 import { FOREVER_MS, rescheduledState, stampOf, sumOf } from '#core';
-import { KEYS, LIMITED_QUEUE, QUEUES } from '../actors.ts';
-import { LOG } from '../log-actors.ts';
+import { demand } from '../checker.ts';
 import type { World } from '../world.ts';
-import { demand } from './terms.ts';
 
 /** Longer than any lease, lock, TTL or removal's grace in a run. */
 const QUIET_MS = 15_000;
 
-const essenceOf = (record) =>
+/** How often Lambda's schedule runs a task. */
+const SCHEDULE_MS = 60_000;
+
+/** The smallest default budget pays for a page about every three minutes, and each queue takes a page. */
+const MAX_PATROL_RUNS = 60;
+
+const comparedFieldsOf = (record) =>
   record && [
     record.generation,
     record.revision,
@@ -18,9 +22,36 @@ const essenceOf = (record) =>
     record.state.breakpoint,
   ];
 
+async function runToItsEnd(world: World, task: string, afterMs: number): Promise<void> {
+  await world.timeline.sleep(afterMs);
+  const report = await world.invoke(task);
+  const hasFinished = report?.done && report.failed === 0;
+  demand(hasFinished, 'A task did not finish without faults', { task, report });
+}
+
+/** Runs the recovery task on its schedule, until both of the patrol's walks have made one whole pass. */
+async function awaitPatrol(world: World): Promise<void> {
+  const [begun, ended] = [new Set(), new Set()];
+  const notePage = (walk: string, isFirst: boolean, isLast: boolean) => {
+    if (isFirst) begun.add(walk);
+    if (isLast && begun.has(walk)) ended.add(walk);
+  };
+  world.checkers.push({
+    storageScanned: ({ request, page }) => notePage('storage', !request.cursor, !page.cursor),
+    cacheCalled({ name, args, result }) {
+      if (name === 'queueNames') notePage('cache', !args[0].after, result.length === 0);
+    },
+  });
+  for (let runs = 0; ended.size < 2; runs++) {
+    demand(runs < MAX_PATROL_RUNS, 'The patrol did not finish a pass', [...ended]);
+    await runToItsEnd(world, 'recovery', SCHEDULE_MS);
+  }
+  world.checkers.pop();
+}
+
 /** Runs after everything else has ended. The timeout and unlock tasks get no part in it. */
 export async function converge(world: World): Promise<void> {
-  const { engines, timeline } = world;
+  const { engines, conditions } = world;
   const configuration = {
     max_attempts: -1,
     dlq_max_bytes: -1,
@@ -28,27 +59,22 @@ export async function converge(world: World): Promise<void> {
     max_in_flight: -1,
     rate_limit: -1,
   };
-  await world.invoke('edit-queue', { ...LOG, configuration });
-  // The first may finish a rebuild, and the second a pass that was already under way.
-  for (let round = 0; round < 3; round++) {
-    for (const task of ['recovery', 'ttl', 'max-elements', 'dead-letters']) {
-      await timeline.sleep(QUIET_MS);
-      const report = await world.invoke(task);
-      demand(report?.done && report.failed === 0, 'A task did not finish without faults', {
-        task,
-        report,
-      });
-    }
-  }
+  for (const queue_prefix of conditions.prefixes)
+    await world.invoke('edit-queue', { queue_prefix, configuration });
+  // This run finishes any rebuild, whose pass must not be taken for the patrol's.
+  await runToItsEnd(world, 'recovery', QUIET_MS);
+  await awaitPatrol(world);
+  for (const task of ['ttl', 'max-elements', 'dead-letters'])
+    await runToItsEnd(world, task, QUIET_MS);
 
-  // For the entries that the last round moved.
+  // The logs are tended before messages are moved, so the entries just moved need another run.
   await world.invoke('dead-letters');
   for (const checker of world.checkers) await checker.converged?.();
 
-  const stored = await engines.storage.readMessages(KEYS);
-  const cached = await timeline.hold(engines.cache.entries.read(KEYS));
+  const stored = await engines.storage.readMessages(conditions.keys);
+  const cached = conditions.keys.map((key) => engines.redis.entryOf(key));
   demand(
-    isDeepStrictEqual(stored.map(essenceOf), cached.map(essenceOf)),
+    isDeepStrictEqual(stored.map(comparedFieldsOf), cached.map(comparedFieldsOf)),
     'Cache and storage disagree',
     { stored, cached },
   );
@@ -59,7 +85,7 @@ export async function converge(world: World): Promise<void> {
     stored,
   );
 
-  const tallies = await timeline.hold(engines.cache.tallies.readTallies(false));
+  const tallies = await engines.redis.call(['tallies', 'readTallies'], [false]);
   const depth = sumOf(tallies, ({ ready, leased, locked }) => ready + leased + locked);
   const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
   const isMeasured =
@@ -67,11 +93,25 @@ export async function converge(world: World): Promise<void> {
     oldest === Math.min(...cached.map((entry) => entry?.state.usedAtMs ?? Infinity));
   demand(isMeasured, 'The gauges are wrong', { tallies, cached });
 
-  const pulled = await world.invoke('pull', { ...LOG, amount: 100 });
-  for (const queue of QUEUES) {
+  await checkDeliverable(world, stored);
+  await checkLimitsKept(world);
+}
+
+/** With small bounds a reply holds only some of a prefix's messages. */
+async function pullAll(world: World, queue_prefix: string) {
+  const request = { queue_prefix, amount: 100, ack_deadline_ms: 60_000 };
+  const { messages } = await world.invoke('pull', request);
+  const mayHaveMore = world.conditions.hasSmallBounds && messages.length > 0;
+  return mayHaveMore ? [...messages, ...(await pullAll(world, queue_prefix))] : messages;
+}
+
+async function checkDeliverable(world: World, stored): Promise<void> {
+  const pulled = [];
+  for (const prefix of world.conditions.prefixes) pulled.push(...(await pullAll(world, prefix)));
+  for (const queue of world.conditions.queues) {
     const expected = stored.filter((message) => message?.queue === queue);
     const { count } = await world.invoke('count', { queue });
-    const messages = pulled.messages.filter((message) => message.queue === queue);
+    const messages = pulled.filter((message) => message.queue === queue);
     const isAll = isDeepStrictEqual(
       messages.map(({ string_payload }) => string_payload).sort(),
       expected
@@ -85,11 +125,13 @@ export async function converge(world: World): Promise<void> {
       count,
     });
   }
+}
 
-  const { configuration: own } = await world.invoke('get-queue', { queue: LIMITED_QUEUE });
-  const { count } = await world.invoke('count', { queue: LIMITED_QUEUE });
-  demand(count <= (own.max_elements || Infinity), "A queue's settings were lost", {
-    own,
-    count,
-  });
+async function checkLimitsKept(world: World): Promise<void> {
+  for (const queue of world.conditions.limitedQueues) {
+    const { configuration } = await world.invoke('get-queue', { queue });
+    const { count } = await world.invoke('count', { queue });
+    const isWithin = count <= (configuration.max_elements || Infinity);
+    demand(isWithin, "A queue's settings were lost", { configuration, count });
+  }
 }

@@ -1,16 +1,14 @@
 /** An entry leaves the log only for a reason, no reader misses one, and the counts come out exact. */
 import { keyText, numbersBetween, sumOf } from '#core';
-import { PREFIX } from '../actors.ts';
-import { LOG } from '../log-actors.ts';
-import type { Checker, World } from '../world.ts';
-import { demand } from './terms.ts';
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
 
-export function deadLetters(world: World): Checker {
+export function deadLetters(world: World, prefix: string): Checker {
   const { engines } = world;
   /** By position: the entries that are in the log, until the ledger says otherwise. */
   const live = new Map<number, { record; bytes: number; writer: number }>();
   const created = new Set<string>();
-  let passed = 0;
+  let furthestRead = 0;
   let everLive = 0;
   let erased = 0;
 
@@ -43,9 +41,10 @@ export function deadLetters(world: World): Checker {
     },
 
     logCalled({ operation, name, args, result, before }) {
+      if (args[0] !== prefix) return;
       for (const [index, slot] of name === 'slots.fill' ? args[1].entries() : []) {
         if (!result[index] || !slot.record || slot.position <= before.state.floor) continue;
-        demand(slot.position > passed, 'An entry appeared behind a reader', slot);
+        demand(slot.position > furthestRead, 'An entry appeared behind a reader', slot);
         live.set(slot.position, { ...slot, writer: operation.number });
         everLive++;
       }
@@ -61,8 +60,8 @@ export function deadLetters(world: World): Checker {
     },
 
     answered({ name, request }, reply) {
-      if (name !== 'dlq/read' || !reply) return;
-      passed = Math.max(passed, reply.next);
+      if (name !== 'dlq/read' || request.queue_prefix !== prefix || !reply) return;
+      furthestRead = Math.max(furthestRead, reply.next);
       const returned = reply.entries.map(({ position }) => position);
       for (const position of numbersBetween(request.after, reply.next)) {
         demand(
@@ -74,9 +73,9 @@ export function deadLetters(world: World): Checker {
     },
 
     async converged() {
-      const stats = await world.invoke('dlq/stats', LOG);
-      const { state, tail } = await engines.storage.ledgers.read(PREFIX);
-      const slots = await engines.storage.slots.read(PREFIX, numbersBetween(0, tail));
+      const stats = await world.invoke('dlq/stats', { queue_prefix: prefix });
+      const { state, tail } = await engines.storage.ledgers.read(prefix);
+      const slots = await engines.storage.slots.read(prefix, numbersBetween(0, tail));
       const stored = slots.filter((slot) => slot?.record);
       const isExact =
         stored.length === live.size &&

@@ -1,13 +1,14 @@
 /** Promise 3: only an add, an import or a redrive brings a removed message back. */
-import type { Checker, Operation, World } from '../world.ts';
-import { claimsOf, demand, generationOf } from './terms.ts';
+import { type Checker, demand, type Operation } from '../checker.ts';
+import type { World } from '../world.ts';
+import { claimsOf, generationOf } from './requests.ts';
 
 export function goneStaysGone({ timeline, engines }: World): Checker {
   const deletedAtTick = new Map<string, number>();
   /** The generations that have had each payload: a redrive gives it to another. */
   const contents = new Map<string, string[]>();
   /** By generation: who last put it into the cache although storage no longer had it. */
-  const ghosts = new Map<string, { record: object; operation: Operation }>();
+  const indexedAfterDelete = new Map<string, { record: object; operation: Operation }>();
 
   return {
     storageChanged({ name, before, after }) {
@@ -20,19 +21,22 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
     cacheCalled({ operation, name, args, result }) {
       for (const [index, record] of name === 'index' ? args[0].entries() : []) {
         if (!result.outcomes[index].applied || !deletedAtTick.has(record.generation)) continue;
-        ghosts.set(record.generation, { record, operation });
+        indexedAfterDelete.set(record.generation, { record, operation });
       }
     },
 
-    cacheLost: () => ghosts.clear(),
+    cacheLost({ affects }) {
+      for (const [generation, { record }] of indexedAfterDelete)
+        if (affects(record.queue)) indexedAfterDelete.delete(generation);
+    },
 
-    async completed(operation) {
+    completed(operation) {
       // An add that races a removal does not look again: that would cost every add a read.
       if (operation.metFault || ['add', 'import', 'dlq/redrive'].includes(operation.name)) return;
-      for (const { record } of [...ghosts.values()].filter(
-        (ghost) => ghost.operation === operation,
+      for (const { record } of [...indexedAfterDelete.values()].filter(
+        (each) => each.operation === operation,
       )) {
-        const [entry] = await engines.cache.entries.read([record]);
+        const entry = engines.redis.entryOf(record);
         demand(
           entry?.generation !== record.generation || entry.phase === 'removing',
           'Recovery brought back a removed message',
@@ -52,7 +56,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
         );
         demand(
           !message.receipt || generations.includes(generationOf(message)),
-          "A delivery has its namesake's content",
+          'A delivery has the content of another message with its id',
           message,
         );
       }

@@ -1,79 +1,67 @@
 /** A pause and each limit bind every lease that is granted after their edit has returned. */
-import { groupBy, receiptOf } from '#core';
-import { KEYS, PREFIX } from '../actors.ts';
-import type { Checker, World } from '../world.ts';
-import { demand } from './terms.ts';
+import { prefixOf, withDefaults } from '#contract';
+import type { Settings } from '#core';
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
+import type { Flow } from './flow.ts';
 
-export function limitsHold({ engines }: World): Checker {
-  const editedTo = new Map<number, number>();
-  let boundVersion = 0;
-  /** Since the cache was last lost. By queue: when each lease was granted under these settings. */
-  let grants = new Map<string, number[]>();
-  let lockedUntilMs = new Map<string, number>();
-  const settled = new Set<string>();
+export function limitsHold(world: World, flow: Flow): Checker {
+  const { engines, conditions, timeline } = world;
+  /** By operation: the settings that an edit of a prefix has stored. */
+  const edits = new Map<number, Settings>();
+  /** By prefix: those of the latest edit that has returned. */
+  const acknowledged = new Map<string, Settings>();
+  /**
+   * By prefix: when its shard was rolled back, if the service has had no way to notice since. This is
+   * the only excuse for outdated settings. To promise more, delete from this map sooner.
+   */
+  const unnoticedRollbacks = new Map<string, number>();
 
-  async function checkLeases(queue: string, count: number, nowMs: number) {
-    demand(!(lockedUntilMs.get(queue) > nowMs), 'A locked queue delivered', queue);
-    const [{ version, values }] = await engines.storage.readSettings([
-      { level: 'prefix', name: PREFIX },
-    ]);
-    // With a later edit under way, either version may apply.
-    if (version !== boundVersion) return;
+  /** The shard is always bound by what it still has, which includes any settings that were reloaded. */
+  function bindingSettings(prefix: string) {
+    const [given, promised] = [flow.settingsOf(prefix), acknowledged.get(prefix)];
+    const isOutdated = promised?.version > given.version && !unnoticedRollbacks.has(prefix);
+    return isOutdated ? withDefaults(promised.values) : given.values;
+  }
+
+  function checkLeases(queue: string) {
+    const values = bindingSettings(prefixOf(queue));
+    demand(!flow.isLocked(queue), 'A locked queue delivered', queue);
     demand(!values.paused, 'A paused queue delivered', queue);
 
-    const entries = await engines.cache.entries.read(KEYS.filter((key) => key.queue === queue));
-    const inFlight = entries.filter((entry) => entry?.phase === 'leased').length;
-    demand(inFlight <= (values.max_in_flight || Infinity), 'max_in_flight was exceeded', entries);
+    const inFlight = world.entriesOf(queue).filter(({ phase }) => phase === 'leased');
+    const isWithinFlight = inFlight.length <= (values.max_in_flight || Infinity);
+    demand(isWithinFlight, 'max_in_flight was exceeded', inFlight);
 
-    const times = [...(grants.get(queue) ?? []), ...Array(count).fill(nowMs)];
-    grants.set(queue, times);
-    for (const [index, sinceMs] of values.rate_limit ? times.entries() : []) {
-      const allowed = values.rate_limit * (values.rate_window_ms + nowMs - sinceMs);
-      const isWithin = (times.length - index) * values.rate_window_ms <= allowed;
-      demand(isWithin, 'rate_limit was exceeded', { times, values });
+    const times = values.rate_limit ? flow.deliveryTimesOf(queue) : [];
+    for (const [index, sinceMs] of times.entries()) {
+      const allowed = values.rate_limit * (values.rate_window_ms + engines.cacheNowMs - sinceMs);
+      const isWithinRate = (times.length - index) * values.rate_window_ms <= allowed;
+      demand(isWithinRate, 'rate_limit was exceeded', { times, values });
     }
   }
 
   return {
-    async cacheCalled({ operation, name, args, result }) {
-      // What a pull gives back reached no worker.
-      if (name === 'release' && args[1]) grants = new Map();
-      if (
-        name === 'configure' &&
-        operation.name === 'edit-queue' &&
-        operation.request.queue_prefix
-      ) {
-        editedTo.set(operation.number, args[0][0].version);
-      }
-      for (const [index, { queue, receipt, queueLockMs }] of name === 'settle'
-        ? args[0].entries()
-        : []) {
-        if (!result[index].applied || settled.has(receiptOf(result[index].entry))) continue;
-        settled.add(receipt);
-        lockedUntilMs.set(
-          queue,
-          Math.max(lockedUntilMs.get(queue) ?? 0, engines.cacheNowMs + queueLockMs),
-        );
-      }
-      for (const [queue, entries] of name === 'lease'
-        ? groupBy(result.entries, (entry) => entry.queue)
-        : []) {
-        await checkLeases(queue, entries.length, result.nowMs);
-      }
+    cacheCalled({ operation, name, args, result }) {
+      if (name === 'configure' && operation.name === 'edit-queue' && operation.request.queue_prefix)
+        edits.set(operation.number, args[0][0]);
+      if (name === 'lease') new Set(result.entries.map(({ queue }) => queue)).forEach(checkLeases);
     },
 
-    answered({ name, number }, reply) {
-      if (name !== 'edit-queue' || !reply || !(editedTo.get(number) > boundVersion)) return;
-      boundVersion = editedTo.get(number);
-      grants = new Map();
+    answered({ number, startTick }, reply) {
+      const settings = reply && edits.get(number);
+      if (!settings) return;
+      const { name, version } = settings;
+      if (version > (acknowledged.get(name)?.version ?? 0)) acknowledged.set(name, settings);
+      const isLatest = acknowledged.get(name) === settings;
+      if (isLatest && startTick > unnoticedRollbacks.get(name)) unnoticedRollbacks.delete(name);
     },
 
-    cacheLost({ isWiped }) {
-      [grants, lockedUntilMs] = [new Map(), new Map()];
-      if (isWiped) return;
-      // A replica that was behind may have older settings, until the patrol comes by.
-      boundVersion = -1;
-      editedTo.clear();
+    cacheLost({ affects, isWiped }) {
+      for (const prefix of conditions.prefixes.filter(affects)) {
+        if (isWiped) unnoticedRollbacks.delete(prefix);
+        else unnoticedRollbacks.set(prefix, timeline.tick);
+      }
     },
   };
 }

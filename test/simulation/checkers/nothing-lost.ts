@@ -1,17 +1,18 @@
 /** Promise 1, for adds: a message leaves storage only for a reason that came after its last add. */
-import { isExpired, keyText } from '#core';
-import { LIMITED_QUEUE } from '../actors.ts';
-import type { Checker, World } from '../world.ts';
-import { demand } from './terms.ts';
+import { awaitsReschedule, isExpired, keyText } from '#core';
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
 
-export function nothingLost({ timeline, weather }: World): Checker {
+const isRescheduledInLease = (entry) => entry?.phase === 'leased' && awaitsReschedule(entry);
+
+export function nothingLost({ timeline, conditions }: World): Checker {
   /** The messages whose removal someone has asked for since they were last added. */
-  const doomed = new Set<string>();
+  const removalAskedFor = new Set<string>();
   /** What each operation has put where readers will meet it, or has counted as dropped. */
   const logged = new Set<string>();
   const copyOf = ({ number }, { generation, revision }) => `${number} ${generation} ${revision}`;
   /** The messages that have not been leased since they were rescheduled. No settle can take one out. */
-  const owedARun = new Set<string>();
+  const awaitingDelivery = new Set<string>();
   const storedBy = new Map<number, Set<string>>();
 
   const isLogged = (operation, record) =>
@@ -23,17 +24,23 @@ export function nothingLost({ timeline, weather }: World): Checker {
       demand(!isMove || isLogged(operation, item), 'A move deleted what was not in the log', item);
     },
 
-    cacheCalled({ name, args, result }) {
+    cacheCalled({ name, args, result, before }) {
+      for (const [index, { bySettle }] of name === 'markForRemoval' ? args[0].entries() : []) {
+        const mustStay = bySettle && isRescheduledInLease(before[index]);
+        const isRight = !mustStay || !result[index].applied;
+        demand(isRight, 'A rescheduled message was removed by a settle', before[index]);
+      }
       const keys = {
-        markForRemoval: () => args[0],
+        markForRemoval: () => args[0].filter((_, index) => result[index].applied || !before[index]),
         settle: () =>
           args[0]
             .filter(({ remove }, index) => remove && result[index].applied)
-            .filter((key) => !owedARun.has(keyText(key))),
-        markExcess: () => result.filter(({ queue }) => queue === LIMITED_QUEUE),
+            .filter((key) => !awaitingDelivery.has(keyText(key))),
+        markExcess: () => result.filter(({ queue }) => conditions.limitedQueues.includes(queue)),
       }[name]?.();
-      for (const key of keys ?? []) doomed.add(keyText(key));
-      for (const entry of name === 'lease' ? result.entries : []) owedARun.delete(keyText(entry));
+      for (const key of keys ?? []) removalAskedFor.add(keyText(key));
+      for (const entry of name === 'lease' ? result.entries : [])
+        awaitingDelivery.delete(keyText(entry));
     },
 
     logCalled({ operation, name, args, result, before }) {
@@ -49,19 +56,19 @@ export function nothingLost({ timeline, weather }: World): Checker {
     storageChanged({ operation, name, before, after }) {
       if (name === 'put') {
         demand(!before || operation.name !== 'import', 'An import changed a message', before);
-        doomed.delete(keyText(after));
-        if (!before) owedARun.delete(keyText(after));
+        removalAskedFor.delete(keyText(after));
+        if (!before) awaitingDelivery.delete(keyText(after));
         if (after.reschedule?.count > (before?.reschedule?.count ?? 0))
-          owedARun.add(keyText(after));
+          awaitingDelivery.add(keyText(after));
         storedBy.set(
           operation.number,
           (storedBy.get(operation.number) ?? new Set()).add(keyText(after)),
         );
       } else if (name === 'deleteUnchanged') {
         const mayBeGone =
-          doomed.has(keyText(before)) ||
-          (isLogged(operation, before) && !owedARun.has(keyText(before))) ||
-          isExpired(before, timeline.nowMs + weather.maxSkewMs);
+          removalAskedFor.has(keyText(before)) ||
+          (isLogged(operation, before) && !awaitingDelivery.has(keyText(before))) ||
+          isExpired(before, timeline.nowMs + conditions.maxSkewMs);
         demand(mayBeGone, 'An accepted message was deleted', before);
       }
     },

@@ -1,16 +1,18 @@
 /** Promise 2: one lease at a time while the cache keeps its data, and a stale receipt changes nothing. */
 import { groupBy, keyText, receiptOf } from '#core';
-import type { Checker, World } from '../world.ts';
-import { claimsOf, deliveriesOf, demand } from './terms.ts';
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
+import { claimsOf, deliveriesOf } from './requests.ts';
 
 interface Lease {
-  key: string;
+  queue: string;
   generation: string;
   grantedMs: number;
   /** Its worker is entitled to believe that it holds the message until then. */
   heldUntilMs: number;
   isOver?: boolean;
   isDelivered?: boolean;
+  /** Its shard has lost writes since it was granted. */
   isForgotten?: boolean;
   /** The message was leased again before this one's worker tried to settle it. */
   isStale?: boolean;
@@ -34,7 +36,7 @@ export function oneLease({ engines }: World): Checker {
         const previous = latest.get(key);
         if (previous && !previous.wasSettleSent) previous.isStale = true;
         const lease = {
-          key,
+          queue: entry.queue,
           generation: entry.generation,
           grantedMs: result.nowMs,
           heldUntilMs: entry.dueAtMs,
@@ -46,8 +48,9 @@ export function oneLease({ engines }: World): Checker {
       if (isReceiptless) end(latest.get(keyText(args[0][0])));
     },
 
-    cacheLost() {
+    cacheLost({ affects }) {
       for (const lease of leases.values()) {
+        if (!affects(lease.queue)) continue;
         end(lease);
         lease.isForgotten = true;
       }

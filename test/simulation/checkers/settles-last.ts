@@ -1,7 +1,8 @@
 /** Promise 1, for settles and extends: one that succeeded stays, once; one that was refused never shows. */
 import { FOREVER_MS, type State } from '#core';
-import type { Checker, World } from '../world.ts';
-import { claimsOf, deliveriesOf, demand, generationOf, isSettle, marksOf } from './terms.ts';
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
+import { claimsOf, deliveriesOf, generationOf, isSettle, marksOf } from './requests.ts';
 
 interface Step {
   mark: string;
@@ -9,12 +10,12 @@ interface Step {
   isSettle: boolean;
   firstSentMs: number;
   lockMs: number;
-  /** Attempts that have not come back refused. */
-  open: number;
+  /** How many attempts have been sent and have not come back refused. */
+  unrefused: number;
   succeededAtTick?: number;
 }
 
-export function settlesLast({ timeline, engines, weather }: World): Checker {
+export function settlesLast({ timeline, engines, conditions }: World): Checker {
   const steps = new Map<string, Step>();
   const stepsByGeneration = new Map<string, Step[]>();
   const receiptless = new Map<string, number>();
@@ -27,7 +28,7 @@ export function settlesLast({ timeline, engines, weather }: World): Checker {
     (stepsByGeneration.get(generation) ?? []).filter((step) => step.succeededAtTick < beforeTick);
 
   const mayLock = ({ lockMs }: Step, { state }) =>
-    lockMs > 0 || weather.hasFlowControl || state.lockedUntilMs === FOREVER_MS;
+    lockMs > 0 || conditions.hasFlowControl || state.lockedUntilMs === FOREVER_MS;
 
   function checkStored(record) {
     const { generation, state } = record;
@@ -36,10 +37,13 @@ export function settlesLast({ timeline, engines, weather }: World): Checker {
     for (const mark of marks) {
       demand(
         steps.get(mark).generation === generation,
-        "A settle landed on its message's namesake",
+        'A settle changed another message with the same id',
         { mark, record },
       );
-      demand(steps.get(mark).open > 0, 'A refused settle changed its message', { mark, record });
+      demand(steps.get(mark).unrefused > 0, 'A refused settle changed its message', {
+        mark,
+        record,
+      });
     }
     for (const { mark } of succeeded(generation)) {
       demand(marks.includes(mark), 'A successful settle was lost', { mark, record });
@@ -63,13 +67,13 @@ export function settlesLast({ timeline, engines, weather }: World): Checker {
             isSettle: isSettle(operation),
             firstSentMs: operation.startMs,
             lockMs: claim.lock_ms ?? 0,
-            open: 0,
+            unrefused: 0,
             receipt: claim.receipt,
           };
           steps.set(mark, step);
           stepsByGeneration.set(generation, [...(stepsByGeneration.get(generation) ?? []), step]);
         }
-        if (stepOf(claim)?.receipt === claim.receipt) stepOf(claim).open++;
+        if (stepOf(claim)?.receipt === claim.receipt) stepOf(claim).unrefused++;
       }
     },
 
@@ -90,7 +94,7 @@ export function settlesLast({ timeline, engines, weather }: World): Checker {
         const step = stepOf(claim);
         if (!claim.result || step?.receipt !== claim.receipt) continue;
         if (claim.result.success) step.succeededAtTick ??= timeline.tick;
-        else step.open--;
+        else step.unrefused--;
         const [record] = await engines.storage.readRecords([claim]);
         if (record?.generation !== step.generation) continue;
         checkStored(record);

@@ -1,67 +1,66 @@
-/** Promises 6 and 7: no lock, lease or expiry waits for a schedule, and all work is bounded. */
-import { BUDGET_MS, TASKS } from '#core';
-import { KEYS } from '../actors.ts';
-import type { Checker, Operation, World } from '../world.ts';
-import { deliveriesOf, demand } from './terms.ts';
+/** Promises 6 and 7: no lock, lease or expiry waits for a schedule, no queue starves, and all work is bounded. */
+import { prefixOf } from '#contract';
+import { STEP_LIMIT, TASKS } from '#core';
+import { type Checker, demand, type Operation } from '../checker.ts';
+import type { World } from '../world.ts';
+import type { Flow } from './flow.ts';
+import { deliveriesOf } from './requests.ts';
 
 /** Each item of a storage batch counts as a call. */
 const MAX_ENGINE_CALLS = 400;
 
-/** A log whose limit was lowered loses many segments. Time bounds that work, so each earns its calls. */
-const CALLS_PER_SEGMENT = 10;
+export function timelyAndBounded(world: World, flow: Flow): Checker {
+  function checkBounded(operation: Operation) {
+    const isBounded = TASKS.includes(operation.name) || operation.engineCalls <= MAX_ENGINE_CALLS;
+    demand(isBounded, 'A request went on and on', operation);
+  }
 
-export function timelyAndBounded({ engines, weather }: World): Checker {
-  const earned = new WeakMap<Operation, number>();
-  const earnedBy = (operation: Operation) => earned.get(operation) ?? 0;
+  function checkTurns({ prefix }, { queues, isAll, nowMs }) {
+    // An edit that has not reached every queue yet leaves some waiting as the old limits said.
+    if (!isAll || !flow.settingsOf(prefix).isReplanned) return;
+    for (const queue of world.conditions.queues) {
+      if (prefixOf(queue) !== prefix || queues.some((turn) => turn.queue === queue)) continue;
+      const entries = world.entriesOf(queue);
+      const hasDue = entries.some(
+        ({ phase, dueAtMs }) => ['ready', 'leased', 'locked'].includes(phase) && dueAtMs <= nowMs,
+      );
+      const held = entries.filter(({ phase, dueAtMs }) => phase === 'leased' && dueAtMs > nowMs);
+      const isStarved = hasDue && flow.mustDeliver(queue, held.length);
+      demand(!isStarved, 'A queue that could deliver got no turn', entries);
+    }
+  }
+
+  function checkLease({ from, amount }, { entries: leased, takenBack, stoppedBy, nowMs }) {
+    for (const queue of from.queues?.map((turn) => turn.queue) ?? [from]) {
+      const entries = world.entriesOf(queue);
+      for (const phase of ['leased', 'locked']) {
+        const ended = entries.filter((entry) => entry.phase === phase && entry.dueAtMs <= nowMs);
+        const taken = takenBack.filter((each) => each.from === phase);
+        const isAtLimit = taken.length >= STEP_LIMIT && taken.some((each) => each.queue === queue);
+        demand(ended.length === 0 || isAtLimit, 'A pull left an ended lock or lease', ended);
+      }
+
+      const hasHadItsTurn = from.isAll === false && leased.some((entry) => entry.queue === queue);
+      if (stoppedBy || leased.length === amount || hasHadItsTurn) continue;
+      const countOf = (phase: string) => entries.filter((entry) => entry.phase === phase).length;
+      const isStarved = countOf('ready') > 0 && flow.mustDeliver(queue, countOf('leased'));
+      demand(!isStarved, 'A pull passed over a ready message', entries);
+    }
+  }
+
   return {
-    logCalled({ operation, name, args, result, before }) {
-      const raisedFloor = name === 'ledgers.swap' && result && args[2].floor > before.state.floor;
-      if (raisedFloor && engines.cacheNowMs < operation.startMs + BUDGET_MS)
-        earned.set(operation, earnedBy(operation) + CALLS_PER_SEGMENT);
-    },
+    logCalled: ({ operation }) => checkBounded(operation),
 
-    async cacheCalled({ operation, name, args, result }) {
-      const isBounded =
-        TASKS.includes(operation.name) ||
-        operation.engineCalls <= MAX_ENGINE_CALLS + earnedBy(operation);
-      demand(isBounded, 'A request went on and on', operation);
-      if (name === 'nextTurns' && result.isAll && !weather.hasFlowControl) {
-        for (const entry of await engines.cache.entries.read(KEYS)) {
-          const isDue =
-            ['ready', 'leased', 'locked'].includes(entry?.phase) && entry.dueAtMs <= result.nowMs;
-          const hasTurn = result.queues.some(({ queue }) => queue === entry?.queue);
-          demand(!isDue || hasTurn, 'A queue that could deliver got no turn', entry);
-        }
-      }
-      if (name !== 'lease' || result.stoppedBy === 'settings') return;
-      const [{ from, amount }] = args;
-      const queues = from.queues?.map(({ queue }) => queue) ?? [from];
-      const mayLeaveSome =
-        weather.hasFlowControl || from.isAll === false || result.entries.length === amount;
-      for (const entry of await engines.cache.entries.read(
-        KEYS.filter((key) => queues.includes(key.queue)),
-      )) {
-        const isHeld = entry?.phase === 'leased' || entry?.phase === 'locked';
-        demand(
-          !isHeld || entry.dueAtMs > result.nowMs,
-          'A pull left an ended lock or lease',
-          entry,
-        );
-        demand(
-          entry?.phase !== 'ready' || mayLeaveSome,
-          'A pull passed over a ready message',
-          entry,
-        );
-      }
+    cacheCalled({ operation, name, args, result }) {
+      checkBounded(operation);
+      if (name === 'nextTurns') checkTurns(args[0], result);
+      if (name === 'lease' && result.stoppedBy !== 'settings') checkLease(args[0], result);
     },
 
     answered(operation, reply) {
       for (const message of deliveriesOf(operation, reply)) {
-        demand(
-          (message.expires_at_ms ?? Infinity) > operation.startMs,
-          'An expired message was delivered',
-          message,
-        );
+        const isLive = (message.expires_at_ms ?? Infinity) > operation.startMs;
+        demand(isLive, 'An expired message was delivered', message);
       }
     },
   };

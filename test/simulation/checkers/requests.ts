@@ -1,12 +1,6 @@
 /** How the checkers read requests and replies. */
 import { TOKEN_LENGTH } from '#core';
-import type { Operation } from '../world.ts';
-
-class BrokenPromise extends Error {}
-
-export function demand(holds: unknown, promise: string, details: unknown): void {
-  if (!holds) throw new BrokenPromise(`${promise}: ${JSON.stringify(details)}`);
-}
+import type { Operation } from '../checker.ts';
 
 export const generationOf = ({ receipt }) => receipt.slice(TOKEN_LENGTH);
 

@@ -1,0 +1,58 @@
+/** What a checker is told about a run, and how it fails one. */
+import type { Entry } from '#core';
+
+/** One request, or one run of a housekeeper task. */
+export interface Operation {
+  number: number;
+  name: string;
+  request: object;
+  startTick: number;
+  /** By the cache's clock. */
+  startMs: number;
+  engineCalls: number;
+  metFault: boolean;
+  hasCrashed: boolean;
+}
+
+/** A call of the Cache port, or a part of a batch, at the moment when it is applied. */
+export interface CacheCall {
+  operation: Operation;
+  name: string;
+  args;
+  result;
+  /** For a batch of messages: the entry that each had just before. */
+  before: (Entry | undefined)[];
+}
+
+/** One shard has lost its latest writes. */
+export interface CacheLoss {
+  /** Whether a queue, or a prefix, is on that shard. */
+  affects(name: string): boolean;
+  /** It has lost all of them, and so the marker that says that it is whole. */
+  isWiped: boolean;
+}
+
+/** Each hook throws if its promise is broken. */
+export interface Checker {
+  started?(operation: Operation): unknown;
+  /** What the caller learned. The reply is undefined if the outcome is unknown. */
+  answered?(operation: Operation, reply): unknown;
+  /** The handler ran to its end, whether or not the caller still waited. */
+  completed?(operation: Operation): unknown;
+  cacheCalled?(call: CacheCall): unknown;
+  storageAsked?(call: { operation: Operation; name: string; item }): unknown;
+  storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
+  storageScanned?(scan: { request; page }): unknown;
+  /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
+  logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
+  cacheLost?(loss: CacheLoss): unknown;
+  /** Nothing is under way, and the housekeeper has finished. The checker may still make calls. */
+  converged?(): unknown;
+  ended?(): unknown;
+}
+
+class BrokenPromise extends Error {}
+
+export function demand(holds: unknown, promise: string, details: unknown): void {
+  if (!holds) throw new BrokenPromise(`${promise}: ${JSON.stringify(details)}`);
+}

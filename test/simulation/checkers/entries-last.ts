@@ -1,0 +1,27 @@
+/**
+ * A late or repeated call never sets back the entry of a stored message. The patrol would mend most
+ * of these in the end, so the other checkers seldom see them.
+ */
+import { type Checker, demand } from '../checker.ts';
+import type { World } from '../world.ts';
+
+export function entriesLast({ engines }: World): Checker {
+  return {
+    async cacheCalled({ name, args, before }) {
+      for (const [index, old] of before.entries()) {
+        if (!old) continue;
+        const entry = engines.redis.entryOf(old);
+        const details = { name, old, entry };
+        if (!entry) {
+          const [stored] = await engines.storage.readRecords([old]);
+          demand(stored?.generation !== old.generation, 'A stored message lost its entry', details);
+          continue;
+        }
+        demand(entry.revision >= old.revision, 'An entry went back to an earlier add', details);
+        const isHeld = old.phase === 'leased' && old.dueAtMs > engines.cacheNowMs;
+        if (name === 'replace' && isHeld && !args[0][index].holdsLease)
+          demand(entry.phase === 'leased', "A repair ended a worker's lease", details);
+      }
+    },
+  };
+}

@@ -1,0 +1,217 @@
+/** Guards in the source, how to cut each out, and what the checkers must then say. */
+import type { Edit } from '../support/variant.ts';
+import type { Conditions } from './conditions.ts';
+
+export interface Guard extends Edit {
+  name: string;
+  verdict: RegExp;
+  /** Seeds with other conditions seldom need the guard, and are passed over. */
+  needs?(conditions: Conditions): boolean;
+  /** Where the search starts: a seed that once caught the cut. Any change to the source may move it. */
+  seed: number;
+}
+
+const lua = (name: string) => `packages/cache/redis/lua/${name}.lua`;
+
+const hasFlowControl = (conditions: Conditions) => conditions.hasFlowControl;
+/** Many leases are granted, and adds meet them. */
+const reschedules = ({ rescheduleRate, prefixes, hasFlowControl, pauseRate }: Conditions) =>
+  rescheduleRate > 0 && prefixes.length === 1 && !hasFlowControl && pauseRate < 0.15;
+/** Few messages and slow calls make for races on one message. */
+const hasRaces = ({ prefixes, pauseRate }: Conditions) =>
+  prefixes.length === 1 && pauseRate >= 0.05;
+const often = (outage: string, { outages, msBetweenOutages }: Conditions) =>
+  outages.includes(outage) && msBetweenOutages <= 3000;
+
+const DELETED = /An accepted message was deleted/;
+
+export const GUARDS: Guard[] = [
+  {
+    name: 'the receipt check of a settle',
+    file: lua('settle'),
+    code: "if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end",
+    instead: '',
+    verdict: /A stale receipt was accepted/,
+    seed: 1,
+  },
+  {
+    name: 'the generation check of a drop',
+    file: lua('drop'),
+    code: ' or entry.generation ~= generation',
+    instead: '',
+    verdict: /A stored message lost its entry/,
+    needs: hasRaces,
+    seed: 18,
+  },
+  {
+    name: 'the revision check of an index',
+    file: lua('index'),
+    code: 'entry.revision < stored.revision',
+    instead: 'entry.revision ~= stored.revision',
+    verdict: /An entry went back to an earlier add/,
+    needs: hasRaces,
+    seed: 14,
+  },
+  {
+    name: 'the lease check of a replace',
+    file: lua('replace'),
+    code: 'held_until > now()',
+    instead: 'false',
+    verdict: /A repair ended a worker's lease/,
+    needs: (c) => often('rollback', c) && c.housekeepers > 1,
+    seed: 31,
+  },
+  {
+    name: "an add's cancelling of a removal",
+    file: lua('index'),
+    code: 'Entry.cancel_removal(entry)',
+    instead: '',
+    verdict: DELETED,
+    needs: hasRaces,
+    seed: 225,
+  },
+  {
+    name: "a settle's look for a reschedule",
+    file: lua('settle'),
+    code: 'if is_rescheduled then',
+    instead: 'if false then',
+    verdict: /An accepted message was deleted|A move deleted/,
+    needs: reschedules,
+    seed: 226,
+  },
+  {
+    name: "a removal's look for a reschedule",
+    file: lua('mark-for-removal'),
+    code: 'Entry.awaits_reschedule(entry)',
+    instead: 'false',
+    verdict: /A rescheduled message was removed by a settle/,
+    needs: reschedules,
+    seed: 682,
+  },
+  {
+    name: 'max_in_flight',
+    file: lua('lib/flow'),
+    code: '(settings.max_in_flight or math.huge) - queue.leased',
+    instead: 'math.huge',
+    verdict: /max_in_flight was exceeded/,
+    needs: hasFlowControl,
+    seed: 1,
+  },
+  {
+    name: 'the lock of a queue',
+    file: lua('lib/flow'),
+    code: ' or queue.locked_until > now()',
+    instead: '',
+    verdict: /A locked queue delivered/,
+    needs: hasFlowControl,
+    seed: 13,
+  },
+  {
+    name: 'the refill of a rate limit',
+    file: lua('lib/flow'),
+    code: 'now() - queue.debt_at) * limit',
+    instead: 'now() - queue.debt_at) * limit / 2',
+    verdict: /A pull passed over a ready message/,
+    needs: hasFlowControl,
+    seed: 10,
+  },
+  {
+    name: 'the replan after an edit',
+    file: lua('replan'),
+    code: 'Shard.commit()',
+    instead: '',
+    verdict: /A queue that could deliver got no turn/,
+    needs: hasFlowControl,
+    seed: 13,
+  },
+  {
+    name: 'keeping the latest settings',
+    file: lua('configure'),
+    code: 'Settings.version_of(line) > Settings.version_of(queue.lines[level])',
+    instead: 'true',
+    verdict: /A paused queue delivered|was exceeded|passed over a ready|got no turn/,
+    needs: (c) => hasFlowControl(c) && hasRaces(c),
+    seed: 14,
+  },
+  {
+    name: 'loading settings during a rebuild',
+    file: lua('lease'),
+    code: 'epoch ~= loaded_in',
+    instead: 'false',
+    verdict: /A paused queue delivered|was exceeded/,
+    needs: (c) => hasFlowControl(c) && often('wipe', c),
+    seed: 25,
+  },
+  {
+    name: 'remembering the limits of an empty queue',
+    file: lua('lib/summary'),
+    code: ' and queue.forget_at == 0',
+    instead: '',
+    verdict: /rate_limit was exceeded|A locked queue delivered/,
+    needs: (c) => hasFlowControl(c) && c.deadLetterRate > 0.5 && c.pauseRate < 0.05,
+    seed: 122,
+  },
+  {
+    name: "storage's generation condition",
+    file: 'packages/storage/memory/storage.ts',
+    code: 'stored?.generation === record.generation',
+    instead: 'stored !== undefined',
+    verdict: /another message with the same id|An accepted message was deleted/,
+    needs: hasRaces,
+    seed: 82,
+  },
+  {
+    name: "storage's revision condition",
+    file: 'packages/storage/memory/storage.ts',
+    code: '?.revision === record.revision',
+    instead: '',
+    verdict: DELETED,
+    needs: hasRaces,
+    seed: 89,
+  },
+  {
+    name: "recovery's second look at what it inserted",
+    file: 'packages/core/recovery/page.ts',
+    code: 'applied || repairFor',
+    instead: 'repairFor',
+    verdict: /Recovery brought back a removed message/,
+    needs: (c) => often('wipe', c) && c.pauseRate > 0,
+    seed: 23,
+  },
+  {
+    name: 'comparing states by their steps, not their versions',
+    file: 'packages/core/model/trail.ts',
+    code: 'stampsOf(later).includes(stampOf(earlier))',
+    instead: 'later.version > earlier.version || later.trail === earlier.trail',
+    verdict: /successful settle|A refused settle changed its message/,
+    needs: (c) => often('rollback', c) && hasRaces(c),
+    seed: 490,
+  },
+  {
+    name: "the writer's second look at the floor",
+    file: 'packages/core/dead-letters/append.ts',
+    code: ' && position > doubtfulThrough',
+    instead: '',
+    verdict: /A move deleted what was not in the log/,
+    needs: (c) => c.deadLetterRate > 0.5 && c.slowWriterRate > 0.1 && c.pauseRate < 0.05,
+    seed: 11,
+  },
+  {
+    name: 'waiting for the slowest reader',
+    file: 'packages/core/dead-letters/trim.ts',
+    code: 'Math.min(...state.readers',
+    instead: 'Math.max(...state.readers',
+    verdict: /cleaned before every reader/,
+    needs: (c) => c.deadLetterRate > 0.5 && c.readerNames.length > 1 && c.pauseRate < 0.05,
+    seed: 3,
+  },
+  {
+    name: "the mover's look for a reschedule",
+    file: 'packages/core/dead-letters/move.ts',
+    code: ' && !awaitsReschedule(message)',
+    instead: '',
+    verdict: DELETED,
+    needs: (c) => reschedules(c) && c.deadLetterRate > 0.5,
+    seed: 350,
+  },
+];
