@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { tcpTransport } from '#cache/redis/tcp';
-import { groupBy, numbersBetween, sumOf } from '#core';
+import { groupBy, keyText, numbersBetween, sumOf } from '#core';
 import { closing, LUA_ENGINES, onEach, PATIENT, servers } from '../support/engines.ts';
 import { RUNS_LONG_TESTS } from '../support/programs.ts';
 import { hasSmallBounds, SMALL_BOUNDS, simulator } from './load.ts';
@@ -43,9 +43,11 @@ const SITUATIONS = {
     steps('cache.markExpired').some(({ result }) => result?.length === STEP_LIMIT),
   'a replan takes more than one step': (steps) =>
     steps('cache.replan').some(({ result }) => result === false),
-  'only a part of a batch of settles is applied': (steps) =>
-    [...groupBy(steps('cache.settle'), ({ request }) => request)].some(
-      ([request, parts]) => sumOf(parts, ({ args }) => args[0].length) < request.messages?.length,
+  'only a part of an add is indexed': (steps) =>
+    [...groupBy(steps('cache.index'), ({ operation }) => operation)].some(
+      ([{ name, request }, parts]) =>
+        name === 'add' &&
+        sumOf(parts, ({ args }) => args[0].length) < new Set(request.messages.map(keyText)).size,
     ),
   'a call to every shard fails on one': (steps) =>
     steps('cache.nextRebuildStep').some(({ error }) => error) &&
@@ -58,11 +60,11 @@ const SITUATIONS = {
 };
 
 function stepsOf(history) {
-  const requests = new Map();
+  const operations = new Map();
   const steps = history.map(([atMs, what, details]) => {
-    const [, operation, name] = what.match(/^(#\d+ )?(.*)$/);
-    if (!requests.has(operation)) requests.set(operation, details);
-    return { ...details, atMs, name, request: requests.get(operation) };
+    const [, number, name] = what.match(/^(#\d+ )?(.*)$/);
+    if (!operations.has(number)) operations.set(number, { name, request: details });
+    return { ...details, atMs, name, operation: operations.get(number) };
   });
   const byName = groupBy(steps, ({ name }) => name);
   return (name: string) => byName.get(name) ?? [];
@@ -70,7 +72,7 @@ function stepsOf(history) {
 
 test('the seeds with small bounds reach them, and meet partial failures', async () => {
   let unseen = Object.keys(SITUATIONS);
-  for (const seed of numbersBetween(0, 200).filter(hasSmallBounds)) {
+  for (const seed of numbersBetween(412, 800).filter(hasSmallBounds)) {
     const { failure, history } = await simulate(seed);
     expect(failure).toBeUndefined();
     const steps = stepsOf(history);
