@@ -1,6 +1,7 @@
 import { sendInBatches } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { DeckardError, ITEM_PATH } from './errors.ts';
+import { withJson } from './json.ts';
 import type { NewMessage, ReplyOf } from './types.ts';
 
 export interface AddOptions extends CallOptions {
@@ -14,12 +15,11 @@ export async function addAll(
   { onProgress, ...options }: AddOptions = {},
 ): Promise<ReplyOf<'add'>> {
   const totals = { createdCount: 0, updatedCount: 0 };
-  await sendInBatches(messages, async (batch) => {
-    const reply = await connection
-      .call('add', { messages: batch as NewMessage[] }, options)
-      .catch((error: unknown) => {
-        throw countedFromFirst(error, totals.createdCount + totals.updatedCount);
-      });
+  await sendInBatches(messages, async (batch, json) => {
+    const request = withJson({ messages: batch as NewMessage[] }, `{"messages":${json}}`);
+    const reply = await connection.call('add', request, options).catch((error: unknown) => {
+      throw countedFromFirst(error, totals.createdCount + totals.updatedCount);
+    });
     totals.createdCount += reply.createdCount;
     totals.updatedCount += reply.updatedCount;
     onProgress?.({ ...totals });

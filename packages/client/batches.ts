@@ -1,5 +1,6 @@
 import { countContainers } from '#contract/json-tokens';
 import { LIMITS } from '#contract/limits';
+import { toJson } from './json.ts';
 
 /** Leaves room for what surrounds the items. */
 const MAX_BYTES = LIMITS.bodyBytes - 1024;
@@ -14,10 +15,9 @@ class Batcher<Item> {
   #containers = 0;
 
   /** Returns the batch so far, if this item has to start another. */
-  push(item: Item, sent: unknown = item): Item[] | undefined {
-    const text = JSON.stringify(sent);
-    const bytes = Buffer.byteLength(text) + 1;
-    const containers = countContainers(text);
+  push(item: Item, json: string): Item[] | undefined {
+    const bytes = Buffer.byteLength(json) + 1;
+    const containers = countContainers(json);
     const isFull =
       this.#items.length === BATCH_ITEMS ||
       this.#bytes + bytes > MAX_BYTES ||
@@ -41,23 +41,38 @@ export function batchesOf<Item>(
   sentAs: (item: Item) => unknown = (item) => item,
 ): Item[][] {
   const batcher = new Batcher<Item>();
-  const batches = [...items.map((item) => batcher.push(item, sentAs(item))), batcher.take()];
+  const batches = [
+    ...items.map((item) => batcher.push(item, JSON.stringify(sentAs(item)))),
+    batcher.take(),
+  ];
   return batches.filter((batch) => batch !== undefined);
 }
 
-/** Sends one batch at a time, so that the order holds, and fills the next batch meanwhile. */
+/**
+ * Sends one batch of messages at a time, so that the order holds, and fills the next batch meanwhile.
+ * `json` is the batch as a JSON array.
+ */
 export async function sendInBatches<Item>(
   items: Iterable<Item> | AsyncIterable<Item>,
-  send: (batch: Item[]) => Promise<void>,
+  send: (batch: Item[], json: string) => Promise<void>,
 ): Promise<void> {
-  const batcher = new Batcher<Item>();
+  type Written = { item: Item; json: string };
+  const batcher = new Batcher<Written>();
+  const sendWritten = (batch: Written[]): Promise<void> =>
+    send(
+      batch.map(({ item }) => item),
+      `[${batch.map(({ json }) => json).join(',')}]`,
+    );
+  let index = 0;
   let sending: Promise<void> | undefined;
   try {
     for await (const item of items) {
-      const full = batcher.push(item);
+      const json = toJson(item, ['messages', index], index);
+      index++;
+      const full = batcher.push({ item, json }, json);
       if (!full) continue;
       await sending;
-      sending = send(full);
+      sending = sendWritten(full);
       // The send may fail before it is awaited, which must not count as an unhandled rejection.
       sending.catch(() => {});
     }
@@ -65,6 +80,6 @@ export async function sendInBatches<Item>(
     // Even if the source throws, every item that it gave before is sent.
     await sending;
     const rest = batcher.take();
-    if (rest) await send(rest);
+    if (rest) await sendWritten(rest);
   }
 }

@@ -2,8 +2,9 @@
 import type { CallName, Info } from '#contract';
 import { DeckardError } from './errors.ts';
 import type { Send } from './http.ts';
+import { toJson } from './json.ts';
 import { fromEnvironment, withDefaults } from './options.ts';
-import { pause, unlessAborted } from './pause.ts';
+import { onAbort, pause, unlessAborted } from './pause.ts';
 import { replyOf } from './replies.ts';
 import { backoffMs, mayRetry } from './retries.ts';
 import type { AwsCredentials, Sign, Unsigned } from './signing.ts';
@@ -100,17 +101,27 @@ export class Connection {
     const { signal, retries = this.#options.retries ?? DEFAULT_RETRIES } = options;
     const url = `${this.url}/v1/${name}`;
     const unsigned =
-      name === 'info'
-        ? { url, method: 'GET' }
-        : { url, method: 'POST', body: JSON.stringify(request) };
+      name === 'info' ? { url, method: 'GET' } : { url, method: 'POST', body: toJson(request) };
     for (let failures = 1; ; failures++) {
       try {
-        return replyOf(name, ...(await this.#send(name, unsigned, options)));
+        return replyOf(name, ...(await this.#sendAndRenew(name, unsigned, options)));
       } catch (error) {
         if (failures > retries || !mayRetry(name, request, error)) throw error;
         await pause(backoffMs(failures), signal);
       }
     }
+  }
+
+  /** A 403 changes nothing, so any signed call can be tried once more, with credentials fetched anew. */
+  async #sendAndRenew(
+    name: string,
+    request: Unsigned,
+    options: CallOptions,
+  ): Promise<[status: number, text: string]> {
+    const answer = await this.#send(name, request, options);
+    if (answer[0] !== 403 || !this.#hasSigned) return answer;
+    this.#sign = undefined;
+    return this.#send(name, request, options);
   }
 
   async #send(
@@ -125,7 +136,7 @@ export class Connection {
     const attempt = new AbortController();
     const abort = (): void => attempt.abort();
     const timer = setTimeout(abort, timeoutMs);
-    signal?.addEventListener('abort', abort);
+    const stopListening = onAbort(signal, abort);
     try {
       const { url, method, body } = request;
       const credentials = await unlessAborted(this.#credentialsFor(request), attempt.signal);
@@ -142,7 +153,7 @@ export class Connection {
       });
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener('abort', abort);
+      stopListening();
     }
   }
 

@@ -1,7 +1,7 @@
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
 import { withDefaults } from './options.ts';
-import { pause } from './pause.ts';
+import { pause, steadyNowMs } from './pause.ts';
 import { ReaderLease } from './reader-lease.ts';
 import type { AnyPayload, DeadLetter, RequestOf } from './types.ts';
 
@@ -97,7 +97,7 @@ async function open(connection: Connection, settings: Settings): Promise<ReaderL
   const { queuePrefix, reader, cleanConsumed, leaseMs, signal } = settings;
   for (;;) {
     signal?.throwIfAborted();
-    const openedAtMs = Date.now();
+    const openedAtMs = steadyNowMs();
     try {
       const opened = await connection.call('dlq/open', {
         queuePrefix,

@@ -1,7 +1,8 @@
 import type { ErrorCode } from '#contract';
 
-/** The service's codes; `unsupported` if it lacks what was asked for; and `lease_lost` for a worker. */
-export type DeckardErrorCode = ErrorCode | 'unsupported' | 'lease_lost';
+/** The service's codes; `unsupported` if it lacks what was asked for; and the others for a worker. */
+export type DeckardErrorCode =
+  ErrorCode | 'unsupported' | 'lease_lost' | 'handler_timeout' | 'handler_overdue';
 
 export interface ErrorDetails {
   field?: string | null;
@@ -32,5 +33,11 @@ export class DeckardError extends Error {
 export function hasCode(error: unknown, ...codes: DeckardErrorCode[]): error is DeckardError {
   return error instanceof DeckardError && codes.includes(error.code);
 }
+
+export const isOutage = (error: unknown): boolean => hasCode(error, 'unavailable', 'internal');
+
+/** A gateway also answers like this for a moment, while its routes, roles or tokens are being changed. */
+export const isAccessRefusal = (error: unknown): boolean =>
+  hasCode(error, 'unauthenticated', 'permission_denied', 'unknown_route');
 
 export const ITEM_PATH = /messages\[(\d+)\]/;

@@ -3,19 +3,23 @@ import { DeckardError } from './errors.ts';
 /** A timer set any later fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
+/** A count or a duration, as a whole number. */
+export function checked(name: string, value: unknown): number {
+  if (typeof value === 'number' && value >= 1 && value <= MAX_TIMER_MS) return Math.floor(value);
+  throw new DeckardError('invalid_argument', `${name} must be from 1 to ${MAX_TIMER_MS}`, {
+    field: name,
+  });
+}
+
 /** Fills in the counts and durations that were left out, and checks the others. */
 export function withDefaults<Options extends object, Defaults extends Record<string, number>>(
   options: Options,
   defaults: Defaults,
 ): Options & Defaults {
-  const numbers = Object.entries(defaults).map(([name, fallback]) => {
-    const value: unknown = Reflect.get(options, name) ?? fallback;
-    if (typeof value === 'number' && value >= 1 && value <= MAX_TIMER_MS)
-      return [name, Math.floor(value)];
-    throw new DeckardError('invalid_argument', `${name} must be from 1 to ${MAX_TIMER_MS}`, {
-      field: name,
-    });
-  });
+  const numbers = Object.entries(defaults).map(([name, fallback]) => [
+    name,
+    checked(name, Reflect.get(options, name) ?? fallback),
+  ]);
   return { ...options, ...Object.fromEntries(numbers) };
 }
 

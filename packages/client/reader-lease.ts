@@ -1,7 +1,7 @@
 /** An open reader's hold on its saved position: when to commit, and when it has been lost. */
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
-import { pause } from './pause.ts';
+import { pause, steadyNowMs } from './pause.ts';
 
 const RETRY_MS = 500;
 
@@ -12,7 +12,7 @@ export interface LeaseTerms {
   queuePrefix: string;
   token: string;
   position: number;
-  /** When the request that opened the reader was sent. */
+  /** When, by the steady clock, the request that opened the reader was sent. */
   openedAtMs: number;
   leaseMs: number;
   flushIntervalMs: number;
@@ -32,6 +32,7 @@ export class ReaderLease {
   readonly #heartbeat: Promise<void>;
   #saved: number;
   #renewedAtMs = 0;
+  #renewedAtWallMs = 0;
   #expiry: ReturnType<typeof setTimeout> | undefined;
 
   constructor(connection: Connection, terms: LeaseTerms) {
@@ -51,7 +52,9 @@ export class ReaderLease {
   /** Whether a commit is late, as when a handler never yields to the heartbeat's timer. */
   get isOverdue(): boolean {
     const { leaseMs, flushIntervalMs } = this.#terms;
-    return Date.now() - this.#renewedAtMs > Math.min(flushIntervalMs, leaseMs / RENEWALS_PER_LEASE);
+    // The steady clock may stand still while a machine sleeps, and a commit too many does no harm.
+    const sinceMs = Math.max(steadyNowMs() - this.#renewedAtMs, Date.now() - this.#renewedAtWallMs);
+    return sinceMs > Math.min(flushIntervalMs, leaseMs / RENEWALS_PER_LEASE);
   }
 
   /** Tries again through an outage, for as long as the lease lasts. */
@@ -97,9 +100,9 @@ export class ReaderLease {
     const stopped = AbortSignal.any([this.lost, this.#closing.signal]);
     const renewalDueMs = (): number => this.#renewedAtMs + leaseMs / RENEWALS_PER_LEASE;
     for (;;) {
-      await pause(Math.min(flushIntervalMs, renewalDueMs() - Date.now()), stopped);
+      await pause(Math.min(flushIntervalMs, renewalDueMs() - steadyNowMs()), stopped);
       if (stopped.aborted) return;
-      if (this.position > this.#saved || renewalDueMs() <= Date.now()) await this.commit();
+      if (this.position > this.#saved || renewalDueMs() <= steadyNowMs()) await this.commit();
     }
   }
 
@@ -111,7 +114,7 @@ export class ReaderLease {
       this.#loss.abort(error);
       throw error;
     });
-    const sentAtMs = Date.now();
+    const sentAtMs = steadyNowMs();
     const request = { queuePrefix, token, position, close };
     const reply = await this.#connection.call('dlq/commit', request, {
       signal: this.lost,
@@ -120,15 +123,16 @@ export class ReaderLease {
     this.cleanedSegments += reply.cleanedSegments;
     this.cleanedEvents += reply.cleanedEvents;
     this.#saved = Math.max(this.#saved, position);
-    if (sentAtMs > this.#renewedAtMs) this.#markRenewed(sentAtMs);
+    if (sentAtMs >= this.#renewedAtMs) this.#markRenewed(sentAtMs);
   }
 
   #markRenewed(sentAtMs: number): void {
     this.#renewedAtMs = sentAtMs;
+    this.#renewedAtWallMs = Date.now();
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(
       () => this.#loss.abort(new DeckardError('reader_locked', 'the lease could not be renewed')),
-      sentAtMs + this.#terms.leaseMs - Date.now(),
+      sentAtMs + this.#terms.leaseMs - steadyNowMs(),
     );
   }
 }

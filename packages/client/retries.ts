@@ -4,12 +4,24 @@ import { hasCode } from './errors.ts';
 const FIRST_PAUSE_MS = 200;
 const MAX_PAUSE_MS = 5000;
 
+interface SocketError {
+  code?: string;
+  syscall?: string;
+  cause?: SocketError;
+}
+
+/** If one of these fails, the request has not left whole, and the service acts on no part of one. */
+const SENDING_SYSCALLS = ['getaddrinfo', 'connect', 'write'];
+
+const wasUnsent = (error?: SocketError): boolean =>
+  error?.code === 'ECONNREFUSED' || SENDING_SYSCALLS.includes(error?.syscall ?? '');
+
 /** A call is sent again if it never arrived, or if a repeat of it does no harm. */
 export function mayRetry(name: CallName | 'info', request: object, error: unknown): boolean {
   if (!hasCode(error, 'unavailable')) return false;
-  const cause = error.cause as { code?: string; cause?: { code?: string } } | undefined;
-  const refusal = cause?.code ?? cause?.cause?.code;
-  const neverArrived = error.status === 429 || refusal === 'ECONNREFUSED';
+  // `fetch` wraps the socket's error in one of its own.
+  const cause = error.cause as SocketError | undefined;
+  const neverArrived = error.status === 429 || wasUnsent(cause) || wasUnsent(cause?.cause);
   // Plain JavaScript can name a call that only a later service has.
   const rule = name === 'info' || (CALL_TABLE[name]?.repeatable ?? false);
   return neverArrived || (typeof rule === 'function' ? rule(request) : rule);

@@ -10,7 +10,7 @@ export type SettleCall = (typeof CALLS)[number];
 /** Exactly one of the callbacks is called. It may add the settle again. */
 export interface Settle {
   call: SettleCall;
-  request: RequestOf<'ack'>;
+  request: RequestOf<'nack'>;
   /** If this has aborted by the settle's turn, the settle fails unsent. */
   signal?: AbortSignal;
   onResult(result: ReplyOf<'ack'>): void;
@@ -73,7 +73,9 @@ export class SettleBatcher {
       return true;
     } catch (error) {
       const index = hasCode(error, ...refusalCodes) && ITEM_PATH.exec(error.field ?? '')?.[1];
-      const refused = index && batch[Number(index)];
+      // A settle that is too large for any request is in a batch of its own, and is not named.
+      const isOversized = batch.length === 1 && hasCode(error, 'too_large');
+      const refused = isOversized ? batch[0] : index && batch[Number(index)];
       if (!refused) {
         for (const { onFailed } of batch) onFailed(error);
         return false;

@@ -54,9 +54,13 @@ const hasReceipt = (settle: object): boolean => Boolean(Reflect.get(settle, 'rec
 const allHaveReceipts = (batch: object): boolean =>
   Reflect.get(batch, 'messages').every(hasReceipt);
 
+/** A repeated reschedule that meets the first one's delivery would earn the message another run. */
+const reschedulesNone = (add: object): boolean =>
+  !Reflect.get(add, 'messages')?.some((message?: { reschedule?: boolean }) => message?.reschedule);
+
 export const CALL_TABLE = {
   add: call(ADD, 'Add messages, or update those that exist', 'add', 'add', {
-    repeatable,
+    repeatable: reschedulesNone,
     takesPayloads: true,
     capabilities: ['delay', 'reschedule'],
   }),

@@ -88,6 +88,14 @@ test('keeps its lease through a slow handler, and a stop waits for that one only
 
 test('keeps its lease with a handler that never yields', async () => {
   const { read, commits } = await open(10);
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  await read({ leaseMs: 900 }, () => void clock.mockReturnValue(performance.now() + 200));
+  clock.mockRestore();
+  expect(commits()).toEqual([2, 4, 6, 8, 10, 10]);
+});
+
+test('renews its lease after a sleep that only the wall clock shows', async () => {
+  const { read, commits } = await open(10);
   await read({ leaseMs: 900 }, () => vi.setSystemTime(Date.now() + 200));
   expect(commits()).toEqual([2, 4, 6, 8, 10, 10]);
 });

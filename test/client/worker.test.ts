@@ -1,29 +1,9 @@
 import { expect, test, vi } from 'vitest';
 import { numbered } from '../support/service.ts';
-import { outage, pass, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
+import { outage, pass, useFakeClock, wait } from '../support/wired-client.ts';
+import { open, stopAfter, untilAborted } from '../support/wired-worker.ts';
 
 useFakeClock();
-
-async function open(count = 1, configuration = {}) {
-  const service = await wiredClient(configuration);
-  await service.add(...numbered(count));
-  const errors = [];
-  const onError = (error) => errors.push(error.message);
-  const work = (handler, options = {}) =>
-    service.deckard.work({ queue: 'q', leaseMs: 3000, onError, ...options }, handler);
-  return { ...service, errors, onError, work };
-}
-
-/** Lets `ms` go by, stops the worker, and lets it finish. */
-async function stopAfter(ms: number, worker, options?) {
-  await pass(ms);
-  const stopping = worker.stop(options);
-  await pass(60_000);
-  return stopping;
-}
-
-const untilAborted = (_, { signal }) =>
-  new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)));
 
 test('sends each verdict, in one batch for acks and one for nacks', async () => {
   const { work, get, entries, sent, errors } = await open(6, { interval_ms: 1e6, backoff_ms: 1e6 });

@@ -20,7 +20,9 @@ export const outage = () => new Response('<html>Bad Gateway</html>', { status: 5
 
 /** `network.answer` may stand in for the service, or wrap it. `sent` has what reached the service. */
 export async function wiredClient(configuration = {}) {
-  const now = () => Date.now();
+  // The service keeps true time when a test sets the client's wall clock.
+  const originMs = Date.now() - performance.now();
+  const now = () => originMs + performance.now();
   const service = await withLog(
     await openService({ open: () => CACHE.memory.open(now) }, STORAGE.memory),
     configuration,
@@ -42,6 +44,7 @@ export async function wiredClient(configuration = {}) {
   return {
     ...service,
     network,
+    fetch,
     deckard: new Deckard({ url: 'http://127.0.0.1/', fetch }),
     sent: (name: string) => requests.filter((request) => request.name === name),
   };

@@ -1,23 +1,21 @@
 /** One delivery, as its handler sees it. */
-import { LIMITS } from '#contract/limits';
-import type { SettleCall } from '../settle-batcher.ts';
-import type { RequestOf } from '../types.ts';
-
-type Settle = RequestOf<'ack'>;
-
-export interface SettleOptions extends Pick<Settle, 'breakpoint' | 'reason' | 'lockQueueMs'> {}
-
-export interface RequeueOptions extends SettleOptions, Pick<Settle, 'score'> {
-  /** Default: as the queue's `intervalMs` or `backoffMs` says, or else at once. */
-  afterMs?: number;
-}
+import { DeckardError, hasCode } from '../errors.ts';
+import { reasonOf } from './reasons.ts';
+import {
+  failure,
+  type RequeueOptions,
+  requeue,
+  type SettleOptions,
+  type Verdict,
+  verdictOf,
+} from './verdicts.ts';
 
 /**
- * The last verdict that the handler gives is sent once it has returned. With none, that is `again()`.
- * If it throws, it is `retry()`, with the error's message as the reason.
+ * The last verdict that the handler gives is sent once it has returned. With none, that is the worker's
+ * `onReturn`. If it throws, it is `retry()`, with the error's message as the reason.
  */
 export interface Job {
-  /** Aborts if the lease is lost or about to be, or a stop will wait no longer. */
+  /** Aborts if the lease is lost or about to be, at `timeoutMs`, or when a stop will wait no longer. */
   readonly signal: AbortSignal;
   /** Acks, and removes the message. */
   done(options?: SettleOptions): void;
@@ -31,47 +29,78 @@ export interface Job {
   save(breakpoint: string): Promise<void>;
 }
 
-export interface Verdict {
-  call: SettleCall;
-  fields: Omit<Settle, 'queue' | 'id' | 'receipt'>;
+interface Surroundings {
+  signal: AbortSignal;
+  save: Job['save'];
+  report(error: unknown): void;
 }
 
-export const AGAIN: Verdict = { call: 'ack-batch', fields: {} };
+/** Makes a handler's job, and keeps what the handler says through it. */
+export class JobRecord {
+  readonly job: Job;
 
-function reasonOf(error: unknown): string {
-  const reason = error instanceof Error ? error.message || error.name : String(error);
-  return reason.slice(0, LIMITS.reasonBytes);
-}
+  readonly #surroundings: Surroundings;
+  #given: Verdict;
+  #isOver = false;
+  #saves: Promise<unknown> = Promise.resolve();
+  /** The breakpoint of the latest save, while that is under way. */
+  #unsaved: string | undefined;
 
-export const failure = (error: unknown): Verdict => ({
-  call: 'nack-batch',
-  fields: { reason: reasonOf(error) },
-});
+  constructor(onReturn: Verdict, surroundings: Surroundings) {
+    this.#given = onReturn;
+    this.#surroundings = surroundings;
+    this.job = {
+      signal: surroundings.signal,
+      save: (breakpoint) => this.#save(breakpoint),
+      done: (options) =>
+        this.#give(() => verdictOf('ack-batch', { ...options, removeMessage: true })),
+      again: (options) => this.#give(() => requeue('ack-batch', options)),
+      retry: (options) => this.#give(() => requeue('nack-batch', options)),
+      deadLetter: (reason, options) =>
+        this.#give(() =>
+          verdictOf('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),
+        ),
+    };
+  }
 
-export function createJob(
-  signal: AbortSignal,
-  save: Job['save'],
-  onVerdict: (verdict: Verdict) => void,
-): Job {
-  // The copy makes a value that JSON cannot hold throw here, in the handler that gave it.
-  const give = (call: Verdict['call'], fields: Verdict['fields']): void =>
-    onVerdict({ call, fields: JSON.parse(JSON.stringify(fields)) });
-  // To the API 0 means "not given", so a score of 0 goes as -1, and no delay as 1 ms.
-  const requeue =
-    (call: Verdict['call']) =>
-    ({ afterMs, score, ...fields }: RequeueOptions = {}): void =>
-      give(call, {
-        ...fields,
-        score: score === 0 ? -1 : score,
-        lockMs: afterMs === undefined ? undefined : Math.max(afterMs, 1),
+  /** Returns the verdict to send. A save that is still under way would come too late, so it rides along. */
+  end(verdict = this.#given): Verdict {
+    this.#isOver = true;
+    if (typeof this.#unsaved !== 'string') return verdict;
+    return { ...verdict, fields: { breakpoint: this.#unsaved, ...verdict.fields } };
+  }
+
+  #give(makeVerdict: () => Verdict): void {
+    const { signal, report } = this.#surroundings;
+    if (this.#isOver) {
+      const message = 'a verdict came after its handler had returned; is an await missing?';
+      if (!signal.aborted) report(new DeckardError('invalid_argument', message));
+      return;
+    }
+    try {
+      this.#given = makeVerdict();
+    } catch (error) {
+      // A handler that swallows this must not be taken to have asked for another run at once.
+      this.#given = failure(error);
+      throw error;
+    }
+  }
+
+  /** Saves go one at a time, so that an older one cannot overtake. One that nobody awaits cannot end the process. */
+  #save(breakpoint: string): Promise<void> {
+    const { save, report } = this.#surroundings;
+    this.#unsaved = breakpoint;
+    const saving = this.#saves
+      .then(() => {
+        if (this.#isOver) throw new DeckardError('lease_lost', 'the delivery is over');
+        return save(breakpoint);
+      })
+      .finally(() => {
+        if (this.#unsaved === breakpoint) this.#unsaved = undefined;
       });
-  return {
-    signal,
-    save,
-    done: (options) => give('ack-batch', { ...options, removeMessage: true }),
-    again: requeue('ack-batch'),
-    retry: requeue('nack-batch'),
-    deadLetter: (reason, options) =>
-      give('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),
-  };
+    this.#saves = saving.catch((error: unknown) => {
+      if (!this.#isOver && !hasCode(error, 'lease_lost')) report(error);
+    });
+    return saving;
+  }
 }

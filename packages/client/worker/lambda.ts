@@ -1,7 +1,8 @@
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import type { Handler, WorkerOptions } from './options.ts';
-import { HAND_BACK_MS, Worker, type WorkerSummary } from './worker.ts';
+import type { WorkerSummary } from './runner.ts';
+import { HAND_BACK_MS, Worker } from './worker.ts';
 
 const DEFAULT_IDLE_MS = 2000;
 

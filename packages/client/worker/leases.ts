@@ -1,8 +1,8 @@
 /** Keeps the leases of the deliveries that a worker holds, and aborts a handler before its lease ends. */
 import { batchesOf } from '../batches.ts';
-import type { Connection } from '../connection.ts';
+import type { CallOptions, Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
-import { pause } from '../pause.ts';
+import { pause, steadyNowMs } from '../pause.ts';
 
 /** Shares of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
 const EXTEND_AFTER = 1 / 3;
@@ -18,10 +18,13 @@ export interface LeaseKey {
 export interface Lease {
   key: LeaseKey;
   abort: AbortController;
-  /** When the pull or the last extend was sent, which is never after the service began the lease. */
+  /** When, by the steady clock, the pull or the last extend was sent. That is never after the service began the lease. */
   sinceMs: number;
   giveUpTimer?: ReturnType<typeof setTimeout>;
+  onLost?(): void;
 }
+
+export const keyOf = ({ queue, id, receipt }: LeaseKey): LeaseKey => ({ queue, id, receipt });
 
 const lost = (why: string): DeckardError => new DeckardError('lease_lost', why);
 
@@ -38,8 +41,8 @@ export class Leases {
     this.#heartbeat = this.#keepExtending(onError);
   }
 
-  hold({ queue, id, receipt }: LeaseKey, sinceMs: number): Lease {
-    const lease: Lease = { key: { queue, id, receipt }, abort: new AbortController(), sinceMs };
+  hold(delivery: LeaseKey, sinceMs: number): Lease {
+    const lease: Lease = { key: keyOf(delivery), abort: new AbortController(), sinceMs };
     this.#held.add(lease);
     this.#markRenewed(lease, sinceMs);
     return lease;
@@ -47,7 +50,7 @@ export class Leases {
 
   /** Whether a lease whose pull was sent at `sinceMs` is still worth starting a handler on. */
   hasTimeLeft(sinceMs: number): boolean {
-    return Date.now() < sinceMs + this.#leaseMs * GIVE_UP_AFTER;
+    return steadyNowMs() < sinceMs + this.#leaseMs * GIVE_UP_AFTER;
   }
 
   stopExtending(lease: Lease): void {
@@ -55,12 +58,8 @@ export class Leases {
     clearTimeout(lease.giveUpTimer);
   }
 
-  endOf(lease: Lease): number {
-    return lease.sinceMs + this.#leaseMs;
-  }
-
   async save(lease: Lease, breakpoint: string): Promise<void> {
-    const [isKept] = await this.#extend([lease], { breakpoint });
+    const [isKept] = await this.#extend([lease], { breakpoint }, { signal: this.#closing.signal });
     if (!isKept) throw lost('the lease is lost, so the breakpoint was not saved');
   }
 
@@ -75,7 +74,7 @@ export class Leases {
     const underWay = new Set<Promise<unknown>>();
     while (!signal.aborted) {
       await pause(this.#leaseMs * RETRY_AFTER, signal);
-      const dueMs = Date.now() - this.#leaseMs * EXTEND_AFTER;
+      const dueMs = steadyNowMs() - this.#leaseMs * EXTEND_AFTER;
       const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
       for (const leases of batchesOf(due, ({ key }) => key)) {
         const extending = this.#extend(leases, {}, { signal, retries: 0 })
@@ -90,9 +89,9 @@ export class Leases {
   async #extend(
     leases: Lease[],
     fields: { breakpoint?: string },
-    options = {},
+    options: CallOptions,
   ): Promise<boolean[]> {
-    const sentAtMs = Date.now();
+    const sentAtMs = steadyNowMs();
     const messages = leases.map(({ key }) => ({ ...key, ...fields }));
     const { results } = await this.#connection.call(
       'extend',
@@ -114,12 +113,13 @@ export class Leases {
     clearTimeout(lease.giveUpTimer);
     lease.giveUpTimer = setTimeout(
       () => this.#giveUp(lease, 'the lease could not be extended'),
-      sinceMs + this.#leaseMs * GIVE_UP_AFTER - Date.now(),
+      sinceMs + this.#leaseMs * GIVE_UP_AFTER - steadyNowMs(),
     );
   }
 
   #giveUp(lease: Lease, why: string): void {
     this.stopExtending(lease);
     lease.abort.abort(lost(why));
+    lease.onLost?.();
   }
 }

@@ -1,5 +1,6 @@
 import { DeckardError } from '../errors.ts';
-import { fromEnvironment, withDefaults } from '../options.ts';
+import { toJson } from '../json.ts';
+import { checked, fromEnvironment, withDefaults } from '../options.ts';
 import type { Delivery, RequestOf } from '../types.ts';
 import type { Job } from './job.ts';
 
@@ -18,15 +19,31 @@ export interface WorkerOptions
   pollIntervalMs?: number;
   /** Stops by itself once it holds nothing, and nothing is due within this long. */
   stopIfIdleMs?: number;
+  /** After this long a handler's signal aborts, its message is nacked and its place is free. Default: none. */
+  timeoutMs?: number;
+  /** The verdict of a handler that gives none. Default `again`. */
+  onReturn?: 'again' | 'done';
+  /** A message whose lease has run out this often in a row runs with no other handler in the process. Default 1. */
+  isolateAfterTimeouts?: number;
   /** Stops it, as `stop()` does. */
   signal?: AbortSignal;
-  /** Told of each handler that throws and each request that fails. Default: a line on standard error. */
+  /** Told of each handler that throws or is overdue, and each request that fails. Default: a line on standard error. */
   onError?(error: unknown, message?: { queue: string; id: string }): void;
 }
 
-const DEFAULTS = { concurrency: 10, leaseMs: 60_000, pollIntervalMs: 2000 };
+const DEFAULTS = {
+  concurrency: 10,
+  leaseMs: 60_000,
+  pollIntervalMs: 2000,
+  isolateAfterTimeouts: 1,
+};
 
-export type WorkerSettings = WorkerOptions & typeof DEFAULTS;
+export type WorkerSettings = WorkerOptions &
+  typeof DEFAULTS &
+  Required<Pick<WorkerOptions, 'onReturn'>>;
+
+const refusal = (field: string, message: string): DeckardError =>
+  new DeckardError('invalid_argument', message, { field });
 
 export function settingsOf(options: WorkerOptions): WorkerSettings {
   const isNamed = (options.queue ?? options.queuePrefix) !== undefined;
@@ -36,17 +53,15 @@ export function settingsOf(options: WorkerOptions): WorkerSettings {
         queue: fromEnvironment('DECKARD_QUEUE'),
         queuePrefix: fromEnvironment('DECKARD_QUEUE_PREFIX'),
       };
-  if ((queue === undefined) === (queuePrefix === undefined)) {
-    throw new DeckardError('invalid_argument', 'a worker needs either a queue or a queuePrefix', {
-      field: 'queue',
-    });
-  }
-  return withDefaults({ ...options, queue, queuePrefix }, DEFAULTS);
-}
-
-export function printError(error: unknown, message?: { queue: string; id: string }): void {
-  const text = error instanceof Error ? error.message : String(error);
-  console.error(
-    `deckard: ${JSON.stringify({ error: text, queue: message?.queue, id: message?.id })}`,
-  );
+  if ((queue === undefined) === (queuePrefix === undefined))
+    throw refusal('queue', 'a worker needs either a queue or a queuePrefix');
+  const { onReturn = 'again', stopIfIdleMs, minScore, maxScore, scoreFilter } = options;
+  if (onReturn !== 'again' && onReturn !== 'done')
+    throw refusal('onReturn', "onReturn must be 'again' or 'done'");
+  if (Number.isNaN(stopIfIdleMs)) throw refusal('stopIfIdleMs', 'stopIfIdleMs must be a number');
+  // A bound that no pull could carry is refused now, where the caller can catch it.
+  toJson({ minScore, maxScore, scoreFilter });
+  const timeoutMs =
+    options.timeoutMs === undefined ? undefined : checked('timeoutMs', options.timeoutMs);
+  return withDefaults({ ...options, queue, queuePrefix, onReturn, timeoutMs }, DEFAULTS);
 }

@@ -1,55 +1,110 @@
-/** Sends a worker's verdicts, and tries each again through an outage until its lease ends. */
+/** Sends a worker's verdicts and releases, and tries each again through an outage until its lease ends. */
+import { batchesOf } from '../batches.ts';
 import type { Connection } from '../connection.ts';
-import { DeckardError, hasCode } from '../errors.ts';
-import { pause } from '../pause.ts';
+import { DeckardError, isAccessRefusal, isOutage } from '../errors.ts';
+import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import { SettleBatcher } from '../settle-batcher.ts';
-import { failure, type Verdict } from './job.ts';
-import type { LeaseKey } from './leases.ts';
+import { keyOf, type Lease, type LeaseKey } from './leases.ts';
+import type { Report } from './reporter.ts';
+import { failure, type Verdict } from './verdicts.ts';
 
 /** A try that hangs holds up every verdict behind it, so it gets this share of a lease, up to a limit. */
 const TRY_SHARE = 1 / 4;
 const MAX_TRY_MS = 10_000;
 
-/** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
-export type Settler = (key: LeaseKey, verdict: Verdict, leaseEndMs: number) => Promise<unknown>;
+interface SettleTerms {
+  /** For a verdict that backs off. 0 is none. */
+  defaultLockMs: number;
+  /** The service refused an option that the handler gave. That is then treated as if the handler had thrown. */
+  onRefused(error: unknown): void;
+}
 
-/** The settler gives up on every verdict once `signal` aborts. */
-export function createSettler(
-  connection: Connection,
-  leaseMs: number,
-  signal: AbortSignal,
-  onRefused: (error: unknown, key: LeaseKey) => void,
-): Settler {
-  const batcher = new SettleBatcher(connection, {
-    signal,
-    timeoutMs: Math.min(leaseMs * TRY_SHARE, MAX_TRY_MS),
-    roundsAtOnce: 1,
-    gather: (failedRounds) => pause(failedRounds && backoffMs(failedRounds), signal),
-    refusalCodes: ['invalid_argument', 'too_large'],
-  });
-  return (key, firstVerdict, leaseEndMs) =>
-    new Promise((resolve) => {
-      const send = (verdict: Verdict, isRepeat: boolean): void =>
-        batcher.add({
+export class Settler {
+  readonly #connection: Connection;
+  readonly #leaseMs: number;
+  readonly #report: Report;
+  readonly #abandoning = new AbortController();
+  readonly #eachTry: { signal: AbortSignal; timeoutMs: number };
+  readonly #batcher: SettleBatcher;
+
+  constructor(connection: Connection, leaseMs: number, report: Report) {
+    const { signal } = this.#abandoning;
+    this.#connection = connection;
+    this.#leaseMs = leaseMs;
+    this.#report = report;
+    this.#eachTry = { signal, timeoutMs: Math.min(leaseMs * TRY_SHARE, MAX_TRY_MS) };
+    this.#batcher = new SettleBatcher(connection, {
+      ...this.#eachTry,
+      roundsAtOnce: 1,
+      gather: (failedRounds) => pause(failedRounds && backoffMs(failedRounds), signal),
+      refusalCodes: ['invalid_argument', 'too_large'],
+    });
+  }
+
+  /** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
+  settle({ key, sinceMs }: Lease, given: Verdict, terms: SettleTerms): Promise<unknown> {
+    let { defaultLockMs } = terms;
+    let verdict = given;
+    let mayHaveCounted = false;
+    return new Promise((resolve) => {
+      const onRefused = (error: DeckardError): void => {
+        // In a deploy or a rollback, the pull and the nack can be served by different releases.
+        if (defaultLockMs && error.field?.endsWith('.defaultLockMs')) defaultLockMs = 0;
+        else if (verdict !== given) return void resolve(error);
+        else {
+          terms.onRefused(error);
+          verdict = failure(error);
+        }
+        send();
+      };
+      const send = (): void =>
+        this.#batcher.add({
           call: verdict.call,
-          request: { ...verdict.fields, ...key },
+          request: {
+            ...verdict.fields,
+            ...(verdict.backsOff && defaultLockMs > 0 && { defaultLockMs }),
+            ...key,
+          },
           onResult({ failure: why }) {
             // An earlier try whose answer was lost may have removed the message.
-            if (!why || (isRepeat && why === 'not_found')) resolve(null);
+            if (!why || (mayHaveCounted && why === 'not_found')) resolve(null);
             else resolve(new DeckardError('lease_lost', `the settle was refused: ${why}`));
           },
-          // A handler's bad option is treated as if the handler had thrown.
-          onRefused(error) {
-            onRefused(error, key);
-            send(failure(error), isRepeat);
-          },
-          onFailed(error) {
-            const isTemporary = hasCode(error, 'unavailable', 'internal');
-            if (isTemporary && Date.now() < leaseEndMs) send(verdict, true);
-            else resolve(error);
+          onRefused,
+          onFailed: (error) => {
+            if (!this.#mayTryAgain(error, sinceMs)) return resolve(error);
+            mayHaveCounted = true;
+            send();
           },
         });
-      send(firstVerdict, false);
+      send();
     });
+  }
+
+  /** Resolves once none of them is leased any more, or that is past hoping for. */
+  async release(deliveries: LeaseKey[], sinceMs: number): Promise<void> {
+    const { signal } = this.#abandoning;
+    for (const messages of batchesOf(deliveries.map(keyOf))) {
+      for (let failures = 1; !signal.aborted; failures++) {
+        try {
+          await this.#connection.call('release', { messages }, { ...this.#eachTry, retries: 0 });
+          break;
+        } catch (error) {
+          if (!signal.aborted) this.#report(error);
+          if (!this.#mayTryAgain(error, sinceMs)) break;
+          await pause(backoffMs(failures), signal);
+        }
+      }
+    }
+  }
+
+  /** Gives up on all that is unsent. */
+  abandon(): void {
+    this.#abandoning.abort();
+  }
+
+  #mayTryAgain(error: unknown, sinceMs: number): boolean {
+    return (isOutage(error) || isAccessRefusal(error)) && steadyNowMs() < sinceMs + this.#leaseMs;
+  }
 }

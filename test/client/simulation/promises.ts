@@ -1,0 +1,71 @@
+/** Watches handlers and requests from outside, and notes each promise of the worker that is broken. */
+const now = () => performance.now();
+
+/** A worker waits for a handler until its timeout, or the end of a stop's grace. */
+const isWaitedFor = ({ worker, startMs }) =>
+  !worker.host.hasCrashed && now() < Math.min(startMs + worker.timeoutMs, worker.graceEndMs);
+
+export class Promises {
+  readonly broken: string[] = [];
+  readonly #running = new Set();
+  /** The leases that a worker has been told of and not given back, by receipt. A hasty stop may abandon some. */
+  readonly #leases = new Map();
+  readonly #throws = new Map();
+  readonly #notBeforeMs = new Map();
+
+  check(holds: boolean, promise: string, detail = '') {
+    if (!holds) this.broken.push(`${promise}: ${detail} at ${now()} ms`);
+  }
+
+  /** Returns the function to call when the handler ends. */
+  started(worker, message, signal: AbortSignal) {
+    const { host } = worker;
+    const { id, receipt, timeouts, attempt } = message;
+    const others = [...this.#running].filter(isWaitedFor);
+    const beside = others.filter((run) => run.worker.host === host);
+    const held = [...this.#leases].filter(
+      ([other, { worker: holder, untilMs }]) =>
+        other !== receipt && holder.host === host && !holder.isFinished && untilMs > now(),
+    );
+    const isSharing = timeouts > 0 ? beside.length > 0 : beside.some((run) => run.timeouts > 0);
+    const own = beside.filter((run) => run.worker === worker);
+    const hasTwin = others.some((run) => run.id === id && !run.signal.aborted);
+    this.check(!isSharing, 'a suspect runs alone', id);
+    this.check(timeouts === 0 || held.length === 0, 'no lease is held beside a suspect', id);
+    this.check(own.length < worker.concurrency, 'concurrency holds', id);
+    this.check(!hasTwin, 'a handler is aborted before its message runs again', id);
+    this.check(now() >= (this.#notBeforeMs.get(id) ?? 0), 'failures back off', id);
+    this.check(!worker.isStopping, 'nothing starts after a stop', id);
+
+    const run = { worker, id, timeouts, signal, startMs: now() };
+    this.#running.add(run);
+    return (hasThrown: boolean) => {
+      this.#running.delete(run);
+      if (hasThrown && isWaitedFor(run)) this.#throws.set(receipt, attempt);
+    };
+  }
+
+  /** The service has acted on a request. The reply may yet be lost. */
+  served(name: string, { messages }, { results }) {
+    if (!['ack-batch', 'nack-batch', 'release'].includes(name)) return;
+    for (const [index, { id, receipt }] of messages.entries()) {
+      this.#leases.delete(receipt);
+      const attempt = this.#throws.get(receipt);
+      this.#throws.delete(receipt);
+      if (attempt > 1 && results[index].success)
+        this.#notBeforeMs.set(id, now() + 0.8 * Math.min(1000 * 2 ** (attempt - 2), 300_000));
+    }
+  }
+
+  /** A reply has reached its worker. */
+  answered(worker, name: string, request, reply, sentAtMs: number) {
+    const untilMs = sentAtMs + request.ackDeadlineMs;
+    if (name === 'pull')
+      for (const { receipt } of reply.messages) this.#leases.set(receipt, { worker, untilMs });
+    if (name !== 'extend') return;
+    for (const [index, { receipt }] of request.messages.entries()) {
+      const lease = this.#leases.get(receipt);
+      if (lease && reply.results[index].success) lease.untilMs = Math.max(lease.untilMs, untilMs);
+    }
+  }
+}
