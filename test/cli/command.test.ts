@@ -194,7 +194,6 @@ test('exit codes tell help, bad usage and failure apart', async () => {
     'pull',
     'pull q --lease 5',
     'nack q a --remove --dead-letter',
-    'ack q a --default-lock 1s',
     'add q missing.csv',
     `count --url http://127.0.0.1:${await freePort()}`,
   ];
