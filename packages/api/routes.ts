@@ -32,7 +32,11 @@ export interface Route {
 
 const INFO: Info = {
   version: manifest.version,
-  capabilities: [...CALL_NAMES.flatMap((name) => CALLS[name].capabilities ?? []), 'metrics'],
+  capabilities: [
+    ...CALL_NAMES.flatMap((name) => CALLS[name].capabilities ?? []),
+    'metrics',
+    'health_warnings',
+  ],
 };
 
 function callRoute(name: CallName): Route {

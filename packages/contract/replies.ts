@@ -107,6 +107,7 @@ export const health = z.object({
   cache: engineHealth,
   storage: engineHealth,
   recovering: described('The cache is being rebuilt from storage.', z.boolean()),
+  warnings: described('What may harm the queue, though it works.', z.array(z.string())),
 });
 export type Health = z.output<typeof health>;
 

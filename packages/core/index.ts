@@ -31,4 +31,5 @@ export * from './ports/log-storage.ts';
 export type * from './ports/observers.ts';
 export type * from './ports/storage.ts';
 export { MAX_IDLE_MS, Reconnecting, wasReset } from './reconnecting.ts';
+export { sleep } from './sleep.ts';
 export { within } from './timeout.ts';

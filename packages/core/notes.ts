@@ -45,12 +45,15 @@ export async function count(context: Context, byQueue: [queue: string, Amounts][
 
 export function countEach(
   context: Context,
-  counter: Counter,
+  counters: Counter[],
   messages: MessageKey[],
 ): Promise<void> {
   const byQueue = [...groupBy(messages, ({ queue }) => queue)];
   return count(
     context,
-    byQueue.map(([queue, { length }]) => [queue, { [counter]: length }]),
+    byQueue.map(([queue, { length }]) => [
+      queue,
+      Object.fromEntries(counters.map((each) => [each, length])),
+    ]),
   );
 }

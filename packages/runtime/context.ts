@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import type { Service } from '#api';
 import type { MemoryCache } from '#cache/memory/cache';
 import type { Log } from '#core';
+import { sleep } from '#core';
 import type { MemoryStorage } from '#storage/memory/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';

@@ -48,9 +48,12 @@ const TASK_VARIABLES: Record<Task, string> = {
 /** $0.20 for 100,000 Upstash commands, against $0.125 for a million read units. */
 const READ_UNITS_PER_UPSTASH_COMMAND = 16;
 
-/** Where reads are billed: at most $0.65 and $1.30 a month. */
-const PATROL_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 120, DYNAMODB: 240 };
+/** Where reads are billed: at most $0.30 and $1.30 a month, while the deployment is small. */
+const PATROL_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 56, DYNAMODB: 240 };
 const UNMETERED_UNITS_PER_MINUTE = 12_000;
+
+/** Under a day, with room for a schedule that fires unevenly. */
+const PATROL_PASS_MS = 18 * 3_600_000;
 
 export function readServiceSettings(environment: Environment = process.env): ServiceSettings {
   const variables = new Variables(environment);
@@ -64,14 +67,16 @@ export function readServiceSettings(environment: Environment = process.env): Ser
       );
     }
   }
+  const givenUnits = variables.integer('DECKARD_RECOVERY_READ_UNITS_PER_MINUTE', 1, 1_000_000_000);
   return {
     isLambda,
     telemetry: readTelemetry(variables, isLambda),
     cache,
     storage,
     patrolBudget: {
+      passMs: givenUnits === undefined ? PATROL_PASS_MS : undefined,
       unitsPerMinute:
-        variables.integer('DECKARD_RECOVERY_READ_UNITS_PER_MINUTE', 1, 1_000_000_000) ??
+        givenUnits ??
         PATROL_UNITS_PER_MINUTE[cache.type] ??
         PATROL_UNITS_PER_MINUTE[storage.type] ??
         UNMETERED_UNITS_PER_MINUTE,

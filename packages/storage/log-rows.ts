@@ -80,6 +80,13 @@ export function reservedColumns({
   return { tail: positions, reserved_bytes: bytes, refused };
 }
 
+/** The columns that every change of a ledger raises one of. A column that is absent counts as 0. */
+export const changeColumns = ({ version, tail, refused }: Ledger): Record<string, number> => ({
+  version,
+  tail,
+  refused,
+});
+
 export function logStateColumns(prefix: string, version: number, state: LogState): Row {
   return { v: FORMAT_VERSION, prefix, version: version + 1, books: JSON.stringify(state) };
 }

@@ -1,13 +1,23 @@
 /** The stored form of settings and of an import's bookmark, which DynamoDB and MongoDB share. */
+
 import * as z from 'zod/mini';
 import { type Configuration, configurationSchema, UNSET } from '#contract';
-import { name, natural, orThrow, type Scope, type Settings, UnreadableRecord } from '#core';
+import {
+  instant,
+  name,
+  natural,
+  orThrow,
+  type Scope,
+  type Settings,
+  UnreadableRecord,
+} from '#core';
 import { FORMAT_VERSION, parseRow, type Row } from './rows.ts';
 
 const settingsRow = z.extend(z.partial(configurationSchema), {
   level: z.enum(['queue', 'prefix']),
   name,
   version: natural,
+  edited_at: z.optional(instant),
 });
 
 const KNOWN_COLUMNS = new Set([...Object.keys(settingsRow.shape), 'v', 'pk', 'sk', '_id']);
@@ -15,15 +25,19 @@ const KNOWN_COLUMNS = new Set([...Object.keys(settingsRow.shape), 'v', 'pk', 'sk
 /** A setting's name is a word, and its value a whole number, a flag or another word. */
 const isWord = (value: unknown): boolean => /^\w+$/.test(String(value));
 
-export function settingsColumns({ level, name }: Scope, edits: Partial<Configuration>): Row {
-  return { v: FORMAT_VERSION, level, name, ...edits };
+export function settingsColumns(
+  { level, name }: Scope,
+  edits: Partial<Configuration>,
+  atMs: number,
+): Row {
+  return { v: FORMAT_VERSION, level, name, edited_at: atMs, ...edits };
 }
 
 export function toSettings(row: Row, location: string): Settings | UnreadableRecord {
   const parsed = parseRow(settingsRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
-  const { level, name, version, ...values } = parsed;
-  const settings = { level, name, version, values: { ...UNSET, ...values } };
+  const { level, name, version, edited_at, ...values } = parsed;
+  const settings = { level, name, version, editedAtMs: edited_at, values: { ...UNSET, ...values } };
   const unknown = Object.entries(row).filter(
     ([column, value]) => !KNOWN_COLUMNS.has(column) && isWord(column) && isWord(value),
   );

@@ -39,7 +39,8 @@ export class Emf implements Latencies {
       ({ metric, value }) => metric.kind === 'gauge' || value > 0,
     );
     const byQueue = all.map((series) => {
-      const [queue = ''] = series.labels;
+      const [queue] = series.labels;
+      if (queue === undefined) return series;
       // Reasons go too, or each further prefix could still add its own.
       const isSettle = series.metric.labels.includes('reason');
       const labels = isSettle ? [OTHER, OTHER] : series.labels.with(0, OTHER);

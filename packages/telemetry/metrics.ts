@@ -126,6 +126,13 @@ export const LOG_GAUGES = {
   ),
 };
 
+export const PASS_AGE = gauge<number | null>(
+  'deckard_recovery_pass_age',
+  'Milliseconds since the cache was last checked against storage in full',
+  (oldestAtMs, nowMs) => ageOf({ oldestAtMs }, nowMs),
+  { ...AGE, labels: [] },
+);
+
 export const HISTOGRAMS = {
   request: histogram('deckard_request_latency', 'Milliseconds for a request', 'status'),
   task: histogram('deckard_housekeeper_task_latency', 'Milliseconds for a run of a task', 'task'),

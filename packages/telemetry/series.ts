@@ -1,6 +1,14 @@
 /** Turns readings into one value for each metric and set of labels. */
+
 import { OTHER, type Readings } from '#core';
-import { COUNTERS, type Gauge, LOG_GAUGES, type Metric, QUEUE_GAUGES } from './metrics.ts';
+import {
+  COUNTERS,
+  type Gauge,
+  LOG_GAUGES,
+  type Metric,
+  PASS_AGE,
+  QUEUE_GAUGES,
+} from './metrics.ts';
 
 export interface Series {
   metric: Metric;
@@ -9,7 +17,7 @@ export interface Series {
   value: number;
 }
 
-export function seriesOf({ tallies, logs, nowMs }: Readings): Series[] {
+export function seriesOf({ tallies, logs, lastPassAtMs, nowMs }: Readings): Series[] {
   function read<Source>(
     gauges: Record<string, Gauge<Source>>,
     source: Source,
@@ -42,6 +50,7 @@ export function seriesOf({ tallies, logs, nowMs }: Readings): Series[] {
       return [...read(QUEUE_GAUGES, tally, queue), ...counts];
     }),
     ...logs.flatMap((log) => read(LOG_GAUGES, log, log.prefix)),
+    { metric: PASS_AGE, labels: [], value: PASS_AGE.read(lastPassAtMs, nowMs) as number },
   ]);
 }
 

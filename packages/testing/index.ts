@@ -1,9 +1,9 @@
 /** A whole queue in memory, for users' own tests. It reads no environment variable. */
-import { setTimeout as sleep } from 'node:timers/promises';
+
 import { nanoid } from 'nanoid';
 import { memoryCache } from '#cache/memory/cache';
 import { Deckard } from '#client';
-import { type Context, type Log, runTask, TASKS } from '#core';
+import { type Context, type Log, runTask, sleep, TASKS } from '#core';
 import { startServer } from '#server';
 import { MemoryStorage } from '#storage/memory/storage';
 

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { createTaskHandler } from '#api';
-import { failNext } from '../support/faults.ts';
 import { numbered, onEachStack, openService } from '../support/service.ts';
 
 const DAY_MS = 86_400_000;
@@ -59,14 +58,17 @@ onEachStack((open) => {
     const { add, advance, context, count, logged } = await open();
     await add(...numbered(3, (n) => ({ queue: `q${n}`, ttl_minutes: 1 })));
     advance(60_000);
-    failNext(context.cache.upkeep, 'markExpired');
+    const { upkeep } = context.cache;
+    const { markExpired } = upkeep;
+    upkeep.markExpired = (queues) =>
+      queues.includes('q1') ? Promise.reject(new Error()) : markExpired(queues);
     const handler = createTaskHandler(context, 'ttl');
     await expect(handler({}, { getRemainingTimeInMillis: () => 60_000 })).rejects.toThrow(
       'passed over 1',
     );
     expect(await count('')).toBe(1);
     expect(logged).toContainEqual(
-      expect.objectContaining({ level: 'error', task: 'ttl', queue: expect.any(String) }),
+      expect.objectContaining({ level: 'error', task: 'ttl', queue: 'q1' }),
     );
   });
 

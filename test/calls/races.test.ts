@@ -182,7 +182,11 @@ onEachStack((open) => {
   test('a limit that was raised behind the back of the cache evicts nothing', async () => {
     const service = await open();
     await limitTo(service, 1);
-    await service.context.storage.editSettings({ level: 'queue', name: 'q' }, { max_elements: 2 });
+    await service.context.storage.editSettings(
+      { level: 'queue', name: 'q' },
+      { max_elements: 2 },
+      0,
+    );
     await service.add({ id: 'a' }, { id: 'b' });
     expect(await service.run('max-elements')).toEqual({ handled: 0, failed: 0, done: true });
   });

@@ -72,15 +72,17 @@ onEachStack((open) => {
   });
 
   test('the patrol repairs what crashes left', async () => {
-    const { add, post, pullOne, context, run, loseCache, get, count } = await open();
+    const { add, post, pullOne, context, run, loseCache, get, count, advance } = await open();
     await add({ id: 'unsaved', score: 1 }, { id: 'unstored' });
     failNext(context.storage, 'saveStates');
     await post('ack', { ...claimOf(await pullOne()), breakpoint: 'b' });
     failNext(context.cache.entries, 'index');
     await post('add', { messages: [{ queue: 'other', id: 'unindexed' }] });
     await context.storage.delete([{ queue: 'q', id: 'unstored' }]);
+    advance(60_000);
 
-    expect(await run('recovery')).toEqual({ handled: 3, failed: 0, done: true });
+    // The settle is saved too, but does not count: it might have been on its way.
+    expect(await run('recovery')).toEqual({ handled: 2, failed: 0, done: true });
     expect([await count(), await count('other')]).toEqual([1, 1]);
     await loseCache();
     expect((await get('unsaved')).breakpoint).toBe('b');

@@ -52,7 +52,7 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
       });
       await expect
         .poll(() => context.cache.upkeep.dueQueues({ task: 'unlock', limit: 9 }))
-        .toContain(queue);
+        .toEqual([expect.arrayContaining([queue])]);
       commands.push((await costOf(() => pull({ queue, amount: count }))).commands);
     }
     expect(commands).toEqual([atMost(12), commands[0]]);
@@ -107,9 +107,10 @@ test.each([1, 60])(
       await run('recovery');
     }
     // It starts with a minute saved up, and each of its two walks may end a page in debt.
+    // Each run also reads its mark, and the first saves one, as there have been writes.
     expect(dynamo.read()).toMatchObject({
-      readUnits: atMost(100 * (minutes + 1) + 200),
-      writeUnits: 0,
+      readUnits: atMost(100 * (minutes + 1) + 200 + (minutes * 60) / seconds),
+      writeUnits: 1,
     });
     expect(dynamo.read().readUnits).toBeGreaterThan(100 * minutes * 0.7);
   },

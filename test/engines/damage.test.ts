@@ -79,6 +79,22 @@ onEach(TAMPERABLE, (open) => {
     },
   );
 
+  test.each([
+    ['v', 2],
+    ['state', '[]'],
+  ])(
+    'an add that meets a message whose %s is %j leaves the others deliverable',
+    async (field, value) => {
+      const { post, call, pullIds } = await withDamaged(field, value);
+      const messages = ['a', 'bad', 'b'].map((id) => ({ queue: 'q', id }));
+      expect((await post('add', { messages })).status).toBe(500);
+      expect(await call('import', { messages: [bad, { queue: 'q', id: 'c' }] })).toMatchObject({
+        created_count: 1,
+      });
+      expect(await pullIds()).toEqual(['good', 'a', 'b', 'c']);
+    },
+  );
+
   test('recovery reports a record of a later format, and neither it nor an add overwrites it', async () => {
     const { loseCache, run, pullIds, post, call } = await withDamaged('v', 2);
     await loseCache();

@@ -14,7 +14,7 @@ const HINDRANCES = {
     add(...queues.map((queue) => ({ queue, id: 'a', delay_ms: HOUR_MS }))),
   async paused({ add, context }, queues) {
     const edits = queues.map((name) =>
-      context.storage.editSettings({ level: 'queue', name }, { paused: true }),
+      context.storage.editSettings({ level: 'queue', name }, { paused: true }, 0),
     );
     await context.cache.settings.configure(await Promise.all(edits));
     await add(...queues.map((queue) => ({ queue, id: 'a' })));

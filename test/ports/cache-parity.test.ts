@@ -200,9 +200,9 @@ const STEPS = {
   takeBack: [
     1,
     fc.tuple(queue, oneOf('leased', 'locked')),
-    (cache, args, { unique }) => cache.upkeep.takeBack(...args, unique),
+    (cache, [name, phase], { unique }) => cache.upkeep.takeBack([name], phase, unique),
   ],
-  claimDying: [1, queue, (cache, name) => cache.upkeep.claimDying(name, 2)],
+  claimDying: [1, queue, (cache, name) => cache.upkeep.claimDying([name], 2)],
   unclaimDying: [1, key, (cache, each) => cache.upkeep.unclaimDying([each])],
   scheduleLogs: [
     1,
@@ -219,8 +219,15 @@ const STEPS = {
   ],
   publish: [1, oneOf(true), (cache) => cache.tallies.readTallies(true)],
   takeDueLogs: [1, span, (cache, ms) => cache.logs.takeDueLogs(1, ms)],
-  markExpired: [2, queue, (cache, name) => cache.upkeep.markExpired(name)],
-  markExcess: [1, queue, (cache, name) => cache.upkeep.markExcess(name)],
+  markExpired: [2, queue, (cache, name) => cache.upkeep.markExpired([...new Set([name, 'q'])])],
+  markExcess: [
+    2,
+    fc.tuple(queue, oneOf(null, null, 'more')),
+    async (cache, [name, cursor]) => {
+      const eviction = await cache.upkeep.readEviction(name);
+      return [eviction, eviction && (await cache.upkeep.markExcess(name, { ...eviction, cursor }))];
+    },
+  ],
   recover: [
     3,
     oneOf(null),
@@ -244,6 +251,7 @@ async function everything(cache: Cache) {
     cache.listings.queueNames({ after: '', limit: 10 }),
     cache.listings.queueNames({ after: 'q', limit: 10, prefix: 'q' }),
     cache.listings.depths(QUEUES),
+    cache.listings.idsAfter(QUEUES, '', 3),
     cache.tallies.readTallies(false),
     cache.logs.logPrefixes(9),
     ...[null, ...QUEUES].map((name) => cache.listings.count(name)),
@@ -252,7 +260,7 @@ async function everything(cache: Cache) {
   return [
     views,
     await cache.entries.read(KEYS),
-    await Promise.all(QUEUES.map((name) => cache.listings.entriesOf(name, 0, 10))),
+    await Promise.all(QUEUES.map((name) => cache.listings.firstEntries(name, 10))),
   ];
 }
 
@@ -275,6 +283,7 @@ onEach(LUA_ENGINES, (open) => {
           expect(await act(redis)).toEqual(expected);
           expect(await everything(redis)).toEqual(await everything(memory));
         }
+        expect(await redis.recovery.checkKeys(QUEUES)).toBe(true);
         await redis.close();
       },
     );

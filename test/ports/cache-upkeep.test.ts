@@ -25,22 +25,22 @@ onEach(CACHES, (open) => {
     const { cache, lease, clock } = await holding(recordOf('a'));
     await lease();
     await cache.leases.settle([{ ...ack, outcome: 'nack', deadLetter: true }], 'aaaaaa');
-    expect(await cache.upkeep.claimDying('q', 10)).toEqual([]);
+    expect(await cache.upkeep.claimDying(['q'], 10)).toEqual([]);
     clock.now += REMOVAL_GRACE_MS;
-    expect(idsOf(await cache.upkeep.claimDying('q', 10))).toEqual(['a']);
-    expect(await cache.upkeep.claimDying('q', 10)).toEqual([]);
+    expect(idsOf(await cache.upkeep.claimDying(['q'], 10))).toEqual(['a']);
+    expect(await cache.upkeep.claimDying(['q'], 10)).toEqual([]);
     await cache.upkeep.unclaimDying([key]);
-    expect(idsOf(await cache.upkeep.claimDying('q', 10))).toEqual(['a']);
+    expect(idsOf(await cache.upkeep.claimDying(['q'], 10))).toEqual(['a']);
   });
 
   test('a sweep leaves an expired lease until it ends, without staying due', async () => {
     const { cache, lease, clock } = await holding(recordOf('a', { expiresAtMs: NOW + 10 }));
     await lease();
     clock.now += 10;
-    expect(await cache.upkeep.markExpired('q')).toEqual([]);
+    expect(await cache.upkeep.markExpired(['q'])).toEqual([]);
     expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual([]);
     await cache.leases.settle([ack], 'aaaaaa');
-    expect(idsOf(await cache.upkeep.markExpired('q'))).toEqual(['a']);
+    expect(idsOf(await cache.upkeep.markExpired(['q']))).toEqual(['a']);
   });
 
   test('evicts by the highest version of the settings, once recovered', async () => {
@@ -52,18 +52,35 @@ onEach(CACHES, (open) => {
     );
     await cache.settings.configure([settingsOf('q', 2, { max_elements: 1 })]);
     await cache.settings.configure([settingsOf('q', 1, { max_elements: 3 })]);
-    expect([
-      await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 }),
-      await cache.upkeep.markExcess('q'),
-    ]).toEqual([[], []]);
+    const { upkeep, listings } = cache;
+    const due = () => upkeep.dueQueues({ task: 'max-elements', limit: 10 });
+    const mark = async (allowed) => idsOf(await upkeep.markExcess('q', { allowed, cursor: null }));
+    expect([await due(), await upkeep.readEviction('q'), await mark(9)]).toEqual([
+      [],
+      undefined,
+      [],
+    ]);
     await recover();
-    expect(idsOf(await cache.listings.entriesOf('q', 1, 2))).toEqual(['later', 'old']);
-    expect(await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 })).toEqual(['q']);
-    expect(idsOf(await cache.upkeep.markExcess('q'))).toEqual(['sooner', 'later', 'old']);
-    expect([
-      await cache.upkeep.dueQueues({ task: 'max-elements', limit: 10 }),
-      await cache.upkeep.markExcess('q'),
-    ]).toEqual([[], []]);
+    const [first] = await listings.idsAfter(['q'], '', 1);
+    expect(await listings.idsAfter(['q'], first.cursor, 2)).toMatchObject([
+      { ids: ['later', 'old'] },
+    ]);
+    expect([await due(), await upkeep.readEviction('q')]).toEqual([
+      [['q']],
+      { allowed: 3, cursor: '' },
+    ]);
+
+    const checking = { allowed: 2, cursor: first.cursor };
+    expect([await upkeep.markExcess('q', checking), await upkeep.readEviction('q')]).toEqual([
+      [],
+      checking,
+    ]);
+    expect([await mark(2), await mark(9)]).toEqual([['sooner', 'later'], ['old']]);
+    expect([await due(), await upkeep.readEviction('q'), await mark(9)]).toEqual([
+      [],
+      undefined,
+      [],
+    ]);
   });
 
   test('takes more items, queues and bytes than one script does', async () => {

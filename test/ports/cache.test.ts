@@ -104,7 +104,7 @@ onEach(CACHES, (open) => {
       entries: [{ id: `m${STEP_LIMIT - 1}` }],
       nextDueAtMs: NOW + 1 + STEP_LIMIT,
     });
-    expect(await cache.upkeep.takeBack('q', 'locked', 'tttttt')).toMatchObject({
+    expect(await cache.upkeep.takeBack(['q'], 'locked', 'tttttt')).toMatchObject({
       takenBack: [{ from: 'locked' }],
       outOfAttempts: [],
     });
@@ -199,11 +199,11 @@ onEach(CACHES, (open) => {
     const { cache, lease, clock } = await holding(recordOf('a'));
     await cache.entries.markForRemoval([key]);
     expect(await cache.listings.count('q')).toMatchObject({ count: 0 });
-    expect(await cache.upkeep.markExpired('q')).toEqual([]);
+    expect(await cache.upkeep.markExpired(['q'])).toEqual([]);
     clock.now += REMOVAL_GRACE_MS;
     expect((await lease()).entries).toEqual([]);
-    expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual(['q']);
-    expect(idsOf(await cache.upkeep.markExpired('q'))).toEqual(['a']);
+    expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual([['q']]);
+    expect(idsOf(await cache.upkeep.markExpired(['q']))).toEqual(['a']);
     expect(await cache.upkeep.dueQueues({ task: 'ttl', limit: 10 })).toEqual([]);
   });
 

@@ -116,4 +116,15 @@ onEach(STORAGES, (open) => {
       expect(await ledgers.reserve('p', reservation)).toMatchObject({ version: 2, state });
     },
   );
+
+  test('forgets a ledger only as it was seen', async () => {
+    const { ledgers } = await open();
+    const seen = await ledgers.reserve('p', reservation);
+    const written = await ledgers.reserve('p', reservation);
+    expect(await ledgers.forget(seen)).toBe(false);
+    await ledgers.swap('p', 0, written.state);
+    expect(await ledgers.forget(written)).toBe(false);
+    expect(await ledgers.forget(await ledgers.read('p'))).toBe(true);
+    expect(await ledgers.read('p')).toEqual(newLedger('p'));
+  });
 });

@@ -200,15 +200,25 @@ onEach(STORAGES, (open) => {
   test('versions the settings of each queue and prefix, and merges edits', async () => {
     const storage = await open();
     const [queue, prefix] = ['queue', 'prefix'].map((level) => ({ level, name: 'q' }));
-    await storage.editSettings(queue, { max_attempts: 5, on_max_attempts: 'park' });
+    await storage.editSettings(queue, { max_attempts: 5, on_max_attempts: 'park' }, NOW);
     const edits = { max_elements: Number.MAX_SAFE_INTEGER, on_max_attempts: null };
-    const edited = settingsOf('q', 2, { ...edits, max_attempts: 5 });
-    expect(await storage.editSettings(queue, edits)).toEqual(edited);
+    const edited = {
+      ...settingsOf('q', NOW + 2, { ...edits, max_attempts: 5 }),
+      editedAtMs: NOW + 9,
+    };
+    expect(await storage.editSettings(queue, edits, NOW + 9)).toEqual(edited);
     expect(await storage.readSettings([prefix, queue])).toEqual([
       settingsOf('q', 0, {}, 'prefix'),
       edited,
     ]);
-    expect(await storage.editSettings(prefix, { max_elements: 0 })).toMatchObject({ version: 1 });
+    expect(await storage.editSettings(prefix, { max_elements: 0 }, 0)).toMatchObject({
+      version: 1,
+    });
+
+    await storage.deleteSettings([{ ...edited, version: NOW + 1 }]);
+    expect(await storage.readSettings([queue])).toEqual([edited]);
+    await storage.deleteSettings([edited]);
+    expect(await storage.readSettings([queue])).toEqual([settingsOf('q', 0)]);
   });
 
   test('leaves a message alone for an addition that is only for a new one', async () => {
@@ -233,7 +243,7 @@ onEach(STORAGES, (open) => {
     const ids = Array.from({ length: 23 }, (_, n) => `m${n}`);
     const storage = await holding(...ids.map((id) => additionOf(id)));
     for (const name of ids.slice(0, 6)) {
-      await storage.editSettings({ level: 'queue', name }, { max_elements: 1 });
+      await storage.editSettings({ level: 'queue', name }, { max_elements: 1 }, 0);
       await storage.ledgers.swap(name, 0, newLedger(name).state);
     }
     const pages = await scanAll(storage, 5, ({ records }) => storage.delete(records));

@@ -1,8 +1,7 @@
 /** The whole service behind its Lambda handler, on a clock that the test moves. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { nanoid } from 'nanoid';
 import { createApiHandler } from '#api';
-import { type Context, runTask, TASKS, type Task } from '#core';
+import { type Context, runTask, sleep, TASKS, type Task } from '#core';
 import { CACHE, onEach, STORAGE } from './engines.ts';
 import { RUNS_LONG_TESTS } from './programs.ts';
 import { recordingLog } from './recording-log.ts';

@@ -103,6 +103,7 @@ test('/health says which engine is down', async () => {
   });
   expect((await health()).reply).toEqual({
     status: 'ok',
+    warnings: [],
     cache: 'up',
     storage: 'up',
     recovering: false,

@@ -39,6 +39,7 @@ function listed(places: Iterable<Place>, options: string[]): string[] {
 const ON_HASHES: Record<string, (hash: Hash, args: string[]) => CommandReply> = {
   HGET: (hash, [field = '']) => hash.get(field) ?? null,
   HMGET: (hash, fields) => fields.map((field) => hash.get(field) ?? null),
+  HLEN: (hash) => hash.size,
   HSET: (hash, args) =>
     countOf(pairsOf(args), ([field, value]) => hash.size < hash.set(field, value).size),
   HDEL: (hash, fields) => countOf(fields, (field) => hash.delete(field)),
@@ -50,7 +51,8 @@ const ON_SETS: Record<string, (set: SortedSet, args: string[]) => CommandReply> 
   ZCARD: (set) => set.size,
   ZSCORE: (set, [member = '']) => set.scoreOf(member)?.toString() ?? null,
   ZRANK: (set, [member = '']) => set.rankOf(member),
-  ZRANGE: (set, [first, last]) => set.slice(Number(first), Number(last) + 1),
+  ZRANGE: (set, [first, last, ...options]) =>
+    listed(set.slice(Number(first), Number(last) + 1), options),
   ZCOUNT: (set, [min = '', max = '']) =>
     listed(set.byScore(scoreBound(min), scoreBound(max)), []).length,
   ZRANGEBYSCORE: (set, [min = '', max = '', ...options]) =>
@@ -63,6 +65,7 @@ export class Keyspace {
   readonly #keys = new Map<string, Hash | SortedSet>();
 
   run([command = '', ...args]: string[]): CommandReply {
+    if (command === 'INFO') return null;
     if (command === 'EXISTS') return countOf(args, (key) => this.#keys.has(key));
     if (command === 'UNLINK') return countOf(args, (key) => this.#keys.delete(key));
     const key = args.shift() as string;

@@ -48,13 +48,13 @@ export class SortedSet {
   }
 
   /** The members from one rank up to, but without, another. */
-  slice(start: number, end: number): string[] {
-    const members: string[] = [];
-    this.#tree.forEachPair(({ member }, _, rank) => {
+  slice(start: number, end: number): Place[] {
+    const places: Place[] = [];
+    this.#tree.forEachPair((place, _, rank) => {
       if (rank >= end) return { break: true };
-      if (rank >= start) members.push(member);
+      if (rank >= start) places.push(place);
     });
-    return members;
+    return places;
   }
 
   *byScore(min: Bound<number>, max: Bound<number>): Generator<Place> {

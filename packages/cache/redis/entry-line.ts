@@ -78,6 +78,8 @@ export function decodeEntry(queue: string, id: string, text: string): Entry {
     (isOfState ? state : entry)[name] = kind === 'word' ? values[index] : Number(values[index]);
   });
   entry.expiresAtMs ||= null;
+  // A copy, since a slice this long would keep the whole of a reply of wide entries in memory.
+  state.trail = JSON.parse(`"${state.trail}"`);
   for (const named of values.slice(FIXED_FIELDS.length)) {
     const name = named.slice(0, named.indexOf('='));
     const value: unknown = JSON.parse(named.slice(name.length + 1));

@@ -1,5 +1,5 @@
 /** Runs the scripts that lua/lib/items.lua shapes. */
-import { type Entry, type MessageKey, type Outcome, zip } from '#core';
+import type { Entry, MessageKey, Outcome, TakeBackResult, TakenBack } from '#core';
 import { decodeEntry } from './entry-line.ts';
 import { linesOf } from './lines.ts';
 import type { Shards } from './shards.ts';
@@ -12,15 +12,14 @@ export async function forEachItem<T extends MessageKey>(
   encode: (item: T) => string = () => '',
   parameters = '',
 ): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
-  const items = keys.map((key) => ({ queue: key.queue, line: `${key.id}\t${encode(key)}` }));
-  const { headers, lines } = await shards.onItems(script, parameters, items);
-  return {
-    outcomes: zip(keys, lines).map(([{ queue, id }, reply]) => ({
-      applied: reply[0] === '1',
-      entry: reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined,
-    })),
-    recovered: headers.every((recovered) => recovered === '1'),
-  };
+  const lineOf = (key: T): string => `${key.id}\t${encode(key)}`;
+  const outcomes: Outcome[] = [];
+  const headers = await shards.onItems(script, parameters, keys, lineOf, (reply, index) => {
+    const { queue, id } = keys[index] as T;
+    const entry = reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined;
+    outcomes[index] = { applied: reply[0] === '1', entry };
+  });
+  return { outcomes, recovered: headers.every((recovered) => recovered === '1') };
 }
 
 export async function outcomesOf<T extends MessageKey>(
@@ -29,16 +28,33 @@ export async function outcomesOf<T extends MessageKey>(
   return (await forEachItem(...call)).outcomes;
 }
 
-/** Runs a script that answers with some of one queue's entries. */
+export interface Listed extends TakeBackResult {
+  header: string;
+  entries: Entry[];
+}
+
+/** Runs a script that answers with `Items.reply`, on some queues of one shard. */
 export async function listEntries(
   shards: Shards,
   script: string,
-  queue: string,
+  queues: string[],
   parameters = '',
-): Promise<Entry[]> {
-  const [, body] = await shards.onQueue(script, queue, parameters);
-  return linesOf(body).map((withId) => {
-    const end = withId.indexOf('\t');
-    return decodeEntry(queue, withId.slice(0, end), withId.slice(end + 1));
-  });
+  items: string[] = [],
+): Promise<Listed> {
+  const input = queues.map((queue, index): [string, string] => [queue, items[index] ?? '']);
+  const [header = '', body] = await shards.run(
+    script,
+    shards.of(queues[0] as string),
+    parameters,
+    input,
+  );
+  const listed: Listed = { header, entries: [], outOfAttempts: [], takenBack: [] };
+  for (const each of linesOf(body)) {
+    const [kind = '', number = '', id = ''] = each.split('\t', 3);
+    const queue = queues[Number(number) - 1] as string;
+    const rest = each.slice(kind.length + number.length + id.length + 3);
+    if (kind === 'back') listed.takenBack.push({ queue, id, from: rest as TakenBack['from'] });
+    else listed[kind === 'out' ? 'outOfAttempts' : 'entries'].push(decodeEntry(queue, id, rest));
+  }
+  return listed;
 }

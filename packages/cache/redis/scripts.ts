@@ -1,14 +1,17 @@
 /** Makes each script whole. Redis has no `require`, so the modules that a script names are put before it. */
+
 import { DUE_TIME_SETTINGS, SETTING_DEFAULTS } from '#contract';
 import {
   FOREVER_MS,
   MAX_DETAILS,
   MAX_TALLIED_PREFIXES,
+  ORDINARY_ENTRY_BYTES,
   OTHER,
   QUEUE_LIMIT,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   STAMP_LENGTH,
+  STEP_BYTES,
   STEP_LIMIT,
   TALLY_IDLE_MS,
   TIMEOUT_REASON,
@@ -25,12 +28,14 @@ const CONSTANTS = {
   FOREVER_MS,
   MAX_DETAILS,
   MAX_TALLIED_PREFIXES,
+  ORDINARY_ENTRY_BYTES,
   OTHER,
   QUEUE_LIMIT,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
   SETTING_DEFAULTS,
   STAMP_LENGTH,
+  STEP_BYTES,
   STEP_LIMIT,
   TALLY_IDLE_MS,
   TIMEOUT_REASON: JSON.stringify(TIMEOUT_REASON),
@@ -61,6 +66,8 @@ export function scriptSource(name: string): string {
     }
     return source;
   }
-  const script = include(luaFile(name));
+  const script = include(`local reply = (function()\n${luaFile(name)}\nend)()
+reply[#reply + 1] = require('call').new_mark
+return reply`);
   return [PRELUDE, ...modules.values(), script].join('\n');
 }

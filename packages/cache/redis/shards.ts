@@ -1,17 +1,22 @@
 /** The key layout, and how a script is run on one shard of it. */
 
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { prefixOf } from '#contract';
-import { engineDown, groupBy, QUEUE_LIMIT, STEP_LIMIT } from '#core';
-import { linesOf } from './lines.ts';
+import {
+  engineDown,
+  groupBy,
+  ORDINARY_ENTRY_BYTES,
+  QUEUE_LIMIT,
+  STEP_BYTES,
+  STEP_LIMIT,
+} from '#core';
+import { line, linesOf } from './lines.ts';
+import { Marks } from './marks.ts';
 import { scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
 
 const SHARD_KEYS = ['shard', 'agenda', 'names'];
 const QUEUE_KEYS = ['entries', 'order', 'retention'];
-
-/** With STEP_LIMIT and QUEUE_LIMIT, this bounds a script's run time, and keeps its request within Upstash's and ElastiCache's limits. */
-const MAX_CHARACTERS = 2_000_000;
 
 /**
  * A full Redis refuses a script's first write unless that is a delete, and none after it. Only adds
@@ -43,16 +48,12 @@ export interface ShardOptions {
   now?: () => number;
 }
 
-export interface Item {
-  queue: string;
-  line: string;
-}
-
 export class Shards {
   readonly all: number[];
   readonly #transport: Transport;
   readonly #options: ShardOptions;
   readonly #layoutVersion: number;
+  readonly #marks = new Marks(randomBytes(6).toString('base64url'));
 
   constructor(transport: Transport, options: ShardOptions, layoutVersion: number) {
     this.#transport = transport;
@@ -67,6 +68,11 @@ export class Shards {
     return createHash('sha1').update(prefixOf(queue)).digest().readUInt32BE() % this.all.length;
   }
 
+  /** Starts each of the shard's keys, so braces in a queue's name cannot move those to another slot. */
+  tagOf(shard: number): string {
+    return `{${this.#options.keyPrefix}:v${this.#layoutVersion}:${shard}/${this.all.length}}`;
+  }
+
   onQueue(name: string, queue: string, parameters = ''): Promise<string[]> {
     return this.run(name, this.of(queue), parameters, [[queue, '']]);
   }
@@ -77,34 +83,45 @@ export class Shards {
 
   /** Returns the script's line for each queue. */
   async onQueues(name: string, queues: string[], parameters = ''): Promise<string[]> {
-    const items = queues.map((queue) => ({ queue, line: '' }));
-    return (await this.onItems(name, parameters, items)).lines;
+    const lines: string[] = [];
+    const items = queues.map((queue) => ({ queue }));
+    const onLine = (each: string, index: number): void => {
+      lines[index] = each;
+    };
+    await this.onItems(name, parameters, items, () => '', onLine);
+    return lines;
   }
 
-  /** Runs as few scripts as the items fit in. Each replies with a header and a line per item. */
-  async onItems(
+  /**
+   * Runs as few scripts as the items fit in, and returns their headers. Each script answers with a line
+   * for each item that it took, or with none. Only one script's text is in memory at a time.
+   */
+  async onItems<Item extends { queue: string }>(
     name: string,
     parameters: string,
     items: Item[],
-  ): Promise<{ headers: string[]; lines: string[] }> {
+    lineOf: (item: Item) => string,
+    onLine: (line: string, index: number) => void = () => {},
+  ): Promise<string[]> {
     const headers: string[] = [];
-    const lines = items.map(() => '');
     const byQueue = groupBy(items.keys(), (index) => (items[index] as Item).queue);
     const runs = [...groupBy(byQueue, ([queue]) => this.of(queue))].map(async ([shard, queues]) => {
-      for (const batch of batchesOf(items, queues)) {
-        const input = batch.map(([queue, indexes]): [string, string] => [
-          queue,
-          indexes.map((index) => items[index]?.line).join('\n'),
-        ]);
+      const order = queues.flatMap(([, indexes]) => indexes);
+      for (let done = 0; done < order.length; ) {
+        const next = order.slice(done, done + STEP_LIMIT);
+        const { input, count } = firstBatch(
+          next.map((index) => items[index] as Item),
+          lineOf,
+        );
         const [header, body] = await this.run(name, shard, parameters, input);
         headers.push(header as string);
-        const replies = linesOf(body).values();
-        for (const [, indexes] of batch)
-          for (const index of indexes) lines[index] = replies.next().value as string;
+        const lines = linesOf(body);
+        for (const [offset, each] of lines.entries()) onLine(each, next[offset] as number);
+        done += lines.length || count;
       }
     });
     await Promise.all(runs);
-    return { headers, lines };
+    return headers;
   }
 
   async run(
@@ -112,9 +129,9 @@ export class Shards {
     shard: number,
     parameters: string,
     queues: [name: string, items: string][] = [],
+    marks = this.#marks,
   ): Promise<string[]> {
-    // The hash tag comes first, so braces in a queue's name cannot move its keys to another slot.
-    const tag = `{${this.#options.keyPrefix}:v${this.#layoutVersion}:${shard}/${this.all.length}}`;
+    const tag = this.tagOf(shard);
     const keys = [
       ...SHARD_KEYS.map((kind) => `${tag}:${kind}`),
       ...queues.flatMap(([queue]) => [
@@ -122,11 +139,12 @@ export class Shards {
         `${tag}:turns:${prefixOf(queue)}`,
       ]),
     ];
-    const args = [String(this.#options.now?.() ?? ''), parameters, ...queues.flat()];
+    const args = [line(this.#options.now?.() ?? '', marks.of(shard)), parameters, ...queues.flat()];
     try {
       const reply = await this.#evaluate(name, keys, args);
       // Anything else, such as a proxy's own answer, must not pass for an empty result.
-      if (!Array.isArray(reply)) throw new Error('the reply is not a list');
+      if (!Array.isArray(reply) || reply.length === 0) throw new Error('the reply is not a list');
+      marks.keepLatest(shard, reply.pop());
       return reply;
     } catch (error) {
       throw engineDown('cache', `${name}: ${(error as Error).message}`);
@@ -149,28 +167,22 @@ export class Shards {
   }
 }
 
-/** A queue, and the indexes of some of its items. */
-type Share = [queue: string, indexes: number[]];
-
-/** Cuts the shares up so that each batch fits one script. */
-function* batchesOf(items: Item[], shares: Share[]): Generator<Share[]> {
-  let [batch, count, characters]: [Share[], number, number] = [[], 0, 0];
-  for (const [queue, indexes] of shares) {
-    for (const index of indexes) {
-      const isNewQueue = queue !== batch.at(-1)?.[0];
-      if (
-        count === STEP_LIMIT ||
-        characters >= MAX_CHARACTERS ||
-        (isNewQueue && batch.length === QUEUE_LIMIT)
-      ) {
-        yield batch;
-        [batch, count, characters] = [[], 0, 0];
-      }
-      if (isNewQueue || count === 0) batch.push([queue, []]);
-      batch.at(-1)?.[1].push(index);
-      count++;
-      characters += (items[index] as Item).line.length;
-    }
+/** As many of the first items as one script takes. That also keeps a request within Upstash's and ElastiCache's limits. */
+function firstBatch<Item extends { queue: string }>(
+  items: Item[],
+  lineOf: (item: Item) => string,
+): { input: [queue: string, lines: string][]; count: number } {
+  const input: [string, string][] = [];
+  let [count, bytes] = [0, 0];
+  for (const item of items) {
+    const last = input.at(-1);
+    const isSameQueue = last?.[0] === item.queue;
+    if (bytes >= STEP_BYTES || (!isSameQueue && input.length === QUEUE_LIMIT)) break;
+    const text = lineOf(item);
+    if (isSameQueue) last[1] += `\n${text}`;
+    else input.push([item.queue, text]);
+    count++;
+    bytes += Math.max(0, Buffer.byteLength(text) - ORDINARY_ENTRY_BYTES);
   }
-  if (count > 0) yield batch;
+  return { input, count };
 }

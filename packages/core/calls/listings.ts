@@ -15,7 +15,7 @@ import { asOf } from './inspect.ts';
 
 const LISTED_PHASES = ['ready', 'leased', 'locked', 'dying'] as const;
 
-/** Only expired messages make a listing take more than one read for each phase. */
+/** Only expired or wide messages make a listing take more than one read for each phase. */
 const MAX_READS = 12;
 
 const messageCursor = z.tuple([
@@ -122,10 +122,11 @@ async function walk(
     if (orderOf(phase) < orderOf(start.phase)) continue;
     let place = phase === start.phase && start.rank >= from ? start : { phase, rank: from, id: '' };
     for (let limit = count; found.length < count; limit = LIMITS.batchItems) {
-      const page = await cache.listings.entriesAfter(queue, place, limit);
+      const { entries: page, isEnd } = await cache.listings.entriesAfter(queue, place, limit);
       const within = takeWhile(page, (entry) => placeOf(entry).rank <= to);
       found.push(...within.filter((entry) => !isExpired(entry, now())));
-      if (within.length < limit) break;
+      if (isEnd || within.length < page.length) break;
+      if (within.length === 0) return { found, stoppedAt: place };
       place = placeOf(within.at(-1) as Entry);
       if (++reads === MAX_READS) return { found, stoppedAt: place };
     }

@@ -1,4 +1,5 @@
 import type { Message, Reply, Request } from '#contract';
+import { recheckIfWidespread } from '../consistency/damage.ts';
 import { attachContent } from '../delivery/attach-content.ts';
 import { persist } from '../delivery/persist.ts';
 import { Search } from '../delivery/search.ts';
@@ -50,10 +51,17 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
 /** A look that met only stale or expired entries tries again, so that the queue does not seem empty. */
 async function look(context: Context, request: Request<'pull'>): Promise<Look> {
   const search = new Search(context, request);
+  let damaged = 0;
   for (let hasHelped = false; ; ) {
     const leased = await search.next();
-    const [messages] = await Promise.all([attachContent(context, leased), retire(context, leased)]);
+    const [delivered] = await Promise.all([
+      attachContent(context, leased),
+      retire(context, leased),
+    ]);
+    const { messages } = delivered;
     const { nowMs, recovered } = leased;
+    damaged += delivered.damaged;
+    if (recovered) await reportDamage(context, damaged);
     const mustHelp = !recovered && !hasHelped;
     if (messages.length > 0) {
       if (mustHelp) await helpRebuildIfPossible(context);
@@ -70,6 +78,13 @@ async function look(context: Context, request: Request<'pull'>): Promise<Look> {
       return { ...leased, messages, nextDueAtMs };
     }
   }
+}
+
+/** Never fails, as the pull may have messages to deliver. The next pull or the patrol finds more. */
+async function reportDamage(context: Context, damaged: number): Promise<void> {
+  await recheckIfWidespread(context, damaged).catch((error: unknown) => {
+    context.log.warn('Could not have the cache checked', describeError(error));
+  });
 }
 
 /** Parks, or moves to the log, what has had its last attempt. The housekeeper finishes if this fails. */

@@ -37,7 +37,7 @@ export async function purge(
   context.audit?.([{ signal: 'PURGE', queue }]);
   let removed = 0;
   for (let seen = 0; ; ) {
-    const entries = await context.cache.listings.entriesOf(queue, 0, LIMITS.batchItems);
+    const entries = await context.cache.listings.firstEntries(queue, LIMITS.batchItems);
     if (entries.length === 0) return { removed, done: recovered };
     if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
     seen += entries.length;

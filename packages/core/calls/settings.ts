@@ -13,7 +13,7 @@ export async function editQueue(
   if (!request.configuration) return { queue: scope.name, success: false };
   const edits = editsOf(request.configuration);
   if (Object.keys(edits).length > 0) {
-    const settings = await context.storage.editSettings(scope, edits);
+    const settings = await context.storage.editSettings(scope, edits, context.now());
     const configuration = JSON.stringify(edits);
     context.audit?.([
       { signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration },

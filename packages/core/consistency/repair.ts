@@ -34,11 +34,12 @@ export const observationOf = (entry: Entry): Observation => ({ key: entry, entry
 export function repairFor(
   entry: Entry | undefined,
   record: Found<MessageRecord>,
-): 'drop' | 'index' | 'adopt' | undefined {
+): 'drop' | 'index' | 'replace' | undefined {
   if (record instanceof UnreadableRecord) return undefined;
   if (!entry) return record && 'index';
   if (record?.generation !== entry.generation) return 'drop';
-  if (!descendsFrom(entry.state, record.state) || entry.revision > record.revision) return 'adopt';
+  if (!descendsFrom(entry.state, record.state) || entry.revision > record.revision)
+    return 'replace';
   return entry.revision < record.revision ? 'index' : undefined;
 }
 
@@ -53,7 +54,7 @@ export async function repair(context: Context, observations: Observation[]): Pro
     const records = await context.storage.readRecords(unsure.map(({ key }) => key));
     for (const [comparison, record] of zip(unsure, records)) comparison.record = record;
     const repairs = groupBy(unsure, ({ entry, record }) => repairFor(entry, record));
-    await adopt(context, repairs.get('adopt') ?? []);
+    await replace(context, repairs.get('replace') ?? []);
     unsure = [
       ...(await drop(context, repairs.get('drop') ?? [])),
       ...(await index(context, repairs.get('index') ?? [])),
@@ -63,7 +64,7 @@ export async function repair(context: Context, observations: Observation[]): Pro
 }
 
 /** An entry that has moved on since it was seen, or that a worker holds, is left to its next pull. */
-async function adopt({ cache }: Context, comparisons: Comparison[]): Promise<void> {
+async function replace({ cache }: Context, comparisons: Comparison[]): Promise<void> {
   if (comparisons.length === 0) return;
   const outcomes = await cache.entries.replace(
     comparisons.map(({ entry, record, holdsLease = false }) => ({

@@ -1,6 +1,8 @@
 /** Carries additions to storage and then to the cache. */
+
 import { zip } from '../lists.ts';
-import { contended, orThrow } from '../model/errors.ts';
+import type { Found } from '../model/errors.ts';
+import { contended, orThrow, readable, UnreadableRecord } from '../model/errors.ts';
 import { isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
@@ -8,25 +10,37 @@ import { repair } from './repair.ts';
 
 const MAX_PUT_ROUNDS = 5;
 
-/** `recovered` is false if the cache is waiting to be rebuilt. */
+/**
+ * `recovered` is false if the cache is waiting to be rebuilt. If one addition fails, those that are known
+ * to be stored are indexed before it throws, or they would wait for the patrol.
+ */
 export async function store(
   context: Context,
   additions: Addition[],
 ): Promise<{ created: Set<Addition>; recovered: boolean }> {
-  const records: MessageRecord[] = [];
+  const records: Found<MessageRecord>[] = [];
   const created = new Set<Addition>();
-  let waiting = additions;
-  for (let round = 0; waiting.length > 0; round++) {
-    if (round === MAX_PUT_ROUNDS) throw contended();
-    const blocked: Addition[] = [];
-    for (const [addition, result] of zip(waiting, await context.storage.put(waiting))) {
-      if (result.outcome === 'blocked') blocked.push(addition);
-      else if (result.record) records.push(orThrow(result.record));
-      if (result.outcome === 'created') created.add(addition);
+  let recovered: boolean;
+  try {
+    let waiting = additions;
+    for (let round = 0; waiting.length > 0; round++) {
+      if (round === MAX_PUT_ROUNDS) throw contended();
+      const blocked: Addition[] = [];
+      for (const [addition, result] of zip(waiting, await context.storage.put(waiting))) {
+        if (result.outcome === 'blocked') blocked.push(addition);
+        else records.push(result.record);
+        if (result.outcome === 'created') created.add(addition);
+      }
+      waiting = await deleteExpired(context, blocked);
     }
-    waiting = await deleteExpired(context, blocked);
+  } finally {
+    recovered = await index(
+      context,
+      records.flatMap((record) => readable(record) ?? []),
+    );
   }
-  return { created, recovered: await index(context, records) };
+  records.forEach(orThrow);
+  return { created, recovered };
 }
 
 /** As `store`, but leaves the messages that exist alone. */
@@ -56,6 +70,7 @@ async function deleteExpired({ storage }: Context, blocked: Addition[]): Promise
   const expired: MessageRecord[] = [];
   const again: Addition[] = [];
   for (const [addition, found] of zip(blocked, await storage.readRecords(blocked))) {
+    if (found instanceof UnreadableRecord && addition.onlyIfNew) continue;
     const record = orThrow(found);
     const isLive = record !== undefined && !isExpired(record, addition.addedAtMs);
     if (record && !isLive) expired.push(record);

@@ -24,6 +24,9 @@ const LOGS_PER_ROUND = 100;
 /** After a visit that failed or never ended. */
 const RETRY_MS = 10_000;
 
+/** An empty log with no saved reader is forgotten after this long, and its positions start again from 1. */
+const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
+
 /** The rest of a run is kept for moving messages. */
 const SHARE_MS = 3 * BUDGET_MS;
 
@@ -62,12 +65,12 @@ export async function maintainLogs(
   return report;
 }
 
-/** Returns how many entries went, and when the log is next due. */
+/** Returns how many entries went, and when the log is next due; null if it is gone. */
 async function maintain(
   context: Context,
   prefix: string,
   hasTime: () => boolean,
-): Promise<{ handled: number; atMs: number }> {
+): Promise<{ handled: number; atMs: number | null }> {
   const rules = await readRules(context, prefix);
   let ledger = await context.storage.ledgers.read(prefix);
   await finishErasing(context, ledger);
@@ -87,9 +90,21 @@ async function maintain(
   }
 
   const isEmpty = ledger.state.floor === ledger.tail;
+  if (isEmpty && ledger.state.swept === ledger.tail && ledger.state.readers.length === 0) {
+    const atMs = ledger.appendedAtMs + FORGET_AFTER_MS;
+    return { handled, atMs: atMs > context.now() ? atMs : await forget(context, ledger) };
+  }
   const [first] = await readSlots(context, prefix, isEmpty ? [] : [ledger.state.floor + 1]);
   const times = [nextCleaningMs(ledger, rules, context.now()), first && endOfLife(first, rules)];
   return { handled, atMs: Math.min(FOREVER_MS, ...times.map((atMs) => atMs ?? Infinity)) };
+}
+
+/** Null if the log is gone; or now, if someone has just used it. */
+async function forget({ storage, now }: Context, ledger: Ledger): Promise<number | null> {
+  if (ledger.version === 0 && ledger.tail === 0 && ledger.refused === 0) return null;
+  // A writer that slept may have filled a position that was cleaned, which a new log would meet.
+  await storage.slots.delete(ledger.prefix, ledger.tail, ledger.tail);
+  return (await storage.ledgers.forget(ledger)) ? null : now();
 }
 
 /** A cleaning reader's commit has the first turn, so that its reply tells what was cleaned. */

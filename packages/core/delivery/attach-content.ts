@@ -9,52 +9,83 @@ import { replyBytes, toMessage } from '../model/reply.ts';
 import { countEach, note } from '../notes.ts';
 import type { Leased } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
+import { claimOf, holdingLeases } from './hold-leases.ts';
+
+export interface Delivered {
+  messages: Message[];
+  /** How many entries storage contradicted, although no request was changing them. */
+  damaged: number;
+}
 
 /** Joins the leased entries to their content, and gives back the leases that are not delivered. */
 export async function attachContent(
   context: Context,
   { entries, nowMs }: Pick<Leased, 'entries' | 'nowMs'>,
-): Promise<Message[]> {
-  if (entries.length === 0) return [];
+): Promise<Delivered> {
+  if (entries[0] === undefined) return { messages: [], damaged: 0 };
   try {
-    const found = zip(entries, await context.storage.readMessages(entries));
-    const { messages, stale, withheld, unreadable } = sortOut(found, nowMs);
+    const reading = context.storage.readMessages(entries);
+    const found = zip(
+      entries,
+      await holdingLeases(context, entries, entries[0].dueAtMs - nowMs, reading),
+    );
+    const { messages, stale, contradicted, withheld, unreadable } = sortOut(found, nowMs);
     // These stay leased, which keeps them out of the way of the messages behind them.
     for (const record of unreadable) {
       context.log.error('Passed over an unreadable message', describeError(record));
     }
+    const damaged = await countStillLeased(context, contradicted);
     await repair(context, stale);
     await giveBack(context, withheld);
     const missing = found.filter(([, stored]) => !stored).map(([entry]) => entry);
     note(context, 'MISSING_STORAGE', missing);
-    await countEach(context, 'missing', missing);
+    await countEach(context, ['missing'], missing);
     note(context, 'PULL', messages, ({ attempt }) => ({ attempt }));
-    return messages;
+    return { messages, damaged };
   } catch (error) {
     // Otherwise a short outage of storage would hide these messages for a whole lease.
-    await giveBack(context, entries).catch(() => {});
+    await giveBack(context, entries).catch((another: unknown) => {
+      context.log.warn("Could not give a failed pull's leases back", describeError(another));
+    });
     throw error;
   }
+}
+
+/** A request that removes or settles a message changes its entry before it changes storage. */
+async function countStillLeased({ cache }: Context, entries: Entry[]): Promise<number> {
+  if (entries.length === 0) return 0;
+  return zip(entries, await cache.entries.read(entries)).filter(
+    ([seen, entry]) => entry?.phase === 'leased' && receiptOf(entry) === receiptOf(seen),
+  ).length;
 }
 
 interface Sorted {
   messages: Message[];
   stale: Observation[];
+  contradicted: Entry[];
   withheld: Entry[];
   unreadable: UnreadableRecord[];
 }
 
 function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted {
-  const sorted: Sorted = { messages: [], stale: [], withheld: [], unreadable: [] };
+  const sorted: Sorted = {
+    messages: [],
+    stale: [],
+    contradicted: [],
+    withheld: [],
+    unreadable: [],
+  };
   let bytes = 0;
   for (const [entry, stored] of found) {
     if (stored instanceof UnreadableRecord) {
       sorted.unreadable.push(stored);
       continue;
     }
-    const repair = repairFor(entry, stored);
-    if (repair) sorted.stale.push({ key: entry, entry, holdsLease: repair === 'adopt' });
-    if (!stored || repair === 'drop' || repair === 'adopt' || isExpired(stored, nowMs)) {
+    const needed = repairFor(entry, stored);
+    if (needed) sorted.stale.push({ key: entry, entry, holdsLease: needed === 'replace' });
+    const isContradicted = needed === 'drop' || needed === 'replace';
+    if (isContradicted) sorted.contradicted.push(entry);
+    if (!stored || isContradicted || isExpired(stored, nowMs)) {
       sorted.withheld.push(entry);
       continue;
     }
@@ -75,8 +106,5 @@ function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted 
 
 async function giveBack({ cache }: Context, entries: Entry[]): Promise<void> {
   if (entries.length === 0) return;
-  await cache.leases.release(
-    entries.map((entry) => ({ queue: entry.queue, id: entry.id, receipt: receiptOf(entry) })),
-    true,
-  );
+  await cache.leases.release(entries.map(claimOf), true);
 }

@@ -1,6 +1,7 @@
 /** The cache's part of a pull: leasing from one queue, or from a prefix's queues in turn. */
 
 import { LIMITS, type Request } from '#contract';
+import { startBudget } from '../budget.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { sumOf } from '../lists.ts';
 import { QUEUE_LIMIT, REPLY_BUDGET_BYTES } from '../model/bounds.ts';
@@ -18,6 +19,10 @@ import { distinct } from './steps.ts';
 /** For one look. The largest pull takes ten, if each of its messages is in another queue. */
 const MAX_STEPS = 20;
 
+/** How long one look may go on taking back ended locks, before it leases what it has. */
+const BACKLOG_MS = 2000;
+const MAX_BACKLOG_STEPS = 100;
+
 export interface SearchResult extends PullStatus {
   entries: Entry[];
   outOfAttempts: Entry[];
@@ -28,11 +33,14 @@ export interface SearchResult extends PullStatus {
 export class Search {
   readonly #context: Context;
   readonly #request: Request<'pull'>;
+  readonly #hasBacklogTime: () => boolean;
   #steps = 0;
+  #backlogSteps = 0;
 
   constructor(context: Context, request: Request<'pull'>) {
     this.#context = context;
     this.#request = request;
+    this.#hasBacklogTime = startBudget(context, BACKLOG_MS);
   }
 
   get hasSteps(): boolean {
@@ -105,10 +113,10 @@ export class Search {
    */
   async #lease(from: string | Turns, held: Entry[]): Promise<Leased> {
     const context = this.#context;
+    const outOfAttempts: Entry[] = [];
     let loadedIn: string | null = null;
     for (;;) {
       const countsIfEmpty = this.#countsIfEmpty && typeof from === 'string';
-      this.#steps++;
       const leased: Leased = await context.cache.leases.lease({
         from,
         amount: pullAmount(this.#request.amount) - held.length,
@@ -119,9 +127,19 @@ export class Search {
         maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
         countsIfEmpty,
         loadedIn,
+        clearsBacklog:
+          this.#backlogSteps < MAX_BACKLOG_STEPS &&
+          this.#hasBacklogTime() &&
+          outOfAttempts.length === 0,
       });
       noteTakenBack(context, leased.takenBack);
-      if (leased.stoppedBy !== 'settings' || !this.hasSteps) return leased;
+      outOfAttempts.push(...leased.outOfAttempts);
+      if (leased.stoppedBy === 'backlog') {
+        this.#backlogSteps++;
+        continue;
+      }
+      this.#steps++;
+      if (leased.stoppedBy !== 'settings' || !this.hasSteps) return { ...leased, outOfAttempts };
       const queues = typeof from === 'string' ? [from] : from.queues.map(({ queue }) => queue);
       await loadSettings(context, queues);
       loadedIn = leased.epoch;

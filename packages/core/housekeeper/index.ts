@@ -1,6 +1,6 @@
 import { maintainLogs } from '../dead-letters/upkeep.ts';
-import { sumOf } from '../lists.ts';
 import type { TaskReport } from '../model/task-report.ts';
+import { sumOfReports } from '../model/task-report.ts';
 import type { UpkeepTask } from '../ports/cache/upkeep.ts';
 import { UPKEEP_TASKS } from '../ports/cache/upkeep.ts';
 import type { Context } from '../ports/context.ts';
@@ -42,11 +42,7 @@ export async function runTask(
   const scoped = { ...context, log: context.log.with({ task }) };
   const reports: TaskReport[] = [];
   for (const part of PARTS[task]) reports.push(await part(scoped, hasTime));
-  const report = {
-    handled: sumOf(reports, ({ handled }) => handled),
-    failed: sumOf(reports, ({ failed }) => failed),
-    done: reports.every(({ done }) => done),
-  };
+  const report = sumOfReports(reports);
   scoped.log.debug('Housekeeping ran', { ...report });
   return report;
 }

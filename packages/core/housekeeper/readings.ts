@@ -1,4 +1,5 @@
 /** The gauges and counters, at a cost that depends on neither the messages nor the queues. */
+
 import pMap from 'p-map';
 import { storedBytes, storedEntries } from '../dead-letters/ledger.ts';
 import { oldestAtMs } from '../dead-letters/select.ts';
@@ -8,6 +9,7 @@ import { MAX_TALLIED_PREFIXES } from '../model/tally.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Context } from '../ports/context.ts';
 import type { LogReading, Readings } from '../ports/observers.ts';
+import { lastPassAtMs } from '../recovery/patrol.ts';
 
 const CONCURRENT_LOGS = 50;
 
@@ -19,9 +21,10 @@ export async function takeReadings(context: Context, isPublishing = false): Prom
   const logs = await pMap(prefixes, (prefix) => readLog(context, prefix), {
     concurrency: CONCURRENT_LOGS,
   });
+  const status = await context.cache.recovery.status({});
   // Last, as nothing must fail between taking the new counts and publishing them.
   const tallies = await context.cache.tallies.readTallies(isPublishing);
-  return { nowMs: context.now(), tallies, logs: logs.flat() };
+  return { nowMs: context.now(), tallies, logs: logs.flat(), lastPassAtMs: lastPassAtMs(status) };
 }
 
 export async function publishReadings(context: Context): Promise<TaskReport> {

@@ -3,6 +3,12 @@
 /** The most entries that one cache step takes back, passes over or marks for removal. */
 export const STEP_LIMIT = 1000;
 
+/** What STEP_LIMIT allows each entry in the cache, with its id. Only a long id or breakpoint takes more. */
+export const ORDINARY_ENTRY_BYTES = 400;
+
+/** How many bytes beyond that one cache step decodes, give or take one entry. */
+export const STEP_BYTES = 250_000;
+
 /** The most queues that one cache step opens. */
 export const QUEUE_LIMIT = 100;
 

@@ -7,8 +7,13 @@ export interface Scope {
 }
 
 export interface Settings extends Scope {
-  /** Raised by every edit, from 0 for none. The cache keeps the highest it has seen. */
+  /**
+   * 0 for none. The first edit sets it to the time, so that it outranks those of a row that was deleted,
+   * and every edit raises it. The cache keeps the highest it has seen.
+   */
   version: number;
+  /** Absent if there are none, or the first release stored them. */
+  editedAtMs?: number;
   values: Configuration;
   /** Those of a later release, which the cache must still be given. */
   unknown?: Record<string, unknown>;

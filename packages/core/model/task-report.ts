@@ -1,3 +1,4 @@
+import { sumOf } from '../lists.ts';
 export interface TaskReport {
   /** Messages taken back, removed or repaired. */
   handled: number;
@@ -6,3 +7,9 @@ export interface TaskReport {
   /** False if time ran out first. The next run goes on from there. */
   done: boolean;
 }
+
+export const sumOfReports = (reports: TaskReport[]): TaskReport => ({
+  handled: sumOf(reports, ({ handled }) => handled),
+  failed: sumOf(reports, ({ failed }) => failed),
+  done: reports.every(({ done }) => done),
+});

@@ -18,6 +18,8 @@ export interface PatrolBudget {
   unitsPerMinute: number;
   /** What one Redis command costs in those units; 0 where commands are not billed. */
   unitsPerCommand: number;
+  /** A deployment too large for that budget gets what it takes to end a pass in this time. */
+  passMs?: number;
 }
 
 /** All that core knows of the world. Time and chance come in here too, so a run can be replayed. */
@@ -31,7 +33,8 @@ export interface Context extends Observers {
   now(): number;
   /** How long the caller will still take an answer. Omitted: for ever. */
   remainingMs?(): number;
-  sleep(ms: number): Promise<void>;
+  /** Ends early if the signal aborts. */
+  sleep(ms: number, signal?: AbortSignal): Promise<void>;
   /** From 0 up to, but never, 1. */
   random(): number;
   /** Random text from the URL-safe base64 alphabet. */

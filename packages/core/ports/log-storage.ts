@@ -128,4 +128,7 @@ export interface Ledgers {
 
   /** Replaces the state and raises the version, if that is still `version`. */
   swap(prefix: string, version: number, state: LogState): Promise<boolean>;
+
+  /** Deletes the ledger, unless its state or its writers' counters have changed. */
+  forget(ledger: Ledger): Promise<boolean>;
 }

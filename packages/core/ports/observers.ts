@@ -70,6 +70,8 @@ export interface Readings {
   nowMs: number;
   tallies: Tally[];
   logs: LogReading[];
+  /** When the cache was last checked against storage in full; null if it has yet to be. */
+  lastPassAtMs: number | null;
 }
 
 export interface Observers {

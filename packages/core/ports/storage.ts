@@ -85,13 +85,15 @@ export interface Storage {
   /** Deletes whatever is there, and returns how many there were. */
   delete(keys: MessageKey[]): Promise<number>;
 
-  editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings>;
+  editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings>;
+  /** Deletes each, unless it has been edited since. */
+  deleteSettings(settings: Settings[]): Promise<void>;
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
   saveBookmark(saved: Bookmarked): Promise<void>;
   readBookmark(wanted: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined>;
 
-  /** Pages through everything. What is stored throughout a pass is returned by it. */
+  /** Pages through everything, in pages that are bounded in bytes too. What is stored throughout a pass is returned by it. */
   scan(request: ScanRequest): Promise<ScanPage>;
 
   ping(): Promise<void>;

@@ -1,7 +1,6 @@
 /** Ends the change from an earlier release's key layout. */
 
 import type { Context } from '../ports/context.ts';
-import { recheckAll } from './rebuild.ts';
 
 /**
  * While a deploy is under way, the old functions store messages and index them under their own keys
@@ -13,8 +12,8 @@ export async function retireOldKeys(context: Context, hasTime: () => boolean): P
   if (!(await recovery.hasOldKeys())) return false;
   context.log.info("Deleting an earlier release's keys, and checking the cache against storage");
   // First too, so that the pass is still owed if this run dies after the last deletion.
-  await recheckAll(context);
+  await recovery.recheck({ evenIfUnderWay: true });
   for (let isDone = false; !isDone && hasTime(); ) isDone = await recovery.deleteOldKeys();
-  await recheckAll(context);
+  await recovery.recheck({ evenIfUnderWay: true });
   return true;
 }

@@ -1,7 +1,11 @@
 /** Walks a cache that seems whole, slowly and forever, to repair what a crash or failover left. */
+import { recheckIfWidespread } from '../consistency/damage.ts';
 import type { TaskReport } from '../model/task-report.ts';
+import type { CacheStatus } from '../ports/cache/recovery.ts';
 import type { Context, PatrolBudget } from '../ports/context.ts';
-import { checkCachePage, checkStoragePage, type PageReport } from './page.ts';
+import { checkCachePage } from './cache-walk.ts';
+import type { PageReport } from './page.ts';
+import { checkStoragePage } from './storage-walk.ts';
 
 const PAGE_SIZE = 100;
 
@@ -15,48 +19,66 @@ const COMMANDS_PER_PAGE = 10;
 
 /**
  * Each queue costs the cache commands of its own. So that an idle run costs no more for a hundred
- * thousand queues than for a thousand, a walk takes this many a minute, or more with a raised budget.
+ * thousand queues than for a thousand, a walk runs this many a minute, or more with a raised budget.
  */
-const QUEUES_PER_MINUTE = 800;
-const UNITS_PER_FURTHER_QUEUE = 15;
+const COMMANDS_PER_MINUTE = 800;
+const UNITS_PER_FURTHER_COMMAND = 15;
 
-const CHECKS = { storage: checkStoragePage, cache: checkCachePage };
-type Side = keyof typeof CHECKS;
-const SIDES = Object.keys(CHECKS) as Side[];
+const WALKS = { storage: checkStoragePage, cache: checkCachePage };
+type Side = keyof typeof WALKS;
+const SIDES = Object.keys(WALKS) as Side[];
 
-interface Walk {
+interface Progress {
   cursor: string | null;
   /** The walk has spent its share of the budget up to this time, and rests until then. */
   paidUntilMs: number;
+  /** When its last pass ended. */
+  passedAtMs: number;
 }
 
-const START: Walk = { cursor: null, paidUntilMs: 0 };
+const START: Progress = { cursor: null, paidUntilMs: 0, passedAtMs: 0 };
 
-/** One run takes each walk to the end of its pass, or of its budget. */
-export async function patrol(context: Context, hasTime: () => boolean): Promise<TaskReport> {
+const progressIn = ({ patrol }: CacheStatus): Record<Side, Progress> =>
+  patrol ? JSON.parse(patrol) : { storage: START, cache: START };
+
+/** When a rebuild, or both walks, last came to an end. Null if neither has. */
+export function lastPassAtMs(status: CacheStatus): number | null {
+  const progress = progressIn(status);
+  return (
+    Math.max(status.rebuiltAtMs, Math.min(...SIDES.map((side) => progress[side].passedAtMs))) ||
+    null
+  );
+}
+
+/** One run takes each walk to the end of its pass, or of its budget. It stops once a recheck has begun. */
+export async function patrol(
+  context: Context,
+  status: CacheStatus,
+  hasTime: () => boolean,
+): Promise<TaskReport & { hasFoundDamage?: true }> {
   const report = { handled: 0, failed: 0, done: true };
   const pageSize = context.patrolBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
-  let saved = await context.cache.recovery.swapPatrol({ expected: '', next: '' });
-  const walks: Record<Side, Walk> = saved ? JSON.parse(saved) : { storage: START, cache: START };
+  const progress = progressIn(status);
+  let saved = status.patrol;
   for (const side of SIDES) {
-    while (walks[side].paidUntilMs <= context.now()) {
+    while (progress[side].paidUntilMs <= context.now()) {
       if (!hasTime()) return { ...report, done: false };
-      const page = await CHECKS[side](context, walks[side].cursor, pageSize);
+      const page = await WALKS[side](context, progress[side].cursor, pageSize);
       report.handled += page.repaired;
       report.failed += page.unreadable;
       if (page.repaired > 0) context.log.info('Repaired messages', { count: page.repaired });
+      const hasFoundDamage =
+        page.hasLostKeys || (await recheckIfWidespread(context, report.handled));
 
-      // Budget builds up for a minute, which is how often Lambda's schedule fires. What a pass leaves
-      // over is given up, or a queue that fills would be walked again and again just when it is busy.
-      const fromMs = Math.max(walks[side].paidUntilMs, context.now() - MINUTE_MS);
-      const paidUntilMs = fromMs + restMs(page, context.patrolBudget);
-      walks[side] = {
-        ...walks[side],
-        cursor: page.cursor,
-        paidUntilMs: Math.max(paidUntilMs, page.cursor === null ? context.now() : 0),
-      };
-      const next = JSON.stringify(walks);
+      progress[side] = after(
+        page,
+        progress[side],
+        restMs(page, context.patrolBudget, status.count),
+        context.now(),
+      );
+      const next = JSON.stringify(progress);
       saved = await context.cache.recovery.swapPatrol({ expected: saved, next });
+      if (hasFoundDamage) return { ...report, hasFoundDamage };
       const isOvertaken = saved !== next;
       if (isOvertaken) return report;
       if (page.cursor === null) break;
@@ -65,12 +87,33 @@ export async function patrol(context: Context, hasTime: () => boolean): Promise<
   return report;
 }
 
-function restMs(page: PageReport, { unitsPerMinute, unitsPerCommand }: PatrolBudget): number {
+/**
+ * Budget builds up for a minute, which is how often Lambda's schedule fires. What a pass leaves over is
+ * given up, or a queue that fills would be walked again and again just when it is busy.
+ */
+function after(
+  { cursor }: PageReport,
+  progress: Progress,
+  restMs: number,
+  nowMs: number,
+): Progress {
+  const paidUntilMs = Math.max(progress.paidUntilMs, nowMs - MINUTE_MS) + restMs;
+  return cursor === null
+    ? { ...progress, cursor, paidUntilMs: Math.max(paidUntilMs, nowMs), passedAtMs: nowMs }
+    : { ...progress, cursor, paidUntilMs };
+}
+
+/** What the budget calls for, or less if a pass over `count` messages would then take too long. */
+function restMs(page: PageReport, budget: PatrolBudget, count: number): number {
+  const { unitsPerMinute, unitsPerCommand, passMs = Infinity } = budget;
   const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.commands);
-  const queuesPerMinute = Math.max(QUEUES_PER_MINUTE, unitsPerMinute / UNITS_PER_FURTHER_QUEUE);
+  const commandsPerMinute = Math.max(
+    COMMANDS_PER_MINUTE,
+    unitsPerMinute / UNITS_PER_FURTHER_COMMAND,
+  );
   const minutes = Math.max(
     (units * SIDES.length) / unitsPerMinute,
-    page.commands / queuesPerMinute,
+    page.commands / commandsPerMinute,
   );
-  return Math.ceil(minutes * MINUTE_MS);
+  return Math.ceil(Math.min(minutes * MINUTE_MS, (passMs * (page.messages + 1)) / (count + 1)));
 }

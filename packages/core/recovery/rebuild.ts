@@ -1,36 +1,32 @@
 /** Refills a cache that has lost its data, or is in doubt, at full speed. */
 
+import { STEP_LIMIT } from '../model/bounds.ts';
 import { describeError } from '../model/errors.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Listings } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
-import { checkCachePage, type PageReport, restorePage } from './page.ts';
-
-const PAGE_SIZE = 1000;
+import { checkKeysPage, dropStrayPage } from './cache-walk.ts';
+import type { PageReport } from './page.ts';
+import { restorePage } from './storage-walk.ts';
+import { cacheWarnings } from './warnings.ts';
 
 /** Keeps a crowd of requests from all reading the same page. */
 const CLAIM_MS = 5000;
 
-const WALKS = { storage: restorePage, cache: checkCachePage };
+const WALKS = { keys: checkKeysPage, storage: restorePage, cache: dropStrayPage };
+type WalkName = keyof typeof WALKS;
 
 /** The walks that are left, and the place in the first. */
-type Position = [walks: (keyof typeof WALKS)[], cursor: string | null];
+type Position = [walks: WalkName[], cursor: string | null];
 
 const AFTER_LOSS: Position = [['storage'], null];
-
-/** A cache in doubt may also hold entries that storage no longer does. */
-const IN_DOUBT: Position = [['storage', 'cache'], null];
-
-/** Has the whole cache checked against storage, as after its loss, but keeps the leases. */
-export function recheckAll({ cache, token }: Context): Promise<void> {
-  const cursor = JSON.stringify(IN_DOUBT);
-  return cache.recovery.restartRebuild({ epoch: token(TOKEN_LENGTH), cursor });
-}
+const RECHECK: Position = [['keys', 'storage', 'cache'], null];
 
 async function pageAt(context: Context, position: string | null): Promise<PageReport> {
-  const [walks, cursor]: Position = position === null ? AFTER_LOSS : JSON.parse(position);
-  const page = await WALKS[walks[0] as keyof typeof WALKS](context, cursor, PAGE_SIZE);
+  const start = position === null ? AFTER_LOSS : RECHECK;
+  const [walks, cursor]: Position = position ? JSON.parse(position) : start;
+  const page = await WALKS[walks[0] as WalkName](context, cursor, STEP_LIMIT);
   const left = page.cursor === null ? walks.slice(1) : walks;
   return { ...page, cursor: left.length > 0 ? JSON.stringify([left, page.cursor]) : null };
 }
@@ -48,19 +44,17 @@ async function step(context: Context, claimMs: number): Promise<PageReport | und
   const page = await pageAt(context, next.cursor);
   await cache.recovery.finishRebuildStep(next, page.cursor);
   if (page.repaired > 0 && next.cursor === null) log.warn('Rebuilding the cache from storage');
+  if (next.cursor === '')
+    log.warn('Checking the cache against storage', { warnings: await cacheWarnings(context) });
   if (page.cursor === null && next.cursor !== null) log.info('Rebuilt the cache');
   return page;
 }
 
-/** Undefined if the cache was whole. */
-export async function rebuild(
-  context: Context,
-  hasTime: () => boolean,
-): Promise<TaskReport | undefined> {
+export async function rebuild(context: Context, hasTime: () => boolean): Promise<TaskReport> {
   const report = { handled: 0, failed: 0, done: false };
-  for (let pages = 0; hasTime(); pages++) {
+  while (hasTime()) {
     const page = await step(context, 0);
-    if (!page) return pages === 0 ? undefined : { ...report, done: true };
+    if (!page) return { ...report, done: true };
     report.handled += page.repaired;
     report.failed += page.unreadable;
   }

@@ -14,7 +14,9 @@ import {
   UnreadableRecord,
   zip,
 } from '#core';
+import { inParts } from '../in-parts.ts';
 import {
+  changeColumns,
   ENTRY_COLUMNS,
   logStateColumns,
   reservedColumns,
@@ -57,10 +59,11 @@ export class DynamoSlots implements Slots {
     });
   }
 
-  async read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
-    const items = await this.#get(prefix, positions);
-    return zip(positions, items).map(
-      ([position, item]) => item && toSlot(item, position, locationOf(item), storedBytes(item)),
+  read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
+    return inParts(positions, async (some) =>
+      zip(some, await this.#get(prefix, some)).map(
+        ([position, item]) => item && toSlot(item, position, locationOf(item), storedBytes(item)),
+      ),
     );
   }
 
@@ -157,5 +160,14 @@ export class DynamoLedgers implements Ledgers {
         : { condition: '#version = :seen', values: { ':seen': version } };
     const expressions = setting(logStateColumns(prefix, version, state), isCurrent);
     return (await this.#table.update(ledgerKey(prefix), expressions, 'NONE')) !== false;
+  }
+
+  async forget(ledger: Ledger): Promise<boolean> {
+    const seen = changeColumns(ledger);
+    const tests = Object.keys(seen).map(
+      (name) => `(attribute_not_exists(#${name}) OR #${name} = :${name})`,
+    );
+    const expressions = { condition: tests.join(' AND '), values: valuesOf(seen) };
+    return (await this.#table.delete(ledgerKey(ledger.prefix), expressions)) !== false;
   }
 }

@@ -19,6 +19,7 @@ import {
   unsetSettings,
   zip,
 } from '#core';
+import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
@@ -103,8 +104,10 @@ export class DynamoStorage implements Storage {
     return eachAtOnce(additions, (addition) => this.#upsert(addition));
   }
 
-  async readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
-    return (await this.#table.get(keys.map(messageKey))).map((item) => item && recordOf(item));
+  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
+    return inParts(keys, async (some) =>
+      (await this.#table.get(some.map(messageKey))).map((item) => item && recordOf(item)),
+    );
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
@@ -132,15 +135,24 @@ export class DynamoStorage implements Storage {
     return (await eachAtOnce(keys, (key) => this.#delete(key))).filter(Boolean).length;
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
+  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
     const key = settingsKey(scope);
-    const columns = settingsColumns(scope, edits);
+    const columns = settingsColumns(scope, edits, atMs);
     const expressions = {
-      update: `SET ${assignments(columns).join(', ')} ADD #version :one`,
+      update: `SET ${assignments(columns).join(', ')}, #version = if_not_exists(#version, :edited_at) + :one`,
       values: valuesOf({ ...columns, one: 1 }),
     };
     const row = await this.#table.update(key, expressions, 'ALL_NEW');
     return orThrow(toSettings(row || {}, locationOf(key)));
+  }
+
+  async deleteSettings(settings: Settings[]): Promise<void> {
+    await eachAtOnce(settings, (each) =>
+      this.#table.delete(settingsKey(each), {
+        condition: '#version = :version',
+        values: { ':version': each.version },
+      }),
+    );
   }
 
   async readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]> {

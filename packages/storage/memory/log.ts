@@ -79,6 +79,16 @@ export class MemoryLedgers implements Ledgers {
     return true;
   }
 
+  async forget({ prefix, version, tail, refused }: Ledger): Promise<boolean> {
+    const old = this.#of(prefix);
+    return (
+      old.version === version &&
+      old.tail === tail &&
+      old.refused === refused &&
+      this.byPrefix.delete(prefix)
+    );
+  }
+
   #of(prefix: string): Ledger {
     return this.byPrefix.get(prefix) ?? newLedger(prefix);
   }

@@ -86,11 +86,22 @@ export class MemoryStorage implements Storage {
     return this.#messages.deleteKeys(keys.map(keyText));
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
+  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
     const old = this.#settingsOf(scope);
-    const settings = { ...old, version: old.version + 1, values: { ...old.values, ...edits } };
+    const settings = {
+      ...old,
+      version: (old.version || atMs) + 1,
+      editedAtMs: atMs,
+      values: { ...old.values, ...edits },
+    };
     this.#settings.set(scopeText(scope), settings);
     return settings;
+  }
+
+  async deleteSettings(settings: Settings[]): Promise<void> {
+    for (const each of settings) {
+      if (this.#settingsOf(each).version === each.version) this.#settings.delete(scopeText(each));
+    }
   }
 
   async readSettings(scopes: Scope[]): Promise<Settings[]> {

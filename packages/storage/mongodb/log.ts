@@ -12,7 +12,9 @@ import {
   type SlotWithContent,
   zip,
 } from '#core';
+import { inParts } from '../in-parts.ts';
 import {
+  changeColumns,
   ENTRY_COLUMNS,
   logStateColumns,
   reservedColumns,
@@ -54,11 +56,13 @@ export class MongoSlots implements Slots {
     return slots.map((_, index) => !duplicates.has(index));
   }
 
-  async read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
-    const found = await this.#connection.find('slots', idsOf(prefix, positions), WITHOUT_CONTENT);
-    return zip(positions, found).map(
-      ([position, row]) => row && toSlot(row, position, row._id, Number(row.content_bytes)),
-    );
+  read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
+    return inParts(positions, async (some) => {
+      const found = await this.#connection.find('slots', idsOf(prefix, some), WITHOUT_CONTENT);
+      return zip(some, found).map(
+        ([position, row]) => row && toSlot(row, position, row._id, Number(row.content_bytes)),
+      );
+    });
   }
 
   async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {
@@ -113,6 +117,17 @@ export class MongoLedgers implements Ledgers {
     const isCurrent = { version: version || { $exists: false } };
     const update = { $set: logStateColumns(prefix, version, state) };
     return (await this.#update(prefix, isCurrent, update, version === 0)) !== undefined;
+  }
+
+  async forget(ledger: Ledger): Promise<boolean> {
+    const tests = Object.entries(changeColumns(ledger)).map(([name, seen]) => [
+      name,
+      { $in: [seen, null] },
+    ]);
+    const filter = { _id: ledger.prefix, ...Object.fromEntries(tests) };
+    return (
+      (await this.#connection.run(({ ledgers }) => ledgers.deleteOne(filter))).deletedCount > 0
+    );
   }
 
   /** Undefined if the condition fails. */

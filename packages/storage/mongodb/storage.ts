@@ -1,4 +1,5 @@
 import type { AnyBulkWriteOperation } from 'mongodb';
+import pMap from 'p-map';
 import type { Configuration } from '#contract';
 import type { Bookmarked } from '#core';
 import {
@@ -21,6 +22,7 @@ import {
   unsetSettings,
   zip,
 } from '#core';
+import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
 import {
   additionColumns,
@@ -61,6 +63,10 @@ const SCANNED: ScannedCollection[] = [
 
 /** Escaped and repeated, this much of users' text still fits a statement's 16 MB. */
 const STATEMENT_CHARACTERS = 1_000_000;
+const CONCURRENT_STATEMENTS = 2;
+
+/** A scan's page ends early after this much, which is within the server's first batch. */
+const PAGE_CHARACTERS = 12_000_000;
 
 /** Every query goes by `_id`, so there is no other index to create or to slow a write. */
 export class MongoStorage implements Storage {
@@ -99,9 +105,11 @@ export class MongoStorage implements Storage {
     );
   }
 
-  async readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
-    const documents = await this.#connection.find('messages', keys.map(keyText), WITHOUT_CONTENT);
-    return documents.map((document) => document && recordOf(document));
+  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
+    return inParts(keys, async (some) => {
+      const documents = await this.#connection.find('messages', some.map(keyText), WITHOUT_CONTENT);
+      return documents.map((document) => document && recordOf(document));
+    });
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
@@ -134,15 +142,27 @@ export class MongoStorage implements Storage {
     return deletedCount;
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>): Promise<Settings> {
+  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
+    const columns = Object.entries(settingsColumns(scope, edits, atMs)).map(([name, value]) => [
+      name,
+      { $literal: value },
+    ]);
+    const version = { $add: [{ $ifNull: ['$version', atMs] }, 1] };
     const document = await this.#connection.run(({ settings }) =>
       settings.findOneAndUpdate(
         { _id: scopeText(scope) },
-        { $set: settingsColumns(scope, edits), $inc: { version: 1 } as never },
+        [{ $set: { ...Object.fromEntries(columns), version } }],
         { upsert: true, returnDocument: 'after' },
       ),
     );
     return orThrow(toSettings(document ?? {}, scopeText(scope)));
+  }
+
+  async deleteSettings(settings: Settings[]): Promise<void> {
+    const deletions = settings.map((each) => ({
+      deleteOne: { filter: { _id: scopeText(each), version: each.version } },
+    }));
+    await this.#connection.write('settings', deletions);
   }
 
   async readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]> {
@@ -167,16 +187,21 @@ export class MongoStorage implements Storage {
     return this.#connection.run(async (collections) => {
       const scanned: Scanned[] = [];
       let next: string | null = null;
+      let characters = 0;
       for (const [number, { name, stages = [], parse }] of SCANNED.entries()) {
         if (number < first || next !== null) continue;
         const room = limit - scanned.length;
         const after = { _id: { $gt: number === first ? lastId : '' } };
         const pipeline = [{ $match: after }, { $sort: { _id: 1 } }, { $limit: room }, ...stages];
-        const rows = await collections[name]
-          .aggregate<Document>(pipeline, { batchSize: room })
-          .toArray();
-        scanned.push(...rows.map((row) => parse(row, row._id)));
-        if (rows.length === room) next = JSON.stringify([number, rows.at(-1)?._id]);
+        for await (const row of collections[name].aggregate<Document>(pipeline, {
+          batchSize: room,
+        })) {
+          scanned.push(parse(row, row._id));
+          characters += row._id.length + String(row.state).length;
+          if (scanned.length < limit && characters < PAGE_CHARACTERS) continue;
+          next = JSON.stringify([number, row._id]);
+          break;
+        }
       }
       const readUnits = estimateReadUnits(scanned.length);
       return { ...sortScanned(scanned), cursor: next, readUnits };
@@ -202,8 +227,10 @@ export class MongoStorage implements Storage {
       ({ queue, id, state }) =>
         queue.length + id.length + state.breakpoint.length + (state.death?.reason.length ?? 0),
     );
-    const counts = await Promise.all(
-      statements.map((some) => this.#connection.run((collections) => write(some, collections))),
+    const counts = await pMap(
+      statements,
+      (some) => this.#connection.run((collections) => write(some, collections)),
+      { concurrency: CONCURRENT_STATEMENTS },
     );
     return statements.flatMap((some, index) => some.map(() => counts[index] === some.length));
   }

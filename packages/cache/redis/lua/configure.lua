@@ -30,7 +30,6 @@ for _, queue in ipairs(Shard.open()) do
     end
   end
 end
-Call.write_all('HSET', Call.SHARD, fields)
 Call.write_all('ZADD', Call.AGENDA, replans)
-Shard.commit()
+Shard.commit(fields)
 return { '' }

@@ -2,13 +2,14 @@
 
 local Call = require 'call'
 local Queue = require 'queue'
+local Sets = require 'sets'
 local Shard = require 'shard'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
 local function ended(queue, phase)
   if (queue.heads[phase] or FOREVER_MS) > now() then return 0 end
-  return redis.call('ZCOUNT', queue.order.key, int(Queue.BANDS[phase]), int(Queue.BANDS[phase] + now()))
+  return redis.call('ZCOUNT', queue.order.key, int(Sets.BANDS[phase]), int(Sets.BANDS[phase] + now()))
 end
 
 local left = STEP_LIMIT
@@ -16,13 +17,13 @@ local left = STEP_LIMIT
 -- Looks at as many of the expired as one step may, and takes the rest for ready, or else locked.
 local function leave_out_expired(queue, depth)
   if (queue.heads.expiry or FOREVER_MS) > now() then return end
-  local entries = Queue.due_entries(queue, 'expiry', left)
+  local entries, has_more = Queue.due_entries(queue, 'expiry', left)
   left = left - #entries
   for _, entry in ipairs(entries) do
     local state = entry.due_at_ms > now() and entry.phase or 'ready'
     depth[state] = depth[state] - 1
   end
-  local unseen = left > 0 and 0 or redis.call('ZCOUNT', queue.retention.key, '0', int(now())) - #entries
+  local unseen = not has_more and 0 or redis.call('ZCOUNT', queue.retention.key, '0', int(now())) - #entries
   depth.locked = math.max(0, depth.locked - math.max(0, unseen - depth.ready))
   depth.ready = math.max(0, depth.ready - unseen)
 end

@@ -5,6 +5,7 @@ local Entry = require 'entry'
 local EntryLine = require 'entry-line'
 local Items = require 'items'
 local Queue = require 'queue'
+local Shard = require 'shard'
 
 return Items.for_each(function(queue, id, entry, line)
   local stored = EntryLine.decode(id, line)
@@ -13,6 +14,7 @@ return Items.for_each(function(queue, id, entry, line)
     Queue.save(queue, stored)
     return true
   end
+  if not Shard.is_recovered and entry.revision == stored.revision then queue.is_refiled = true end
   if entry.generation == stored.generation and entry.revision < stored.revision then
     entry.revision, entry.added_at_ms = stored.revision, stored.added_at_ms
     entry.expires_at_ms, entry.content_bytes = stored.expires_at_ms, stored.content_bytes

@@ -2,12 +2,14 @@
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
 -- Replies with the recovered flag, the time, the next due time, whether it counted an empty pull, what
--- stopped it and the rebuild's epoch; then as `TakeBack.reply` does.
+-- stopped it and the rebuild's epoch; then as `Items.reply` does.
 
 local Call = require 'call'
 local Entry = require 'entry'
 local Flow = require 'flow'
+local Items = require 'items'
 local Queue = require 'queue'
+local Sets = require 'sets'
 local Shard = require 'shard'
 local TakeBack = require 'take-back'
 local Text = require 'text'
@@ -15,22 +17,27 @@ local Turns = require 'turns'
 local now, int = Call.now, Text.int
 
 local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty,
-  loaded_in = Call.parameters()
+  loaded_in, clears_backlog = Call.parameters()
 amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
 local queues = Shard.open()
-local leased, bytes, expired, stopped_by = {}, 0, 0, ''
+local leased, bytes, passed, stopped_by = 0, 0, 0, ''
 
 -- What a queue may still take back once the others have used up STEP_LIMIT.
 local SPARE_TAKE_BACKS = math.ceil(STEP_LIMIT / QUEUE_LIMIT)
 
+-- Returns whether it left any.
 local function take_back()
+  local is_backlog = false
   for _, phase in ipairs({ 'leased', 'locked' }) do
     local left = STEP_LIMIT
     for _, queue in ipairs(queues) do
-      left = left - TakeBack.ended(queue, phase, stamp, math.max(left, SPARE_TAKE_BACKS))
+      local taken, has_more = TakeBack.ended(queue, phase, stamp, math.max(left, SPARE_TAKE_BACKS))
+      left, is_backlog = left - taken, is_backlog or has_more
     end
   end
-  for _, queue in ipairs(queues) do Queue.write_set(queue, queue.order) end
+  for _, queue in ipairs(queues) do Sets.write_set(queue, queue.order) end
+  Queue.start_next_step()
+  return is_backlog
 end
 
 -- Runs rounds of turns, until `take_turn` has said 'done', or each queue has had no more to give.
@@ -56,31 +63,32 @@ local function share_out(waiting)
   end)
 end
 
+local has_bounds = tonumber(min_score) > 0 or tonumber(max_score) < 2 ^ 53
+
 -- Only expired entries, or score bounds in other queues, make it read past its share.
-local function next_ready(queue)
-  while not queue.window[queue.next] do
-    if queue.offset >= queue.ready then return nil end
-    local size = queue.offset == 0 and math.max(1, queue.share) or math.min(50 + 4 * queue.offset, STEP_LIMIT)
-    local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score,
-      'LIMIT', int(queue.offset), int(size))
-    queue.offset = #ids < size and math.huge or queue.offset + size
-    queue.window, queue.next = Queue.entries_at(queue, ids), 1
-  end
-  queue.next = queue.next + 1
-  return queue.window[queue.next - 1]
+local function read_ready_ids(queue)
+  local size = queue.offset == 0 and math.max(1, queue.share) or math.min(50 + 4 * queue.offset, STEP_LIMIT)
+  local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score, 'LIMIT', int(queue.offset), int(size))
+  if not has_bounds and #ids < math.min(size, queue.ready - queue.offset) then Sets.report_damage(queue) end
+  queue.offset = #ids < size and math.huge or queue.offset + size
+  queue.window, queue.opened = ids, 0
 end
 
 local function next_live(queue)
-  local entry = next_ready(queue)
-  while entry and Entry.is_expired(entry) do
-    -- Due at once: no caller is about to delete it.
-    Entry.enter(entry, 'removing', now())
-    Queue.save(queue, entry)
-    expired = expired + 1
-    if expired == STEP_LIMIT then stopped_by = 'expired' return nil end
-    entry = next_ready(queue)
+  while passed < STEP_LIMIT and Queue.may_open_more() do
+    if queue.opened == #queue.window and queue.offset < queue.ready then read_ready_ids(queue) end
+    if queue.opened == #queue.window then return nil end
+    queue.opened = queue.opened + 1
+    local entry = Queue.open_listed(queue, queue.window, queue.opened)
+    if entry and not Entry.is_expired(entry) then return entry end
+    passed = passed + 1
+    if entry then
+      -- Due at once: no caller is about to delete it.
+      Entry.enter(entry, 'removing', now())
+      Queue.save(queue, entry)
+    end
   end
-  return entry
+  stopped_by = (passed < STEP_LIMIT and leased > 0) and 'bytes' or 'expired'
 end
 
 local function lease_one(queue)
@@ -88,7 +96,7 @@ local function lease_one(queue)
   if entry then
     bytes = bytes + REPLY_OVERHEAD_BYTES + entry.content_bytes
       + 2 * (#queue.name + #entry.id) + #entry.breakpoint
-    if bytes > max_bytes and #leased > 0 then stopped_by = 'bytes' return 'done' end
+    if bytes > max_bytes and leased > 0 then stopped_by = 'bytes' return 'done' end
   end
   if not entry then return stopped_by ~= '' and 'done' end
 
@@ -96,34 +104,35 @@ local function lease_one(queue)
   entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
   Entry.enter(entry, 'leased', now() + lease_ms)
   Queue.save(queue, entry)
-  leased[#leased + 1], entry.queue = entry, queue
-  queue.taken = queue.taken + 1
-  return #leased == amount and 'done' or queue.taken < queue.allowance and 'more'
+  Items.list(queue, entry)
+  leased, queue.taken = leased + 1, queue.taken + 1
+  return leased == amount and 'done' or queue.taken < queue.allowance and 'more'
 end
 
 for _, queue in ipairs(queues) do
   queue.ticket = tonumber(queue.items)
-  queue.share, queue.taken, queue.offset, queue.window, queue.next = 0, 0, 0, {}, 1
+  queue.share, queue.taken, queue.offset, queue.window, queue.opened = 0, 0, 0, {}, 0
 end
 
 local epoch, counted_empty = '', false
 if not Shard.is_recovered then
-  now() -- before any write
-  epoch = Shard.fields.epoch or Shard.start_rebuild(lease)
+  if not Shard.fields.epoch then Shard.start_rebuild('null', lease) end
+  epoch = Shard.fields.epoch
   if epoch ~= loaded_in then stopped_by = 'settings' end
 end
 
 if stopped_by == '' then
-  take_back()
+  -- What is still to be taken back may have the lowest score.
+  if take_back() and clears_backlog == '1' then stopped_by = 'backlog' end
   local waiting = {}
   for _, queue in ipairs(queues) do
-    queue.allowance = Flow.allowance_of(queue)
+    queue.allowance = stopped_by == '' and Flow.allowance_of(queue) or 0
     if queue.allowance > 0 and queue.ready > 0 then waiting[#waiting + 1] = queue end
   end
   share_out(waiting)
   in_turns(waiting, lease_one)
   for _, queue in ipairs(waiting) do Flow.charge(queue, queue.taken) end
-  counted_empty = #leased == 0 and stopped_by == '' and Shard.count_empty_pull(counts_if_empty)
+  counted_empty = leased == 0 and stopped_by == '' and Shard.count_empty_pull(counts_if_empty)
   Shard.commit()
 end
 
@@ -135,4 +144,4 @@ if rounds ~= 'own' then
 end
 
 local status = Text.line(Text.flag(Shard.is_recovered), int(now()), int(next_due), Text.flag(counted_empty))
-return TakeBack.reply(Text.line(status, stopped_by, epoch), queues, leased)
+return Items.reply(Text.line(status, stopped_by, epoch))

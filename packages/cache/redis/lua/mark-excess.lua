@@ -1,24 +1,38 @@
--- Marks the excess of one queue for removal, and replies with it.
+-- Saves how far one queue's eviction has come. Once its check has ended, marks some of the excess for
+-- removal, and replies with that.
+-- Parameters: how many may be evicted at most, and the check's cursor as JSON.
 
+local Call = require 'call'
 local Entry = require 'entry'
 local Items = require 'items'
 local Queue = require 'queue'
+local Sets = require 'sets'
 local Shard = require 'shard'
 local Text = require 'text'
-local int = Text.int
+local now, int = Call.now, Text.int
 
+-- So that checking a large queue costs about 2,000 reads a minute.
+local PAUSE_MS_PER_ENTRY = 30
+
+local allowed, cursor = Call.parameters()
 local queue = Shard.open()[1]
-local excess = Shard.excess_of(queue)
-local marked = {}
--- An index that is still being rebuilt would pick the wrong messages.
-if Shard.is_recovered and excess > 0 then
-  local last = math.min(excess, STEP_LIMIT) - 1
-  marked = Queue.entries_at(queue, redis.call('ZRANGE', queue.retention.key, '0', int(last)))
+allowed = Shard.is_recovered and math.min(tonumber(allowed), Shard.excess_of(queue)) or 0
+
+if cursor == 'null' and allowed > 0 then
+  local limit = math.min(allowed, STEP_LIMIT)
+  for _, entry in ipairs((Queue.entries_at(queue, Sets.ids_after(queue.retention, '', '', limit), limit))) do
+    Entry.mark_for_removal(entry)
+    Queue.save(queue, entry)
+    Items.list(queue, entry)
+    allowed = allowed - 1
+  end
 end
-for _, entry in ipairs(marked) do
-  Entry.mark_for_removal(entry)
-  Queue.save(queue, entry)
+
+if allowed > 0 then
+  Shard.commit({ Shard.eviction_field(queue), Text.line(int(allowed), cursor) })
+else
+  queue.evict_after = queue.size > STEP_LIMIT and now() + PAUSE_MS_PER_ENTRY * queue.size or 0
+  Shard.commit()
+  redis.call('HDEL', Call.SHARD, Shard.eviction_field(queue))
 end
-if #marked == 0 then Queue.distrust_summary(queue) end
-Shard.commit()
-return Items.list(marked)
+return Items.reply('')

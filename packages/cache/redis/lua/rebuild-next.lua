@@ -7,12 +7,11 @@ local Text = require 'text'
 local now, int = Call.now, Text.int
 
 local fresh_epoch, claim_ms = Call.parameters()
-local recovered, epoch, cursor, claimed_until =
-  unpack(redis.call('HMGET', Call.SHARD, 'recovered', 'epoch', 'cursor', 'claimed_until'))
-if recovered == '1' then return { 'done' } end
+Shard.open('cursor', 'claimed_until')
+if Shard.is_recovered then return { 'done' } end
+if not Shard.fields.epoch then Shard.start_rebuild('null', fresh_epoch) end
 if claim_ms ~= '0' then
-  if claimed_until and tonumber(claimed_until) > now() then return { 'busy' } end
+  if tonumber(Shard.fields.claimed_until) > now() then return { 'busy' } end
   redis.call('HSET', Call.SHARD, 'claimed_until', int(now() + claim_ms))
 end
-if not epoch then epoch, cursor = Shard.start_rebuild(fresh_epoch) end
-return { 'open', epoch, cursor }
+return { 'open', Shard.fields.epoch, Shard.fields.cursor }

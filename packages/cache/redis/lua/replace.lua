@@ -1,5 +1,5 @@
 -- Replaces entries that storage contradicts, unless they have changed since they were seen, or a
--- worker holds them.
+-- worker holds them. A lease that storage knows to be settled is only held in a cache that went back.
 -- Item: id; whether the caller holds the lease; the revision, stamp, phase and lease seen; entry line.
 
 local Call = require 'call'
@@ -17,7 +17,8 @@ return Items.for_each(function(queue, id, entry, item)
   local current = Text.line(int(entry.revision), Entry.stamp_of(entry), entry.phase, entry.lease)
   if seen ~= current or stored.generation ~= entry.generation then return false end
   local held_until = entry.phase == 'leased' and entry.due_at_ms or entry.leased_until_ms
-  if held_until > now() and holds_lease == '0' then return false end
+  local was_settled = stored.lease == entry.lease and stored.settled_as ~= ''
+  if held_until > now() and holds_lease == '0' and not was_settled then return false end
   Entry.requeue(stored)
   Queue.save(queue, stored)
   return true

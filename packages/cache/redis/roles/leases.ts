@@ -1,17 +1,7 @@
-import type {
-  Entry,
-  Extension,
-  Leased,
-  Leases,
-  PullStatus,
-  Settle,
-  TakeBackResult,
-  TakenBack,
-} from '#core';
+import type { Extension, Leased, Leases, PullStatus, Settle } from '#core';
 import { FOREVER_MS } from '#core';
-import { decodeEntry } from '../entry-line.ts';
-import { outcomesOf } from '../items.ts';
-import { effectsText, line, linesOf, optionalText } from '../lines.ts';
+import { listEntries, outcomesOf } from '../items.ts';
+import { effectsText, line, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const leasesOn = (shards: Shards): Leases => ({
@@ -29,22 +19,21 @@ export const leasesOn = (shards: Shards): Leases => ({
   async lease(request) {
     const { from, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
     const isOwn = typeof from === 'string';
-    const queues: [name: string, item: string][] = isOwn
-      ? [[from, '']]
-      : from.queues.map(({ queue, ticket }) => [queue, line(ticket)]);
-    const names = queues.map(([name]) => name);
+    const turns = isOwn ? [{ queue: from, ticket: '' }] : from.queues;
     const rounds = isOwn ? 'own' : from.isAll ? 'many' : 'one';
     const parameters = line(
       line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes, rounds),
       Number(request.countsIfEmpty ?? false),
       request.loadedIn ?? '',
+      Number(request.clearsBacklog ?? false),
     );
-    const shard = shards.of(names[0] as string);
-    const [header = '', body] = await shards.run('lease', shard, parameters, queues);
+    const queues = turns.map(({ queue }) => queue);
+    const tickets = turns.map(({ ticket }) => line(ticket));
+    const { header, ...listed } = await listEntries(shards, 'lease', queues, parameters, tickets);
     const [status, stoppedBy, epoch] = statusIn(header);
     return {
       ...status,
-      ...decodeTakeBack(names, body),
+      ...listed,
       stoppedBy: (stoppedBy || null) as Leased['stoppedBy'],
       epoch: epoch || null,
     };
@@ -92,24 +81,4 @@ function statusIn(header: string): [PullStatus, ...string[]] {
     countedEmpty: countedEmpty === '1',
   };
   return [status, ...others];
-}
-
-/** Reads what `TakeBack.reply` writes. */
-export function decodeTakeBack(
-  queues: string[],
-  body?: string,
-): TakeBackResult & { entries: Entry[] } {
-  const found: ReturnType<typeof decodeTakeBack> = {
-    entries: [],
-    outOfAttempts: [],
-    takenBack: [],
-  };
-  for (const each of linesOf(body)) {
-    const [kind = '', number = '', id = ''] = each.split('\t', 3);
-    const queue = queues[Number(number) - 1] as string;
-    const rest = each.slice(kind.length + number.length + id.length + 3);
-    if (kind === 'back') found.takenBack.push({ queue, id, from: rest as TakenBack['from'] });
-    else found[kind === 'out' ? 'outOfAttempts' : 'entries'].push(decodeEntry(queue, id, rest));
-  }
-  return found;
 }

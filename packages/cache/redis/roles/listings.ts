@@ -34,11 +34,23 @@ export const listingsOn = (shards: Shards): Listings => ({
     });
   },
 
-  entriesAfter: (queue, { phase, rank, id }, limit) =>
-    listEntries(shards, 'entries-after', queue, line(phase, rank, id, limit)),
+  sizes: async (queues) => (await shards.onQueues('sizes', queues)).map(Number),
 
-  entriesOf: (queue, offset, limit) =>
-    listEntries(shards, 'entries-of', queue, line(offset, limit)),
+  async entriesAfter(queue, { phase, rank, id }, limit) {
+    const parameters = line(phase, rank, id, limit);
+    const { header, entries } = await listEntries(shards, 'entries-after', [queue], parameters);
+    return { entries, isEnd: header === '1' };
+  },
+
+  firstEntries: async (queue, limit) =>
+    (await listEntries(shards, 'first-entries', [queue], line(limit))).entries,
+
+  async idsAfter(queues, cursor, limit) {
+    return (await shards.onQueues('ids-after', queues, line(limit, cursor || '\t'))).map((each) => {
+      const [score = '', ...ids] = each.split('\t');
+      return { ids, cursor: ids.length < limit ? null : line(score, ids.at(-1) as string) };
+    });
+  },
 });
 
 /** The bounds of a prefix's names: itself, and those that go on from it with the separator. */

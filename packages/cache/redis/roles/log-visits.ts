@@ -7,7 +7,11 @@ export const logVisitsOn = (shards: Shards): LogVisits => ({
   async scheduleLogs(visits) {
     const runs = [...groupBy(visits, ({ prefix }) => shards.of(prefix))].flatMap(([shard, all]) =>
       chunks(all, STEP_LIMIT).map((some) => {
-        const fields = some.flatMap(({ prefix, atMs, replaces }) => [prefix, atMs, replaces ?? '']);
+        const fields = some.flatMap(({ prefix, atMs, replaces }) => [
+          prefix,
+          atMs ?? '',
+          replaces ?? '',
+        ]);
         return shards.run('schedule-logs', shard, line(...fields));
       }),
     );

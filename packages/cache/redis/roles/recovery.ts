@@ -1,6 +1,7 @@
 import type { Recovery } from '#core';
-import { QUEUE_LIMIT } from '#core';
+import { QUEUE_LIMIT, sumOf } from '#core';
 import { line } from '../lines.ts';
+import { Marks } from '../marks.ts';
 import type { Shards } from '../shards.ts';
 
 /** `old` is the layout of the release before. */
@@ -25,8 +26,32 @@ export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
     await Promise.all(step.epoch.split(',').map(finish));
   },
 
-  async restartRebuild({ epoch, cursor }) {
-    await shards.onEveryShard('rebuild-restart', line(epoch, JSON.stringify(cursor)));
+  async recheck({ evenIfUnderWay }) {
+    await shards.onEveryShard('recheck', line(Number(evenIfUnderWay)));
+  },
+
+  async status({ mark }) {
+    // A mark that was left under other keys says nothing about these.
+    const [tag, ...saved]: string[] = JSON.parse(mark || '[]');
+    const marks = new Marks('recovery', tag === shards.tagOf(0) ? saved : []);
+    const parameters = line(Number(mark !== undefined));
+    const replies = await Promise.all(
+      shards.all.map((shard) => shards.run('status', shard, parameters, [], marks)),
+    );
+    return {
+      recovered: replies.every(([recovered]) => recovered === '1'),
+      count: sumOf(replies, ([, size]) => Number(size)),
+      rebuiltAtMs: Math.min(...replies.map(([, , atMs]) => Number(atMs))),
+      patrol: JSON.parse(replies[0]?.[3] as string),
+      mark: JSON.stringify([shards.tagOf(0), ...marks.byShard]),
+    };
+  },
+
+  checkKeys: async (queues) => !(await shards.onQueues('check-keys', queues)).includes('0'),
+
+  async evictionPolicy() {
+    const [policy] = await shards.run('eviction-policy', 0, '');
+    return policy || undefined;
   },
 
   async swapPatrol({ expected, next }) {

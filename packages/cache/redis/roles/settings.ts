@@ -6,8 +6,13 @@ import { listingsOn } from './listings.ts';
 
 export const settingsOn = (shards: Shards): CachedSettings => ({
   async configure(settings) {
-    const items = settings.map((each) => ({ queue: each.name, line: settingsText(each) }));
-    await shards.onItems('configure', '', items);
+    await shards.onItems('configure', '', settings.map(asItem), settingsText);
+  },
+
+  async forgetSettings(settings) {
+    await shards.onItems('forget-settings', '', settings.map(asItem), ({ level, version }) =>
+      line(level, version),
+    );
   },
 
   prefixesToReplan: async (limit) =>
@@ -22,6 +27,12 @@ export const settingsOn = (shards: Shards): CachedSettings => ({
     await shards.onQueues('replan', names);
     return (await swap(version, after, names[STEP_LIMIT - 1] ?? '')).length === 0;
   },
+});
+
+/** A script is given a prefix as it is a queue. */
+const asItem = (settings: Settings): Settings & { queue: string } => ({
+  ...settings,
+  queue: settings.name,
 });
 
 function settingsText({ level, version, values, unknown }: Settings): string {

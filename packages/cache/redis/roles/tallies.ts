@@ -5,11 +5,9 @@ import type { Shards } from '../shards.ts';
 
 export const talliesOn = (shards: Shards): Tallies => ({
   async tally(counts) {
-    const items = counts.map(({ queue, counter, detail, amount }) => ({
-      queue,
-      line: line(counter, detail, amount),
-    }));
-    await shards.onItems('tally', '', items);
+    await shards.onItems('tally', '', counts, ({ counter, detail, amount }) =>
+      line(counter, detail, amount),
+    );
   },
 
   async readTallies(isPublishing) {

@@ -1,9 +1,8 @@
 import type { Upkeep } from '#core';
-import { groupBy } from '#core';
+import { chunks, groupBy, QUEUE_LIMIT } from '#core';
 import { listEntries, outcomesOf } from '../items.ts';
 import { line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
-import { decodeTakeBack } from './leases.ts';
 
 export const upkeepOn = (shards: Shards): Upkeep => ({
   async dueQueues({ task, limit, skipped = [] }) {
@@ -11,20 +10,33 @@ export const upkeepOn = (shards: Shards): Upkeep => ({
     const pages = shards.all.map((shard) =>
       shards.run('due-queues', shard, line(task, offsets.get(shard)?.length ?? 0, limit)),
     );
-    return (await Promise.all(pages)).flat();
+    return (await Promise.all(pages)).flatMap((names) => chunks(names, QUEUE_LIMIT));
   },
 
-  async takeBack(queue, phase, stamp) {
-    const [, body] = await shards.onQueue('take-back', queue, line(phase, stamp));
-    const { outOfAttempts, takenBack } = decodeTakeBack([queue], body);
+  async takeBack(queues, phase, stamp) {
+    const { outOfAttempts, takenBack } = await listEntries(
+      shards,
+      'take-back',
+      queues,
+      line(phase, stamp),
+    );
     return { outOfAttempts, takenBack };
   },
 
-  markExpired: (queue) => listEntries(shards, 'mark-expired', queue),
+  markExpired: async (queues) => (await listEntries(shards, 'mark-expired', queues)).entries,
 
-  markExcess: (queue) => listEntries(shards, 'mark-excess', queue),
+  async readEviction(queue) {
+    const [saved] = await shards.onQueue('read-eviction', queue);
+    const [allowed, cursor] = saved?.split('\t') ?? [];
+    return cursor ? { allowed: Number(allowed), cursor: JSON.parse(cursor) } : undefined;
+  },
 
-  claimDying: (queue, limit) => listEntries(shards, 'claim-dying', queue, line(limit)),
+  markExcess: async (queue, { allowed, cursor }) =>
+    (await listEntries(shards, 'mark-excess', [queue], line(allowed, JSON.stringify(cursor))))
+      .entries,
+
+  claimDying: async (queues, limit) =>
+    (await listEntries(shards, 'claim-dying', queues, line(limit))).entries,
 
   unclaimDying: (keys) => outcomesOf(shards, 'unclaim-dying', keys),
 });

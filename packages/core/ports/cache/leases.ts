@@ -49,6 +49,8 @@ export interface LeaseRequest extends PullStep {
   maxBytes: number;
   /** The `epoch` of a refusal, if these queues' settings have been read and configured since. */
   loadedIn: string | null;
+  /** Leases nothing while ended locks or leases are left that one step could not take back. */
+  clearsBacklog?: boolean;
 }
 
 export interface TakenBack extends MessageKey {
@@ -70,7 +72,8 @@ export interface Leased extends PullStatus, TakeBackResult {
     | null
     /** Nothing was done: the cache is being rebuilt, and `loadedIn` is not its epoch. */
     | 'settings'
-    /** It passed STEP_LIMIT expired entries, and there may be live ones behind them. */
+    | 'backlog'
+    /** It passed a step's worth of expired entries, and there may be live ones behind them. */
     | 'expired'
     | 'bytes';
 }

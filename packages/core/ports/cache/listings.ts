@@ -14,6 +14,12 @@ export interface Place {
   id: string;
 }
 
+export interface IdPage {
+  ids: string[];
+  /** Null after the last page. */
+  cursor: string | null;
+}
+
 /** Shows what is there, and leases nothing. */
 export interface Listings {
   /** Leaves out what is marked for removal. Null counts every queue. */
@@ -25,9 +31,19 @@ export interface Listings {
   /** A lock or lease that has ended counts as ready. Leaves out what has expired. */
   depths(queues: string[]): Promise<QueueDepth[]>;
 
-  /** A queue's entries that come after a place, in its phase. */
-  entriesAfter(queue: string, place: Place, limit: number): Promise<Entry[]>;
+  /** As `count` has them, and at less cost than `depths`. */
+  sizes(queues: string[]): Promise<number[]>;
 
-  /** A queue's entries in the order of eviction, without those marked for removal. */
-  entriesOf(queue: string, offset: number, limit: number): Promise<Entry[]>;
+  /** A queue's entries that come after a place, in its phase. Wide ones make a page short. */
+  entriesAfter(
+    queue: string,
+    place: Place,
+    limit: number,
+  ): Promise<{ entries: Entry[]; isEnd: boolean }>;
+
+  /** The first of a queue's entries in the order of eviction, without those marked for removal. */
+  firstEntries(queue: string, limit: number): Promise<Entry[]>;
+
+  /** Each queue's ids in that order, from the start or from a cursor. It misses none that keeps its place. */
+  idsAfter(queues: string[], cursor: string, limit: number): Promise<IdPage[]>;
 }

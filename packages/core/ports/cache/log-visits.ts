@@ -1,6 +1,7 @@
 export interface LogVisit {
   prefix: string;
-  atMs: number;
+  /** Null forgets the log, if its visit is still the one that this replaces. */
+  atMs: number | null;
   /** The time that `takeDueLogs` set, which this one replaces even if that is earlier. */
   replaces?: number;
 }
@@ -11,7 +12,7 @@ export interface LogVisits {
   scheduleLogs(visits: LogVisit[]): Promise<void>;
 
   /** The logs that are due a visit, up to `limit` from each shard. Each is due again in `retryMs`. */
-  takeDueLogs(limit: number, retryMs: number): Promise<LogVisit[]>;
+  takeDueLogs(limit: number, retryMs: number): Promise<{ prefix: string; atMs: number }[]>;
 
   /** The first of the prefixes that have been scheduled as logs, up to `limit` from each shard. */
   logPrefixes(limit: number): Promise<string[]>;

@@ -4,7 +4,22 @@ export interface RebuildStep {
   cursor: string | null;
 }
 
-/** How far the cache has been checked against storage. */
+export interface CacheStatus {
+  recovered: boolean;
+  /** Of all messages. */
+  count: number;
+  /** When the last rebuild ended; 0 if none has. */
+  rebuiltAtMs: number;
+  /** The patrol's position. */
+  patrol: string;
+  /** Stands for all that has been written so far. It changes only if something has. */
+  mark: string;
+}
+
+/**
+ * How far the cache has been checked against storage. A cache that finds that it has lost writes of
+ * this process, or that its keys disagree, starts a recheck by itself.
+ */
 export interface Recovery {
   /**
    * Where the rebuild stands, starting one under `freshEpoch` if the cache has lost its marker. With
@@ -18,8 +33,17 @@ export interface Recovery {
   /** Moves the cursor, if it still stands at `step`. Null ends the rebuild. */
   finishRebuildStep(step: RebuildStep, cursor: string | null): Promise<void>;
 
-  /** Has the rebuild start over from `step`. Entries and their leases stay. */
-  restartRebuild(step: RebuildStep): Promise<void>;
+  /** Starts a rebuild from the cursor '', in which entries and their leases stay. */
+  recheck(when: { evenIfUnderWay: boolean }): Promise<void>;
+
+  /** With the `mark` that it last returned, or '', it starts a recheck if that mark has been lost. */
+  status(shown: { mark?: string }): Promise<CacheStatus>;
+
+  /** Whether these queues' keys agree with each other. If not, it empties those, and starts a recheck. */
+  checkKeys(queues: string[]): Promise<boolean>;
+
+  /** Redis's own name for it, if it tells. */
+  evictionPolicy(): Promise<string | undefined>;
 
   /** Saves the patrol's position if it is `expected`, and returns the one now saved; at first ''. */
   swapPatrol(positions: { expected: string; next: string }): Promise<string>;

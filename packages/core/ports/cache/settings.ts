@@ -5,6 +5,9 @@ export interface CachedSettings {
   /** Keeps the highest version of each. A prefix whose limits have changed must then be replanned. */
   configure(settings: Settings[]): Promise<void>;
 
+  /** Deletes each, unless the cache holds another version. */
+  forgetSettings(settings: Settings[]): Promise<void>;
+
   /** Up to `limit` from each shard. */
   prefixesToReplan(limit: number): Promise<string[]>;
 

@@ -43,4 +43,13 @@ function Ages.change(runs, at, change)
   end
 end
 
+-- Entries that Redis has lost leave without a word. Taking them for the oldest keeps an age from sticking.
+function Ages.limit_to(runs, size)
+  local left = size
+  for index = #runs, 1, -1 do
+    if left == 0 then table.remove(runs, index) else runs[index][3] = math.min(runs[index][3], left) end
+    left = left - (left > 0 and runs[index][3] or 0)
+  end
+end
+
 return Ages

@@ -1,7 +1,10 @@
 -- How every script is called. All of its keys are on one shard.
 --
 --   KEYS  the shard's three keys, then four for each queue
---   ARGV  the time, or '' to use Redis's; the script's parameters; then each queue's name and items
+--   ARGV  the time, or '' to use Redis's, and the caller's mark; the script's parameters; then each
+--         queue's name and items
+--
+-- scripts.ts adds `Call.new_mark` to the end of every reply.
 
 local Text = require 'text'
 
@@ -11,7 +14,10 @@ local Call = {
   NAMES = KEYS[3], -- sorted set: the queues that hold entries
 }
 
-local now_ms = tonumber(ARGV[1])
+local given_time, mark = string.match(ARGV[1], '^(%d*)\t(.*)$')
+Call.mark, Call.new_mark = mark, ''
+
+local now_ms = tonumber(given_time)
 function Call.now()
   if not now_ms then
     local time = redis.call('TIME')

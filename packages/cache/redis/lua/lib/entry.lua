@@ -1,7 +1,8 @@
 -- An entry's transitions. Its fields are those of entry-line.ts, in snake_case. A score stays text, to
 -- keep all 17 digits, and so does JSON.
 
-local now = require('call').now
+local Call = require 'call'
+local now = Call.now
 
 local Entry = {}
 

@@ -4,6 +4,7 @@
 local Agenda = require 'agenda'
 local Call = require 'call'
 local Flow = require 'flow'
+local Marks = require 'marks'
 local Queue = require 'queue'
 local Settings = require 'settings'
 local Summary = require 'summary'
@@ -18,15 +19,39 @@ function Shard.excess_of(queue)
   return math.max(0, queue.size - (queue.settings.max_elements or math.huge))
 end
 
+-- An eviction first checks the whole queue against storage, so a large queue waits between two, unless
+-- its excess has grown to this share of it.
+local URGENT_EXCESS = 0.1
+
+local function eviction_due(queue)
+  if queue.excess == 0 then return nil end
+  return queue.excess >= URGENT_EXCESS * queue.size and 0 or queue.evict_after
+end
+
 -- When each task is next due; nil for never.
-local function agenda_of(queue)
+function Shard.agenda_of(queue)
   return {
     timeout = queue.heads.leased,
     unlock = queue.heads.locked,
     ttl = not Summary.holds_entries(queue) and queue.forget_at or Flow.earlier(queue.heads.expiry, queue.heads.removing),
-    ['max-elements'] = queue.excess > 0 and 0 or nil,
+    ['max-elements'] = eviction_due(queue),
     ['dead-letters'] = queue.heads.dying,
   }
+end
+
+function Shard.eviction_field(queue) return 'eviction:' .. queue.name end
+
+-- The cursor is JSON: null after a loss, and an empty string to recheck a shard that still has entries.
+function Shard.start_rebuild(cursor, epoch)
+  local since = int(Marks.next_since(Shard.fields))
+  local marker = { 'recovered', '0', 'epoch', epoch or since, 'cursor', cursor, 'claimed_until', '0', 'rebuild_since', since }
+  redis.call('HSET', Call.SHARD, unpack(marker))
+  for index = 1, #marker, 2 do Shard.fields[marker[index]] = marker[index + 1] end
+  Shard.is_recovered = false
+end
+
+function Shard.start_recheck()
+  Shard.start_rebuild('""')
 end
 
 local function summary_field(queue) return 'queue:' .. queue.name end
@@ -49,13 +74,16 @@ local function restore(queue, fields)
     size = queue.size,
     ready = queue.ready,
     leased = queue.leased,
+    excess = queue.excess,
     holds_entries = Summary.holds_entries(queue),
-    agenda = summary and agenda_of(queue) or {},
+    agenda = summary and Shard.agenda_of(queue) or {},
   }
 end
 
-function Shard.open()
-  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'depth:', 'counts:' }, {}
+-- Also reads the fields that are named, into `Shard.fields`.
+function Shard.open(...)
+  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'depth:', 'counts:', ... }, {}
+  for _, name in ipairs(Marks.FIELDS) do names[#names + 1] = name end
   for index = 1, (#KEYS - 3) / 4 do
     local queue = Queue.new(ARGV[2 * index + 1], 4 * index)
     queue.number, queue.items = index, ARGV[2 * index + 2]
@@ -71,6 +99,7 @@ function Shard.open()
   for index, value in ipairs(redis.call('HMGET', Call.SHARD, unpack(names))) do fields[names[index]] = value end
   Shard.fields, Shard.is_recovered = fields, fields.recovered == '1'
   Shard.ticket, Shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
+  if Marks.is_missing(fields) then Shard.start_recheck() end
   for _, queue in ipairs(Shard.queues) do restore(queue, fields) end
   return Shard.queues
 end
@@ -78,24 +107,22 @@ end
 -- A task with nothing due moves to the end of its band, which saves a ZREM beside the ZADD. The
 -- queue leaves the agenda with its summary.
 local function note_agenda(queue, summary, writes)
-  local agenda = agenda_of(queue)
+  local agenda = Shard.agenda_of(queue)
   for _, task in ipairs(Agenda.QUEUE_TASKS) do
     if not summary then
       if queue.before.summary or queue.is_distrusted then table.insert(writes.unscheduled, Agenda.member(task, queue.name)) end
-    elseif queue.is_distrusted or agenda[task] ~= queue.before.agenda[task] then
+    elseif queue.is_distrusted or agenda[task] ~= (not queue.is_refiled and queue.before.agenda[task] or nil) then
       Agenda.schedule(writes.scheduled, task, queue.name, agenda[task] or FOREVER_MS)
     end
   end
 end
 
 local function note_summary(queue, summary, writes)
-  if summary == queue.before.summary then return end
-  if summary then
-    Call.push_pair(writes.fields, summary_field(queue), summary)
-  else
-    table.insert(writes.cleared, summary_field(queue))
+  if summary ~= queue.before.summary then
+    if summary then Call.push_pair(writes.fields, summary_field(queue), summary) else table.insert(writes.cleared, summary_field(queue)) end
   end
-  if Summary.holds_entries(queue) == queue.before.holds_entries then return end
+  if queue.excess == 0 and queue.before.excess > 0 then table.insert(writes.cleared, Shard.eviction_field(queue)) end
+  if Summary.holds_entries(queue) == queue.before.holds_entries and not (queue.is_refiled or queue.is_damaged) then return end
   if Summary.holds_entries(queue) then
     Call.push_pair(writes.named, '0', queue.name)
   else
@@ -103,11 +130,26 @@ local function note_summary(queue, summary, writes)
   end
 end
 
-function Shard.commit()
-  local writes = { fields = {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
-  local turn_writes = {}
+-- Only a change to entries or to the script's own fields is worth a mark: losing a count harms no message.
+local function note_mark(writes)
+  local has_changed, is_damaged = #writes.fields > 0, false
   for _, queue in ipairs(Shard.queues) do
-    Queue.write(queue)
+    has_changed, is_damaged = has_changed or #queue.changed > 0, is_damaged or queue.is_damaged
+  end
+  if is_damaged and Shard.is_recovered then Shard.start_recheck() end
+  if not has_changed then return end
+  Marks.leave(Shard.fields, writes.fields)
+  if Shard.fields.unmarked ~= '1' then Call.push_pair(writes.fields, 'unmarked', '1') end
+end
+
+-- `fields` are the script's own to set in the shard's hash. A queue that `is_refiled` is entered in the
+-- agenda, the names and the turns again, in case Redis has evicted one of those.
+function Shard.commit(fields)
+  local writes = { fields = fields or {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
+  local turn_writes = {}
+  for _, queue in ipairs(Shard.queues) do Queue.write(queue) end
+  note_mark(writes)
+  for _, queue in ipairs(Shard.queues) do
     queue.excess = Shard.excess_of(queue)
     Flow.plan_forgetting(queue)
     Turns.note(Shard, queue, turn_writes)
@@ -124,12 +166,6 @@ function Shard.commit()
   Call.write_all('ZREM', Call.AGENDA, writes.unscheduled)
   Call.write_all('ZADD', Call.NAMES, writes.named)
   Call.write_all('ZREM', Call.NAMES, writes.unnamed)
-end
-
--- Marks a shard that has been emptied. Returns the epoch, and the cursor.
-function Shard.start_rebuild(epoch)
-  redis.call('HSET', Call.SHARD, 'epoch', epoch, 'cursor', 'null')
-  return epoch, 'null'
 end
 
 -- Call it when a pull has found nothing, and before the commit. Returns whether it counted.

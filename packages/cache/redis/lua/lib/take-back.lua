@@ -1,10 +1,7 @@
 -- Ends the leases and locks whose time is up.
 
-local Call = require 'call'
 local Entry = require 'entry'
 local Queue = require 'queue'
-local Text = require 'text'
-local DIGITS = Text.DIGITS
 
 local TakeBack = {}
 
@@ -12,9 +9,9 @@ local function lock_type_of(entry)
   return entry.consecutive_nacks > 0 and 'lock_nack' or entry.consecutive_acks > 0 and 'lock_ack' or 'delay'
 end
 
--- Returns how many it took back from the phase.
+-- Returns how many it took back from the phase, and whether it left any.
 function TakeBack.ended(queue, phase, stamp, limit)
-  local entries = Queue.due_entries(queue, phase, limit)
+  local entries, has_more = Queue.due_entries(queue, phase, limit)
   for _, entry in ipairs(entries) do
     table.insert(queue.taken_back, { entry.id, phase })
     if phase == 'leased' then
@@ -33,22 +30,7 @@ function TakeBack.ended(queue, phase, stamp, limit)
     end
     Queue.save(queue, entry)
   end
-  return #entries
-end
-
--- Call it after the commit, which encodes the entries. Each line is its kind, its queue's number and
--- an id; then for `leased` and `out` the entry, and for `back` the phase that it was taken back from.
-function TakeBack.reply(header, queues, leased)
-  local lines = {}
-  local function add(kind, queue, id, text)
-    lines[#lines + 1] = kind .. '\t' .. DIGITS[queue.number] .. '\t' .. id .. '\t' .. text
-  end
-  for _, entry in ipairs(leased) do add('leased', entry.queue, entry.id, entry.line) end
-  for _, queue in ipairs(queues) do
-    for _, entry in ipairs(queue.out_of_attempts) do add('out', queue, entry.id, entry.line) end
-    for _, pair in ipairs(queue.taken_back) do add('back', queue, unpack(pair)) end
-  end
-  return Call.reply(header, lines)
+  return #entries, has_more
 end
 
 return TakeBack

@@ -101,6 +101,7 @@ function Tally.note(shard, writes)
 
   for prefix, depth in pairs(depths) do
     if depth.size > 0 then
+      Ages.limit_to(depth.ages, depth.size)
       local text = string.format('%d\t%d\t%d\t', depth.size, depth.ready, depth.leased)
       Call.push_pair(writes.fields, 'depth:' .. prefix, text .. Ages.encode(depth.ages) .. depth.unknown)
     else

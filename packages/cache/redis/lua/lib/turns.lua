@@ -18,7 +18,8 @@ function Turns.note(shard, queue, writes)
   local before, at = queue.turn_at, Flow.deliverable_at(queue)
   queue.turn_at = at
   local is_due_already = at == 0 and (before == 0 or before ~= FOREVER_MS and before <= now())
-  if (at == before or is_due_already) and not (at == 0 and queue.ticket) then return end
+  local must_move = at == 0 and queue.ticket or queue.is_refiled and at ~= FOREVER_MS
+  if (at == before or is_due_already) and not must_move then return end
 
   local changes = writes[queue.turns_key] or { added = {}, removed = {} }
   writes[queue.turns_key] = changes

@@ -1,0 +1,136 @@
+-- A queue's two sorted sets, and the counts and heads of its summary that follow from them.
+--
+--   order      ready ids by score; below zero, a band for each other phase, by due time
+--   retention  ids by expiry, then those that never expire by their last add
+--
+-- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
+
+local Call = require 'call'
+local Text = require 'text'
+local int, DIGITS = Text.int, Text.DIGITS
+
+local Sets = {}
+
+local BANDS = {
+  leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH, dying = -4 * BAND_WIDTH,
+}
+
+-- A head is the earliest time of its kind. The queue's summary keeps them, so that a script need
+-- not look at the sets to know that nothing is due.
+local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
+
+Sets.BANDS, Sets.HEADS = BANDS, HEADS
+
+-- A place is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
+function Sets.order_place(entry)
+  return entry.phase == 'ready' and entry.score or BANDS[entry.phase] + entry.due_at_ms
+end
+
+-- Added to the time of its last add, this ranks an entry that never expires after all that do.
+local NEVER_EXPIRES_RANK = 5 * BAND_WIDTH
+
+function Sets.retention_place(entry)
+  if entry.phase == 'removing' then return nil end
+  if entry.expires_at_ms == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at_ms end
+  return entry.expired_in_lease == 1 and entry.due_at_ms or entry.expires_at_ms
+end
+
+local PHASES_BY_BAND = {}
+for phase, band in pairs(BANDS) do PHASES_BY_BAND[band] = phase end
+
+-- The phase or head that a place is of, if any, and its time.
+local function kind_of(place)
+  if type(place) == 'string' then return 'ready' end
+  if place >= 0 then return place < BAND_WIDTH and 'expiry', place end
+  local at = place % BAND_WIDTH
+  return PHASES_BY_BAND[place - at], at
+end
+
+-- Has the summary and the agenda worked out afresh from the sets.
+function Sets.distrust_summary(queue)
+  for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
+  queue.is_distrusted = true
+end
+
+-- For keys that disagree, as they do once Redis has evicted one. The commit has the shard rechecked.
+function Sets.report_damage(queue)
+  Sets.distrust_summary(queue)
+  queue.is_damaged = true
+end
+
+-- The members of a head's kind, earliest first, up to a time. Also returns their scores' offset.
+function Sets.range_of_head(queue, head, until_ms, ...)
+  local set, base = queue.retention, 0
+  if head ~= 'expiry' then set, base = queue.order, BANDS[head] end
+  return redis.call('ZRANGEBYSCORE', set.key, int(base), int(base + until_ms), ...), base
+end
+
+-- The ids that come after a score and an id. Redis cannot seek to those, and the id may have moved, but
+-- a bookmark that sorts just after it can be ranked: ids hold no control characters.
+function Sets.ids_after(set, score, id, limit, ...)
+  local bookmark, first = id .. '\1', 0
+  if score ~= '' then
+    redis.call('ZADD', set.key, score, bookmark)
+    first = redis.call('ZRANK', set.key, bookmark)
+    redis.call('ZREM', set.key, bookmark)
+  end
+  return redis.call('ZRANGE', set.key, int(first), int(first + limit - 1), ...)
+end
+
+local function track(queue, place, change)
+  local kind, at = kind_of(place)
+  if not kind then return end
+  if kind == 'ready' or kind == 'leased' then queue[kind] = queue[kind] + change end
+  if not at then return end
+  local head = queue.heads[kind]
+  if change < 0 then
+    if at == head then queue.stale_heads[kind] = true end
+  elseif not head or at < head then
+    queue.heads[kind] = at
+  end
+end
+
+-- Moves the changed ids to their places in a set. Returns by how much it grew.
+function Sets.write_set(queue, set)
+  local added, removed, inserted, length = {}, {}, 0, 0
+  local changed, entries, places, place_of = queue.changed, queue.entries, set.places, set.place_of
+  for index = 1, #changed do
+    local id = changed[index]
+    local old, new = places[id], entries[id] and place_of(entries[id]) or nil
+    if old ~= new then
+      if old then track(queue, old, -1) else inserted = inserted + 1 end
+      if new then
+        track(queue, new, 1)
+        added[length + 1], added[length + 2] = type(new) == 'string' and new or DIGITS[new], id
+        length = length + 2
+      else
+        removed[#removed + 1] = id
+      end
+      places[id] = new
+    end
+  end
+  -- Otherwise an id whose entry was lost has moved from a place that is still counted.
+  if Call.write_all('ZADD', set.key, added) ~= inserted then Sets.report_damage(queue) end
+  return inserted - Call.write_all('ZREM', set.key, removed)
+end
+
+function Sets.write(queue)
+  Sets.write_set(queue, queue.order)
+  queue.size = queue.size + Sets.write_set(queue, queue.retention)
+  if queue.is_distrusted then
+    queue.size = redis.call('ZCARD', queue.retention.key)
+    queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
+    queue.leased = redis.call('ZCOUNT', queue.order.key, int(BANDS.leased), '(0')
+  end
+  local is_known_empty = { leased = queue.leased == 0, locked = queue.ready + queue.leased == queue.size }
+  for _, head in ipairs(HEADS) do
+    if is_known_empty[head] and not queue.is_distrusted then
+      queue.heads[head] = nil
+    elseif queue.stale_heads[head] then
+      local first, base = Sets.range_of_head(queue, head, BAND_WIDTH - 1, 'WITHSCORES', 'LIMIT', '0', '1')
+      queue.heads[head] = first[2] and tonumber(first[2]) - base or nil
+    end
+  end
+end
+
+return Sets

@@ -1,0 +1,103 @@
+/** Redis drops some of our keys, and keeps the others. */
+import { describe, expect, test } from 'vitest';
+import { redisCache } from '#cache/redis/cache';
+import { tcpTransport } from '#cache/redis/tcp';
+import { closing, PATIENT, removing, servers } from '../support/engines.ts';
+import { redisCommand, startRedis } from '../support/servers.ts';
+import { numbered, onEachStack, openService } from '../support/service.ts';
+
+const KEYS = [
+  'entries:q::a',
+  'order:q::a',
+  'retention:q::a',
+  'turns:q',
+  'agenda',
+  'names',
+  'shard',
+];
+
+async function onOwnRedis() {
+  const { uri } = removing(await startRedis());
+  const open = (now) =>
+    closing(
+      redisCache(tcpTransport({ uri, cluster: false, ...PATIENT }), {
+        keyPrefix: 'p',
+        shardCount: 1,
+        now,
+      }),
+    );
+  return { ...(await openService({ open })), redis: (...command) => redisCommand(uri, ...command) };
+}
+
+describe.skipIf(!servers.redis)('redis', () => {
+  test.each(
+    KEYS.flatMap((key) => [
+      [key, 0],
+      [key, 1],
+    ]),
+  )('heals without %s, after %i more adds', async (key, more) => {
+    const { add, redis, run, advance, call, pullIds, count, health } = await onOwnRedis();
+    const queue = 'q::a';
+    await add(
+      { queue, id: 'ready' },
+      { queue, id: 'locked', delay_ms: 5 },
+      { queue, id: 'expiring', ttl_minutes: 1 },
+    );
+    await redis('DEL', `{p:v2:0/1}:${key}`);
+    await add(...numbered(more, () => ({ queue })));
+    advance(60_000);
+    for (const task of ['recovery', 'recovery', 'ttl']) await run(task);
+
+    expect((await health()).reply.recovering).toBe(false);
+    expect([await count(queue), await count('')]).toEqual([2 + more, 2 + more]);
+    expect((await call('list-queues', {})).queues).toMatchObject([{ queue, ready: 2 + more }]);
+    expect(await pullIds({ queue: null, queue_prefix: 'q' })).toHaveLength(2 + more);
+    expect(await run('recovery')).toEqual({ handled: 0, failed: 0, done: true });
+  });
+
+  test.each(['entries:q', 'order:q'])(
+    'a pull that misses %s has it rebuilt, without the housekeeper',
+    async (key) => {
+      const { add, redis, pullIds } = await onOwnRedis();
+      await add({ id: 'a' });
+      await redis('DEL', `{p:v2:0/1}:${key}`);
+      await expect.poll(pullIds).toEqual(['a']);
+    },
+  );
+
+  test('a policy that evicts is warned of, and all is delivered once there is room', async () => {
+    const { post, redis, health, run, advance, count, pull } = await onOwnRedis();
+    expect((await health()).reply.warnings).toEqual([]);
+    const used = Number(/used_memory:(\d+)/.exec(await redis('INFO', 'memory'))[1]);
+    await redis('CONFIG', 'SET', 'maxmemory-policy', 'allkeys-lru', 'maxmemory', used + 1_000_000);
+    for (let batch = 0; batch < 40; batch++) {
+      await post('add', {
+        messages: numbered(100, (n) => ({ queue: `q::${batch % 8}`, id: `${batch} ${n}` })),
+      });
+    }
+    expect(await redis('INFO', 'stats')).not.toContain('evicted_keys:0');
+    await redis('CONFIG', 'SET', 'maxmemory', 0);
+    expect((await health()).reply).toMatchObject({
+      status: 'ok',
+      warnings: [expect.stringContaining('allkeys-lru')],
+    });
+
+    advance(60_000);
+    for (let round = 0; round < 3; round++) await run('recovery');
+    expect(await count('')).toBe(4000);
+    const pulls = numbered(5).map(() => pull({ queue: null, queue_prefix: 'q', amount: 1000 }));
+    expect((await Promise.all(pulls)).flat()).toHaveLength(4000);
+  });
+
+  test('health is well when Redis will not tell its policy', async () => {
+    const { redis, health } = await onOwnRedis();
+    await redis('ACL', 'SETUSER', 'default', '-info');
+    expect((await health()).reply).toMatchObject({ status: 'ok', warnings: [] });
+  });
+});
+
+onEachStack((open) => {
+  test('health has no warning by default', async () => {
+    expect((await (await open()).health()).reply.warnings).toEqual([]);
+  });
+});
