@@ -1,9 +1,12 @@
 /** What a checker is told about a run, and how it fails one. */
 import type { Entry } from '#core';
+import type { Process } from './process.ts';
+import type { Visit } from './shard.ts';
 
 /** One request, or one run of a housekeeper task. */
 export interface Operation {
   number: number;
+  process: Process;
   name: string;
   request: object;
   startTick: number;
@@ -22,6 +25,7 @@ export interface CacheCall {
   result;
   /** For a batch of messages: the entry that each had just before. */
   before: (Entry | undefined)[];
+  visits: Visit[];
 }
 
 /** One shard has lost its latest writes. */
@@ -42,7 +46,6 @@ export interface Checker {
   cacheCalled?(call: CacheCall): unknown;
   storageAsked?(call: { operation: Operation; name: string; item }): unknown;
   storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
-  storageScanned?(scan: { request; page }): unknown;
   /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
   logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
   cacheLost?(loss: CacheLoss): unknown;

@@ -29,6 +29,9 @@ const [UNMETERED, ON_DYNAMODB, ON_UPSTASH] = [
   },
 ].map((environment) => readServiceSettings(environment).patrolBudget);
 
+/** These few messages take as long as a deployment that is too large for its budget. */
+const HURRIED = { ...ON_UPSTASH, passMs: 3000 };
+
 /** There are few messages, so that actors keep meeting on the same ones, but enough to reach small bounds. */
 function layoutFrom({ pick }: Chance) {
   const hasSmallBounds = STEP_LIMIT < 10;
@@ -63,7 +66,9 @@ export function conditionsFrom(chance: Chance) {
   const maxSkewMs = pick([0, 20, 400]);
   const conditions = {
     ...layoutFrom(chance),
-    patrolBudget: pick([UNMETERED, UNMETERED, ON_DYNAMODB, ON_UPSTASH]),
+    patrolBudget: pick([UNMETERED, UNMETERED, ON_DYNAMODB, ON_UPSTASH, HURRIED]),
+    /** How often an operation gets a process of its own, which takes its marks with it when it ends. */
+    newProcessRate: pick([0.1, 0.5, 1]),
     faultsHaveStopped: false,
     /** Storage takes no writes for now, though it still answers reads. */
     isStorageReadOnly: false,

@@ -8,7 +8,7 @@ import { SimulatedRedis } from './redis.ts';
 /** The cache's methods that take a list of messages or settings, and go to the shard of each. */
 const CACHE_BATCHES = [
   ...['index', 'read', 'replace', 'markForRemoval', 'drop'],
-  ...['settle', 'extend', 'release', 'unclaimDying', 'configure'],
+  ...['settle', 'extend', 'release', 'unclaimDying', 'configure', 'forgetSettings'],
 ];
 
 const MESSAGE_WRITES = ['put', 'saveStates', 'deleteUnchanged', 'delete'];
@@ -61,15 +61,18 @@ export class Engines {
   #sendToCache(operation: Operation, path: string[], args: unknown[], keys = []) {
     const { chance, conditions } = this.#run;
     const name = path.at(-1);
+    const marks = operation.process.copyOfMarks();
     const apply = async (fault) => {
       const downShard =
         fault === 'one shard down' ? chance.between(0, conditions.shardCount - 1) : undefined;
       const before = keys.map((key) => this.redis.entryOf(key));
-      const result = await this.redis.call(path, args, downShard);
-      await this.#run.tell('cacheCalled', { operation, name, args, result, before });
+      const result = await this.redis.call(path, args, marks, downShard);
+      const visits = this.redis.latestVisits;
+      await this.#run.tell('cacheCalled', { operation, name, args, result, before, visits });
       return result;
     };
-    return send(this.#run, { operation, engine: 'cache', name, args, apply });
+    const onReply = () => operation.process.learn(marks);
+    return send(this.#run, { operation, engine: 'cache', name, args, apply, onReply });
   }
 
   /** As in the adapter, the shards are called at once, and each shard's parts one after another. */
@@ -119,12 +122,10 @@ export class Engines {
   }
 
   /** Short pages let faults and requests come between the pages of one pass. */
-  async #scan(request) {
+  #scan(request) {
     const { faultsHaveStopped, scanPageSize } = this.#run.conditions;
     const limit = faultsHaveStopped ? request.limit : scanPageSize;
-    const page = await this.storage.scan({ ...request, limit });
-    await this.#run.tell('storageScanned', { request, page });
-    return page;
+    return this.storage.scan({ ...request, limit });
   }
 
   async #applyToStorage(operation: Operation, name: string, item) {

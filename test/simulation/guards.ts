@@ -171,7 +171,7 @@ export const GUARDS: Guard[] = [
   },
   {
     name: "recovery's second look at what it inserted",
-    file: 'packages/core/recovery/page.ts',
+    file: 'packages/core/recovery/storage-walk.ts',
     code: 'applied || repairFor',
     instead: 'repairFor',
     verdict: /Recovery brought back a removed message/,

@@ -2,8 +2,17 @@
 import { type Edit, importVariant } from '../support/variant.ts';
 import type { Run } from './simulate.ts';
 
-/** As in the real bounds, a step takes more entries than queues. A reply holds two messages at most. */
-export const SMALL_BOUNDS = { STEP_LIMIT: 3, QUEUE_LIMIT: 2, REPLY_BUDGET_BYTES: 1400 };
+/**
+ * As in the real bounds, a step takes more entries than queues. A reply holds two messages at most.
+ * An entry is wider than an ordinary one after a few settles.
+ */
+export const SMALL_BOUNDS = {
+  STEP_LIMIT: 3,
+  QUEUE_LIMIT: 2,
+  REPLY_BUDGET_BYTES: 1400,
+  ORDINARY_ENTRY_BYTES: 130,
+  STEP_BYTES: 40,
+};
 
 /** Each real value is left behind as a comment. */
 const SHRINKING: Edit[] = Object.entries(SMALL_BOUNDS).map(([name, value]) => ({

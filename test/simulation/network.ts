@@ -24,13 +24,15 @@ export interface EngineCall {
   isStorageWrite?: boolean;
   /** Runs when the call reaches the engine, if it does. */
   apply(fault: Fault | undefined): Promise<unknown>;
+  /** Runs when a result reaches the caller, if one does. */
+  onReply?(): void;
 }
 
 const never = () => new Promise(() => {});
 
 export function send(run: Surroundings, call: EngineCall): Promise<unknown> {
   const { timeline, conditions } = run;
-  const { operation, engine, name, args, isStorageWrite, apply } = call;
+  const { operation, engine, name, args, isStorageWrite, apply, onReply } = call;
   if (operation.hasCrashed) return never();
   const fault = isStorageWrite && conditions.isStorageReadOnly ? 'error' : conditions.fault();
   operation.engineCalls++;
@@ -53,7 +55,11 @@ export function send(run: Surroundings, call: EngineCall): Promise<unknown> {
         run.note(what, { fault, args, result });
         if (fault === 'crash after') operation.hasCrashed = true;
         else if (fault === 'lost reply') fail();
-        else if (fault !== 'late') answer(() => resolve(result));
+        else if (fault !== 'late')
+          answer(() => {
+            onReply?.();
+            resolve(result);
+          });
       } catch (error) {
         run.note(what, { fault, args, error: error.message });
         if (!(fault === 'one shard down' && error instanceof UnavailableError)) throw error;

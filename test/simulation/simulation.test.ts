@@ -35,6 +35,18 @@ const SITUATIONS = {
       ({ result }) =>
         result?.takenBack.filter(({ from }) => from === 'leased').length >= STEP_LIMIT,
     ),
+  'a pull clears a backlog before it leases': (steps) =>
+    steps('cache.lease').some(({ result }) => result?.stoppedBy === 'backlog'),
+  'wide entries end a step before its limit of entries': (steps) =>
+    steps('cache.lease').some(
+      ({ result }) => result?.stoppedBy === 'backlog' && result.takenBack.length < STEP_LIMIT,
+    ),
+  'a step takes several queues': (steps) =>
+    steps('cache.markExpired').some(({ args }) => args[0].length === QUEUE_LIMIT),
+  'an eviction checks its queue in several pages': (steps) =>
+    steps('cache.markExcess').some(({ args }) => args[1].cursor !== null),
+  'a pull renews its leases while storage is slow': (steps) =>
+    steps('cache.extend').some(({ operation }) => operation.name === 'pull'),
   'more queues wait than a step may open': (steps) =>
     steps('cache.nextTurns').some(
       ({ result }) => result?.queues.length === QUEUE_LIMIT && !result.isAll,

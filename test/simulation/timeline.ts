@@ -13,8 +13,12 @@ export class Timeline {
     this.#events.splice(position, 0, { atMs, run });
   }
 
-  sleep(delayMs: number): Promise<void> {
-    return new Promise((resolve) => this.after(delayMs, resolve));
+  sleep(delayMs: number, signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const wake = () => resolve(signal?.removeEventListener('abort', wake));
+      this.after(delayMs, wake);
+      signal?.addEventListener('abort', wake);
+    });
   }
 
   /** Runs the actors, then whatever they left under way. The first error ends it. */

@@ -5,6 +5,7 @@ import type { Checker, Operation } from './checker.ts';
 import { type Conditions, conditionsFrom } from './conditions.ts';
 import { Engines } from './engines.ts';
 import type { Surroundings } from './network.ts';
+import { Process } from './process.ts';
 import { Timeline } from './timeline.ts';
 
 /** The caller gives up after this long, as a gateway does. The handler goes on. */
@@ -24,6 +25,7 @@ export class World implements Surroundings {
   readonly checkers: Checker[] = [];
   readonly history: [atMs: number, what: string, details?: object][] = [];
   operations = 0;
+  readonly #longLived = ['first', 'second', 'third'].map((name) => new Process(name));
 
   constructor(seed: number) {
     this.chance = chanceFrom(seed);
@@ -46,11 +48,15 @@ export class World implements Surroundings {
     return this.conditions.ids.flatMap((id) => this.engines.redis.entryOf({ queue, id }) ?? []);
   }
 
-  /** Makes a call, or runs a task, on a Lambda with a clock of its own. Returns undefined if the outcome is unknown. */
+  /** Makes a call, or runs a task, in some process and by a clock of its own. Returns undefined if the outcome is unknown. */
   async invoke(name: string, request = {}) {
-    const { timeline, engines, conditions } = this;
+    const { timeline, engines, conditions, chance } = this;
+    const number = ++this.operations;
     const operation: Operation = {
-      number: ++this.operations,
+      number,
+      process: chance.happens(conditions.newProcessRate)
+        ? new Process(`only-${number}`)
+        : chance.pick(this.#longLived),
       name,
       request,
       startTick: timeline.tick,
@@ -65,11 +71,11 @@ export class World implements Surroundings {
       log: silent,
       patrolBudget: conditions.patrolBudget,
       now: () => timeline.nowMs + skewMs,
-      sleep: (ms) => timeline.sleep(Math.ceil(ms)),
-      random: () => this.chance.between(0, 999) / 1000,
-      token: this.chance.token,
+      sleep: (ms, signal) => timeline.sleep(Math.ceil(ms), signal),
+      random: () => chance.between(0, 999) / 1000,
+      token: chance.token,
     };
-    this.note(`#${operation.number} ${name}`, request);
+    this.note(`#${number} ${name}`, { ...request, process: operation.process.name });
     await this.tell('started', operation);
 
     const patience = conditions.faultsHaveStopped ? FINAL_PATIENCE : 1;
@@ -86,7 +92,7 @@ export class World implements Surroundings {
     // A checker's verdict, or an unforeseen error, ends the run even if the caller has gone.
     handled.catch((error) => timeline.after(0, () => Promise.reject(error)));
     const reply = await Promise.race([handled, timeline.sleep(GATEWAY_TIMEOUT_MS * patience)]);
-    this.note(`#${operation.number} ${reply ? 'answered' : 'has an unknown outcome'}`, reply);
+    this.note(`#${number} ${reply ? 'answered' : 'has an unknown outcome'}`, reply);
     await this.tell('answered', operation, reply);
     return reply;
   }

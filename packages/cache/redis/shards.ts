@@ -46,6 +46,8 @@ export interface ShardOptions {
   shardCount: number;
   /** Replaces Redis's clock, for tests. */
   now?: () => number;
+  /** Replaces those of a new process with a random name, for tests. */
+  marks?: Marks;
 }
 
 export class Shards {
@@ -53,12 +55,13 @@ export class Shards {
   readonly #transport: Transport;
   readonly #options: ShardOptions;
   readonly #layoutVersion: number;
-  readonly #marks = new Marks(randomBytes(6).toString('base64url'));
+  readonly #marks: Marks;
 
   constructor(transport: Transport, options: ShardOptions, layoutVersion: number) {
     this.#transport = transport;
     this.#options = options;
     this.#layoutVersion = layoutVersion;
+    this.#marks = options.marks ?? new Marks(randomBytes(6).toString('base64url'));
     this.all = Array.from({ length: options.shardCount }, (_, shard) => shard);
   }
 

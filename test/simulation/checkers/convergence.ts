@@ -32,14 +32,16 @@ async function runToItsEnd(world: World, task: string, afterMs: number): Promise
 /** Runs the recovery task on its schedule, until both of the patrol's walks have made one whole pass. */
 async function awaitPatrol(world: World): Promise<void> {
   const [begun, ended] = [new Set(), new Set()];
-  const notePage = (walk: string, isFirst: boolean, isLast: boolean) => {
-    if (isFirst) begun.add(walk);
-    if (isLast && begun.has(walk)) ended.add(walk);
-  };
   world.checkers.push({
-    storageScanned: ({ request, page }) => notePage('storage', !request.cursor, !page.cursor),
-    cacheCalled({ name, args, result }) {
-      if (name === 'queueNames') notePage('cache', !args[0].after, result.length === 0);
+    // A recheck walks both too, but only the patrol saves its position this way.
+    cacheCalled({ name, args: [positions] }) {
+      if (name !== 'swapPatrol') return;
+      const before = JSON.parse(positions.expected || '{}');
+      for (const [walk, after] of Object.entries(JSON.parse(positions.next))) {
+        if (after.paidUntilMs === (before[walk]?.paidUntilMs ?? 0)) continue;
+        if (!before[walk]?.cursor) begun.add(walk);
+        if (!after.cursor && begun.has(walk)) ended.add(walk);
+      }
     },
   });
   for (let runs = 0; ended.size < 2; runs++) {

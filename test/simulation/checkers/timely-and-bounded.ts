@@ -1,13 +1,22 @@
 /** Promises 6 and 7: no lock, lease or expiry waits for a schedule, no queue starves, and all work is bounded. */
 import { prefixOf } from '#contract';
-import { STEP_LIMIT, TASKS } from '#core';
+import { ORDINARY_ENTRY_BYTES, STEP_BYTES, STEP_LIMIT, sumOf, TASKS } from '#core';
 import { type Checker, demand, type Operation } from '../checker.ts';
+import type { Visit } from '../shard.ts';
 import type { World } from '../world.ts';
 import type { Flow } from './flow.ts';
 import { deliveriesOf } from './requests.ts';
 
 /** Each item of a storage batch counts as a call. */
 const MAX_ENGINE_CALLS = 400;
+
+/** How many bytes an entry had beyond an ordinary one, before the call changed it. */
+function widthBefore({ undos }: Visit, { queue, id }): number {
+  const [, , , line] = undos.find(
+    (undo) => undo[1]?.endsWith(`:entries:${queue}`) && undo[2] === id,
+  );
+  return Math.max(0, id.length + line.length - ORDINARY_ENTRY_BYTES);
+}
 
 export function timelyAndBounded(world: World, flow: Flow): Checker {
   function checkBounded(operation: Operation) {
@@ -30,14 +39,23 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
     }
   }
 
-  function checkLease({ from, amount }, { entries: leased, takenBack, stoppedBy, nowMs }) {
+  function checkLease(
+    { from, amount },
+    { entries: leased, takenBack, stoppedBy, nowMs },
+    visit: Visit,
+  ) {
+    const isOutOfBytes = sumOf(takenBack, (key) => widthBefore(visit, key)) >= STEP_BYTES;
     for (const queue of from.queues?.map((turn) => turn.queue) ?? [from]) {
       const entries = world.entriesOf(queue);
       for (const phase of ['leased', 'locked']) {
         const ended = entries.filter((entry) => entry.phase === phase && entry.dueAtMs <= nowMs);
         const taken = takenBack.filter((each) => each.from === phase);
         const isAtLimit = taken.length >= STEP_LIMIT && taken.some((each) => each.queue === queue);
-        demand(ended.length === 0 || isAtLimit, 'A pull left an ended lock or lease', ended);
+        demand(
+          ended.length === 0 || isAtLimit || isOutOfBytes,
+          'A pull left an ended lock or lease',
+          ended,
+        );
       }
 
       const hasHadItsTurn = from.isAll === false && leased.some((entry) => entry.queue === queue);
@@ -51,10 +69,11 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
   return {
     logCalled: ({ operation }) => checkBounded(operation),
 
-    cacheCalled({ operation, name, args, result }) {
+    cacheCalled({ operation, name, args, result, visits }) {
       checkBounded(operation);
       if (name === 'nextTurns') checkTurns(args[0], result);
-      if (name === 'lease' && result.stoppedBy !== 'settings') checkLease(args[0], result);
+      if (name === 'lease' && result.stoppedBy !== 'settings')
+        checkLease(args[0], result, visits[0]);
     },
 
     answered(operation, reply) {
