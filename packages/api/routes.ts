@@ -36,6 +36,7 @@ const INFO: Info = {
     ...CALL_NAMES.flatMap((name) => CALLS[name].capabilities ?? []),
     'metrics',
     'health_warnings',
+    'wake',
   ],
 };
 

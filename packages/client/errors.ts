@@ -2,7 +2,12 @@ import type { ErrorCode } from '#contract';
 
 /** The service's codes; `unsupported` if it lacks what was asked for; and the others for a worker. */
 export type DeckardErrorCode =
-  ErrorCode | 'unsupported' | 'lease_lost' | 'handler_timeout' | 'handler_overdue';
+  | ErrorCode
+  | 'unsupported'
+  | 'lease_lost'
+  | 'handler_timeout'
+  | 'handler_overdue'
+  | 'endless_cycle';
 
 export interface ErrorDetails {
   field?: string | null;

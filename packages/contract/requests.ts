@@ -12,6 +12,22 @@ const receipt = described('The receipt of the delivery, from its pull.', field.o
 const breakpoint = optional('Replaces the breakpoint. Omitted keeps it.', field.breakpoint);
 const ackDeadline = optional('How long the lease lasts. Default 300,000.', field.milliseconds);
 
+const worker = optional(
+  'For a worker that a bell has started, so that the service knows how many are running.',
+  fields({
+    id: described(
+      'Its own, new for each invocation.',
+      z.string().check(z.regex(/^[\w-]{1,64}$/, 'must be up to 64 letters, digits, _ and -')),
+    ),
+    bell_at_ms: optional('The due_at_ms of its bell.', field.instant),
+    concurrency: optional('How many messages it works on at once. Default 1.', field.integer),
+    state: optional(
+      'In a pull. idle: it holds nothing, and gives up its place if it gets nothing. leaving: it takes nothing, and gives up its place. Default: busy.',
+      z.enum(['busy', 'idle', 'leaving']),
+    ),
+  }),
+);
+
 interface Scoped {
   queue?: string;
   queue_prefix?: string;
@@ -98,6 +114,7 @@ export const pull = fields({
   ),
   ack_deadline_ms: ackDeadline,
   wait_ms: optional('Waits this long for a message. Capped at 20,000.', field.milliseconds),
+  worker,
 }).check(...ONE_SCOPE);
 
 const settle = {
@@ -137,6 +154,7 @@ export const nackBatch = fields({ messages: list(nack, LIMITS.batchItems) });
 export const extend = fields({
   messages: list(fields({ ...key, receipt, breakpoint }), LIMITS.batchItems),
   ack_deadline_ms: ackDeadline,
+  worker,
 });
 
 export const release = fields({ messages: list(fields({ ...key, receipt }), LIMITS.batchItems) });

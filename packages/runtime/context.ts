@@ -16,7 +16,8 @@ export async function openContext(
 ): Promise<Service> {
   const log = createLog(settings);
   const parts = { ...(await openTelemetryParts(settings, log)), ...(await openMoreParts?.(log)) };
-  const cache = await openCache(settings.cache, settings.storage, log);
+  const waking = settings.wake && (await import('./sqs.ts')).sqsWaking(settings.wake, log);
+  const cache = await openCache(settings.cache, settings.storage, log, waking);
   const storage = await openStorage(settings.storage, log);
   const isInMemory = settings.cache.type === 'MEMORY' && settings.storage.type === 'MEMORY';
   return {

@@ -1,6 +1,7 @@
 /** Each engine is imported only when chosen, so that a function pays to load only its own. */
+
 import { randomUUID } from 'node:crypto';
-import type { Cache, Log, Storage } from '#core';
+import type { Cache, Log, Storage, Waking } from '#core';
 import type { CacheSettings, StorageSettings } from './engine-settings.ts';
 import { openAt } from './rotating-engine.ts';
 import { SettingsError } from './variables.ts';
@@ -20,20 +21,21 @@ export async function openCache(
   settings: CacheSettings,
   storage: StorageSettings,
   log: Log,
+  waking?: Waking,
 ): Promise<Cache> {
   if (settings.type === 'MEMORY')
-    return (await import('#cache/memory/cache')).memoryCache(Date.now);
+    return (await import('#cache/memory/cache')).memoryCache(Date.now, { waking });
   const { redisCache } = await import('#cache/redis/cache');
   const keyPrefix = `${settings.keyPrefix}:${nameOf(storage)}`;
   const use = { neededBy: 'cache', log } as const;
   if (settings.type === 'UPSTASH') {
     const { upstashTransport } = await import('#cache/redis/upstash');
-    const layout = { keyPrefix, shardCount: 1 };
+    const layout = { keyPrefix, shardCount: 1, waking };
     return openAt(settings.address, (rest) => redisCache(upstashTransport(rest), layout), use);
   }
   const { tcpTransport } = await import('#cache/redis/tcp');
   const { address, cluster } = settings;
-  const layout = { keyPrefix, shardCount: cluster ? CLUSTER_SHARDS : 1 };
+  const layout = { keyPrefix, shardCount: cluster ? CLUSTER_SHARDS : 1, waking };
   return openAt(address, (uri) => redisCache(tcpTransport({ uri, cluster }), layout), use);
 }
 

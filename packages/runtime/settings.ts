@@ -10,6 +10,8 @@ import { type GrpcSettings, readGrpcSettings } from './grpc-settings.ts';
 import { isLoopback } from './loopback.ts';
 import { readLogOptions, readTelemetry, type TelemetrySettings } from './telemetry-settings.ts';
 import { type Environment, missing, SettingsError, Variables } from './variables.ts';
+import type { WakeSettings } from './wake-settings.ts';
+import { readWakeSettings } from './wake-settings.ts';
 
 export interface ServiceSettings extends LogOptions {
   isLambda: boolean;
@@ -17,6 +19,7 @@ export interface ServiceSettings extends LogOptions {
   cache: CacheSettings;
   storage: StorageSettings;
   patrolBudget: PatrolBudget;
+  wake: WakeSettings | undefined;
   authToken: string | undefined;
   /** Every request must show that the gateway has checked its caller this way. */
   gatewayAuth: 'iam' | 'tokens' | undefined;
@@ -82,6 +85,7 @@ export function readServiceSettings(environment: Environment = process.env): Ser
         UNMETERED_UNITS_PER_MINUTE,
       unitsPerCommand: cache.type === 'UPSTASH' ? READ_UNITS_PER_UPSTASH_COMMAND : 0,
     },
+    wake: readWakeSettings(variables),
     authToken: variables.token('DECKARD_AUTH_TOKEN'),
     gatewayAuth: variables.choice('DECKARD_GATEWAY_AUTH', ['iam', 'tokens']),
     ...readLogOptions(variables),

@@ -133,6 +133,15 @@ export const PASS_AGE = gauge<number | null>(
   { ...AGE, labels: [] },
 );
 
+export const WAKE_GAUGES = {
+  unanswered: gauge<{ sinceMs: number | null }>(
+    'deckard_unanswered_work',
+    'Milliseconds for which deliverable work has had no woken worker',
+    ({ sinceMs }, nowMs) => ageOf({ oldestAtMs: sinceMs }, nowMs),
+    AGE,
+  ),
+};
+
 export const HISTOGRAMS = {
   request: histogram('deckard_request_latency', 'Milliseconds for a request', 'status'),
   task: histogram('deckard_housekeeper_task_latency', 'Milliseconds for a run of a task', 'task'),
@@ -153,6 +162,7 @@ export const ALARMED = {
   stale: QUEUE_GAUGES.oldest,
   dead: COUNTERS.dead,
   full: LOG_GAUGES.fullness,
+  unanswered: WAKE_GAUGES.unanswered,
 };
 
 /** Takes a histogram's measurements. */

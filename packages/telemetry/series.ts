@@ -1,5 +1,6 @@
 /** Turns readings into one value for each metric and set of labels. */
 
+import { prefixOf } from '#contract';
 import { OTHER, type Readings } from '#core';
 import {
   COUNTERS,
@@ -8,6 +9,7 @@ import {
   type Metric,
   PASS_AGE,
   QUEUE_GAUGES,
+  WAKE_GAUGES,
 } from './metrics.ts';
 
 export interface Series {
@@ -17,7 +19,7 @@ export interface Series {
   value: number;
 }
 
-export function seriesOf({ tallies, logs, lastPassAtMs, nowMs }: Readings): Series[] {
+export function seriesOf({ tallies, logs, unanswered, lastPassAtMs, nowMs }: Readings): Series[] {
   function read<Source>(
     gauges: Record<string, Gauge<Source>>,
     source: Source,
@@ -50,6 +52,7 @@ export function seriesOf({ tallies, logs, lastPassAtMs, nowMs }: Readings): Seri
       return [...read(QUEUE_GAUGES, tally, queue), ...counts];
     }),
     ...logs.flatMap((log) => read(LOG_GAUGES, log, log.prefix)),
+    ...unanswered.flatMap((target) => read(WAKE_GAUGES, target, prefixOf(target.name))),
     { metric: PASS_AGE, labels: [], value: PASS_AGE.read(lastPassAtMs, nowMs) as number },
   ]);
 }

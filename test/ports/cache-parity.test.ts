@@ -80,7 +80,7 @@ const STEPS = {
       maxScore: oneOf(2 ** 53, 2 ** 53, 1 / 3),
       leaseMs: span,
       maxBytes: oneOf(1e9, 1800),
-      countsIfEmpty: fc.boolean(),
+      endsIfEmpty: fc.boolean(),
       after: oneOf(null, null, 0),
     }),
     async (cache, request, { unique }) => {

@@ -102,7 +102,7 @@ onEach(CACHES, (open) => {
       maxBytes: 1e9,
     };
     const lease = (lease: string, loadedIn: string | null) =>
-      cache.leases.lease({ ...request, lease, loadedIn, stamp: 'tttttt', countsIfEmpty: false });
+      cache.leases.lease({ ...request, lease, loadedIn, stamp: 'tttttt', endsIfEmpty: false });
     const refusal = { entries: [], stoppedBy: 'settings', epoch: 'L1' };
     expect(await lease('L1', null)).toMatchObject(refusal);
     expect(await lease('L2', 'an earlier one')).toMatchObject(refusal);

@@ -49,7 +49,7 @@ export const holdingIn =
           ...defaults,
           lease: 'L1',
           stamp: 'tttttt',
-          countsIfEmpty: false,
+          endsIfEmpty: false,
           maxBytes: 1e9,
           ...request,
         }),

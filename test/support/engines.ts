@@ -36,19 +36,20 @@ export interface Engine<Open> {
   open: Open;
 }
 
-type CacheEngine = Engine<(now: () => number) => Promise<Cache>>;
+type CacheEngine = Engine<(now: () => number, options?: object) => Promise<Cache>>;
 type StorageEngine = Engine<() => Promise<Storage>>;
 
 function redisEngine(name: string, server: string, connect, shardCount = 1): CacheEngine {
   return {
     name,
     isAvailable: server in servers,
-    open: async (now) =>
+    open: async (now, options) =>
       closing(
         redisCache(await connect(servers[server]), {
           keyPrefix: uniqueName(),
           shardCount,
           now,
+          ...options,
         }),
       ),
   };
@@ -80,7 +81,7 @@ const storageEngine = (name: string, open): StorageEngine => ({
 });
 
 export const CACHE = {
-  memory: { name: 'memory', isAvailable: true, open: (now) => memoryCache(now) },
+  memory: { name: 'memory', isAvailable: true, open: (now, options) => memoryCache(now, options) },
   redis: redisEngine('redis', 'redis', tcp),
   cluster: redisEngine('redis cluster', 'cluster', cluster, 16),
   upstash: redisEngine('upstash', 'redis', upstash),

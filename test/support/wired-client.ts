@@ -19,12 +19,12 @@ export const pass = (ms: number) => vi.advanceTimersByTimeAsync(ms);
 export const outage = () => new Response('<html>Bad Gateway</html>', { status: 502 });
 
 /** `network.answer` may stand in for the service, or wrap it. `sent` has what reached the service. */
-export async function wiredClient(configuration = {}) {
+export async function wiredClient(configuration = {}, cacheOptions = {}) {
   // The service keeps true time when a test sets the client's wall clock.
   const originMs = Date.now() - performance.now();
   const now = () => originMs + performance.now();
   const service = await withLog(
-    await openService({ open: () => CACHE.memory.open(now) }, STORAGE.memory),
+    await openService({ open: () => CACHE.memory.open(now, cacheOptions) }, STORAGE.memory),
     configuration,
   );
   service.context.now = now;

@@ -1,5 +1,6 @@
 import type { Cache } from '#core';
 import { redisCache } from '../redis/cache.ts';
+import type { ShardOptions } from '../redis/shards.ts';
 import { Keyspace } from './keyspace.ts';
 import { embeddedTransport } from './transport.ts';
 
@@ -10,8 +11,13 @@ export interface MemoryCache extends Cache {
 /** The scripts that Redis runs, run in this process instead. */
 export async function memoryCache(
   now: () => number,
-  { shardCount = 1, keyspace = new Keyspace() } = {},
+  { keyspace = new Keyspace(), ...options }: Partial<ShardOptions> & { keyspace?: Keyspace } = {},
 ): Promise<MemoryCache> {
-  const cache = redisCache(await embeddedTransport(keyspace), { keyPrefix: '', shardCount, now });
+  const cache = redisCache(await embeddedTransport(keyspace), {
+    keyPrefix: '',
+    shardCount: 1,
+    now,
+    ...options,
+  });
   return { ...cache, clear: () => keyspace.clear() };
 }

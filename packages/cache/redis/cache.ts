@@ -7,6 +7,7 @@ import { recoveryOn } from './roles/recovery.ts';
 import { settingsOn } from './roles/settings.ts';
 import { talliesOn } from './roles/tallies.ts';
 import { upkeepOn } from './roles/upkeep.ts';
+import { wakesOn } from './roles/wakes.ts';
 import { type ShardOptions, Shards } from './shards.ts';
 import type { Transport } from './transport.ts';
 
@@ -18,8 +19,8 @@ const LAYOUT_VERSION = 2;
 
 /** The rules are in the lua folder. Most methods are one script, named after them. */
 export function redisCache(transport: Transport, options: ShardOptions): Cache {
-  const layout = (version: number): Shards => new Shards(transport, options, version);
-  const shards = layout(LAYOUT_VERSION);
+  const shards = new Shards(transport, options, LAYOUT_VERSION);
+  const old = new Shards(transport, { ...options, waking: undefined }, LAYOUT_VERSION - 1);
   return {
     entries: entriesOn(shards),
     leases: leasesOn(shards),
@@ -28,7 +29,8 @@ export function redisCache(transport: Transport, options: ShardOptions): Cache {
     upkeep: upkeepOn(shards),
     logs: logVisitsOn(shards),
     tallies: talliesOn(shards),
-    recovery: recoveryOn(shards, layout(LAYOUT_VERSION - 1)),
+    recovery: recoveryOn(shards, old),
+    wakes: wakesOn(shards),
     close: () => transport.close(),
   };
 }

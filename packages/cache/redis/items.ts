@@ -1,8 +1,9 @@
 /** Runs the scripts that lua/lib/items.lua shapes. */
+
 import type { Entry, MessageKey, Outcome, TakeBackResult, TakenBack } from '#core';
 import { decodeEntry } from './entry-line.ts';
 import { linesOf } from './lines.ts';
-import type { Shards } from './shards.ts';
+import type { Caller, Shards } from './shards.ts';
 
 /** Runs a script's step on each message. */
 export async function forEachItem<T extends MessageKey>(
@@ -11,14 +12,22 @@ export async function forEachItem<T extends MessageKey>(
   keys: T[],
   encode: (item: T) => string = () => '',
   parameters = '',
+  caller?: Caller,
 ): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
   const lineOf = (key: T): string => `${key.id}\t${encode(key)}`;
   const outcomes: Outcome[] = [];
-  const headers = await shards.onItems(script, parameters, keys, lineOf, (reply, index) => {
-    const { queue, id } = keys[index] as T;
-    const entry = reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined;
-    outcomes[index] = { applied: reply[0] === '1', entry };
-  });
+  const headers = await shards.onItems(
+    script,
+    parameters,
+    keys,
+    lineOf,
+    (reply, index) => {
+      const { queue, id } = keys[index] as T;
+      const entry = reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined;
+      outcomes[index] = { applied: reply[0] === '1', entry };
+    },
+    caller,
+  );
   return { outcomes, recovered: headers.every((recovered) => recovered === '1') };
 }
 
@@ -40,6 +49,7 @@ export async function listEntries(
   queues: string[],
   parameters = '',
   items: string[] = [],
+  caller?: Caller,
 ): Promise<Listed> {
   const input = queues.map((queue, index): [string, string] => [queue, items[index] ?? '']);
   const [header = '', body] = await shards.run(
@@ -47,6 +57,7 @@ export async function listEntries(
     shards.of(queues[0] as string),
     parameters,
     input,
+    caller,
   );
   const listed: Listed = { header, entries: [], outOfAttempts: [], takenBack: [] };
   for (const each of linesOf(body)) {

@@ -67,7 +67,7 @@ export function scriptSource(name: string): string {
     return source;
   }
   const script = include(`local reply = (function()\n${luaFile(name)}\nend)()
-reply[#reply + 1] = require('call').new_mark
+reply[#reply + 1] = require('call').footer()
 return reply`);
   return [PRELUDE, ...modules.values(), script].join('\n');
 }

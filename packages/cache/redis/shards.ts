@@ -2,6 +2,7 @@
 
 import { createHash, randomBytes } from 'node:crypto';
 import { prefixOf } from '#contract';
+import type { WakeTarget, Waking, WokenWorker } from '#core';
 import {
   engineDown,
   groupBy,
@@ -10,6 +11,7 @@ import {
   STEP_BYTES,
   STEP_LIMIT,
 } from '#core';
+import { crewText, ringAll } from './bells.ts';
 import { line, linesOf } from './lines.ts';
 import { Marks } from './marks.ts';
 import { scriptSource } from './scripts.ts';
@@ -48,6 +50,13 @@ export interface ShardOptions {
   now?: () => number;
   /** Replaces those of a new process with a random name, for tests. */
   marks?: Marks;
+  waking?: Waking;
+}
+
+/** Who a script runs for, if not just for this process. */
+export interface Caller {
+  marks?: Marks;
+  worker?: WokenWorker;
 }
 
 export class Shards {
@@ -76,8 +85,12 @@ export class Shards {
     return `{${this.#options.keyPrefix}:v${this.#layoutVersion}:${shard}/${this.all.length}}`;
   }
 
-  onQueue(name: string, queue: string, parameters = ''): Promise<string[]> {
-    return this.run(name, this.of(queue), parameters, [[queue, '']]);
+  get wakeTargets(): WakeTarget[] {
+    return this.#options.waking?.targets ?? [];
+  }
+
+  onQueue(name: string, queue: string, parameters = '', caller?: Caller): Promise<string[]> {
+    return this.run(name, this.of(queue), parameters, [[queue, '']], caller);
   }
 
   onEveryShard(name: string, parameters = ''): Promise<string[][]> {
@@ -105,6 +118,7 @@ export class Shards {
     items: Item[],
     lineOf: (item: Item) => string,
     onLine: (line: string, index: number) => void = () => {},
+    caller?: Caller,
   ): Promise<string[]> {
     const headers: string[] = [];
     const byQueue = groupBy(items.keys(), (index) => (items[index] as Item).queue);
@@ -116,7 +130,7 @@ export class Shards {
           next.map((index) => items[index] as Item),
           lineOf,
         );
-        const [header, body] = await this.run(name, shard, parameters, input);
+        const [header, body] = await this.run(name, shard, parameters, input, caller);
         headers.push(header as string);
         const lines = linesOf(body);
         for (const [offset, each] of lines.entries()) onLine(each, next[offset] as number);
@@ -132,7 +146,7 @@ export class Shards {
     shard: number,
     parameters: string,
     queues: [name: string, items: string][] = [],
-    marks = this.#marks,
+    { marks = this.#marks, worker }: Caller = {},
   ): Promise<string[]> {
     const tag = this.tagOf(shard);
     const keys = [
@@ -142,12 +156,20 @@ export class Shards {
         `${tag}:turns:${prefixOf(queue)}`,
       ]),
     ];
-    const args = [line(this.#options.now?.() ?? '', marks.of(shard)), parameters, ...queues.flat()];
+    const { now, waking } = this.#options;
+    const crew = crewText(
+      waking,
+      queues.map(([queue]) => queue),
+      worker,
+    );
+    const args = [line(now?.() ?? '', marks.of(shard), crew), parameters, ...queues.flat()];
     try {
       const reply = await this.#evaluate(name, keys, args);
       // Anything else, such as a proxy's own answer, must not pass for an empty result.
       if (!Array.isArray(reply) || reply.length === 0) throw new Error('the reply is not a list');
-      marks.keepLatest(shard, reply.pop());
+      const [mark = '', ...bells] = reply.pop().trimEnd().split('\n');
+      marks.keepLatest(shard, mark);
+      if (waking && bells.length > 0) await ringAll(waking, bells);
       return reply;
     } catch (error) {
       throw engineDown('cache', `${name}: ${(error as Error).message}`);

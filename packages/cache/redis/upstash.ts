@@ -1,7 +1,5 @@
-/** Upstash's REST protocol. Its own client goes through `fetch`, whose idle connections cannot be closed. */
-import http from 'node:http';
-import https from 'node:https';
-import { MAX_IDLE_MS, Reconnecting, wasReset } from '#core';
+/** Upstash's REST protocol. */
+import { httpEndpoint } from '../http-endpoint.ts';
 import { REDIS_TIMEOUT_MS, type Transport } from './transport.ts';
 
 export interface UpstashOptions {
@@ -18,47 +16,21 @@ export function upstashTransport({
   token,
   timeoutMs = REDIS_TIMEOUT_MS,
 }: UpstashOptions): Transport {
-  const { Agent, request } = /^https:/i.test(url) ? https : http;
-  const agents = new Reconnecting({
-    open: () => new Agent({ keepAlive: true, timeout: MAX_IDLE_MS }),
-    close: (agent) => agent.destroy(),
-  });
-  const headers: http.OutgoingHttpHeaders = {
+  const endpoint = httpEndpoint(url, timeoutMs);
+  const headers: Record<string, string | string[]> = {
     authorization: `Bearer ${token}`,
     'content-type': 'application/json',
   };
-
-  const post = (agent: http.Agent, body: string): Promise<string> =>
-    new Promise((resolve, reject) => {
-      const signal = AbortSignal.timeout(timeoutMs);
-      const fail = (error: Error): void =>
-        reject(signal.aborted ? new Error(`timed out after ${timeoutMs} ms`) : error);
-      request(url, { method: 'POST', agent, headers, signal }, (response) => {
-        if (response.headers[SYNC_TOKEN]) headers[SYNC_TOKEN] = response.headers[SYNC_TOKEN];
-        let text = '';
-        response.setEncoding('utf8').on('data', (part: string) => {
-          text += part;
-        });
-        response.on('end', () => resolve(text)).on('error', fail);
-      })
-        .on('error', fail)
-        .end(body);
-    });
-
   return {
     // Without this a script locks the whole database. Redis itself refuses the flag.
     scriptHeader: '#!lua flags=allow-key-locking\n',
-    send: (command, script, keys, args) =>
-      agents.use(async (agent, discard) => {
-        const body = JSON.stringify([command.toLowerCase(), script, keys.length, ...keys, ...args]);
-        try {
-          return resultIn(await post(agent, body));
-        } catch (error) {
-          if (wasReset(error)) discard();
-          throw error;
-        }
-      }),
-    close: () => agents.close(),
+    async send(command, script, keys, args) {
+      const body = JSON.stringify([command.toLowerCase(), script, keys.length, ...keys, ...args]);
+      const reply = await endpoint.post(headers, body);
+      if (reply.headers[SYNC_TOKEN]) headers[SYNC_TOKEN] = reply.headers[SYNC_TOKEN];
+      return resultIn(reply.text);
+    },
+    close: endpoint.close,
   };
 }
 

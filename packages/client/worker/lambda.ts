@@ -1,10 +1,20 @@
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
+import { pause } from '../pause.ts';
+import type { Bell } from './bell.ts';
+import { bellIn, LEAVE_MS } from './bell.ts';
+import { EndlessCycles } from './endless-cycles.ts';
 import type { Handler, WorkerOptions } from './options.ts';
 import type { WorkerSummary } from './runner.ts';
 import { HAND_BACK_MS, Worker } from './worker.ts';
 
-const DEFAULT_IDLE_MS = 2000;
+const SCHEDULED_IDLE_MS = 2000;
+
+/** Waiting any longer for what is due would cost more than another bell. */
+const WOKEN_IDLE_MS = 200;
+
+const SHORTEST_POLL_MS = 250;
+const MAX_BELL_WAIT_MS = 1000;
 
 /** Time kept back for Lambda to take the function's result. */
 const RETURN_MS = 500;
@@ -19,25 +29,41 @@ export type LambdaWorker = (
   context: { getRemainingTimeInMillis(): number },
 ) => Promise<WorkerSummary>;
 
-/** Each invocation has a worker of its own, so a warm instance remembers nothing. */
+/** Each invocation has a worker of its own, so a warm instance holds no lease and no place. */
 export function lambdaWorker<Payload>(
   connection: Connection,
   options: LambdaWorkerOptions,
   handler: Handler<Payload>,
 ): LambdaWorker {
-  return async (_, context) => {
-    const usableMs = context.getRemainingTimeInMillis() - HAND_BACK_MS - RETURN_MS;
+  const cycles = new EndlessCycles();
+  return async (event, context) => {
+    const bell = bellIn(event);
+    const keptBackMs = HAND_BACK_MS + RETURN_MS + (bell ? LEAVE_MS : 0);
+    if (bell?.waitMs) await pause(Math.min(bell.waitMs, MAX_BELL_WAIT_MS));
+    const usableMs = context.getRemainingTimeInMillis() - keptBackMs;
     const graceMs = options.handlerMs ?? usableMs / 4;
     if (!(usableMs > graceMs)) {
-      const message = `the function's timeout must be over handlerMs by ${HAND_BACK_MS + RETURN_MS} ms`;
+      const message = `the function's timeout must be over handlerMs by ${keptBackMs} ms`;
       throw new DeckardError('invalid_argument', message, { field: 'handlerMs' });
     }
-    const worker = new Worker(connection, { stopIfIdleMs: DEFAULT_IDLE_MS, ...options }, handler);
+    const worker = bell
+      ? new Worker(connection, wokenOptions(options, bell), handler, undefined, { bell, cycles })
+      : new Worker(connection, { stopIfIdleMs: SCHEDULED_IDLE_MS, ...options }, handler);
     const timer = setTimeout(() => worker.stop({ graceMs }).catch(() => {}), usableMs - graceMs);
     const summary = await worker.finished.finally(() => clearTimeout(timer));
     // Throwing makes the function's own error metric show the outage.
     if (!worker.hasPulled && !options.signal?.aborted)
       throw new DeckardError('unavailable', 'no pull was answered');
     return summary;
+  };
+}
+
+/** The service rings for no work that a running worker has room for, so that worker must look within the window. */
+function wokenOptions(options: WorkerOptions, { windowMs }: Bell): WorkerOptions {
+  const { pollIntervalMs = Infinity, stopIfIdleMs = WOKEN_IDLE_MS } = options;
+  return {
+    ...options,
+    stopIfIdleMs,
+    pollIntervalMs: Math.min(pollIntervalMs, Math.max(windowMs, SHORTEST_POLL_MS)),
   };
 }

@@ -1,8 +1,10 @@
 /** Keeps the leases of the deliveries that a worker holds, and aborts a handler before its lease ends. */
+
 import { batchesOf } from '../batches.ts';
 import type { CallOptions, Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import { pause, steadyNowMs } from '../pause.ts';
+import type { Place } from './bell.ts';
 
 /** Shares of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
 const EXTEND_AFTER = 1 / 3;
@@ -31,11 +33,18 @@ const lost = (why: string): DeckardError => new DeckardError('lease_lost', why);
 export class Leases {
   readonly #connection: Connection;
   readonly #leaseMs: number;
+  readonly #place: Place | undefined;
   readonly #held = new Set<Lease>();
   readonly #closing = new AbortController();
   readonly #heartbeat: Promise<void>;
 
-  constructor(connection: Connection, leaseMs: number, onError: (error: unknown) => void) {
+  constructor(
+    connection: Connection,
+    leaseMs: number,
+    onError: (error: unknown) => void,
+    place?: Place,
+  ) {
+    this.#place = place;
     this.#connection = connection;
     this.#leaseMs = leaseMs;
     this.#heartbeat = this.#keepExtending(onError);
@@ -95,7 +104,7 @@ export class Leases {
     const messages = leases.map(({ key }) => ({ ...key, ...fields }));
     const { results } = await this.#connection.call(
       'extend',
-      { messages, ackDeadlineMs: this.#leaseMs },
+      { messages, ackDeadlineMs: this.#leaseMs, worker: this.#place?.claim('busy') },
       options,
     );
     return leases.map((lease, index) => {

@@ -1,8 +1,10 @@
 /** Sends a worker's pulls, and tells the failures that may pass from those that end it. */
+
 import type { Connection } from '../connection.ts';
 import { isAccessRefusal, isOutage } from '../errors.ts';
 import { steadyNowMs } from '../pause.ts';
 import type { Delivery, RequestOf } from '../types.ts';
+import type { Place } from './bell.ts';
 import type { WorkerSettings } from './options.ts';
 import type { Report } from './reporter.ts';
 
@@ -24,6 +26,7 @@ export class Puller<Payload> {
   readonly #request: RequestOf<'pull'>;
   readonly #report: Report;
   readonly #stopping: AbortSignal;
+  readonly #place: Place | undefined;
   readonly #abandoning = new AbortController();
   #refusedSinceMs: number | undefined;
 
@@ -32,7 +35,9 @@ export class Puller<Payload> {
     settings: WorkerSettings,
     report: Report,
     stopping: AbortSignal,
+    place?: Place,
   ) {
+    this.#place = place;
     const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = settings;
     this.#connection = connection;
     this.#request = { queue, queuePrefix, minScore, maxScore, scoreFilter, ackDeadlineMs: leaseMs };
@@ -41,8 +46,12 @@ export class Puller<Payload> {
   }
 
   /** Returns undefined if the pull failed in a way that may be temporary. */
-  async pull(changes: RequestOf<'pull'>): Promise<Pulled<Payload> | undefined> {
-    const request = { ...this.#request, ...changes };
+  async pull(changes: RequestOf<'pull'>, isIdle = false): Promise<Pulled<Payload> | undefined> {
+    const request = {
+      ...this.#request,
+      ...changes,
+      worker: this.#place?.claim(isIdle ? 'idle' : 'busy'),
+    };
     const options = { signal: this.#abandoning.signal, retries: 0 };
     const sentAtMs = steadyNowMs();
     try {
@@ -51,6 +60,7 @@ export class Puller<Payload> {
       this.#refusedSinceMs = undefined;
       // The first release does not tell its time, which leaves only our own.
       const { messages, nextDueAtMs, nowMs = Date.now() } = reply;
+      if (isIdle && messages.length === 0) this.#place?.noteGivenUp();
       const dueInMs = (nextDueAtMs ?? Infinity) - nowMs;
       return { messages: messages as Delivery<Payload>[], sentAtMs, dueInMs };
     } catch (error) {

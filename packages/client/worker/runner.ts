@@ -1,7 +1,9 @@
 /** Runs handlers, each from its start to its settle, and counts how they went. */
+
 import { DeckardError } from '../errors.ts';
 import { MAX_TIMER_MS } from '../options.ts';
 import type { Delivery } from '../types.ts';
+import type { EndlessCycles } from './endless-cycles.ts';
 import type { Gate } from './gate.ts';
 import { JobRecord } from './job.ts';
 import type { Lease, Leases } from './leases.ts';
@@ -34,6 +36,7 @@ export interface RunnerParts<Payload> {
   report: Report;
   /** Called when a handler ends, and when a settle does: that can make a message deliverable, or lift a limit. */
   onProgress(): void;
+  cycles?: EndlessCycles;
 }
 
 export class Runner<Payload> {
@@ -89,12 +92,15 @@ export class Runner<Payload> {
     lease: Lease,
     leaveGate: () => void,
   ): Promise<void> {
-    const { leases, settler, report, onProgress } = this.#parts;
+    const { settings, leases, settler, report, onProgress, cycles } = this.#parts;
+    const leasedAtMs = lease.sinceMs;
     // The first release refuses a default lock, and is known by its lack of `timeouts`.
     const defaultLockMs = message.timeouts === undefined ? 0 : retryDelayMs(message.attempt);
     const overdueTimer = this.#reportWhenOverdue(lease, leaveGate);
     const verdict = await this.#handle(message, lease);
     clearTimeout(overdueTimer);
+    if (verdict === ON_RETURN.again)
+      cycles?.noteReturn(message, settings.leaseMs, leasedAtMs, report);
     this.#running.delete(lease);
     leases.stopExtending(lease);
     onProgress();

@@ -1,11 +1,15 @@
 /** A worker's life: when it pulls, how long it sleeps, and how it stops. */
+
 import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { MAX_TIMER_MS } from '../options.ts';
 import { onAbort, pause } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { AnyPayload } from '../types.ts';
+import type { Bell } from './bell.ts';
+import { Place } from './bell.ts';
 import { Dispatcher } from './dispatcher.ts';
+import type { EndlessCycles } from './endless-cycles.ts';
 import { type Gate, PROCESS_GATE } from './gate.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions, type WorkerSettings } from './options.ts';
@@ -44,15 +48,27 @@ export class Worker<Payload = AnyPayload> {
     options: WorkerOptions,
     handler: Handler<Payload>,
     gate = PROCESS_GATE,
+    woken?: { bell: Bell; cycles: EndlessCycles },
   ) {
     const settings = settingsOf(options);
+    const place = woken && new Place(woken.bell, settings);
+    const cycles = options.onReturn ? undefined : woken?.cycles;
     const report = reporterFor(settings.onError);
     const stopping = this.#stopping.signal;
-    const puller = new Puller<Payload>(connection, settings, report, stopping);
-    const leases = new Leases(connection, settings.leaseMs, report);
+    const puller = new Puller<Payload>(connection, settings, report, stopping, place);
+    const leases = new Leases(connection, settings.leaseMs, report, place);
     const settler = new Settler(connection, settings.leaseMs, report);
     const onProgress = (): void => this.#wakeUp.abort();
-    const runner = new Runner({ settings, handler, gate, leases, settler, report, onProgress });
+    const runner = new Runner({
+      settings,
+      handler,
+      gate,
+      leases,
+      settler,
+      report,
+      onProgress,
+      cycles,
+    });
     this.#dispatcher = new Dispatcher({
       settings,
       gate,
@@ -68,7 +84,7 @@ export class Worker<Payload = AnyPayload> {
     this.#leases = leases;
     this.#settler = settler;
     this.#runner = runner;
-    this.finished = this.#run();
+    this.finished = this.#run().finally(() => place?.leave(connection).catch(report));
   }
 
   /** Whether the service has ever answered one of its pulls. */

@@ -2,7 +2,7 @@ import type { Failure, Reply, Request } from '#contract';
 import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { zip } from '../lists.ts';
-import { leaseMs } from '../model/defaults.ts';
+import { leaseMs, workerOf } from '../model/defaults.ts';
 import { keyText } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import { note } from '../notes.ts';
@@ -14,11 +14,17 @@ function resultsOf(failures: (Failure | null)[]): Reply<'extend'> {
 
 export async function extend(
   context: Context,
-  { messages, ack_deadline_ms }: Request<'extend'>,
+  request: Request<'extend'>,
 ): Promise<Reply<'extend'>> {
+  const { messages, ack_deadline_ms } = request;
   const extensions = messages.map((item) => ({ ...item, breakpoint: item.breakpoint ?? null }));
   const outcomes = await stepOnDeliveries(context, extensions, (batch) =>
-    context.cache.leases.extend(batch, leaseMs(ack_deadline_ms), context.token(STAMP_LENGTH)),
+    context.cache.leases.extend(
+      batch,
+      leaseMs(ack_deadline_ms),
+      context.token(STAMP_LENGTH),
+      workerOf(request),
+    ),
   );
   // A lease lives in the cache alone: only a breakpoint has to reach storage.
   const withBreakpoint = outcomes.filter((_, index) => extensions[index]?.breakpoint !== null);

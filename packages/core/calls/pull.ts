@@ -3,7 +3,7 @@ import { recheckIfWidespread } from '../consistency/damage.ts';
 import { attachContent } from '../delivery/attach-content.ts';
 import { persist } from '../delivery/persist.ts';
 import { Search } from '../delivery/search.ts';
-import { waitMs } from '../model/defaults.ts';
+import { waitMs, workerOf } from '../model/defaults.ts';
 import { describeError } from '../model/errors.ts';
 import { scopeOf } from '../model/settings.ts';
 import { count } from '../notes.ts';
@@ -29,6 +29,12 @@ interface Look extends Omit<PullStatus, 'recovered'> {
 }
 
 export async function pull(context: Context, request: Request<'pull'>): Promise<Reply<'pull'>> {
+  const { name } = scopeOf(request);
+  const worker = workerOf(request);
+  if (worker && request.worker?.state === 'leaving') {
+    await context.cache.wakes.leave(name, worker);
+    return { messages: [], next_due_at_ms: null, now_ms: context.now() };
+  }
   const startMs = context.now();
   const endMs = startMs + waitMs(request.wait_ms);
   const hasTime = (): boolean => (context.remainingMs?.() ?? Infinity) > LOOK_MARGIN_MS;
@@ -42,8 +48,9 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
     if (!hasTime()) break;
     latest = await look(context, request);
   }
-  if (latest.messages.length === 0 && !latest.countedEmpty) {
-    await count(context, [[scopeOf(request).name, { empty_pull: 1 }]]);
+  if (latest.messages.length === 0 && !latest.endedEmpty) {
+    await count(context, [[name, { empty_pull: 1 }]]);
+    if (worker?.isIdle) await context.cache.wakes.leave(name, worker);
   }
   return { messages: latest.messages, next_due_at_ms: latest.nextDueAtMs, now_ms: latest.nowMs };
 }

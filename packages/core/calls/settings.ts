@@ -21,7 +21,11 @@ export async function editQueue(
     await context.cache.settings.configure([settings]);
     if (Object.keys(edits).some((name) => name.startsWith('dlq_')))
       await scheduleVisit(context, scope.name);
-    if (scope.level === 'prefix') await replanPrefix(context, scope.name, startBudget(context));
+    if (scope.level === 'prefix') {
+      await replanPrefix(context, scope.name, startBudget(context));
+      // Lifting a prefix's pause touches none of its queues, and one of those may have workers.
+      await context.cache.wakes.ringForOverdue(scope.name);
+    }
   }
   return { queue: scope.name, success: true };
 }

@@ -5,7 +5,7 @@ import { startBudget } from '../budget.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { sumOf } from '../lists.ts';
 import { QUEUE_LIMIT, REPLY_BUDGET_BYTES } from '../model/bounds.ts';
-import { leaseMs, pullAmount, pullBounds, waitMs } from '../model/defaults.ts';
+import { leaseMs, pullAmount, pullBounds, waitMs, workerOf } from '../model/defaults.ts';
 import { describeError } from '../model/errors.ts';
 import type { Entry } from '../model/message.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
@@ -53,7 +53,7 @@ export class Search {
   }
 
   /** Only the first script of a pull that will not wait can know that it alone decides the answer. */
-  get #countsIfEmpty(): boolean {
+  get #endsIfEmpty(): boolean {
     return this.#steps === 0 && waitMs(this.#request.wait_ms) === 0;
   }
 
@@ -86,8 +86,14 @@ export class Search {
     let emptyTurns = 0;
     do {
       const limit = Math.min(QUEUE_LIMIT, amount - entries.length + 4 * emptyTurns);
-      const countsIfEmpty = this.#countsIfEmpty;
-      const turns = await leases.nextTurns({ prefix, limit, after, countsIfEmpty });
+      const endsIfEmpty = this.#endsIfEmpty;
+      const turns = await leases.nextTurns({
+        prefix,
+        limit,
+        after,
+        endsIfEmpty,
+        worker: workerOf(this.#request),
+      });
       const last = turns.queues.at(-1);
       if (!last) return yield { ...turns, entries, outOfAttempts, isComplete: true };
 
@@ -116,7 +122,7 @@ export class Search {
     const outOfAttempts: Entry[] = [];
     let loadedIn: string | null = null;
     for (;;) {
-      const countsIfEmpty = this.#countsIfEmpty && typeof from === 'string';
+      const endsIfEmpty = this.#endsIfEmpty && typeof from === 'string';
       const leased: Leased = await context.cache.leases.lease({
         from,
         amount: pullAmount(this.#request.amount) - held.length,
@@ -125,8 +131,9 @@ export class Search {
         lease: context.token(TOKEN_LENGTH),
         stamp: context.token(STAMP_LENGTH),
         maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
-        countsIfEmpty,
+        endsIfEmpty,
         loadedIn,
+        worker: workerOf(this.#request),
         clearsBacklog:
           this.#backlogSteps < MAX_BACKLOG_STEPS &&
           this.#hasBacklogTime() &&

@@ -20,6 +20,11 @@ const upkeep =
   (context, hasTime) =>
     runUpkeep(context, task, hasTime);
 
+const ringForOverdue: Part = async ({ cache }) => {
+  await cache.wakes.ringForOverdue();
+  return { handled: 0, failed: 0, done: true };
+};
+
 /** What each task does, in order. */
 const PARTS: Record<Task, Part[]> = {
   timeout: [upkeep('timeout')],
@@ -30,7 +35,8 @@ const PARTS: Record<Task, Part[]> = {
   'dead-letters': [maintainLogs, upkeep('dead-letters')],
   metrics: [publishReadings],
   audit: [resendAudit],
-  recovery: [recover],
+  // It runs every minute, so it also makes up for lost bells.
+  recovery: [ringForOverdue, recover],
 };
 
 /** Works until done, or until `hasTime` says no. Safe to run twice at once. */

@@ -22,9 +22,16 @@ export async function takeReadings(context: Context, isPublishing = false): Prom
     concurrency: CONCURRENT_LOGS,
   });
   const status = await context.cache.recovery.status({});
+  const unanswered = await context.cache.wakes.unanswered();
   // Last, as nothing must fail between taking the new counts and publishing them.
   const tallies = await context.cache.tallies.readTallies(isPublishing);
-  return { nowMs: context.now(), tallies, logs: logs.flat(), lastPassAtMs: lastPassAtMs(status) };
+  return {
+    nowMs: context.now(),
+    tallies,
+    logs: logs.flat(),
+    unanswered,
+    lastPassAtMs: lastPassAtMs(status),
+  };
 }
 
 export async function publishReadings(context: Context): Promise<TaskReport> {

@@ -1,7 +1,9 @@
 /** The defaults and clamps of requests' fields. Those of settings are in the contract. */
+
 import { LIMITS, type Request } from '#contract';
 import type { Timing } from './message.ts';
 import { INITIAL_STATE, type State } from './state.ts';
+import type { WokenWorker } from './worker.ts';
 
 type NewMessage = Request<'add'>['messages'][number];
 type ImportedMessage = Request<'import'>['messages'][number];
@@ -24,6 +26,21 @@ const givenScore = (score: number | undefined): number | undefined =>
 export const wholeMs = (duration = 0): number => Math.ceil(duration);
 
 export const leaseMs = (deadline?: number): number => wholeMs(deadline) || DEFAULT_LEASE_MS;
+
+export function workerOf({
+  worker,
+  ack_deadline_ms,
+}: Pick<Request<'pull'>, 'worker' | 'ack_deadline_ms'>): WokenWorker | undefined {
+  if (!worker) return undefined;
+  const { id, bell_at_ms = 0, concurrency, state } = worker;
+  return {
+    id,
+    bellAtMs: bell_at_ms,
+    concurrency: pullAmount(concurrency),
+    leaseMs: leaseMs(ack_deadline_ms),
+    isIdle: state === 'idle',
+  };
+}
 
 export const readerLeaseMs = (given?: number): number => wholeMs(given) || DEFAULT_READER_LEASE_MS;
 

@@ -1,4 +1,4 @@
-import { type Changes, type Configuration, SETTING_NAMES, UNSET } from '#contract';
+import { type Changes, type Configuration, prefixOf, SETTING_NAMES, UNSET } from '#contract';
 
 /** What settings belong to. A prefix's are the defaults of each of its queues. */
 export interface Scope {
@@ -31,6 +31,9 @@ export const unsetSettings = ({ level, name }: Scope): Settings => ({
   version: 0,
   values: UNSET,
 });
+
+export const covers = ({ level, name }: Scope, queue: string): boolean =>
+  name === (level === 'prefix' ? prefixOf(queue) : queue);
 
 export const scopeText = ({ level, name }: Scope): string => `${level}#${name}`;
 

@@ -70,6 +70,8 @@ export interface Readings {
   nowMs: number;
   tallies: Tally[];
   logs: LogReading[];
+  /** For each queue or prefix whose workers are woken: since when it has had work and no worker. */
+  unanswered: { name: string; sinceMs: number | null }[];
   /** When the cache was last checked against storage in full; null if it has yet to be. */
   lastPassAtMs: number | null;
 }

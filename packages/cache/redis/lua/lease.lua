@@ -1,10 +1,11 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
--- Replies with the recovered flag, the time, the next due time, whether it counted an empty pull, what
+-- Replies with the recovered flag, the time, the next due time, whether it ended an empty pull, what
 -- stopped it and the rebuild's epoch; then as `Items.reply` does.
 
 local Call = require 'call'
+local Crew = require 'crew'
 local Entry = require 'entry'
 local Flow = require 'flow'
 local Items = require 'items'
@@ -16,7 +17,7 @@ local Text = require 'text'
 local Turns = require 'turns'
 local now, int = Call.now, Text.int
 
-local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, counts_if_empty,
+local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, ends_if_empty,
   loaded_in, clears_backlog = Call.parameters()
 amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
 local queues = Shard.open()
@@ -114,7 +115,7 @@ for _, queue in ipairs(queues) do
   queue.share, queue.taken, queue.offset, queue.window, queue.opened = 0, 0, 0, {}, 0
 end
 
-local epoch, counted_empty = '', false
+local epoch, ended_empty = '', false
 if not Shard.is_recovered then
   if not Shard.fields.epoch then Shard.start_rebuild('null', lease) end
   epoch = Shard.fields.epoch
@@ -126,13 +127,14 @@ if stopped_by == '' then
   if take_back() and clears_backlog == '1' then stopped_by = 'backlog' end
   local waiting = {}
   for _, queue in ipairs(queues) do
-    queue.allowance = stopped_by == '' and Flow.allowance_of(queue) or 0
+    queue.allowance = stopped_by == '' and not Crew.refuses_caller() and Flow.allowance_of(queue) or 0
     if queue.allowance > 0 and queue.ready > 0 then waiting[#waiting + 1] = queue end
   end
   share_out(waiting)
   in_turns(waiting, lease_one)
   for _, queue in ipairs(waiting) do Flow.charge(queue, queue.taken) end
-  counted_empty = leased == 0 and stopped_by == '' and Shard.count_empty_pull(counts_if_empty)
+  Crew.note_room(amount - leased)
+  ended_empty = leased == 0 and stopped_by == '' and Shard.end_empty_pull(ends_if_empty)
   Shard.commit()
 end
 
@@ -142,6 +144,7 @@ if rounds ~= 'own' then
   local first = redis.call('ZRANGEBYSCORE', queues[1].turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
   next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
 end
+if Crew.refuses_caller() then next_due = FOREVER_MS end
 
-local status = Text.line(Text.flag(Shard.is_recovered), int(now()), int(next_due), Text.flag(counted_empty))
+local status = Text.line(Text.flag(Shard.is_recovered), int(now()), int(next_due), Text.flag(ended_empty))
 return Items.reply(Text.line(status, stopped_by, epoch))

@@ -1,4 +1,4 @@
--- Works out afresh when each queue is due, after a change to its prefix's settings.
+-- Works out afresh when each queue is due, and whether a worker should be rung for.
 
 local Shard = require 'shard'
 

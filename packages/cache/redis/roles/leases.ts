@@ -5,9 +5,11 @@ import { effectsText, line, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const leasesOn = (shards: Shards): Leases => ({
-  async nextTurns({ prefix, limit, after, countsIfEmpty = false }) {
-    const parameters = line(limit, after ?? '', Number(countsIfEmpty));
-    const [header = '', ...lines] = await shards.onQueue('next-turns', prefix, parameters);
+  async nextTurns({ prefix, limit, after, endsIfEmpty = false, worker }) {
+    const parameters = line(limit, after ?? '', Number(endsIfEmpty));
+    const [header = '', ...lines] = await shards.onQueue('next-turns', prefix, parameters, {
+      worker,
+    });
     const [status, isAll] = statusIn(header);
     const queues = lines.map((each) => {
       const [queue = '', ticket] = each.split('\t');
@@ -23,13 +25,15 @@ export const leasesOn = (shards: Shards): Leases => ({
     const rounds = isOwn ? 'own' : from.isAll ? 'many' : 'one';
     const parameters = line(
       line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes, rounds),
-      Number(request.countsIfEmpty ?? false),
+      Number(request.endsIfEmpty ?? false),
       request.loadedIn ?? '',
       Number(request.clearsBacklog ?? false),
     );
     const queues = turns.map(({ queue }) => queue);
     const tickets = turns.map(({ ticket }) => line(ticket));
-    const { header, ...listed } = await listEntries(shards, 'lease', queues, parameters, tickets);
+    const { header, ...listed } = await listEntries(shards, 'lease', queues, parameters, tickets, {
+      worker: request.worker,
+    });
     const [status, stoppedBy, epoch] = statusIn(header);
     return {
       ...status,
@@ -41,8 +45,8 @@ export const leasesOn = (shards: Shards): Leases => ({
 
   settle: (settles, stamp) => outcomesOf(shards, 'settle', settles, settleText, stamp),
 
-  extend: (extensions, leaseMs, stamp) =>
-    outcomesOf(shards, 'extend', extensions, extensionText, line(leaseMs, stamp)),
+  extend: (extensions, leaseMs, stamp, worker) =>
+    outcomesOf(shards, 'extend', extensions, extensionText, line(leaseMs, stamp), { worker }),
 
   release: (claims, refunds = false) =>
     outcomesOf(shards, 'release', claims, receiptText, line(Number(refunds))),
@@ -73,12 +77,12 @@ function settleText(settle: Settle): string {
 
 /** The status, and the header's other fields. */
 function statusIn(header: string): [PullStatus, ...string[]] {
-  const [recovered, nowMs, nextDueAtMs, countedEmpty, ...others] = header.split('\t');
+  const [recovered, nowMs, nextDueAtMs, endedEmpty, ...others] = header.split('\t');
   const status = {
     recovered: recovered === '1',
     nowMs: Number(nowMs),
     nextDueAtMs: Number(nextDueAtMs) === FOREVER_MS ? null : Number(nextDueAtMs),
-    countedEmpty: countedEmpty === '1',
+    endedEmpty: endedEmpty === '1',
   };
   return [status, ...others];
 }

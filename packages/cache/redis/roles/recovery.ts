@@ -36,7 +36,7 @@ export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
     const marks = new Marks('recovery', tag === shards.tagOf(0) ? saved : []);
     const parameters = line(Number(mark !== undefined));
     const replies = await Promise.all(
-      shards.all.map((shard) => shards.run('status', shard, parameters, [], marks)),
+      shards.all.map((shard) => shards.run('status', shard, parameters, [], { marks })),
     );
     return {
       recovered: replies.every(([recovered]) => recovered === '1'),

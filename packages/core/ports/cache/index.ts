@@ -6,6 +6,7 @@ import type { Recovery } from './recovery.ts';
 import type { CachedSettings } from './settings.ts';
 import type { Tallies } from './tallies.ts';
 import type { Upkeep } from './upkeep.ts';
+import type { Wakes } from './wakes.ts';
 
 /**
  * An index of storage that can be rebuilt. It holds the order and the leases, and times both by its
@@ -21,5 +22,6 @@ export interface Cache {
   readonly logs: LogVisits;
   readonly tallies: Tallies;
   readonly recovery: Recovery;
+  readonly wakes: Wakes;
   close(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import type { Entry, MessageKey } from '../../model/message.ts';
+import type { WokenWorker } from '../../model/worker.ts';
 import type { Outcome, SettleEffects } from './entries.ts';
 
 /** The reason in the dead letter of a message whose last delivery timed out. */
@@ -13,8 +14,13 @@ export interface Turns {
 
 /** What both of a pull's steps are told. */
 interface PullStep {
-  /** Counts an empty pull if it finds nothing in a whole cache, which saves that pull a round trip. */
-  countsIfEmpty?: boolean;
+  /**
+   * If it finds nothing in a whole cache, it also does what an empty pull ends with, which saves a round
+   * trip: it counts that, and gives up an idle worker's place.
+   */
+  endsIfEmpty?: boolean;
+  /** Takes or renews its place. One that finds them all taken gets nothing. */
+  worker?: WokenWorker;
 }
 
 /** What both of a pull's steps answer. */
@@ -22,7 +28,7 @@ export interface PullStatus {
   nowMs: number;
   nextDueAtMs: number | null;
   recovered: boolean;
-  countedEmpty: boolean;
+  endedEmpty: boolean;
 }
 
 export interface TurnRequest extends PullStep {
@@ -120,7 +126,12 @@ export interface Leases {
   /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
   settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
 
-  extend(extensions: Extension[], leaseMs: number, stamp: string): Promise<Outcome[]>;
+  extend(
+    extensions: Extension[],
+    leaseMs: number,
+    stamp: string,
+    worker?: WokenWorker,
+  ): Promise<Outcome[]>;
 
   /** `refunds`: no worker got them, so they do not count against the rate limit. */
   release(claims: Claim[], refunds?: boolean): Promise<Outcome[]>;

@@ -1,10 +1,10 @@
 -- How every script is called. All of its keys are on one shard.
 --
 --   KEYS  the shard's three keys, then four for each queue
---   ARGV  the time, or '' to use Redis's, and the caller's mark; the script's parameters; then each
---         queue's name and items
+--   ARGV  the header; the script's parameters; then each queue's name and items
 --
--- scripts.ts adds `Call.new_mark` to the end of every reply.
+-- The header is the time, or '' to use Redis's; the caller's mark, for marks.lua; and for crew.lua the
+-- calling worker, if any, and a line for each wake target. scripts.ts ends every reply with `Call.footer`.
 
 local Text = require 'text'
 
@@ -14,8 +14,13 @@ local Call = {
   NAMES = KEYS[3], -- sorted set: the queues that hold entries
 }
 
-local given_time, mark = string.match(ARGV[1], '^(%d*)\t(.*)$')
-Call.mark, Call.new_mark = mark, ''
+local given_time
+given_time, Call.mark, Call.worker, Call.targets = string.match(ARGV[1], '^(%d*)\t([^\t]*)\t([^\n]*)(.*)$')
+Call.new_mark, Call.bells = '', {}
+
+function Call.footer()
+  return Call.new_mark .. '\n' .. table.concat(Call.bells, '\n')
+end
 
 local now_ms = tonumber(given_time)
 function Call.now()

@@ -3,6 +3,7 @@
 
 local Agenda = require 'agenda'
 local Call = require 'call'
+local Crew = require 'crew'
 local Flow = require 'flow'
 local Marks = require 'marks'
 local Queue = require 'queue'
@@ -11,6 +12,7 @@ local Summary = require 'summary'
 local Tally = require 'tally'
 local Text = require 'text'
 local Turns = require 'turns'
+local Wake = require 'wake'
 local int = Text.int
 
 local Shard = { queues = {} }
@@ -84,6 +86,7 @@ end
 function Shard.open(...)
   local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'depth:', 'counts:', ... }, {}
   for _, name in ipairs(Marks.FIELDS) do names[#names + 1] = name end
+  for _, target in ipairs(Crew.targets) do names[#names + 1] = target.field end
   for index = 1, (#KEYS - 3) / 4 do
     local queue = Queue.new(ARGV[2 * index + 1], 4 * index)
     queue.number, queue.items = index, ARGV[2 * index + 2]
@@ -101,6 +104,7 @@ function Shard.open(...)
   Shard.ticket, Shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
   if Marks.is_missing(fields) then Shard.start_recheck() end
   for _, queue in ipairs(Shard.queues) do restore(queue, fields) end
+  Crew.open(fields)
   return Shard.queues
 end
 
@@ -160,6 +164,7 @@ function Shard.commit(fields)
   Tally.note(Shard, writes)
   if int(Shard.ticket) ~= (Shard.fields.ticket or '0') then Call.push_pair(writes.fields, 'ticket', int(Shard.ticket)) end
   Turns.write(turn_writes)
+  Wake.note(Shard, writes.fields)
   Call.write_all('HSET', Call.SHARD, writes.fields)
   Call.write_all('HDEL', Call.SHARD, writes.cleared)
   Call.write_all('ZADD', Call.AGENDA, writes.scheduled)
@@ -168,9 +173,10 @@ function Shard.commit(fields)
   Call.write_all('ZREM', Call.NAMES, writes.unnamed)
 end
 
--- Call it when a pull has found nothing, and before the commit. Returns whether it counted.
-function Shard.count_empty_pull(is_wanted)
-  if is_wanted == '0' or not Shard.is_recovered then return false end
+-- Call it when a pull has found nothing, and before the commit. Returns whether that ends the pull.
+function Shard.end_empty_pull(is_last)
+  if is_last == '0' or not Shard.is_recovered then return false end
+  Crew.dismiss_if_idle()
   Queue.count(Shard.queues[1], 'empty_pull', '')
   return true
 end

@@ -1,0 +1,110 @@
+-- Decides when to ring for a worker. Every commit asks, so every way in which work becomes deliverable rings.
+
+local Call = require 'call'
+local Crew = require 'crew'
+local Flow = require 'flow'
+local Settings = require 'settings'
+local Text = require 'text'
+local now, int = Call.now, Text.int
+
+local Wake = {}
+
+-- A bell cannot be recalled, so one for later than this is left to the housekeeper, which comes by sooner.
+local HORIZON_MS = 180000
+
+-- Work for this many pulls is a backlog, which waits for no window.
+local BACKLOG_PULLS = 4
+
+-- Delays are whole seconds. A bell may come this much late, and otherwise comes early for its worker to wait.
+local MAX_LATE_MS = 500
+
+-- Within this long of a lock's end, a worker should be on its way.
+local MAX_LOCK_LATE_MS = 700
+
+local function deliverable_in(queue)
+  return queue.turn_at == 0 and math.max(1, math.min(queue.ready, Flow.allowance_of(queue))) or 0
+end
+
+-- How many messages can be delivered now, at least; and if none, from when. Of a prefix's queues it knows
+-- only the call's, and counts one message for each other that is in line.
+local function work_of(target, queues)
+  local further, turns_key = 0, nil
+  for _, queue in ipairs(queues) do
+    if target.level == 'queue' and queue.name == target.name then
+      if queue.settings.paused then return 0, FOREVER_MS end
+      return deliverable_in(queue), queue.turn_at
+    elseif target.level == 'prefix' and queue.prefix == target.name then
+      if Settings.of(queue.lines.prefix).paused then return 0, FOREVER_MS end
+      further, turns_key = further + math.max(0, deliverable_in(queue) - 1), queue.turns_key
+    end
+  end
+  local in_line = redis.call('ZCOUNT', turns_key, '-inf', int(now()))
+  if in_line > 0 then return in_line + further, 0 end
+  return 0, tonumber(redis.call('ZRANGEBYSCORE', turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or FOREVER_MS)
+end
+
+local function bells_due_by(target, latest)
+  local count = 0
+  for _, due_at in ipairs(target.bells) do
+    if due_at <= latest then count = count + 1 end
+  end
+  return count
+end
+
+-- Rings until `wanted` bells are to come by `latest`.
+local function ring(target, wanted, at, latest)
+  local missing = math.min(wanted, target.max_workers - #target.workers) - bells_due_by(target, latest)
+  local delay_s = math.ceil((at - now()) / 1000)
+  if now() + delay_s * 1000 > latest then delay_s = delay_s - 1 end
+  local due_at = math.max(at, now() + delay_s * 1000)
+  for _ = 1, missing do
+    table.insert(target.bells, due_at)
+    table.insert(Call.bells, Text.line(target.number, int(due_at), int(delay_s), int(due_at - now() - delay_s * 1000)))
+  end
+end
+
+-- Work that follows quiet gets all the workers that it needs at once. After that, one more comes each window.
+local function ring_for_ready(target, untaken)
+  local workers, window_end = math.ceil(untaken / target.concurrency), target.joined_at + target.window_ms
+  if untaken >= BACKLOG_PULLS * target.concurrency then return ring(target, workers, now(), now()) end
+  local latest = math.max(now(), window_end + MAX_LATE_MS)
+  local is_quiet = window_end <= now() and #target.workers == 0 and bells_due_by(target, latest) == 0
+  ring(target, is_quiet and workers or 1, math.max(now(), window_end), latest)
+end
+
+local function ring_for_later(target, next_at)
+  -- Running workers renew their own leases, whose ends lie beyond this and are no work.
+  local horizon = HORIZON_MS
+  for _, worker in ipairs(target.workers) do horizon = math.min(horizon, (worker.expires_at - now()) * 2 / 3) end
+  if next_at > now() + horizon then return end
+  local at = math.max(next_at, target.joined_at + target.window_ms)
+  ring(target, 1, at, math.max(at, math.min(at + MAX_LATE_MS, next_at + MAX_LOCK_LATE_MS)))
+end
+
+local function plan(target, queues)
+  local ready, next_at = 0, FOREVER_MS
+  if #target.workers < target.max_workers then ready, next_at = work_of(target, queues) end
+  local is_unanswered = ready > 0 and #target.workers == 0
+  target.unanswered_since = is_unanswered and (target.unanswered_since > 0 and target.unanswered_since or now()) or 0
+
+  local room = 0
+  for _, worker in ipairs(target.workers) do
+    if worker.room_until > now() then room = room + worker.room end
+  end
+  if ready > room then
+    ring_for_ready(target, ready - room)
+  elseif room == 0 then
+    ring_for_later(target, next_at)
+  end
+end
+
+-- Call it once the turns are written. Adds to the arguments of an HSET.
+function Wake.note(shard, changes)
+  for _, target in ipairs(Crew.targets) do
+    plan(target, shard.queues)
+    local text = Crew.encode(target)
+    if text ~= shard.fields[target.field] then Call.push_pair(changes, target.field, text) end
+  end
+end
+
+return Wake

@@ -1,0 +1,9 @@
+-- Replies with since when the call's one wake target has had deliverable work and no worker, or with 0.
+
+local Crew = require 'crew'
+local Shard = require 'shard'
+local Text = require 'text'
+local int = Text.int
+
+Shard.open()
+return { int(Crew.targets[1].unanswered_since) }

@@ -1,0 +1,173 @@
+/** When the service rings, on every cache. The test plays the workers. */
+import { describe, expect, test } from 'vitest';
+import { CACHES, onEach } from '../support/engines.ts';
+import { claimOf, numbered, openService } from '../support/service.ts';
+
+const SECOND = 1000;
+const queue = 'p::a';
+const SCOPES = [
+  { level: 'queue', name: queue, from: { queue } },
+  { level: 'prefix', name: 'p', from: { queue_prefix: 'p' } },
+];
+
+onEach(CACHES, (openCache) =>
+  describe.each(SCOPES)('a $level', ({ level, name, from }) => {
+    async function open({ maxWorkers = 5, windowMs = SECOND } = {}) {
+      const bells = [];
+      const waking = {
+        targets: [{ level, name, maxWorkers, windowMs }],
+        ring: async (rung) => void bells.push(...rung),
+      };
+      const service = await openService({ open: (now) => openCache(now, { waking }) });
+      const pullAs = async (id: string, state: string, bell?, amount = 10) => {
+        const worker = { id, state, concurrency: 10, bell_at_ms: bell?.dueAtMs };
+        return (
+          await service.call('pull', { ...from, amount, ack_deadline_ms: 60 * SECOND, worker })
+        ).messages;
+      };
+      return {
+        ...service,
+        bells,
+        pullAs,
+        add: (...messages) => service.add(...messages.map((each) => ({ queue, ...each }))),
+        edit: (configuration, scope = { queue }) =>
+          service.call('edit-queue', { ...scope, configuration }),
+        /** In how long each new bell starts its worker. */
+        rung: () =>
+          bells.splice(0).map(({ delaySeconds, waitMs }) => delaySeconds * SECOND + waitMs),
+        /** Leaves one message leased to a caller that is no woken worker, with no bell to come. */
+        async leased(fields = {}) {
+          await service.add({ queue, id: 'a', ...fields });
+          const [bell] = bells.splice(0);
+          const delivery = await service.pullOne({ queue, ack_deadline_ms: 600 * SECOND });
+          await pullAs('w', 'idle', bell);
+          service.advance(2 * SECOND);
+          expect(bells).toEqual([]);
+          return delivery;
+        },
+      };
+    }
+
+    const PREFIX = { queue_prefix: 'p' };
+    const WAYS = {
+      add: ({ add }) => add({ id: 'b' }),
+      import: ({ call }) => call('import', { messages: [{ queue, id: 'b' }] }),
+      ack: ({ ack }, delivery) => ack(delivery),
+      nack: ({ nack }, delivery) => nack(delivery),
+      release: ({ call }, delivery) => call('release', { messages: [claimOf(delivery)] }),
+      async redrive({ nack, call }, delivery) {
+        await nack(delivery, { dead_letter: true });
+        await call('dlq/redrive', PREFIX);
+      },
+      async timeout({ advance, run }) {
+        advance(600 * SECOND);
+        await run('timeout');
+      },
+      async recovery({ loseCache, run }) {
+        await loseCache();
+        await run('recovery');
+      },
+    };
+    const HOLDS = [
+      [{ paused: true }, { paused: false }],
+      [{ max_in_flight: 1 }, { max_in_flight: 2 }],
+    ].flatMap((edits) => [{ queue }, PREFIX].map((scope) => [...edits, scope]));
+
+    test.each(Object.keys(WAYS))('rings once, at once, after %s', async (way) => {
+      const it = await open();
+      await WAYS[way](it, await it.leased());
+      expect(it.rung()).toEqual([0]);
+    });
+
+    test.each(HOLDS)(
+      'rings for nothing under %j, and at once after %j of %j',
+      async (hold, lift, scope) => {
+        const { leased, edit, add, run, rung } = await open();
+        await leased();
+        await edit(hold, scope);
+        await add({ id: 'b' });
+        await run('recovery');
+        expect(rung()).toEqual([]);
+        await edit(lift, scope);
+        expect(rung()).toEqual([0]);
+      },
+    );
+
+    test('a burst gets the workers that it needs, up to the limit, and other queues get none', async () => {
+      const { add, rung } = await open();
+      await add({ queue: 'other', id: 'a' });
+      expect(rung()).toEqual([]);
+      await add(...numbered(25));
+      expect(rung()).toEqual([0, 0, 0]);
+      await add(...numbered(500));
+      expect(rung()).toEqual([0, 0]);
+    });
+
+    test('work that follows a wake waits for the window, but a backlog does not', async () => {
+      const { add, bells, pullAs, ack, advance, rung } = await open({ windowMs: 10 * SECOND });
+      await add({ id: 'first' });
+      await ack((await pullAs('w', 'idle', bells.pop()))[0], { remove_message: true });
+      await pullAs('w', 'idle');
+      advance(SECOND);
+      for (const message of numbered(25)) await add(message);
+      expect(rung()).toEqual([9 * SECOND]);
+      await add(...numbered(40));
+      expect(rung()).toEqual([0, 0, 0, 0]);
+    });
+
+    test('a lock is rung for ahead, again only for an earlier one, and a far one by the housekeeper', async () => {
+      const { add, rung, advance, run, call } = await open();
+      await add({ id: 'far', delay_ms: 3600 * SECOND });
+      expect(rung()).toEqual([]);
+      for (const delay_ms of [20_200, 30_000, 5700]) await add({ id: delay_ms, delay_ms });
+      expect(rung()).toEqual([20_200, 6000]);
+      await call('remove', { queue, ids: [20_200, 30_000, 5700] });
+      advance(3500 * SECOND);
+      await run('recovery');
+      expect(rung()).toEqual([100 * SECOND]);
+    });
+
+    test('a rate limit is rung for when it lifts', async () => {
+      const { add, edit, bells, pullAs, ack, rung } = await open();
+      await edit({ rate_limit: 1, rate_window_ms: 7 * SECOND });
+      await add(...numbered(50));
+      await ack((await pullAs('w', 'idle', bells.pop()))[0], { remove_message: true });
+      await pullAs('w', 'idle');
+      expect(rung()).toEqual([7 * SECOND]);
+    });
+
+    test('a worker with room is left to find new work, and one too many gets nothing', async () => {
+      const { add, bells, pullAs, rung } = await open({ maxWorkers: 1 });
+      await add({ id: 'a' });
+      const bell = bells.pop();
+      await pullAs('w', 'idle', bell);
+      await add({ id: 'b' });
+      expect([rung(), await pullAs('doubled', 'idle', bell)]).toEqual([[], []]);
+      await pullAs('w', 'leaving');
+      expect(rung()).toEqual([SECOND]);
+    });
+
+    test('a lost bell and a crashed worker are made up for, and a worker that extends keeps its place', async () => {
+      const { add, bells, pullAs, rung, advance, run, call, metrics } = await open({
+        maxWorkers: 1,
+      });
+      await add({ id: 'a' }, { id: 'b' });
+      rung();
+      advance(30 * SECOND);
+      expect(await metrics()).toMatch(/^deckard_unanswered_work\{queue="p".*\} 30000$/m);
+      await run('recovery');
+      const messages = (await pullAs('w', 'idle', bells.pop(), 1)).map(claimOf);
+      expect([messages.length, await metrics()]).toEqual([
+        1,
+        expect.stringMatching(/^deckard_unanswered_work\S* 0$/m),
+      ]);
+      for (const rings of [[], [], [0]]) {
+        if (rings.length === 0)
+          await call('extend', { messages, ack_deadline_ms: 60 * SECOND, worker: { id: 'w' } });
+        advance(30 * SECOND);
+        await run('recovery');
+        expect(rung()).toEqual(rings);
+      }
+    });
+  }),
+);

@@ -1,0 +1,132 @@
+/** The Lambda worker, started by the service's bells on a fake clock. */
+import { describe, expect, test, vi } from 'vitest';
+import { toEntry } from '#runtime/sqs';
+import { numbered } from '../support/service.ts';
+import { pass, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
+
+useFakeClock();
+
+const LATENCY_MS = 20;
+
+describe.each([
+  { level: 'queue', from: { queue: 'q' } },
+  { level: 'prefix', from: { queuePrefix: 'q' } },
+])('on a $level', ({ level, from }) => {
+  async function open(
+    handler,
+    { maxWorkers = 5, timeoutMs = 60_000, copies = 1, ...options } = {},
+  ) {
+    const seen = { invocations: 0, running: 0, mostRunning: 0, startsMs: [], errors: [] };
+    async function invoke(bell) {
+      const { MessageBody, DelaySeconds } = toEntry(bell, 0);
+      await wait(DelaySeconds * 1000 + LATENCY_MS);
+      const endMs = Date.now() + timeoutMs;
+      seen.invocations++;
+      seen.mostRunning = Math.max(seen.mostRunning, ++seen.running);
+      await lambda(
+        { Records: [{ body: MessageBody }] },
+        { getRemainingTimeInMillis: () => endMs - Date.now() },
+      );
+      seen.running--;
+    }
+    const ring = async (bells) =>
+      void bells.flatMap((bell) => Array(copies).fill(bell)).map(invoke);
+    const service = await wiredClient(
+      {},
+      { waking: { targets: [{ level, name: 'q', maxWorkers, windowMs: 1000 }], ring } },
+    );
+    const startMs = Date.now();
+    const lambda = service.deckard.lambdaWorker(
+      { ...from, onError: (error) => seen.errors.push(error), ...options },
+      (message, job) => {
+        seen.startsMs.push(Date.now() - startMs);
+        return handler(message, job);
+      },
+    );
+    return { ...service, seen };
+  }
+  const takes = (ms: number) => (_, job) => wait(ms).then(() => job.done());
+
+  test('a backlog is worked off by all the workers that are allowed, and then nothing runs', async () => {
+    const { add, seen, count, run } = await open(takes(1000), { maxWorkers: 20 });
+    await add(...numbered(1000));
+    await pass(7000);
+    expect([await count(), seen.mostRunning, seen.running]).toEqual([0, 20, 0]);
+    const { invocations } = seen;
+    for (let minute = 0; minute < 5; minute++) await pass(60_000).then(() => run('recovery'));
+    expect(seen).toMatchObject({ invocations, errors: [] });
+  });
+
+  test('a trickle takes about one invocation for each window, and waits no longer', async () => {
+    const { add, seen, count } = await open(takes(10));
+    for (const message of numbered(200)) await add(message).then(() => pass(50));
+    await pass(3000);
+    expect(await count()).toBe(0);
+    expect(seen.invocations).toBeLessThanOrEqual(12);
+    expect(Math.max(...seen.startsMs.map((atMs, index) => atMs - 50 * index))).toBeLessThan(1600);
+  });
+
+  test.each([300, 1400, 5000, 170_900])(
+    'a message that is put off for %i ms runs within a second of that',
+    async (afterMs) => {
+      const { add, seen } = await open(({ diagnostics }, job) =>
+        diagnostics.acks < 3 ? job.again({ afterMs }) : job.done(),
+      );
+      await add({ id: 'a' });
+      await pass(4 * (afterMs + 2000));
+      const lateMs = seen.startsMs
+        .slice(1)
+        .map((atMs, index) => atMs - seen.startsMs[index] - afterMs);
+      expect(lateMs).toEqual(Array(3).fill(expect.toSatisfy((ms) => ms >= 0 && ms < 1000)));
+      expect(seen.invocations).toBe(4);
+    },
+  );
+
+  test('a lock that ends while every handler is busy gets a worker of its own', async () => {
+    const { add, seen } = await open(takes(100_000), { concurrency: 1, timeoutMs: 900_000 });
+    await add({ id: 'a' }, { id: 'b', delay_ms: 200_000 }, { id: 'c', delay_ms: 50_000 });
+    await pass(400_000);
+    expect(seen.startsMs).toEqual(
+      [0, 50_000, 200_000].map((ms) => expect.toSatisfy((atMs) => atMs - ms < 1000)),
+    );
+    expect(seen.invocations).toBe(3);
+  });
+
+  test('one that runs out of time hands over, and doubled bells never make two work at once', async () => {
+    let [working, mostWorking] = [0, 0];
+    const handler = async (_, job) => {
+      mostWorking = Math.max(mostWorking, ++working);
+      await takes(1000)(_, job).then(() => working--);
+    };
+    const { add, seen, count } = await open(handler, {
+      maxWorkers: 1,
+      concurrency: 1,
+      timeoutMs: 10_000,
+      copies: 2,
+    });
+    await add(...numbered(20));
+    await pass(25_000);
+    expect([await count(), mostWorking, seen.errors]).toEqual([0, 1, []]);
+  });
+
+  test.each([
+    ['warns once of a handler that just returns', {}, {}, ['endless_cycle']],
+    ['does not warn if the queue has an interval', {}, { interval_ms: 1000 }, []],
+    ['does not warn if that is meant', { onReturn: 'again' }, {}, []],
+  ])('%s', async (_, options, configuration, codes) => {
+    const { add, call, seen } = await open(
+      vi.fn(() => wait(700)),
+      options,
+    );
+    await call('edit-queue', { queue: 'q', configuration });
+    await add({ id: 'a' });
+    await pass(6000);
+    await call('purge', { queue: 'q' });
+    await pass(3000);
+    expect(seen.errors.map(({ code }) => code).filter((code) => code !== 'lease_lost')).toEqual(
+      codes,
+    );
+    for (const { message } of seen.errors.slice(0, codes.length))
+      expect(message).toMatch(/done.*onReturn/);
+  });
+});
