@@ -17,7 +17,13 @@ import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
 import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
 import { createRestGateway } from './rest-gateway.ts';
-import { minutesBetweenRuns, schedule, TASK_TIMEOUT_SECONDS, watch } from './schedule.ts';
+import {
+  createSchedulerRole,
+  minutesBetweenRuns,
+  schedule,
+  TASK_TIMEOUT_SECONDS,
+  watch,
+} from './schedule.ts';
 import { allowShipping, subscribe, telemetryEnvironment } from './telemetry.ts';
 import { refuse, validate, validateWorker } from './validate.ts';
 
@@ -82,9 +88,16 @@ export class DeckardQueue extends Construct {
       const created = create(name, name, REQUEST_TIMEOUT_SECONDS);
       if (shipper) subscribe(created, shipper);
     }
+    const scheduler = createSchedulerRole(this);
     for (const task of TASKS.filter((each) => each !== 'audit' || audit)) {
       const created = create(task, `housekeeper/${task}`, TASK_TIMEOUT_SECONDS);
-      schedule(created, created.lambda, `the ${task} task`, minutesBetweenRuns(task, props));
+      schedule(
+        created,
+        created.lambda,
+        `the ${task} task`,
+        minutesBetweenRuns(task, props),
+        scheduler,
+      );
       this.alarms.push(...watch(created, task, props));
       if (shipper && task === 'audit') allowShipping(created, audit);
       else if (shipper) subscribe(created, shipper);

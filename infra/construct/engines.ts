@@ -4,23 +4,23 @@ import { RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnServerlessCache } from 'aws-cdk-lib/aws-elasticache';
-import { type IRole, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { type ISecret, Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import type { Network } from './network.ts';
 import type { CacheOptions, StorageOptions } from './props.ts';
+import type { InlineRole } from './role.ts';
 
 export type TableAction = 'BatchGetItem' | 'Scan' | 'PutItem' | 'UpdateItem' | 'DeleteItem';
 
 export interface CacheEngine {
   environment: Record<string, string>;
-  grant(role: IRole): void;
+  grant(role: InlineRole): void;
 }
 
 export interface StorageEngine {
   environment: Record<string, string>;
   table?: ITable;
-  grant(role: IRole, actions: TableAction[]): void;
+  grant(role: InlineRole, actions: TableAction[]): void;
 }
 
 const MAX_SERVERLESS_SUBNETS = 3;
@@ -29,12 +29,10 @@ const MAX_SERVERLESS_SUBNETS = 3;
 export const secretIdOf = (secret: ISecret): string => secret.secretFullArn ?? secret.secretName;
 
 /** Unlike `grantRead`, without DescribeSecret. */
-export function grantSecret(role: IRole, secret: ISecret): void {
-  role.addToPrincipalPolicy(
-    new PolicyStatement({
-      actions: ['secretsmanager:GetSecretValue'],
-      resources: [secret.secretFullArn ?? `${secret.secretArn}-??????`],
-    }),
+export function grantSecret(role: InlineRole, secret: ISecret): void {
+  role.allow(
+    ['secretsmanager:GetSecretValue'],
+    [secret.secretFullArn ?? `${secret.secretArn}-??????`],
   );
   secret.encryptionKey?.grantDecrypt(role);
 }
@@ -101,11 +99,9 @@ export function createStorage(scope: Construct, options: StorageOptions): Storag
     table,
     environment: { DECKARD_STORAGE_TYPE: 'DYNAMODB', DECKARD_DYNAMODB_TABLE: table.tableName },
     grant(role, actions) {
-      role.addToPrincipalPolicy(
-        new PolicyStatement({
-          actions: actions.map((action) => `dynamodb:${action}`),
-          resources: [table.tableArn],
-        }),
+      role.allow(
+        actions.map((action) => `dynamodb:${action}`),
+        [table.tableArn],
       );
       table.encryptionKey?.grantDecrypt(role);
     },

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
-import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import {
   Architecture,
   Code,
@@ -17,6 +17,7 @@ import type { TableAction } from './engines.ts';
 import type { Network } from './network.ts';
 import { PARTS_FILE, unusedFiles } from './parts.ts';
 import type { DeckardQueueProps } from './props.ts';
+import { InlineRole } from './role.ts';
 
 /** This file is two folders down both as source and as built. */
 const BUNDLES = new URL('../../dist/functions/', import.meta.url);
@@ -77,7 +78,7 @@ export function createLogGroup(scope: Construct, id: string, props: DeckardQueue
 /** A function with a log group and a role of its own. The role starts with no right to any engine. */
 export class QueueFunction extends Construct {
   readonly lambda: LambdaFunction;
-  readonly role: Role;
+  readonly role: InlineRole;
   readonly logGroup: LogGroup;
 
   constructor(scope: Construct, id: string, props: DeckardQueueProps, options: FunctionOptions) {
@@ -89,15 +90,9 @@ export class QueueFunction extends Construct {
 
     const logGroup = createLogGroup(this, 'Logs', props);
     this.logGroup = logGroup;
-    this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
-    this.role.addToPolicy(
-      new PolicyStatement({
-        actions: ['logs:CreateLogStream', 'logs:PutLogEvents'],
-        resources: [logGroup.logGroupArn],
-      }),
-    );
-    if (network)
-      this.role.addToPolicy(new PolicyStatement({ actions: NETWORK_ACTIONS, resources: ['*'] }));
+    this.role = new InlineRole(this, 'Role', new ServicePrincipal('lambda.amazonaws.com'));
+    this.role.allow(['logs:CreateLogStream', 'logs:PutLogEvents'], [logGroup.logGroupArn]);
+    if (network) this.role.allow(NETWORK_ACTIONS, ['*']);
     if (network || props.tracing?.type === 'xray') {
       Validations.of(this.role).acknowledge({
         id: 'AwsSolutions-IAM5[Resource::*]',

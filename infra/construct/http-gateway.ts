@@ -4,18 +4,22 @@ import {
   type CfnStage,
   DomainName,
   HttpApi,
+  HttpIntegrationType,
   HttpMethod,
+  HttpRouteIntegration,
+  type HttpRouteIntegrationConfig,
   HttpStage,
   LogGroupLogDestination,
+  PayloadFormatVersion,
 } from 'aws-cdk-lib/aws-apigatewayv2';
 import {
   HttpIamAuthorizer,
   HttpLambdaAuthorizer,
   HttpLambdaResponseType,
 } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
-import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
-import { ROUTES } from '#api';
+import { type FunctionName, ROUTES } from '#api';
 import {
   ACCESS_LOG_FORMAT,
   AUTHORIZER_CACHE,
@@ -24,6 +28,25 @@ import {
   HEALTH_IS_PUBLIC,
   OPEN_ROUTE_THROTTLE,
 } from './gateway.ts';
+import { permitRoutes } from './permissions.ts';
+
+/** CDK's own would add a permission for each route, or one for the whole API. */
+class FunctionIntegration extends HttpRouteIntegration {
+  readonly #lambda: IFunction;
+
+  constructor(lambda: IFunction) {
+    super('Lambda');
+    this.#lambda = lambda;
+  }
+
+  bind(): HttpRouteIntegrationConfig {
+    return {
+      type: HttpIntegrationType.AWS_PROXY,
+      uri: this.#lambda.functionArn,
+      payloadFormatVersion: PayloadFormatVersion.VERSION_2_0,
+    };
+  }
+}
 
 export function createHttpGateway(scope: Construct, options: GatewayOptions): Gateway {
   const { handlers, domain } = options;
@@ -58,14 +81,18 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
         resultsCacheTtl: AUTHORIZER_CACHE,
       })
     : new HttpIamAuthorizer();
+  const permissions = permitRoutes(scope, handlers, { apiId: api.apiId, stage: '*' });
+  const integrations: Partial<Record<FunctionName, FunctionIntegration>> = {};
   for (const { method, path, servedBy, needs } of ROUTES) {
+    integrations[servedBy] ??= new FunctionIntegration(handlers[servedBy]);
     const isPublic = needs === 'nothing';
     const routes = api.addRoutes({
       path,
       methods: [HttpMethod[method]],
-      integration: new HttpLambdaIntegration('Lambda', handlers[servedBy]),
+      integration: integrations[servedBy],
       authorizer: isPublic ? undefined : authorizer,
     });
+    for (const route of routes) route.node.addDependency(permissions[servedBy]);
     for (const route of isPublic ? routes : []) {
       Validations.of(route).acknowledge({ id: 'AwsSolutions-APIG4', reason: HEALTH_IS_PUBLIC });
       // A stage is refused settings for a route that does not exist yet.

@@ -2,9 +2,9 @@ import { Stack, Validations } from 'aws-cdk-lib';
 import {
   AccessLogFormat,
   AuthorizationType,
+  AwsIntegration,
   EndpointType,
   IdentitySource,
-  LambdaIntegration,
   LogGroupLogDestination,
   RequestAuthorizer,
   RestApi,
@@ -20,6 +20,7 @@ import {
   HEALTH_IS_PUBLIC,
   OPEN_ROUTE_THROTTLE,
 } from './gateway.ts';
+import { permitRoutes } from './permissions.ts';
 
 const STAGE = 'prod';
 
@@ -78,12 +79,19 @@ export function createRestGateway(scope: Construct, options: GatewayOptions): Ga
         }),
       }
     : { authorizationType: AuthorizationType.IAM };
+  const permissions = permitRoutes(scope, handlers, { apiId: api.restApiId, stage: STAGE });
   for (const { method, path, servedBy, needs } of ROUTES) {
     const isPublic = needs === 'nothing';
-    const integration = new LambdaIntegration(handlers[servedBy], { allowTestInvoke: false });
+    // CDK's LambdaIntegration would add a permission for each route, or one for the whole API.
+    const integration = new AwsIntegration({
+      proxy: true,
+      service: 'lambda',
+      path: `2015-03-31/functions/${handlers[servedBy].functionArn}/invocations`,
+    });
     const added = api.root
       .resourceForPath(path)
       .addMethod(method, integration, isPublic ? {} : guard);
+    added.node.addDependency(permissions[servedBy]);
     if (isPublic)
       Validations.of(added).acknowledge({ id: 'AwsSolutions-APIG4', reason: HEALTH_IS_PUBLIC });
   }

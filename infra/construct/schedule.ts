@@ -1,6 +1,6 @@
 import { Duration, Stack } from 'aws-cdk-lib';
 import { type Alarm, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
-import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { CfnSchedule } from 'aws-cdk-lib/aws-scheduler';
 import type { Construct } from 'constructs';
@@ -8,6 +8,7 @@ import type { Task } from '#core';
 import { createAlarms, failing, PERIOD } from './alarms.ts';
 import type { QueueFunction } from './functions.ts';
 import type { DeckardQueueProps } from './props.ts';
+import { InlineRole } from './role.ts';
 
 const DEFAULT_UPKEEP_MINUTES = 5;
 
@@ -17,22 +18,28 @@ export const TASK_TIMEOUT_SECONDS = 55;
 /** The least that Scheduler and Lambda allow. */
 const MAX_EVENT_AGE_SECONDS = 60;
 
+export function createSchedulerRole(scope: Construct): InlineRole {
+  const scheduler = new ServicePrincipal('scheduler.amazonaws.com', {
+    conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
+  });
+  return new InlineRole(scope, 'SchedulerRole', scheduler);
+}
+
 /** Runs a function again and again. Neither Scheduler nor Lambda retries: the next run is the retry. */
-export function schedule(scope: Construct, lambda: IFunction, name: string, minutes = 1): void {
+export function schedule(
+  scope: Construct,
+  lambda: IFunction,
+  name: string,
+  minutes = 1,
+  role = createSchedulerRole(scope),
+): void {
   lambda.configureAsyncInvoke({
     retryAttempts: 0,
     maxEventAge: Duration.seconds(MAX_EVENT_AGE_SECONDS),
   });
-  const role = new Role(scope, 'SchedulerRole', {
-    assumedBy: new ServicePrincipal('scheduler.amazonaws.com', {
-      conditions: { StringEquals: { 'aws:SourceAccount': Stack.of(scope).account } },
-    }),
-  });
   // CDK's own target would also grant every version and alias.
-  role.addToPolicy(
-    new PolicyStatement({ actions: ['lambda:InvokeFunction'], resources: [lambda.functionArn] }),
-  );
-  const created = new CfnSchedule(scope, 'Schedule', {
+  role.allow(['lambda:InvokeFunction'], [lambda.functionArn]);
+  new CfnSchedule(scope, 'Schedule', {
     description: `Deckard: ${name}`,
     scheduleExpression: `rate(${minutes} minute${minutes === 1 ? '' : 's'})`,
     flexibleTimeWindow: { mode: 'OFF' },
@@ -43,7 +50,6 @@ export function schedule(scope: Construct, lambda: IFunction, name: string, minu
       retryPolicy: { maximumRetryAttempts: 0, maximumEventAgeInSeconds: MAX_EVENT_AGE_SECONDS },
     },
   });
-  created.node.addDependency(role);
 }
 
 /** Each run is billed. Pulls do the urgent part of most tasks themselves, so those can wait. */

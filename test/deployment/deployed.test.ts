@@ -32,6 +32,13 @@ describe.skipIf(!canRun).each(RUNS_LONG_TESTS ? STACKS : STACKS.slice(0, 1))(
       expect(await statusOf('/v1/count', 'POST', { authorization: 'Bearer wrong' })).toBe(403);
     });
 
+    test('the gateway itself refuses an unknown route, even one that a permission would match', async () => {
+      expect(await it.post('ack-all')).toEqual({
+        status: context.api === 'http' ? 404 : 403,
+        reply: { message: 'No such route' },
+      });
+    });
+
     test('each right allows its calls and no other', async () => {
       const consuming = ['pull', 'ack', 'nack', 'ack-batch', 'nack-batch', 'extend', 'release'];
       const all = ['info', 'metrics', ...CALL_NAMES];

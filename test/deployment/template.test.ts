@@ -9,6 +9,7 @@ import { readServiceSettings } from '#runtime';
 import { DeckardQueue } from '../../infra/construct/index.ts';
 import { addSamStack } from '../../infra/local/sam-stack.ts';
 import { apiOf } from './cloud/apis.ts';
+import { gatewayMayInvoke, statementsOf } from './cloud/iam.ts';
 import { resolveTemplate } from './cloud/template.ts';
 import { OPTION_SETS } from './option-sets.ts';
 import { resourcesOf, synthesize } from './synthesize.ts';
@@ -20,13 +21,39 @@ function templateOf(name: string) {
 }
 const all = (name: string, type: string) => resourcesOf(templateOf(name), type);
 
+/** Without the properties of the network, which the stand-in cannot resolve. */
+function stackOf(name: string) {
+  const resources = Object.entries(templateOf(name).Resources).map(([id, resource]) => [
+    id,
+    /EC2|ElastiCache/.test(resource.Type) ? { Type: resource.Type } : resource,
+  ]);
+  return resolveTemplate({ Resources: Object.fromEntries(resources) }, '');
+}
+
+function actionsOf(name: string, prefix = ''): string[] {
+  const stack = stackOf(name);
+  const roles = stack.all('IAM::Role').filter(({ id }) => id.startsWith(prefix));
+  return roles.flatMap(({ id }) => statementsOf(stack, id)).flatMap(({ Action }) => Action);
+}
+
 describe.each(Object.keys(OPTION_SETS))('%s', (name) => {
+  test("a route waits for its permission, and may invoke its own function and no other's", () => {
+    const stack = stackOf(name);
+    const api = apiOf(stack);
+    for (const { key, functionId, dependsOn } of api.routes) {
+      const source = stack.arn('execute-api', `${api.id}/${api.stage}/${key.replace(' ', '')}`);
+      const invocable = stack
+        .all('Lambda::Function')
+        .filter(({ id }) => gatewayMayInvoke(stack, id, source));
+      expect(invocable.map(({ id }) => id)).toEqual([functionId]);
+      const awaited = { all: (type) => stack.all(type).filter(({ id }) => dependsOn.includes(id)) };
+      expect(gatewayMayInvoke(awaited, functionId, source)).toBe(true);
+      expect(gatewayMayInvoke(stack, functionId, source.replace(api.id, 'other'))).toBe(false);
+    }
+  });
+
   test('routes each call explicitly, and leaves only /health open', () => {
-    const isApi = ([, { Type }]) => /ApiGateway|Lambda::Function/.test(Type);
-    const Resources = Object.fromEntries(Object.entries(templateOf(name).Resources).filter(isApi));
-    for (const [id, { Type }] of Object.entries(templateOf(name).Resources))
-      Resources[id] ??= { Type };
-    const { routes } = apiOf(resolveTemplate({ Resources }, ''));
+    const { routes } = apiOf(stackOf(name));
     const guard = OPTION_SETS[name].auth ? 'CUSTOM' : 'AWS_IAM';
     expect(routes.map(({ key, auth }) => `${key} ${auth}`).sort()).toEqual(
       ROUTES.map(
@@ -37,9 +64,7 @@ describe.each(Object.keys(OPTION_SETS))('%s', (name) => {
 
   test('holds no secret, no wildcard action, and no log that is kept for ever', () => {
     expect(JSON.stringify(templateOf(name))).not.toContain('{{resolve:');
-    for (const { PolicyDocument } of all(name, 'IAM::Policy')) {
-      expect(PolicyDocument.Statement.flatMap(({ Action }) => Action).join()).not.toContain('*');
-    }
+    expect(actionsOf(name).join()).toMatch(/^[^*]+$/);
     const days = new Set(all(name, 'Logs::LogGroup').map(({ RetentionInDays }) => RetentionInDays));
     expect([...days]).toEqual([OPTION_SETS[name].logRetentionDays ?? 30]);
   });
@@ -55,14 +80,22 @@ test('thirteen functions on Node 24 and arm64, each with a role of its own', () 
   expect(new Set(functions.map(({ Role }) => JSON.stringify(Role))).size).toBe(13);
 });
 
+test('the ElastiCache stack has under 140 resources', () => {
+  expect(Object.keys(templateOf('elasticache').Resources).length).toBeLessThan(140);
+});
+
+test("the schedules' role may invoke the tasks, and do nothing else", () => {
+  const stack = stackOf('default');
+  const targets = stack.all('Scheduler::Schedule').map(({ Target }) => Target);
+  expect(statementsOf(stack, targets[0].RoleArn)).toEqual(
+    targets.map(({ Arn }) => ({ Action: 'lambda:InvokeFunction', Effect: 'Allow', Resource: Arn })),
+  );
+});
+
 test('ack cannot create or list items, and the unlock task cannot reach the table', () => {
-  const actionsOf = (name: string) =>
-    all('default', 'IAM::Policy')
-      .find(({ id }) => id.startsWith(`Queue${name}Role`))
-      .PolicyDocument.Statement.flatMap(({ Action }) => Action);
   const basics = ['logs:CreateLogStream', 'logs:PutLogEvents', 'secretsmanager:GetSecretValue'];
-  expect(actionsOf('unlock')).toEqual(basics);
-  expect(actionsOf('ack')).toEqual([
+  expect(actionsOf('default', 'QueueunlockRole')).toEqual(basics);
+  expect(actionsOf('default', 'QueueackRole')).toEqual([
     ...basics,
     ...['BatchGetItem', 'UpdateItem', 'DeleteItem'].map((action) => `dynamodb:${action}`),
   ]);
@@ -207,7 +240,7 @@ test("a REST API sets the account's log role unless told not to", () => {
 });
 
 test('tuning reaches the functions', () => {
-  expect(all('tuned', 'IAM::Policy')[0].PolicyDocument.Statement).toContainEqual({
+  expect(statementsOf(stackOf('tuned'), all('tuned', 'IAM::Role')[0].id)).toContainEqual({
     Action: 'kms:Decrypt',
     Effect: 'Allow',
     Resource: OPTION_SETS.tuned.kmsKey,

@@ -33,6 +33,7 @@ function httpApi(stack: Stack, { id }) {
     if (integration.PayloadFormatVersion !== '2.0') throw new Error('Expected payload 2.0');
     return {
       key: route.RouteKey,
+      dependsOn: route.DependsOn,
       auth: route.AuthorizationType,
       authorizer: authorizerOf(stack.all('ApiGatewayV2::Authorizer'), route.AuthorizerId),
       functionId: functionIn(integration.IntegrationUri),
@@ -69,6 +70,7 @@ function restApi(stack: Stack, { id, BinaryMediaTypes = [] }) {
   };
   const routes = stack.all('ApiGateway::Method').map((method) => ({
     key: `${method.HttpMethod} ${pathOf(method.ResourceId)}`,
+    dependsOn: method.DependsOn,
     auth: method.AuthorizationType,
     authorizer: authorizerOf(stack.all('ApiGateway::Authorizer'), method.AuthorizerId),
     functionId: functionIn(method.Integration.Uri),

@@ -14,13 +14,16 @@ export function permits(statements, action: string, resource: string): boolean {
   return relevant.length > 0 && relevant.every(({ Effect }) => Effect === 'Allow');
 }
 
+/** Those in the role itself, and those in the policies that are attached to it. */
+export function statementsOf(stack: Stack, role: string) {
+  return [
+    ...(stack.all('IAM::Role').find(({ id }) => id === role)?.Policies ?? []),
+    ...stack.all('IAM::Policy').filter(({ Roles }) => Roles.includes(role)),
+  ].flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
+}
+
 export function roleMay(stack: Stack, role: string, action: string, resource: string): boolean {
-  const policies = stack.all('IAM::Policy').filter(({ Roles }) => Roles.includes(role));
-  return permits(
-    policies.flatMap(({ PolicyDocument }) => PolicyDocument.Statement),
-    action,
-    resource,
-  );
+  return permits(statementsOf(stack, role), action, resource);
 }
 
 export function gatewayMayInvoke(stack: Stack, functionId: string, sourceArn: string): boolean {
