@@ -38,7 +38,7 @@ export function createAlarms(
   });
 }
 
-function reaching(metric: IMetric, threshold: number, alarmDescription: string): AlarmProps {
+export function reaching(metric: IMetric, threshold: number, alarmDescription: string): AlarmProps {
   return {
     alarmDescription,
     metric,
@@ -63,40 +63,47 @@ export function requestsFailing(serverErrors: Metric): AlarmProps {
   );
 }
 
+export function serviceMetric(
+  service: string,
+  { name }: { name: string },
+  statistic: string,
+  labels = {},
+): Metric {
+  return new Metric({
+    namespace: NAMESPACE,
+    metricName: name,
+    dimensionsMap: { service, ...labels },
+    statistic,
+    period: PERIOD,
+  });
+}
+
 export function queueAlarms(
   service: string,
   { metrics, audit }: DeckardQueueProps,
 ): Record<string, AlarmProps> {
   if (metrics === false) return {};
-  const metricOf = ({ name }: { name: string }, statistic: string, labels = {}): Metric =>
-    new Metric({
-      namespace: NAMESPACE,
-      metricName: name,
-      dimensionsMap: { service, ...labels },
-      statistic,
-      period: PERIOD,
-    });
   const staleAfter = metrics?.staleAfter ?? DEFAULT_STALE_AFTER;
   return {
     StaleQueue: reaching(
-      metricOf(ALARMED.stale, 'Maximum'),
+      serviceMetric(service, ALARMED.stale, 'Maximum'),
       staleAfter.toMilliseconds(),
       `A Deckard message has gone ${staleAfter.toHumanString()} without an ack. The dashboard shows where.`,
     ),
     DeadLetters: reaching(
-      metricOf(ALARMED.dead, 'Sum'),
+      serviceMetric(service, ALARMED.dead, 'Sum'),
       1,
       'Deckard has new dead letters. dlq/read shows why.',
     ),
     LogFull: reaching(
-      metricOf(ALARMED.full, 'Maximum'),
+      serviceMetric(service, ALARMED.full, 'Maximum'),
       NEARLY_FULL_PERCENT,
       'A Deckard dead-letter log is nearly full. Consume it, or raise dlq_max_bytes.',
     ),
     ...(audit && {
       AuditBacklog: {
         ...reaching(
-          metricOf(LOG_GAUGES.entries, 'Minimum', { queue: AUDIT_LOG }),
+          serviceMetric(service, LOG_GAUGES.entries, 'Minimum', { queue: AUDIT_LOG }),
           1,
           `Deckard's audit store has refused entries for 15 minutes. dlq/read of ${AUDIT_LOG} shows why.`,
         ),

@@ -15,7 +15,7 @@ import { createLogGroup, QueueFunction, TABLE_ACTIONS, type Worker } from './fun
 import type { Gateway } from './gateway.ts';
 import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
-import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
+import type { DeckardQueueProps, WorkerSchedule, WorkerWaking } from './props.ts';
 import { createRestGateway } from './rest-gateway.ts';
 import {
   createSchedulerRole,
@@ -25,7 +25,8 @@ import {
   watch,
 } from './schedule.ts';
 import { allowShipping, subscribe, telemetryEnvironment } from './telemetry.ts';
-import { refuse, validate, validateWorker } from './validate.ts';
+import { refuse, validate } from './validate.ts';
+import { Workers } from './workers.ts';
 
 /** Under the gateway's own limit, so that no function works on for a caller who has been cut off. */
 const REQUEST_TIMEOUT_SECONDS = 28;
@@ -49,6 +50,7 @@ export class DeckardQueue extends Construct {
 
   readonly #props: DeckardQueueProps;
   readonly #gateway: Gateway;
+  readonly #workers: Workers;
 
   constructor(scope: Construct, id: string, props: DeckardQueueProps = {}) {
     super(scope, id);
@@ -69,6 +71,7 @@ export class DeckardQueue extends Construct {
       }),
     };
 
+    const withEngines = new Map<Worker, QueueFunction>();
     const create = (name: Worker, entry: string, timeoutSeconds: number): QueueFunction => {
       const created = new QueueFunction(this, name, props, {
         entry,
@@ -79,6 +82,7 @@ export class DeckardQueue extends Construct {
       cache.grant(created.role);
       if (TABLE_ACTIONS[name].length > 0) storage.grant(created.role, TABLE_ACTIONS[name]);
       this.functions[name] = created.lambda;
+      withEngines.set(name, created);
       return created;
     };
     const { audit, alarmTopic } = props;
@@ -128,6 +132,8 @@ export class DeckardQueue extends Construct {
       }),
     );
     if (props.metrics !== false) createDashboard(this, this.metricsService, this.alarms);
+    const { metricsService } = this;
+    this.#workers = new Workers({ scope: this, props, withEngines, network, metricsService });
     this.url = this.#gateway.url;
     this.domainTarget = this.#gateway.domainTarget;
     this.table = storage.table;
@@ -165,17 +171,21 @@ export class DeckardQueue extends Construct {
     lambda.addEnvironment('DECKARD_REGION', Stack.of(this).region);
   }
 
+  /**
+   * Wakes a function whose handler is a `lambdaWorker` whenever its queues have work, and connects it.
+   * With IAM it is allowed to consume. With tokens, give it one that has the right `consume`.
+   */
+  addWorker(lambda: LambdaFunction, options: WorkerWaking): void {
+    this.alarms.push(...this.#workers.wake(lambda, options));
+    if (this.#props.auth?.type !== 'tokens') this.grantConsume(lambda);
+    this.connect(lambda);
+  }
+
   /** Runs a function whose handler is a `lambdaWorker` on a schedule, connected and allowed to consume. */
   scheduleWorker(lambda: LambdaFunction, options: WorkerSchedule): void {
-    const { queue, queuePrefix, every } = options;
-    validateWorker(options, lambda.timeout);
     this.grantConsume(lambda);
     this.connect(lambda);
-    lambda.addEnvironment(
-      queue ? 'DECKARD_QUEUE' : 'DECKARD_QUEUE_PREFIX',
-      queue ?? (queuePrefix as string),
-    );
-    schedule(new Construct(lambda, 'DeckardWorker'), lambda, 'a worker', every?.toMinutes());
+    this.#workers.schedule(lambda, options);
   }
 
   #grant(grantee: IGrantable, right: Right): Grant {

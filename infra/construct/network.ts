@@ -21,6 +21,8 @@ export interface Network {
   subnets: ISubnet[];
   /** The functions' security group. */
   securityGroup: ISecurityGroup;
+  /** Whether the functions reach AWS's services only through endpoints that the construct adds. */
+  needsEndpoints: boolean;
 }
 
 /** Undefined if the functions run outside any VPC. */
@@ -52,16 +54,21 @@ export function createNetwork(scope: Construct, props: DeckardQueueProps): Netwo
     vpc,
     description: 'The functions of a Deckard queue',
   });
-  const network = { vpc, subnets, securityGroup };
-  if (props.vpcEndpoints ?? isIsolated) {
+  const network = { vpc, subnets, securityGroup, needsEndpoints: props.vpcEndpoints ?? isIsolated };
+  if (network.needsEndpoints) {
     if (storage.type === 'dynamodb') addDynamoEndpoint(scope, network);
     if (storage.type === 'mongodb' || cache.type !== 'elasticache')
-      addSecretsEndpoint(scope, network);
+      addInterfaceEndpoint(
+        scope,
+        'SecretsEndpoint',
+        network,
+        InterfaceVpcEndpointAwsService.SECRETS_MANAGER,
+      );
   }
   return network;
 }
 
-/** With no NAT gateway and no interface endpoint, it costs nothing. */
+/** With no NAT gateway and no interface endpoint, it costs nothing until a worker is added. */
 function createClosedVpc(scope: Construct): Vpc {
   const vpc = new Vpc(scope, 'Vpc', {
     ipAddresses: IpAddresses.cidr('10.0.0.0/20'),
@@ -85,11 +92,20 @@ function addDynamoEndpoint(scope: Construct, { vpc, subnets }: Network): void {
   });
 }
 
+export function addSqsEndpoint(scope: Construct, network: Network): void {
+  addInterfaceEndpoint(scope, 'SqsEndpoint', network, InterfaceVpcEndpointAwsService.SQS);
+}
+
 /** Its private DNS name serves the whole VPC, so it stays open to the whole VPC, as is the default. */
-function addSecretsEndpoint(scope: Construct, { vpc, subnets }: Network): void {
-  const endpoint = new InterfaceVpcEndpoint(scope, 'SecretsEndpoint', {
+function addInterfaceEndpoint(
+  scope: Construct,
+  id: string,
+  { vpc, subnets }: Network,
+  service: InterfaceVpcEndpointAwsService,
+): void {
+  const endpoint = new InterfaceVpcEndpoint(scope, id, {
     vpc,
-    service: InterfaceVpcEndpointAwsService.SECRETS_MANAGER,
+    service,
     subnets: { subnets, onePerAz: true },
   });
   Validations.of(endpoint).acknowledge({

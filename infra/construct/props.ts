@@ -80,12 +80,25 @@ export interface AuditOptions {
   readonly index?: string;
 }
 
-export interface WorkerSchedule {
+export interface WorkerQueues {
   /** One of these two. */
   readonly queue?: string;
   readonly queuePrefix?: string;
+}
+
+export interface WorkerSchedule extends WorkerQueues {
   /** In whole minutes. Default: one. */
   readonly every?: Duration;
+}
+
+export interface WorkerWaking extends WorkerQueues {
+  /** How many invocations may run at once, from 1 to 1,000. Default: 5. */
+  readonly maxWorkers?: number;
+  /**
+   * Work that follows quiet wakes a worker at once. After that, work may wait this long to be gathered
+   * into a batch, though a backlog never does. Up to a minute. Default: one second.
+   */
+  readonly window?: Duration;
 }
 
 export interface DeckardQueueProps {
@@ -112,7 +125,7 @@ export interface DeckardQueueProps {
   /** Default: the private subnets, or else the isolated ones. */
   readonly vpcSubnets?: SubnetSelection;
   /**
-   * Adds endpoints for DynamoDB and Secrets Manager to the VPC, as far as they are used. Default: only
+   * Adds endpoints for DynamoDB, Secrets Manager and SQS to the VPC, as far as they are used. Default: only
    * for isolated subnets, which have no other way to them.
    */
   readonly vpcEndpoints?: boolean;

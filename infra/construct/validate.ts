@@ -1,6 +1,6 @@
-import { type Duration, Token } from 'aws-cdk-lib';
+import { Token } from 'aws-cdk-lib';
 import { MAX_TALLIED_PREFIXES } from '#core';
-import type { DeckardQueueProps, WorkerSchedule } from './props.ts';
+import type { DeckardQueueProps } from './props.ts';
 
 /** By option, each of its types and the other fields that the type takes; a required one ends in `!`. */
 const TYPES = {
@@ -30,14 +30,14 @@ function typeFaults(option: keyof typeof TYPES, given: { type: string } | undefi
   ];
 }
 
-const isOutside = (value: number | undefined, lowest: number, highest = Infinity): boolean =>
+export const isOutside = (value: number | undefined, lowest: number, highest = Infinity): boolean =>
   value !== undefined &&
   !Token.isUnresolved(value) &&
   !(Number.isInteger(value) && value >= lowest && value <= highest);
 
-type Rule = [isBroken: unknown, fault: string];
+export type Rule = [isBroken: unknown, fault: string];
 
-const faultsOf = (rules: Rule[]): string[] =>
+export const faultsOf = (rules: Rule[]): string[] =>
   rules.filter(([isBroken]) => isBroken).map(([, fault]) => fault);
 
 /** Throws one error that lists every fault. */
@@ -88,28 +88,6 @@ export function validate(props: DeckardQueueProps): void {
     ...typeFaults('tracing', props.tracing),
     ...faultsOf(rules),
   ]);
-}
-
-/** Lambda's default of three seconds would leave a worker no time to work in. */
-const MIN_WORKER_SECONDS = 10;
-
-export function validateWorker(
-  { queue, queuePrefix, every }: WorkerSchedule,
-  timeout: Duration | undefined,
-): void {
-  refuse(
-    faultsOf([
-      [!queue === !queuePrefix, 'a worker needs either a queue or a queuePrefix'],
-      [
-        isOutside(every?.toMinutes({ integral: false }), 1),
-        'every must be a whole number of minutes',
-      ],
-      [
-        isOutside(timeout?.toSeconds() ?? 0, MIN_WORKER_SECONDS),
-        `a worker's function needs a timeout of at least ${MIN_WORKER_SECONDS} seconds`,
-      ],
-    ]),
-  );
 }
 
 export class OptionsError extends Error {

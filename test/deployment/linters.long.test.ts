@@ -3,7 +3,9 @@ import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
-import { Stack, Validations } from 'aws-cdk-lib';
+import { Duration, Stack, Validations } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { expect, inject, test } from 'vitest';
@@ -29,6 +31,23 @@ const CONTEXTS = {
   'feature flags, rest': { ...FLAGS, ...OPTION_SETS['rest, tokens, mutual TLS'] },
 };
 
+const WORKERS_CONTEXT = { ...FLAGS, ...OPTION_SETS.elasticache };
+
+/** The function is the user's own. It has no managed policy, so all that is found in its role is ours. */
+const withWorker = (isApart: boolean) => (app) => {
+  const queue = addQueueStack(app);
+  const stack = isApart ? new Stack(app, 'Workers') : Stack.of(queue);
+  const lambda = new LambdaFunction(stack, 'Worker', {
+    code: Code.fromInline('x'),
+    handler: 'index.handler',
+    runtime: Runtime.NODEJS_24_X,
+    timeout: Duration.minutes(1),
+    role: new Role(stack, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') }),
+  });
+  Validations.of(lambda).acknowledge({ id: 'AwsSolutions-L1', reason: 'The runtime is not ours.' });
+  queue.addWorker(lambda, { queuePrefix: 'sync' });
+};
+
 function nagged(build) {
   return (app) => {
     Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
@@ -38,6 +57,10 @@ function nagged(build) {
 
 test.each(Object.keys(CONTEXTS))('cdk-nag accepts: %s', (name) => {
   expect(() => synthesize(CONTEXTS[name], nagged(addQueueStack))).not.toThrow();
+});
+
+test.each([false, true])('cdk-nag accepts workers, in a stack of their own: %s', (isApart) => {
+  expect(() => synthesize(WORKERS_CONTEXT, nagged(withWorker(isApart)))).not.toThrow();
 });
 
 test('cdk-nag would refuse a fault', () => {
@@ -55,6 +78,7 @@ test.skipIf(!inject('programs').includes('cfn-lint-1.47'))(
   async () => {
     const files = [
       ...Object.values(CONTEXTS).map((context) => synthesize(context)),
+      synthesize(WORKERS_CONTEXT, withWorker(false)),
       synthesize({}, addSamStack),
     ].map(({ file }) => file);
     // conda-forge's launcher is broken. W3005 is about dependencies that CDK states twice.

@@ -11,12 +11,20 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 export const newFolder = () => mkdtempSync(join(scratch, 'out-'));
 
-/** `build` adds the stack; by default as the project's own app does. */
+/** `build` adds the stack; by default as the project's own app does. Several stacks give one `template`. */
 export function synthesize(context = {}, build: (app: App) => unknown = addQueueStack) {
   const app = new App({ context, outdir: newFolder(), analyticsReporting: false });
   build(app);
-  const [{ template, templateFullPath }] = app.synth().stacks;
-  return { template, file: templateFullPath, folder: app.outdir };
+  const { stacks } = app.synth();
+  const merged = (section: string) =>
+    Object.assign({}, ...stacks.map(({ template }) => template[section]));
+  const [{ template, templateFullPath }] = stacks;
+  return {
+    template: { ...template, Resources: merged('Resources'), Outputs: merged('Outputs') },
+    stacks,
+    file: templateFullPath,
+    folder: app.outdir,
+  };
 }
 
 export const resourcesOf = (template, type: string) =>

@@ -18,6 +18,8 @@ export function resolveTemplate(template, uniqueName: string) {
   function ref(id: string) {
     const resource = template.Resources[id];
     if (resource?.Type === 'AWS::DynamoDB::Table') return uniqueName + id;
+    // Nothing listens there, so a sender that overlooked its endpoint would still stay on this machine.
+    if (resource?.Type === 'AWS::SQS::Queue') return `http://127.0.0.1:1/${ACCOUNT}/${id}`;
     return PSEUDO[id] ?? resource?.Properties?.StageName ?? id;
   }
 
@@ -26,14 +28,19 @@ export function resolveTemplate(template, uniqueName: string) {
     if (name === 'RootResourceId') return 'root';
     const type = template.Resources[id].Type;
     if (type === 'AWS::DynamoDB::Table') return arn('dynamodb', `table/${ref(id)}`);
+    if (type === 'AWS::SQS::Queue') return arn('sqs', id);
     return type === 'AWS::Lambda::Function' ? arn('lambda', `function:${id}`) : id;
   }
+
+  const exported = (name: string) =>
+    Object.values(template.Outputs).find(({ Export }) => Export?.Name === name).Value;
 
   function resolve(value) {
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map(resolve);
     if (value.Ref) return ref(value.Ref);
     if (value['Fn::GetAtt']) return attribute(...value['Fn::GetAtt']);
+    if (value['Fn::ImportValue']) return resolve(exported(value['Fn::ImportValue']));
     if (value['Fn::Sub']) return value['Fn::Sub'].replace(/\$\{(.+?)\}/g, (_, id) => ref(id));
     const inner = Object.fromEntries(
       Object.entries(value).map(([key, each]) => [key, resolve(each)]),

@@ -1,0 +1,142 @@
+/** The worker functions of one queue service, and the SQS queues, or bells, by which it wakes them. */
+import { Duration, Names, Token, Validations } from 'aws-cdk-lib';
+import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import { EventSourceMapping, type Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { createAlarms } from './alarms.ts';
+import type { QueueFunction, Worker } from './functions.ts';
+import { addSqsEndpoint, type Network } from './network.ts';
+import type { DeckardQueueProps, WorkerQueues, WorkerSchedule, WorkerWaking } from './props.ts';
+import { schedule } from './schedule.ts';
+import { bellUnanswered, workersBusy, workUnanswered } from './worker-alarms.ts';
+import {
+  type AddedWorker,
+  validateScheduled,
+  validateWoken,
+  WORKER_SCOPE,
+  type WokenWorker,
+  wakeSetting,
+} from './worker-rules.ts';
+
+const DEFAULT_MAX_WORKERS = 5;
+const DEFAULT_WINDOW = Duration.seconds(1);
+
+/** A mapping takes no lower limit. The service itself keeps to one worker if it is asked to. */
+const MIN_MAPPING_CONCURRENCY = 2;
+
+const MAX_LAMBDA_SECONDS = 900;
+
+/** AWS advises far more, to leave room for retries. A bell needs none, since the service rings again. */
+const VISIBILITY_MARGIN_SECONDS = 30;
+
+/** Long enough for the alarm on a bell's age, and short enough that few pile up while a worker is broken. */
+const BELL_RETENTION = Duration.hours(1);
+
+/** These functions never make work deliverable, and do not report on it. */
+const UNCONCERNED: Worker[] = ['audit', 'audit-shipper'];
+
+export interface Service {
+  scope: Construct;
+  props: DeckardQueueProps;
+  /** The functions that reach the engines. */
+  withEngines: Map<Worker, QueueFunction>;
+  network: Network | undefined;
+  metricsService: string;
+}
+
+export class Workers {
+  readonly #service: Service;
+  readonly #scheduled: AddedWorker[] = [];
+  readonly #woken: (WokenWorker & { bell: Queue })[] = [];
+
+  constructor(service: Service) {
+    this.#service = service;
+  }
+
+  schedule(lambda: LambdaFunction, options: WorkerSchedule): void {
+    const worker = { ...options, lambda };
+    validateScheduled(worker, this.#woken);
+    this.#scheduled.push(worker);
+    schedule(assign(lambda, options), lambda, 'a worker', options.every?.toMinutes());
+  }
+
+  /**
+   * The bell and its alarms go in the service's stack, and the mapping in the function's. So every
+   * reference leads from the function's stack to the service's, and none leads back.
+   */
+  wake(lambda: LambdaFunction, options: WorkerWaking): Alarm[] {
+    const { scope, props, network, metricsService } = this.#service;
+    const { maxWorkers = DEFAULT_MAX_WORKERS, window = DEFAULT_WINDOW } = options;
+    const worker = { ...options, lambda, maxWorkers, window };
+    validateWoken(worker, scope, { woken: this.#woken, scheduled: this.#scheduled });
+
+    const visibility = visibilityFor(lambda);
+    const bell = createBell(new Construct(scope, `Worker${Names.uniqueId(lambda)}`), visibility);
+    listen(assign(lambda, options), lambda, bell, maxWorkers);
+    this.#woken.push({ ...worker, bell });
+    this.#announce(bell);
+
+    const isFirst = this.#woken.length === 1;
+    if (isFirst && network?.needsEndpoints) addSqsEndpoint(scope, network);
+    const hasGauge = props.metrics !== false;
+    return [
+      ...createAlarms(bell, props.alarmTopic, {
+        Busy: workersBusy(bell, worker),
+        ...(!hasGauge && { Unanswered: bellUnanswered(bell, worker, visibility) }),
+      }),
+      ...createAlarms(scope, props.alarmTopic, {
+        ...(hasGauge && isFirst && { WorkUnanswered: workUnanswered(metricsService) }),
+      }),
+    ];
+  }
+
+  /** Tells the service's functions of every bell so far, and lets them ring the new one. */
+  #announce(bell: Queue): void {
+    const setting = wakeSetting(this.#woken, (worker) => worker.bell.queueUrl);
+    for (const [name, { lambda, role }] of this.#service.withEngines) {
+      if (UNCONCERNED.includes(name)) continue;
+      lambda.addEnvironment('DECKARD_WAKE', setting);
+      if (name !== 'metrics') role.allow(['sqs:SendMessage'], [bell.queueArn]);
+    }
+  }
+}
+
+/** Tells a function which queues are its own. Returns the scope for what runs it. */
+function assign(lambda: LambdaFunction, { queue, queuePrefix }: WorkerQueues): Construct {
+  if (queue) lambda.addEnvironment('DECKARD_QUEUE', queue);
+  else lambda.addEnvironment('DECKARD_QUEUE_PREFIX', queuePrefix as string);
+  return new Construct(lambda, WORKER_SCOPE);
+}
+
+function visibilityFor({ timeout }: LambdaFunction): Duration {
+  const seconds = timeout?.toSeconds() ?? MAX_LAMBDA_SECONDS;
+  const longest = Token.isUnresolved(seconds) ? MAX_LAMBDA_SECONDS : seconds;
+  return Duration.seconds(longest + VISIBILITY_MARGIN_SECONDS);
+}
+
+function createBell(scope: Construct, visibilityTimeout: Duration): Queue {
+  const bell = new Queue(scope, 'Bell', {
+    encryption: QueueEncryption.SQS_MANAGED,
+    enforceSSL: true,
+    retentionPeriod: BELL_RETENTION,
+    visibilityTimeout,
+  });
+  Validations.of(bell).acknowledge({
+    id: 'AwsSolutions-SQS3',
+    reason: 'Its messages only wake a worker and carry no work. One that is lost is sent again.',
+  });
+  return bell;
+}
+
+function listen(scope: Construct, lambda: LambdaFunction, bell: Queue, maxWorkers: number): void {
+  const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+  lambda.addToRolePolicy(new PolicyStatement({ actions, resources: [bell.queueArn] }));
+  new EventSourceMapping(scope, 'Mapping', {
+    target: lambda,
+    eventSourceArn: bell.queueArn,
+    batchSize: 1,
+    maxConcurrency: Math.max(MIN_MAPPING_CONCURRENCY, maxWorkers),
+  });
+}
