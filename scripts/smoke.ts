@@ -5,23 +5,35 @@ import { readFileSync } from 'node:fs';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { AwsV4Signer } from 'aws4fetch';
 import type { CallName, Reply, Request } from '#contract';
 
-const USAGE = `npm run smoke -- URL [--cert FILE --key FILE]
+const USAGE = `npm run smoke -- URL [--wake QUEUE [--wait SECONDS]] [--cert FILE --key FILE]
 
 Sends DECKARD_TOKEN if that is set, and otherwise signs with your AWS credentials. The caller needs
-the admin right. Behind a custom domain, set AWS_REGION. --cert and --key are for mutual TLS.`;
+the admin right. Behind a custom domain, set AWS_REGION. --cert and --key are for mutual TLS.
+
+--wake also adds a message to a queue that has a woken worker, and waits for that worker to take it,
+by default for 20 seconds. The worker's handler sees the message, whose id starts with "smoke-".`;
 
 const TIMEOUT_MS = 35_000;
+const POLL_MS = 100;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { cert: { type: 'string' }, key: { type: 'string' }, help: { type: 'boolean' } },
+  options: {
+    wake: { type: 'string' },
+    wait: { type: 'string', default: '20' },
+    cert: { type: 'string' },
+    key: { type: 'string' },
+    help: { type: 'boolean' },
+  },
 });
 const base = (positionals[0] ?? process.env.DECKARD_URL ?? '').replace(/\/+$/, '');
+const waitMs = Number(values.wait) * 1000;
 
 type Headers = Record<string, string>;
 
@@ -67,6 +79,30 @@ function check(what: string, holds: unknown, otherwise = ''): void {
   console.log(`ok  ${what}`);
 }
 
+/** Whatever the handler's verdict, a message that it took is leased, counted or gone. */
+async function checkWake(queue: string): Promise<void> {
+  const key = { queue, id: `smoke-${randomUUID()}` };
+  async function isTaken(): Promise<boolean> {
+    const { message } = await call('get-by-id', key);
+    return !message || message.attempt + message.diagnostics.acks + message.diagnostics.nacks > 0;
+  }
+
+  const startMs = Date.now();
+  await call('add', { messages: [{ ...key, ttl_minutes: 10 }] });
+  let wasTaken = await isTaken();
+  while (!wasTaken && Date.now() - startMs < waitMs) {
+    await sleep(POLL_MS);
+    wasTaken = await isTaken();
+  }
+  const tookMs = Date.now() - startMs;
+  await call('remove', { queue, ids: [key.id] });
+  check(
+    `a worker is woken, within ${wasTaken ? tookMs : waitMs} ms`,
+    wasTaken,
+    `Does addWorker cover ${queue}, and is that free of pauses and limits? See the logs of the worker and of the add function.`,
+  );
+}
+
 async function smoke(): Promise<void> {
   const health = await send('/health');
   check(
@@ -94,10 +130,11 @@ async function smoke(): Promise<void> {
   check('after a nack it comes back with its breakpoint', second?.breakpoint === 'halfway');
   await call('ack', { ...key, receipt: second?.receipt ?? '', remove_message: true });
   check('an ack removes it', !(await call('get-by-id', key)).found);
+  if (values.wake !== undefined) await checkWake(values.wake);
   console.log('The queue works.');
 }
 
-if (values.help || !/^https?:\/\//.test(base)) {
+if (values.help || !(waitMs > 0) || !/^https?:\/\//.test(base)) {
   console.log(USAGE);
   process.exitCode = values.help ? 0 : 2;
 } else {

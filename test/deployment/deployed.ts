@@ -29,9 +29,9 @@ export const TOKENS = [
   tokenFor('Tenant', ['admin'], ['mine']),
 ];
 
-function withCallers(app) {
+export function withCallers(app) {
   const queue = addQueueStack(app);
-  if (app.node.tryGetContext('auth') === 'tokens') return;
+  if (app.node.tryGetContext('auth') === 'tokens') return queue;
   const role = (name: string) =>
     new Role(Stack.of(queue), name, { assumedBy: new AccountRootPrincipal() });
   queue.grantProduce(role('Producer'));
@@ -39,15 +39,26 @@ function withCallers(app) {
   queue.grantDeadLetters(role('Undertaker'));
   queue.grantMetrics(role('Scraper'));
   queue.grantAdmin(role('Admin'));
+  return queue;
 }
 
 /** Deploys for the tests of one suite. Each of them fails if a function oversteps its role or logs a secret. */
-export function deployed(context, moreSecrets = (_redis) => ({}), environment = () => ({})) {
-  let nowMs = START_MS;
-  const now = () => nowMs;
+export function deployed(
+  context,
+  moreSecrets = (_redis) => ({}),
+  environment = () => ({}),
+  {
+    synthesized = () => synthesize({ debug: true, ...context }, withCallers),
+    timeFlows = false,
+  } = {},
+) {
+  let movedMs = 0;
+  const now = () => (timeFlows ? Date.now() : START_MS) + movedMs;
   const it = {
+    now,
+    timeFlows,
     advance(ms: number) {
-      nowMs += ms;
+      movedMs += ms;
     },
     credentialsOf: (caller: string) =>
       context.auth === 'tokens'
@@ -85,12 +96,7 @@ export function deployed(context, moreSecrets = (_redis) => ({}), environment = 
       'deckard/tokens': JSON.stringify({ tokens: TOKENS }),
       ...moreSecrets(it.redis),
     };
-    it.cloud = await deploy(
-      synthesize({ debug: true, ...context }, withCallers),
-      it.secrets,
-      now,
-      environment(),
-    );
+    it.cloud = await deploy(await synthesized(), it.secrets, now, environment(), timeFlows);
     return () => Promise.all([it.cloud, it.upstash, it.redis].map((each) => each.remove()));
   });
   afterEach(() => {

@@ -10,11 +10,13 @@ export async function startAwsEndpoint(
   stack: Stack,
   dynalite: string,
   secrets: Record<string, string>,
+  sqs,
 ) {
   const denied: string[] = [];
   const secretReads: string[] = [];
 
   function resourcesOf(service: string, input): string[] {
+    if (service === 'sqs') return [sqs.arnOf(input.QueueUrl)];
     if (service === 'secretsmanager')
       return [stack.arn(service, `secret:${input.SecretId}-AbCdEf`)];
     const tables = input.TableName
@@ -30,12 +32,14 @@ export async function startAwsEndpoint(
     const body = await text(request);
     const input = JSON.parse(body);
     const { role, service } = signerOf(request.headers.authorization);
-    const action = `${service}:${request.headers['x-amz-target'].split('.')[1]}`;
+    const operation = request.headers['x-amz-target'].split('.')[1];
+    const action = `${service}:${operation === 'SendMessageBatch' ? 'SendMessage' : operation}`;
     if (!resourcesOf(service, input).every((resource) => roleMay(stack, role, action, resource))) {
       denied.push(`${role} ${action}`);
       return fail('AccessDeniedException');
     }
     if (service === 'dynamodb') return reply(...(await forwardToDynamo(dynalite, request, body)));
+    if (service === 'sqs') return reply(...(await sqs.serve(request.headers, body)));
     secretReads.push(input.SecretId);
     const SecretString = secrets[input.SecretId];
     return SecretString

@@ -5,7 +5,9 @@ import { servers, uniqueName } from '../../support/engines.ts';
 import { startAwsEndpoint } from './aws-endpoint.ts';
 import { startGateway } from './gateway.ts';
 import { roleMay } from './iam.ts';
-import { createFunction } from './lambda.ts';
+import { createFunction, createScalingFunction } from './lambda.ts';
+import { checkMapping, startMapping } from './mapping.ts';
+import { createSqs } from './sqs.ts';
 import { functionIn, resolveTemplate } from './template.ts';
 
 /** `secrets` is read at each request, so changing it is a rotation. */
@@ -14,6 +16,7 @@ export async function deploy(
   secrets: Record<string, string>,
   now: () => number,
   environment = {},
+  timeFlows = false,
 ) {
   const stack = resolveTemplate(template, uniqueName());
   const dynamo = new DynamoDBClient({ endpoint: servers.dynalite });
@@ -36,12 +39,39 @@ export async function deploy(
     byGroup.set(group, (byGroup.get(group) ?? '') + text);
   }
   const wholeLinesOf = (group: string) => (byGroup.get(group) ?? '').split('\n').slice(0, -1);
-  const aws = await startAwsEndpoint(stack, servers.dynalite, secrets);
-  const surroundings = { folder, awsEndpoint: aws.uri, now, log, environment };
+  const sqs = createSqs(stack, now);
+  const aws = await startAwsEndpoint(stack, servers.dynalite, secrets, sqs);
+  // The worst case for loop detection: every invocation goes on with the latest woken worker's trace.
+  let latestTraceId: string | undefined;
+  const surroundings = {
+    folder,
+    awsEndpoint: aws.uri,
+    now,
+    timeFlows,
+    log,
+    environment,
+    traceId: () => latestTraceId,
+    localize: (text: string) =>
+      text.replace(/https:\/\/\w+\.execute-api\.[\w.-]+/g, gateway.origin),
+  };
   const functions = new Map(
     stack.all('Lambda::Function').map((each) => [each.id, createFunction(each, surroundings)]),
   );
   const gateway = await startGateway(stack, functions, now);
+
+  const workers = [];
+  const mappings = stack.all('Lambda::EventSourceMapping').map((definition) => {
+    const queue = sqs.queues.find(({ arn }) => arn === definition.EventSourceArn);
+    checkMapping(stack, definition, queue);
+    const target = stack.all('Lambda::Function').find(({ id }) => id === definition.FunctionName);
+    const worker = createScalingFunction(target, surroundings);
+    workers.push(worker);
+    function invoke(event: object, traceId: string) {
+      latestTraceId = traceId;
+      return worker.invoke(event);
+    }
+    return startMapping(definition, queue, invoke, now);
+  });
 
   return {
     url: stack.outputs.Url.Value.replace(/^https:\/\/[^/]+/, gateway.origin),
@@ -75,6 +105,8 @@ export async function deploy(
       }
     },
     stack,
+    sqs,
+    mappings,
     denied: aws.denied,
     secretReads: aws.secretReads,
     loadedFiles: () => [...functions.values()].flatMap(({ loaded }) => [...loaded]),
@@ -96,6 +128,8 @@ export async function deploy(
       return reports;
     },
     remove: async () =>
-      void (await Promise.all([gateway, aws, ...functions.values()].map((each) => each.remove()))),
+      void (await Promise.all(
+        [...mappings, ...workers, gateway, aws, ...functions.values()].map((each) => each.remove()),
+      )),
   };
 }

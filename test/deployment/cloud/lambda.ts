@@ -15,6 +15,11 @@ export interface Surroundings {
   folder: string;
   awsEndpoint: string;
   now(): number;
+  /** Whether a function's clock moves on during an invocation. */
+  timeFlows: boolean;
+  traceId(): string | undefined;
+  /** Turns the gateway's address on AWS into its address here. */
+  localize(text: string): string;
   log(group: string, text: string): void;
   /** What Lambda itself would set. */
   environment: Record<string, string>;
@@ -24,7 +29,7 @@ const rootOf = ({ Code }, { folder }: Surroundings) =>
   join(folder, `asset.${Code.S3Key.replace('.zip', '')}`);
 
 function startCopy(definition, surroundings: Surroundings) {
-  const { awsEndpoint, log, environment } = surroundings;
+  const { awsEndpoint, log, environment, localize } = surroundings;
   const root = rootOf(definition, surroundings);
   const child = fork(new URL('runtime.mjs', import.meta.url), {
     execPath: findProgram(RUNTIMES[definition.Runtime], { exact: true }),
@@ -32,7 +37,7 @@ function startCopy(definition, surroundings: Surroundings) {
     cwd: root,
     silent: true,
     env: {
-      ...definition.Environment.Variables,
+      ...JSON.parse(localize(JSON.stringify(definition.Environment.Variables))),
       ...environment,
       _HANDLER: definition.Handler,
       LAMBDA_TASK_ROOT: root,
@@ -45,13 +50,48 @@ function startCopy(definition, surroundings: Surroundings) {
     },
   });
   for (const stream of [child.stdout, child.stderr])
-    stream.on('data', (text) => log(definition.LoggingConfig.LogGroup, String(text)));
+    stream.on('data', (text) =>
+      log(definition.LoggingConfig?.LogGroup ?? definition.id, String(text)),
+    );
   const died = once(child, 'close').then(() =>
     Promise.reject(new Error(`${definition.id} has exited`)),
   );
   const nextMessage = () =>
     Promise.race([once(child, 'message'), died]).then(([message]) => message);
   return { child, nextMessage, busy: nextMessage() };
+}
+
+const invocationOf = (event: object, { Timeout }, { now, timeFlows, traceId }: Surroundings) => ({
+  event,
+  atMs: now(),
+  timeoutMs: Timeout * 1000,
+  timeFlows,
+  traceId: traceId(),
+});
+
+/** Runs invocations side by side: each in an idle copy, or else in a new one. A copy may die. */
+export function createScalingFunction(definition, surroundings: Surroundings) {
+  const copies = [];
+  const idle = [];
+
+  function start() {
+    copies.push(startCopy(definition, surroundings));
+    return copies.at(-1);
+  }
+
+  async function invoke(event: object) {
+    const copy = idle.pop() ?? start();
+    await copy.busy;
+    const invocation = { ...invocationOf(event, definition, surroundings), timeFlows: true };
+    const timeout = setTimeout(() => copy.child.kill('SIGKILL'), invocation.timeoutMs);
+    copy.child.send(invocation);
+    const { result, error } = await copy.nextMessage().finally(() => clearTimeout(timeout));
+    idle.push(copy);
+    if (error) throw new Error(error);
+    return result;
+  }
+
+  return { invoke, remove: async () => copies.map(({ child }) => child.kill('SIGKILL')) };
 }
 
 /** Invocations alternate between the copies, so that nothing can lean on one's memory. */
@@ -66,7 +106,7 @@ export function createFunction(definition, surroundings: Surroundings) {
     copies[index] ??= startCopy(definition, surroundings);
     const copy = copies[index];
     const answered = copy.busy.then(() => {
-      copy.child.send({ event, atMs: surroundings.now(), timeoutMs: definition.Timeout * 1000 });
+      copy.child.send(invocationOf(event, definition, surroundings));
       return copy.nextMessage();
     });
     copy.busy = answered;

@@ -13,23 +13,29 @@ registerHooks({
   },
 });
 
-let nowMs = Date.now();
-Date.now = () => nowMs;
+let clock = Date.now;
+Date.now = () => clock();
 
 const [file, name] = process.env._HANDLER.split('.');
 const startMs = performance.now();
-const handler = (await import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${file}.mjs`)))[name];
+const path = ['mjs', 'js']
+  .map((end) => `${process.env.LAMBDA_TASK_ROOT}/${file}.${end}`)
+  .find(existsSync);
+const handler = (await import(pathToFileURL(path)))[name];
 const loadMs = performance.now() - startMs;
 // Not maxRSS, which starts from that of the process that forked this one.
 const peakKiB = () => existsSync(STATUS) && /VmHWM:\s+(\d+)/.exec(readFileSync(STATUS, 'utf8'))[1];
 const usage = () => ({ loadMs, peakMiB: peakKiB() / 1024 });
 
-process.on('message', async ({ event, atMs, timeoutMs }) => {
-  nowMs = atMs;
+process.on('message', async ({ event, atMs, timeoutMs, timeFlows, traceId }) => {
+  const invokedMs = performance.now();
+  const elapsedMs = () => (timeFlows ? Math.floor(performance.now() - invokedMs) : 0);
+  clock = () => atMs + elapsedMs();
+  if (traceId) process.env._X_AMZN_TRACE_ID = traceId;
   try {
     const result = await handler(event, {
       awsRequestId: 'r',
-      getRemainingTimeInMillis: () => timeoutMs,
+      getRemainingTimeInMillis: () => timeoutMs - elapsedMs(),
     });
     process.send({ result, loaded, usage: usage() });
   } catch (error) {

@@ -1,0 +1,181 @@
+/** Workers that the service wakes, on the template and its bundles. Time moves only when a test moves it. */
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { AwsClient } from 'aws4fetch';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { servers } from '../support/engines.ts';
+import { ROOT } from '../support/programs.ts';
+import { canRun } from './deployed.ts';
+import * as trials from './wake-trials.ts';
+import { HOUR_MS, MINUTE_MS, MISHAPS, newQueue, SYNC, tidy, WAITS } from './wake-trials.ts';
+import { woken } from './woken.ts';
+
+describe.skipIf(!canRun)('a woken worker', () => {
+  const it = woken(SYNC);
+  beforeAll(() => it.keepHouse().then(() => {}));
+
+  test('starts at once after quiet', async () => {
+    expect(await trials.addAfterQuiet(it)).toBe(0);
+  });
+
+  test.each(Object.keys(WAITS))('runs when a %s ends', async (name) => {
+    expect(await trials.endOfWait(it, name, 5300)).toSatisfy((ms) => ms >= 0 && ms <= 1000);
+    expect(it.mapping).toMatchObject({ invocations: 2, errors: [] });
+  });
+
+  test('runs when a lock ends hours ahead, and is not invoked before', async () => {
+    expect(await trials.endOfWait(it, 'lock', 2 * HOUR_MS)).toSatisfy(
+      (ms) => ms >= 0 && ms <= 1000,
+    );
+    expect(it.mapping.invocations).toBe(2);
+  });
+
+  test('is not invoked in an hour with nothing deliverable', async () => {
+    expect(await trials.idle(it, HOUR_MS)).toBe(0);
+  });
+
+  test('is invoked about once a window for a trickle', async () => {
+    const { invocations, runs } = await trials.trickle(it, 4, it.pass);
+    expect(runs).toBe(80);
+    expect(invocations).toBeLessThanOrEqual(5);
+  });
+
+  test('gets all the help that is allowed for a backlog, and no more', async () => {
+    const { promise, resolve } = withResolvers();
+    // No handler returns until 200 run at once, which takes all 20 workers.
+    const work = () => (it.runs.length === 200 ? resolve() : promise);
+    expect(await trials.backlog(it, 300, work, { ramps: false })).toEqual({
+      ms: 0,
+      mostAtOnce: 20,
+      runs: 300,
+      left: 0,
+    });
+  });
+
+  test.each(Object.keys(MISHAPS))('resumes within two minutes of %s', async (name) => {
+    expect(await trials.resumeAfter(it, name)).toBeLessThanOrEqual(2 * MINUTE_MS);
+  });
+
+  test('goes round far more often than loop detection would allow', async () => {
+    expect(await trials.cycle(it, 40)).toEqual({ runs: 40, invocations: 40, droppedAsLoops: 0 });
+  });
+
+  test.each(['refuse', 'hang', 'double'])(
+    'runs a message once, and its add succeeds, if SQS should %s a bell',
+    async (fault) => {
+      const queue = newQueue();
+      it.cloud.sqs.fault = fault;
+      expect(await it.add(queue, 1)).toMatchObject({ created_count: 1 });
+      it.cloud.sqs.fault = undefined;
+      await it.pass(2 * MINUTE_MS);
+      expect(it.runs).toHaveLength(1);
+      expect(it.mapping.errors).toEqual([]);
+    },
+  );
+
+  test('that cannot be woken shows in the metric that the alarm watches', async () => {
+    const queue = newQueue();
+    const { MetricName, Dimensions, Threshold } = it.cloud.stack
+      .all('CloudWatch::Alarm')
+      .find(({ id }) => id.includes('WorkUnanswered'));
+    const latest = () =>
+      it.cloud
+        .logLines()
+        .filter((line) => line.includes(MetricName))
+        .map((line) => JSON.parse(line))
+        .findLast((line) => line.service === Dimensions[0].Value && !line.queue)[MetricName];
+    it.cloud.sqs.fault = 'refuse';
+    await it.add(queue, 1);
+    await it.pass(Threshold + MINUTE_MS);
+    await expect.poll(latest).toBeGreaterThanOrEqual(Threshold);
+    it.cloud.sqs.fault = undefined;
+    await it.pass(3 * MINUTE_MS);
+    await expect.poll(latest).toBe(0);
+    await tidy(it, queue);
+  });
+
+  test.skipIf(!servers.moto)('was rung for by calls that moto accepts too', async () => {
+    const moto = new AwsClient({ accessKeyId: 'test', secretAccessKey: 'test', service: 'sqs' });
+    const ask = async (headers, input) =>
+      (await moto.fetch(servers.moto, { headers, body: JSON.stringify(input) })).json();
+    const creation = {
+      'content-type': 'application/x-amz-json-1.0',
+      'x-amz-target': 'AmazonSQS.CreateQueue',
+    };
+    const { QueueUrl } = await ask(creation, { QueueName: 'bell' });
+    await trials.endOfWait(it, 'lock', 5000);
+    const { calls } = it.cloud.sqs;
+    expect(calls.length).toBeGreaterThan(0);
+    for (const { headers, body } of calls) {
+      const input = { ...JSON.parse(body), QueueUrl };
+      const own = Object.fromEntries(Object.keys(creation).map((name) => [name, headers[name]]));
+      const { Successful, Failed = [] } = await ask(own, input);
+      expect([Successful.map(({ Id }) => Id), Failed]).toEqual([
+        input.Entries.map(({ Id }) => Id),
+        [],
+      ]);
+    }
+  });
+});
+
+function withResolvers() {
+  let resolve: () => void;
+  const promise = new Promise<void>((given) => {
+    resolve = given;
+  });
+  return { promise, resolve };
+}
+
+describe.skipIf(!canRun)('workers in their own stack, with tokens, a REST API and Redis', () => {
+  const it = woken(
+    { Sync: { queuePrefix: 'sync' }, Mail: { queue: 'mail', maxWorkers: 1 } },
+    {
+      context: { api: 'rest', auth: 'tokens', cache: 'redis', cacheSecret: 'redis' },
+      secrets: (redis) => ({ redis: redis.uri }),
+      inOwnStack: true,
+      // Over TCP the scripts read Redis's own clock.
+      timeFlows: true,
+    },
+  );
+  const smoke = (...args: string[]) =>
+    promisify(execFile)('npm', ['run', 'smoke', '--', it.cloud.url, ...args], {
+      cwd: ROOT,
+      env: { ...process.env, ...it.credentialsOf('Admin') },
+    });
+
+  test('each is woken for its own queues', async () => {
+    await Promise.all(['other', 'sync::a', 'mail'].map((queue) => it.add(queue, 1)));
+    await expect
+      .poll(() => it.runs.map(({ queue, worker }) => `${worker.slice(0, 4)} ${queue}`).sort())
+      .toEqual(['Mail mail', 'Sync sync::a']);
+  });
+
+  test('a limit of one worker holds, though the mapping allows two and bells are doubled', async () => {
+    const { promise, resolve } = withResolvers();
+    const mail = it.cloud.mappings[1];
+    await it.quiet();
+    it.reset();
+    it.handle = () => promise;
+    it.cloud.sqs.fault = 'double';
+    await it.add('mail', 50);
+    await expect
+      .poll(() => [mail.invocations >= 2, mail.running, it.runs.length])
+      .toEqual([true, 1, 10]);
+    resolve();
+    await expect.poll(() => it.call('count', { queue: 'mail' })).toEqual({ count: 0 });
+  });
+
+  test('the smoke script sees a wake, and leaves nothing behind', async () => {
+    it.handle = () => ({ verdict: 'again', afterMs: HOUR_MS });
+    expect((await smoke('--wake', 'sync::smoke')).stdout).toContain('ok  a worker is woken');
+    expect(it.runs).toHaveLength(1);
+    expect(await it.call('count', { queue: 'sync::smoke' })).toEqual({ count: 0 });
+  });
+
+  test('the smoke script fails for a queue that has no worker', async () => {
+    await expect(smoke('--wake', 'nobody', '--wait', '0.2')).rejects.toThrow(
+      'Not so: a worker is woken',
+    );
+    expect(await it.call('count', { queue: 'nobody' })).toEqual({ count: 0 });
+  });
+});
