@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './programs.ts';
 
-const NAMES = ['start', 'curl', 'worker', 'command', 'engines'];
+const NAMES = ['start', 'curl', 'worker', 'command', 'engines', 'app', 'handler'];
 
 /** The README's code blocks. Each has a test, and one more or fewer throws until it has too. */
 export function blocksOf(): Record<string, string> {
