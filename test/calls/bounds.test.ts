@@ -7,22 +7,43 @@ import { claimOf, numbered, onEachStack, openService, SUCCESS } from '../support
 
 const WIDEST = '\x01'.repeat(LIMITS.breakpointBytes);
 
+/** A call to storage that fails after several leases of 3 seconds, while others pull from "q" in vain. */
+function silenceOn({ context, advance, pull }) {
+  const sleeps = new Set<() => void>();
+  context.sleep = (ms, signal) =>
+    new Promise((resolve) => {
+      const wake = () => resolve(sleeps.delete(wake) && advance(ms));
+      sleeps.add(wake);
+      signal.addEventListener('abort', () => sleeps.delete(wake));
+    });
+  return async () => {
+    for (let halfLeases = 0; halfLeases < 5; halfLeases++) {
+      await vi.waitUntil(() => sleeps.size > 0, { interval: 1, timeout: 60_000 });
+      expect(await pull()).toEqual([]);
+      [...sleeps][0]();
+    }
+    throw engineDown('storage', 'silent');
+  };
+}
+
 onEachStack((open) => {
   test('a pull that waits for storage past its lease uses no attempt, and keeps others off', async () => {
-    const { add, call, post, pull, pullOne, context, advance } = await open();
+    const service = await open();
+    const { add, call, post, pullOne, context } = service;
     await call('edit-queue', { queue: 'q', configuration: { max_attempts: 1 } });
     await add({ id: 'a' });
-    const sleeps = [];
-    context.sleep = (ms) => new Promise((resolve) => sleeps.push(() => resolve(advance(ms))));
-    around(context.storage, 'readMessages', async () => {
-      for (let halfLeases = 0; halfLeases < 5; halfLeases++) {
-        await vi.waitUntil(() => sleeps.length > 0, { interval: 1, timeout: 60_000 });
-        expect(await pull()).toEqual([]);
-        sleeps.shift()();
-      }
-      throw engineDown('storage', 'silent');
-    });
+    around(context.storage, 'readMessages', silenceOn(service));
     expect((await post('pull', { queue: 'q', ack_deadline_ms: 3000 })).status).toBe(503);
+    expect(await pullOne()).toMatchObject({ id: 'a', attempt: 1, timeouts: 0 });
+  });
+
+  test('nor does a pull that waits for storage to repair another entry', async () => {
+    const service = await open();
+    const { add, post, pullOne, context } = service;
+    await add({ id: 'a' }, { id: 'gone' });
+    await context.storage.delete([{ queue: 'q', id: 'gone' }]);
+    around(context.storage, 'readRecords', silenceOn(service));
+    expect((await post('pull', { queue: 'q', amount: 2, ack_deadline_ms: 3000 })).status).toBe(503);
     expect(await pullOne()).toMatchObject({ id: 'a', attempt: 1, timeouts: 0 });
   });
 

@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { closing, PATIENT, removing, servers } from '../support/engines.ts';
+import { failNext } from '../support/faults.ts';
 import { redisCommand, startRedis } from '../support/servers.ts';
 import { numbered, onEachStack, openService } from '../support/service.ts';
 
@@ -53,6 +54,19 @@ describe.skipIf(!servers.redis)('redis', () => {
     expect((await call('list-queues', {})).queues).toMatchObject([{ queue, ready: 2 + more }]);
     expect(await pullIds({ queue: null, queue_prefix: 'q' })).toHaveLength(2 + more);
     expect(await run('recovery')).toEqual({ handled: 0, failed: 0, done: true });
+  });
+
+  test('the gauges come right after a queue that lost a key seemed empty', async () => {
+    const { add, redis, call, run, context } = await onOwnRedis();
+    await add({ id: 'a' }, { id: 'b' }, { queue: 'q::other', id: 'c' });
+    await redis('DEL', '{p:v2:0/1}:retention:q');
+    failNext(context.cache.recovery, 'nextRebuildStep');
+    await add({ id: 'a', ttl_minutes: 1 });
+    await call('remove', { queue: 'q', ids: ['a'] });
+    await run('recovery');
+    expect(await context.cache.tallies.readTallies(false)).toContainEqual(
+      expect.objectContaining({ prefix: 'q', ready: 2, leased: 0, locked: 0 }),
+    );
   });
 
   test.each(['entries:q', 'order:q'])(

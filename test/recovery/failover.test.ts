@@ -1,5 +1,5 @@
 /** Redis fails over to a replica that was behind. */
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { onEach, STORAGE, servers } from '../support/engines.ts';
 import { startReplicatedRedis } from '../support/failover.ts';
 import { claimOf, numbered, openService, SUCCESS } from '../support/service.ts';
@@ -76,6 +76,22 @@ describe.skipIf(!servers.redis)('with a real replica', () =>
       expect(logged).toContainEqual(
         expect.objectContaining({ message: 'Checking the cache against storage' }),
       );
+    });
+
+    test('a recovery run that could not save its mark is made up for by the next', async () => {
+      const { add, pullIds, detach, failOver, replaceProcess, run, context } = await open();
+      context.patrolBudget.unitsPerMinute = 1e-6;
+      await add({ id: 'early' });
+      await run('recovery');
+      await detach();
+      await add({ id: 'late' });
+      vi.spyOn(context.storage, 'saveBookmark').mockRejectedValueOnce(new Error('down'));
+      await expect(run('recovery')).rejects.toThrow('down');
+      await run('recovery');
+      failOver();
+      await replaceProcess();
+      await run('recovery');
+      expect(await pullIds()).toEqual(['early', 'late']);
     });
 
     test('a message whose settle it lost does not wait for the lease to end', async () => {

@@ -3,7 +3,7 @@ import { recheckIfWidespread } from '../consistency/damage.ts';
 import { attachContent } from '../delivery/attach-content.ts';
 import { persist } from '../delivery/persist.ts';
 import { Search } from '../delivery/search.ts';
-import { waitMs, workerOf } from '../model/defaults.ts';
+import { leaseMs, waitMs, workerOf } from '../model/defaults.ts';
 import { describeError } from '../model/errors.ts';
 import { scopeOf } from '../model/settings.ts';
 import { count } from '../notes.ts';
@@ -62,7 +62,7 @@ async function look(context: Context, request: Request<'pull'>): Promise<Look> {
   for (let hasHelped = false; ; ) {
     const leased = await search.next();
     const [delivered] = await Promise.all([
-      attachContent(context, leased),
+      attachContent(context, leased, leaseMs(request.ack_deadline_ms)),
       retire(context, leased),
     ]);
     const { messages } = delivered;

@@ -7,9 +7,8 @@ import { describeError, UnreadableRecord } from '../model/errors.ts';
 import { type Entry, isExpired, receiptOf, type StoredMessage } from '../model/message.ts';
 import { replyBytes, toMessage } from '../model/reply.ts';
 import { countEach, note } from '../notes.ts';
-import type { Leased } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-import { claimOf, holdingLeases } from './hold-leases.ts';
+import { claimOf, type Held, holdingLeases } from './hold-leases.ts';
 
 export interface Delivered {
   messages: Message[];
@@ -20,15 +19,16 @@ export interface Delivered {
 /** Joins the leased entries to their content, and gives back the leases that are not delivered. */
 export async function attachContent(
   context: Context,
-  { entries, nowMs }: Pick<Leased, 'entries' | 'nowMs'>,
+  leased: Held,
+  leaseMs: number,
 ): Promise<Delivered> {
-  if (entries[0] === undefined) return { messages: [], damaged: 0 };
+  if (leased.entries.length === 0) return { messages: [], damaged: 0 };
+  return holdingLeases(context, leased, leaseMs, attach(context, leased));
+}
+
+async function attach(context: Context, { entries, nowMs }: Held): Promise<Delivered> {
   try {
-    const reading = context.storage.readMessages(entries);
-    const found = zip(
-      entries,
-      await holdingLeases(context, entries, entries[0].dueAtMs - nowMs, reading),
-    );
+    const found = zip(entries, await context.storage.readMessages(entries));
     const { messages, stale, contradicted, withheld, unreadable } = sortOut(found, nowMs);
     // These stay leased, which keeps them out of the way of the messages behind them.
     for (const record of unreadable) {

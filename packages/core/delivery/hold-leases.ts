@@ -2,12 +2,15 @@ import { describeError } from '../model/errors.ts';
 import type { Entry } from '../model/message.ts';
 import { receiptOf } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
-import type { Claim } from '../ports/cache/leases.ts';
+import type { Claim, Leased } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 
 /** A longer lease outlasts any request. A shorter one may end within a healthy read, as its caller must know. */
 const MAX_HELD_LEASE_MS = 30_000;
 const MIN_HELD_LEASE_MS = 500;
+
+/** A pull's leases, in the order in which it took them, and the cache's time at its latest step. */
+export type Held = Pick<Leased, 'entries' | 'nowMs'>;
 
 export const claimOf = (entry: Entry): Claim => ({
   queue: entry.queue,
@@ -21,13 +24,14 @@ export const claimOf = (entry: Entry): Claim => ({
  */
 export async function holdingLeases<T>(
   context: Context,
-  entries: Entry[],
+  leased: Held,
   leaseMs: number,
   work: Promise<T>,
 ): Promise<T> {
-  if (leaseMs < MIN_HELD_LEASE_MS || leaseMs >= MAX_HELD_LEASE_MS) return work;
+  const isHeld = leaseMs >= MIN_HELD_LEASE_MS && leaseMs < MAX_HELD_LEASE_MS;
+  if (!isHeld || leased.entries.length === 0) return work;
   const done = new AbortController();
-  renewUntil(context, entries, leaseMs, done.signal).catch((error: unknown) => {
+  renewUntil(context, leased, leaseMs, done.signal).catch((error: unknown) => {
     context.log.warn("Could not renew a pull's leases", describeError(error));
   });
   return work.finally(() => done.abort(null));
@@ -35,13 +39,14 @@ export async function holdingLeases<T>(
 
 async function renewUntil(
   context: Context,
-  entries: Entry[],
+  { entries, nowMs }: Held,
   leaseMs: number,
   signal: AbortSignal,
 ): Promise<void> {
   const extensions = entries.map((entry) => ({ ...claimOf(entry), breakpoint: null }));
+  const leftMs = Math.max(leaseMs / 2, (entries[0] as Entry).dueAtMs - nowMs);
   for (let heldMs = 0; heldMs < MAX_HELD_LEASE_MS; heldMs += leaseMs / 2) {
-    await context.sleep(leaseMs / 2, signal);
+    await context.sleep(heldMs === 0 ? leftMs - leaseMs / 2 : leaseMs / 2, signal);
     if (signal.aborted) return;
     await context.cache.leases.extend(extensions, leaseMs, context.token(STAMP_LENGTH));
   }

@@ -14,6 +14,7 @@ import { STAMP_LENGTH } from '../model/trail.ts';
 import { noteTakenBack } from '../notes.ts';
 import type { Leased, PullStatus, Turns } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
+import { holdingLeases } from './hold-leases.ts';
 import { distinct } from './steps.ts';
 
 /** For one look. The largest pull takes ten, if each of its messages is in another queue. */
@@ -148,7 +149,12 @@ export class Search {
       this.#steps++;
       if (leased.stoppedBy !== 'settings' || !this.hasSteps) return { ...leased, outOfAttempts };
       const queues = typeof from === 'string' ? [from] : from.queues.map(({ queue }) => queue);
-      await loadSettings(context, queues);
+      await holdingLeases(
+        context,
+        { entries: held, nowMs: leased.nowMs },
+        leaseMs(this.#request.ack_deadline_ms),
+        loadSettings(context, queues),
+      );
       loadedIn = leased.epoch;
     }
   }

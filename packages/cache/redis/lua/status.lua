@@ -10,11 +10,14 @@ local Text = require 'text'
 local int = Text.int
 
 local leaves_mark = Call.parameters() == '1'
-Shard.open('rebuilt_at', 'patrol')
+Shard.open('rebuilt_at', 'patrol', 'recovery_mark')
 local fields = Shard.fields
-if leaves_mark and (fields.unmarked == '1' or not Marks.has_seat(fields)) then
+-- The last run may have failed to save the mark that it left.
+local is_current = fields.unmarked ~= '1' and fields.recovery_mark == Call.mark and Marks.has_seat(fields)
+if leaves_mark and not is_current then
   local changes = { 'unmarked', '0' }
   Marks.leave(fields, changes)
+  Call.push_pair(changes, 'recovery_mark', Call.new_mark)
   Call.write_all('HSET', Call.SHARD, changes)
 end
 local size = Tally.decode_depth(fields['depth:']).size

@@ -114,7 +114,7 @@ export interface Settle extends MessageKey, SettleEffects {
 
 /** Hands messages to workers, and takes their verdicts. */
 export interface Leases {
-  /** Sends the first of a prefix's queues that can attachContent to the back of its line, and returns them. */
+  /** Sends the first of a prefix's queues that can deliver to the back of its line, and returns them. */
   nextTurns(request: TurnRequest): Promise<Turns & PullStatus>;
 
   /**

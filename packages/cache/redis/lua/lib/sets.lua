@@ -111,7 +111,9 @@ function Sets.write_set(queue, set)
   end
   -- Otherwise an id whose entry was lost has moved from a place that is still counted.
   if Call.write_all('ZADD', set.key, added) ~= inserted then Sets.report_damage(queue) end
-  return inserted - Call.write_all('ZREM', set.key, removed)
+  local deleted = Call.write_all('ZREM', set.key, removed)
+  if deleted ~= #removed then Sets.report_damage(queue) end
+  return inserted - deleted
 end
 
 function Sets.write(queue)
@@ -121,6 +123,13 @@ function Sets.write(queue)
     queue.size = redis.call('ZCARD', queue.retention.key)
     queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
     queue.leased = redis.call('ZCOUNT', queue.order.key, int(BANDS.leased), '(0')
+  end
+  -- Only a lost key leads to such counts. The tallies add up each change, so they would keep the error for ever.
+  if queue.ready < 0 or queue.leased < 0 or queue.ready + queue.leased > queue.size then
+    Sets.report_damage(queue)
+    queue.size = math.max(0, queue.size)
+    queue.leased = math.max(0, math.min(queue.leased, queue.size))
+    queue.ready = math.max(0, math.min(queue.ready, queue.size - queue.leased))
   end
   local is_known_empty = { leased = queue.leased == 0, locked = queue.ready + queue.leased == queue.size }
   for _, head in ipairs(HEADS) do
