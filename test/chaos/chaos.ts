@@ -38,7 +38,7 @@ export async function runChaos(stack: Stack, durationMs: number, seed: number) {
       await waitFor('service to resume', () => ledger.counts.settles > settles + 50);
       await sleep(chance.between(0, 1000));
       const startMs = Date.now();
-      await act(deployment, chance);
+      await act(deployment, chance, { clients, ledger });
       if (losesCache) ledger.cacheLost(startMs, Date.now());
       done[name] = (done[name] ?? 0) + 1;
     }

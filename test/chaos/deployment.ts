@@ -44,11 +44,11 @@ export async function deploy(stack: Stack) {
       : dynamoSettings(storageProxy.uri, 'chaos')),
     DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: '30000',
   };
-  const servers = [];
-  for (let count = 0; count < 2; count++) {
+  async function startServer() {
     const process = serverProcess({ ...settings, DECKARD_HTTP_PORT: String(await freePort()) });
-    servers.push({ process, url: (await process.start())[1] });
+    return { process, url: (await process.start())[1] };
   }
+  const servers = await Promise.all([startServer(), startServer()]);
 
   return {
     stack,

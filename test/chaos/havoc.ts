@@ -4,13 +4,14 @@ import type { Chance } from '../simulation/chance.ts';
 import { waitFor } from '../support/processes.ts';
 import { redisCommand } from '../support/servers.ts';
 import type { Deployment, Stack } from './deployment.ts';
+import { failOver, type Witnesses } from './failover.ts';
 
 interface Havoc {
   name: string;
   /** Leases taken before it may be forgotten. */
   losesCache?: true;
   needs?: Partial<Stack>;
-  act(deployment: Deployment, chance: Chance): Promise<unknown>;
+  act(deployment: Deployment, chance: Chance, witnesses: Witnesses): Promise<unknown>;
 }
 
 async function killAndRestart({ process }) {
@@ -70,6 +71,12 @@ const HAVOC: Havoc[] = [
       );
     },
   },
+  ...[false, true].map((replacesServers) => ({
+    name: `fail over with ${replacesServers ? 'new' : 'the same'} servers`,
+    needs: { redis: 'standalone' },
+    act: (deployment, { token }, witnesses) =>
+      failOver(deployment, witnesses, { queue: `full-${token(6)}`, replacesServers }),
+  })),
   {
     name: 'empty Redis',
     losesCache: true,

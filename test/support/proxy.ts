@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 
 export async function startProxy(targetUri: string) {
-  const target = new URL(targetUri);
+  let target = new URL(targetUri);
   const sockets = new Set<Socket>();
   const cutAll = () => {
     for (const socket of sockets) socket.destroy();
@@ -57,6 +57,10 @@ export async function startProxy(targetUri: string) {
     /** As Lambda does: each open connection stays silent until it is written to, and is then reset. */
     purge() {
       purged = new Set(sockets);
+    },
+    /** New connections go there, as an endpoint's do after a failover. */
+    redirect(uri: string) {
+      target = new URL(uri);
     },
     /** How many it has accepted. */
     connections: () => connections,
