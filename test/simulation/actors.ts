@@ -132,10 +132,30 @@ export const limitEditor: Turn = async (world) => {
   await world.timeline.sleep(between(0, 4000));
 };
 
+/** Replaces messages of a queue that is at its limit, and has it trimmed. Its removals may be rolled back. */
+export const queueFiller: Turn = async (world) => {
+  const { chance, conditions, engines } = world;
+  const { pick, between, happens, token } = chance;
+  const queue = pick(conditions.limitedQueues);
+  const configuration = { max_elements: conditions.ids.length - pick([1, 1, 1, 0]) };
+  await world.invoke('edit-queue', { queue, configuration });
+  await world.invoke('remove', { queue, ids: [pick(conditions.ids)] });
+  if (conditions.outages.includes('rollback') && !conditions.faultsHaveStopped && happens(0.3))
+    await engines.rollBack(engines.redis.shardOf(queue), between(1, 15));
+  const messages = some(world, () => ({
+    queue,
+    id: pick(conditions.ids),
+    string_payload: token(6),
+    delay_ms: 2000,
+  }));
+  await world.invoke('add', { messages });
+  await world.invoke('max-elements');
+};
+
 export const housekeeper: Turn = (world) =>
   world.invoke(world.chance.pick([...TASKS, 'ttl', 'recovery', 'dead-letters']));
 
-/** Has one shard or all of them lose writes, or storage refuse them for a while. */
+/** Has one shard or all of them lose writes or a key, or storage refuse writes for a while. */
 export const outage: Turn = async ({ chance, conditions, timeline, engines }) => {
   await timeline.sleep(chance.between(0, 2 * conditions.msBetweenOutages));
   if (conditions.faultsHaveStopped || conditions.outages.length === 0) return;
@@ -144,6 +164,8 @@ export const outage: Turn = async ({ chance, conditions, timeline, engines }) =>
     conditions.isStorageReadOnly = true;
     await timeline.sleep(chance.between(100, 2000));
     conditions.isStorageReadOnly = false;
+  } else if (kind === 'evicted key') {
+    engines.evictKey(chance.between(0, conditions.shardCount - 1));
   } else {
     const shards = [...Array(conditions.shardCount).keys()];
     for (const shard of chance.happens(0.5) ? shards : [chance.pick(shards)]) {

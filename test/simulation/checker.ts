@@ -1,4 +1,5 @@
 /** What a checker is told about a run, and how it fails one. */
+import type { Marks } from '#cache/redis/marks';
 import type { Entry } from '#core';
 import type { Process } from './process.ts';
 import type { Visit } from './shard.ts';
@@ -14,6 +15,8 @@ export interface Operation {
   startMs: number;
   engineCalls: number;
   metFault: boolean;
+  /** A call to the cache met a fault, or paused. */
+  metCacheTrouble: boolean;
   hasCrashed: boolean;
 }
 
@@ -26,6 +29,11 @@ export interface CacheCall {
   /** For a batch of messages: the entry that each had just before. */
   before: (Entry | undefined)[];
   visits: Visit[];
+  /** As the call has left them. */
+  marks: Marks;
+  sentAtTick: number;
+  /** Set once the result has reached the caller, if it ever does. */
+  repliedAtTick?: number;
 }
 
 /** One shard has lost its latest writes. */
@@ -42,10 +50,14 @@ export interface Checker {
   /** What the caller learned. The reply is undefined if the outcome is unknown. */
   answered?(operation: Operation, reply): unknown;
   /** The handler ran to its end, whether or not the caller still waited. */
-  completed?(operation: Operation): unknown;
+  completed?(operation: Operation, reply): unknown;
+  /** The handler ended with an error. */
+  failed?(operation: Operation): unknown;
   cacheCalled?(call: CacheCall): unknown;
   storageAsked?(call: { operation: Operation; name: string; item }): unknown;
   storageChanged?(change: { operation: Operation; name: string; before; after }): unknown;
+  /** A call of the Storage port that is not about messages. */
+  storageCalled?(call: { operation: Operation; name: string; args; result }): unknown;
   /** A call of the Slots or Ledgers port, with the ledger as it was just before. */
   logCalled?(call: { operation: Operation; name: string; args; result; before }): unknown;
   cacheLost?(loss: CacheLoss): unknown;

@@ -13,7 +13,13 @@ const FAULTS = [
   'one shard down', // A call that goes to every shard is applied on the others.
 ] as const;
 
+/** Each with the share of runs that have it. Few evict keys, since less is promised after that. */
+const OUTAGES = { wipe: 0.5, rollback: 0.5, 'read-only storage': 0.5, 'evicted key': 0.15 };
+
 export type Fault = (typeof FAULTS)[number];
+
+/** The most that a call or a reply takes on its way, unless it pauses. */
+export const USUAL_DELAY_MS = 12;
 
 /** These are spread over the shards, whether there are two or three. */
 const PREFIXES = ['p', 'q', 's'];
@@ -58,7 +64,8 @@ function layoutFrom({ pick }: Chance) {
  */
 export function conditionsFrom(chance: Chance) {
   const { pick, between, happens } = chance;
-  const faults = FAULTS.filter(() => happens(0.6));
+  const isCalm = happens(0.1);
+  const faults = FAULTS.filter(() => !isCalm && happens(0.6));
   const faultRate = faults.length > 0 ? pick([0, 0.01, 0.05, 0.2]) : 0;
   const pauseRate = pick([0, 0.01, 0.05, 0.15]);
   // Pausing writes more often widens the gap between a step in the cache and its arrival in storage.
@@ -69,16 +76,21 @@ export function conditionsFrom(chance: Chance) {
     patrolBudget: pick([UNMETERED, UNMETERED, ON_DYNAMODB, ON_UPSTASH, HURRIED]),
     /** How often an operation gets a process of its own, which takes its marks with it when it ends. */
     newProcessRate: pick([0.1, 0.5, 1]),
+    /** No call fails and nothing is lost, though calls may pause. */
+    isCalm,
     faultsHaveStopped: false,
     /** Storage takes no writes for now, though it still answers reads. */
     isStorageReadOnly: false,
     maxSkewMs,
+    faultRate,
     pauseRate,
-    outages: ['wipe', 'rollback', 'read-only storage'].filter(() => happens(0.5)),
+    outages: Object.keys(OUTAGES).filter((kind) => !isCalm && happens(OUTAGES[kind])),
     msBetweenOutages: pick([700, 3000, 10_000]),
     deadLetterRate: pick([0, 0.2, 0.8]),
     /** How often a log's writer pauses, between reserving and writing, for longer than readers wait. */
     slowWriterRate: pick([0, 0.1, 0.4]),
+    /** Someone keeps a queue at its `max_elements`. */
+    hasFullQueue: happens(0.25),
     hasFlowControl: happens(0.4),
     rescheduleRate: pick([0, 0.3]),
     readerNames: pick([['x'], ['x', 'y']]),
@@ -91,7 +103,7 @@ export function conditionsFrom(chance: Chance) {
     delayMs: (isWrite = false) =>
       !conditions.faultsHaveStopped && happens(isWrite ? writePauseRate : pauseRate)
         ? conditions.pauseMs()
-        : between(0, 12),
+        : between(0, USUAL_DELAY_MS),
     fault: (): Fault | undefined =>
       !conditions.faultsHaveStopped && happens(faultRate) ? pick(faults) : undefined,
   };

@@ -1,7 +1,7 @@
 /** The engines of a run, as handlers reach them: over the network, and a batch in several parts. */
 import { type Cache, chunks, groupBy, intercept, STEP_LIMIT, type Storage } from '#core';
 import { MemoryStorage } from '#storage/memory/storage';
-import type { Operation } from './checker.ts';
+import type { CacheCall, Operation } from './checker.ts';
 import { type Surroundings, send } from './network.ts';
 import { SimulatedRedis } from './redis.ts';
 
@@ -43,6 +43,11 @@ export class Engines {
     await this.#run.tell('cacheLost', { affects, isWiped: kept === 0 });
   }
 
+  evictKey(shard: number): void {
+    const key = this.redis.evictKey(shard, this.#run.chance.pick);
+    this.#run.note('a shard evicts a key', { key });
+  }
+
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
     return {
       cache: intercept((path, args) =>
@@ -59,19 +64,23 @@ export class Engines {
   }
 
   #sendToCache(operation: Operation, path: string[], args: unknown[], keys = []) {
-    const { chance, conditions } = this.#run;
+    const { chance, conditions, timeline } = this.#run;
     const name = path.at(-1);
     const marks = operation.process.copyOfMarks();
+    const call = { operation, name, args, marks, sentAtTick: timeline.tick } as CacheCall;
     const apply = async (fault) => {
       const downShard =
         fault === 'one shard down' ? chance.between(0, conditions.shardCount - 1) : undefined;
-      const before = keys.map((key) => this.redis.entryOf(key));
-      const result = await this.redis.call(path, args, marks, downShard);
-      const visits = this.redis.latestVisits;
-      await this.#run.tell('cacheCalled', { operation, name, args, result, before, visits });
-      return result;
+      call.before = keys.map((key) => this.redis.entryOf(key));
+      call.result = await this.redis.call(path, args, marks, downShard);
+      call.visits = this.redis.latestVisits;
+      await this.#run.tell('cacheCalled', call);
+      return call.result;
     };
-    const onReply = () => operation.process.learn(marks);
+    const onReply = () => {
+      operation.process.learn(marks);
+      call.repliedAtTick = timeline.tick;
+    };
     return send(this.#run, { operation, engine: 'cache', name, args, apply, onReply });
   }
 
@@ -103,7 +112,13 @@ export class Engines {
   async #reachStorage(operation: Operation, name: string, args) {
     const sendThis = (sent, apply) => this.#sendToStorage(operation, name, sent, apply);
     if (name === 'scan') return sendThis(args, () => this.#scan(args[0]));
-    if (!STORAGE_BATCHES.includes(name)) return sendThis(args, () => this.storage[name](...args));
+    if (!STORAGE_BATCHES.includes(name)) {
+      return sendThis(args, async () => {
+        const result = await this.storage[name](...args);
+        await this.#run.tell('storageCalled', { operation, name, args, result });
+        return result;
+      });
+    }
 
     const results = await Promise.all(
       args[0].map((item) => sendThis([item], () => this.#applyToStorage(operation, name, item))),

@@ -214,4 +214,58 @@ export const GUARDS: Guard[] = [
     needs: (c) => reschedules(c) && c.deadLetterRate > 0.5,
     seed: 350,
   },
+  {
+    name: 'the check against storage before an eviction',
+    file: 'packages/core/housekeeper/queue-steps.ts',
+    code: 'ids.map((id) => ({ queue, id }))',
+    instead: '[]',
+    verdict: /evicted from a queue that was within its limit/,
+    needs: (c) =>
+      c.hasFullQueue &&
+      c.outages.includes('rollback') &&
+      c.newProcessRate === 1 &&
+      c.pauseRate < 0.05,
+    seed: 78,
+  },
+  {
+    name: "keeping a process's mark",
+    file: 'packages/cache/redis/marks.ts',
+    code: 'isLater(mark, this.of(shard))',
+    instead: "this.#process === 'recovery' && isLater(mark, this.of(shard))",
+    verdict: /A process did not notice/,
+    needs: (c) => often('rollback', c) && c.newProcessRate < 1,
+    seed: 7,
+  },
+  {
+    name: "saving the recovery task's mark",
+    file: 'packages/core/recovery/index.ts',
+    code: 'status.mark !== mark',
+    instead: 'false',
+    verdict: /A recovery run did not notice/,
+    needs: (c) =>
+      often('rollback', c) &&
+      !c.outages.includes('wipe') &&
+      c.newProcessRate === 1 &&
+      c.housekeepers > 0 &&
+      c.pauseRate < 0.05,
+    seed: 35,
+  },
+  {
+    name: 'telling work in flight from damage',
+    file: 'packages/core/consistency/damage.ts',
+    code: 'Boolean(isLeaving || isBeingAdded)',
+    instead: 'false',
+    verdict: /A repair was counted although nothing failed/,
+    needs: (c) => c.isCalm && c.housekeepers > 1 && c.pauseRate >= 0.05,
+    seed: 2,
+  },
+  {
+    name: "holding a pull's leases",
+    file: 'packages/core/delivery/hold-leases.ts',
+    code: '!isHeld ||',
+    instead: 'true ||',
+    verdict: /A pull that delivered nothing used an attempt/,
+    needs: (c) => c.faultRate >= 0.05 && c.pauseRate >= 0.05 && c.msBetweenOutages > 3000,
+    seed: 101,
+  },
 ];

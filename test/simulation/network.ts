@@ -2,7 +2,7 @@
 import { engineDown, UnavailableError } from '#core';
 import type { Chance } from './chance.ts';
 import type { Checker, Operation } from './checker.ts';
-import type { Conditions, Fault } from './conditions.ts';
+import { type Conditions, type Fault, USUAL_DELAY_MS } from './conditions.ts';
 import type { Timeline } from './timeline.ts';
 
 /** The parts of a run that its network and engines use. */
@@ -37,18 +37,22 @@ export function send(run: Surroundings, call: EngineCall): Promise<unknown> {
   const fault = isStorageWrite && conditions.isStorageReadOnly ? 'error' : conditions.fault();
   operation.engineCalls++;
   operation.metFault ||= fault !== undefined;
+  const travel = (delayMs: number, arrive) => {
+    operation.metCacheTrouble ||=
+      engine === 'cache' && (fault !== undefined || delayMs > USUAL_DELAY_MS);
+    timeline.after(delayMs, arrive);
+  };
   if (fault === 'crash before') {
     operation.hasCrashed = true;
     return never();
   }
   return new Promise((resolve, reject) => {
-    const answer = (give) =>
-      timeline.after(conditions.delayMs(), () => operation.hasCrashed || give());
+    const answer = (give) => travel(conditions.delayMs(), () => operation.hasCrashed || give());
     const fail = () => answer(() => reject(engineDown(engine, fault)));
     if (fault === 'error' || fault === 'late') fail();
     if (fault === 'error') return;
     const delayMs = fault === 'late' ? conditions.pauseMs() : conditions.delayMs(isStorageWrite);
-    timeline.after(delayMs, async () => {
+    travel(delayMs, async () => {
       const what = `#${operation.number} ${engine}.${name}`;
       try {
         const result = await apply(fault);

@@ -24,6 +24,8 @@ export interface Visit {
   undos: (string[] | (() => void))[];
   /** It changed entries or settings, on a shard that had begun its first rebuild. */
   isWorthAMark?: boolean;
+  leavesMark?: boolean;
+  deletesKeys?: boolean;
   begins?: 'rebuild' | 'recheck';
   /** The number of the last call before the rollback that undid it. */
   lostAfter?: number;
@@ -55,6 +57,7 @@ export class Shard extends Keyspace {
     const [name, ...keys] = command;
     if (name === 'INFO') return 'maxmemory_policy:noeviction';
     if (name === 'UNLINK') {
+      this.visits.at(-1).deletesKeys = true;
       for (const key of keys)
         for (const field of this.#written.get(key)?.fields ?? []) this.#keepOld(key, field);
     } else if (!READS.test(name)) this.#noteWrite(command);
@@ -84,6 +87,7 @@ export class Shard extends Keyspace {
       const isOwn = name === 'HSET' && key === `${this.tag}:shard`;
       if (isOwn && field === 'rebuild_since')
         visit.begins = command.includes('""') ? 'recheck' : 'rebuild';
+      visit.leavesMark ||= isOwn && field.startsWith('seat:');
       if (key.startsWith(`${this.tag}:entries:`) || (isOwn && field.includes('-settings:')))
         visit.isWorthAMark ||= this.field('rebuild_since') !== null;
     }

@@ -1,10 +1,14 @@
-import { housekeeper, limitEditor, outage, producer, worker } from './actors.ts';
+import { housekeeper, limitEditor, outage, producer, queueFiller, worker } from './actors.ts';
+import { attemptsSpared } from './checkers/attempts-spared.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
 import { entriesLast } from './checkers/entries-last.ts';
+import { evictionsAreDue } from './checkers/evictions.ts';
 import { flowModel } from './checkers/flow.ts';
 import { goneStaysGone } from './checkers/gone-stays-gone.ts';
 import { limitsHold } from './checkers/limits-hold.ts';
+import { processesNotice, recoveryNotices } from './checkers/losses-noticed.ts';
+import { noFalseAlarms } from './checkers/no-false-alarms.ts';
 import { nothingLost } from './checkers/nothing-lost.ts';
 import { oneLease } from './checkers/one-lease.ts';
 import { settlesLast } from './checkers/settles-last.ts';
@@ -22,6 +26,11 @@ const CHECKERS = [
   timelyAndBounded,
   entriesLast,
   limitsHold,
+  evictionsAreDue,
+  attemptsSpared,
+  processesNotice,
+  recoveryNotices,
+  noFalseAlarms,
 ];
 
 export interface Run {
@@ -58,6 +67,7 @@ export async function simulate(seed: number): Promise<Run> {
       ? [operator, ...Array(chance.between(0, 2)).fill(reader)]
       : []),
     ...(conditions.hasFlowControl ? [limitEditor] : []),
+    ...(conditions.hasFullQueue ? [queueFiller] : []),
     outage,
   ];
 

@@ -63,6 +63,7 @@ export class World implements Surroundings {
       startMs: engines.cacheNowMs,
       engineCalls: 0,
       metFault: false,
+      metCacheTrouble: false,
       hasCrashed: false,
     };
     const skewMs = conditions.skewMs();
@@ -84,9 +85,10 @@ export class World implements Surroundings {
       ? runTask(context, name, () => timeline.nowMs < endMs)
       : call(context, name, request);
     const handled = running.then(
-      (reply) => this.tell('completed', operation).then(() => reply),
+      (reply) => this.tell('completed', operation, reply).then(() => reply),
       (error) => {
         if (!(error instanceof UnavailableError || error.code === 'reader_locked')) throw error;
+        return this.tell('failed', operation);
       },
     );
     // A checker's verdict, or an unforeseen error, ends the run even if the caller has gone.

@@ -88,12 +88,17 @@ export async function converge(world: World): Promise<void> {
   );
 
   const tallies = await engines.redis.call(['tallies', 'readTallies'], [false]);
-  const depth = sumOf(tallies, ({ ready, leased, locked }) => ready + leased + locked);
+  const isDepthRight = ['ready', 'leased', 'locked'].every(
+    (phase) =>
+      sumOf(tallies, (tally) => tally[phase]) ===
+      cached.filter((entry) => entry?.phase === phase).length,
+  );
   const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
-  const isMeasured =
-    depth === stored.filter(Boolean).length &&
-    oldest === Math.min(...cached.map((entry) => entry?.state.usedAtMs ?? Infinity));
-  demand(isMeasured, 'The gauges are wrong', { tallies, cached });
+  // Nothing says which times the entries of an evicted key had, so the age is a guess until they are used.
+  const isAgeRight =
+    oldest === Math.min(...cached.map((entry) => entry?.state.usedAtMs ?? Infinity)) ||
+    conditions.prefixes.some((prefix) => engines.redis.hasEvictedKeys(prefix));
+  demand(isDepthRight && isAgeRight, 'The gauges are wrong', { tallies, cached });
 
   await checkDeliverable(world, stored);
   await checkLimitsKept(world);

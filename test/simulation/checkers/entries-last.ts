@@ -7,7 +7,9 @@ import type { World } from '../world.ts';
 
 export function entriesLast({ engines }: World): Checker {
   return {
-    async cacheCalled({ name, args, before }) {
+    async cacheCalled({ name, args, before, visits }) {
+      // A queue that has lost one key is emptied, to be filled again from storage.
+      if (visits.some(({ shard, deletesKeys }) => deletesKeys && shard.hasEvictedKeys)) return;
       for (const [index, old] of before.entries()) {
         if (!old) continue;
         const entry = engines.redis.entryOf(old);
@@ -19,8 +21,11 @@ export function entriesLast({ engines }: World): Checker {
         }
         demand(entry.revision >= old.revision, 'An entry went back to an earlier add', details);
         const isHeld = old.phase === 'leased' && old.dueAtMs > engines.cacheNowMs;
-        if (name === 'replace' && isHeld && !args[0][index].holdsLease)
-          demand(entry.phase === 'leased', "A repair ended a worker's lease", details);
+        if (name !== 'replace' || !isHeld || args[0][index].holdsLease) continue;
+        // A shard that went back may still have a lease that its worker has settled.
+        const { lease, settledAs } = args[0][index].record.state;
+        const wasSettled = lease === old.state.lease && settledAs !== '';
+        demand(entry.phase === 'leased' || wasSettled, "A repair ended a worker's lease", details);
       }
     },
   };

@@ -12,8 +12,8 @@ export function limitsHold(world: World, flow: Flow): Checker {
   /** By prefix: those of the latest edit that has returned. */
   const acknowledged = new Map<string, Settings>();
   /**
-   * By prefix: when its shard was rolled back, if the service has had no way to notice since. This is
-   * the only excuse for outdated settings. To promise more, delete from this map sooner.
+   * By prefix: when its shard was rolled back, if no recheck has begun since. This is the only excuse
+   * for outdated settings, and losses-noticed.ts says when it must end.
    */
   const unnoticedRollbacks = new Map<string, number>();
 
@@ -26,8 +26,10 @@ export function limitsHold(world: World, flow: Flow): Checker {
 
   function checkLeases(queue: string) {
     const values = bindingSettings(prefixOf(queue));
-    demand(!flow.isLocked(queue), 'A locked queue delivered', queue);
     demand(!values.paused, 'A paused queue delivered', queue);
+    // The others rest on locks, leases and deliveries, which only the cache knows.
+    if (engines.redis.hasEvictedKeys(queue)) return;
+    demand(!flow.isLocked(queue), 'A locked queue delivered', queue);
 
     const inFlight = world.entriesOf(queue).filter(({ phase }) => phase === 'leased');
     const isWithinFlight = inFlight.length <= (values.max_in_flight || Infinity);
@@ -42,7 +44,11 @@ export function limitsHold(world: World, flow: Flow): Checker {
   }
 
   return {
-    cacheCalled({ operation, name, args, result }) {
+    cacheCalled({ operation, name, args, result, visits }) {
+      for (const { shard, begins } of visits) {
+        for (const prefix of begins ? conditions.prefixes : [])
+          if (engines.redis.shardOf(prefix) === shard.number) unnoticedRollbacks.delete(prefix);
+      }
       if (name === 'configure' && operation.name === 'edit-queue' && operation.request.queue_prefix)
         edits.set(operation.number, args[0][0]);
       if (name === 'lease') new Set(result.entries.map(({ queue }) => queue)).forEach(checkLeases);

@@ -36,7 +36,8 @@ export function nothingLost({ timeline, conditions }: World): Checker {
           args[0]
             .filter(({ remove }, index) => remove && result[index].applied)
             .filter((key) => !awaitingDelivery.has(keyText(key))),
-        markExcess: () => result.filter(({ queue }) => conditions.limitedQueues.includes(queue)),
+        // Whether storage bore it out is for evictions.ts to say.
+        markExcess: () => result,
       }[name]?.();
       for (const key of keys ?? []) removalAskedFor.add(keyText(key));
       for (const entry of name === 'lease' ? result.entries : [])

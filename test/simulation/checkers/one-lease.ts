@@ -17,6 +17,8 @@ interface Lease {
   /** The message was leased again before this one's worker tried to settle it. */
   isStale?: boolean;
   wasSettleSent?: boolean;
+  /** Its shard had evicted a key. A queue that lacks one is emptied, leases and all, once that shows. */
+  mayFollowLostKey: boolean;
 }
 
 export function oneLease({ engines }: World): Checker {
@@ -40,6 +42,7 @@ export function oneLease({ engines }: World): Checker {
           generation: entry.generation,
           grantedMs: result.nowMs,
           heldUntilMs: entry.dueAtMs,
+          mayFollowLostKey: engines.redis.hasEvictedKeys(entry.queue),
         };
         leases.set(receiptOf(entry), lease);
         latest.set(key, lease);
@@ -90,10 +93,14 @@ export function oneLease({ engines }: World): Checker {
       for (const inOrder of groupBy(delivered, ({ generation }) => generation).values()) {
         for (const [index, second] of inOrder.slice(1).entries()) {
           const first = inOrder[index];
-          demand(first.heldUntilMs <= second.grantedMs, 'Two workers held one message', {
-            first,
-            second,
-          });
+          demand(
+            first.heldUntilMs <= second.grantedMs || second.mayFollowLostKey,
+            'Two workers held one message',
+            {
+              first,
+              second,
+            },
+          );
         }
       }
     },

@@ -71,6 +71,8 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
 
     cacheCalled({ operation, name, args, result, visits }) {
       checkBounded(operation);
+      // What has lost a key waits for the patrol, and convergence.ts checks that it then comes.
+      if (visits.some(({ shard }) => shard.hasEvictedKeys)) return;
       if (name === 'nextTurns') checkTurns(args[0], result);
       if (name === 'lease' && result.stoppedBy !== 'settings')
         checkLease(args[0], result, visits[0]);

@@ -1,0 +1,37 @@
+/** Work in flight is not damage: where nothing goes wrong, no recheck starts and no repair is counted. */
+import { sumOf } from '#core';
+import { type Checker, demand, type Operation } from '../checker.ts';
+import type { World } from '../world.ts';
+
+/** This many repairs rightly start a recheck. */
+const WIDESPREAD = 5;
+
+export function noFalseAlarms({ conditions }: World): Checker {
+  /** A run starts with an empty cache, and its rebuild counts whatever it inserts. */
+  const rebuilders = new Set<Operation>();
+  const deleted = new Set<string>();
+  /** An add that is overtaken by its message's removal leaves an entry behind. That is true damage. */
+  let strays = 0;
+  let repairs = 0;
+
+  return {
+    storageChanged({ before, after }) {
+      if (!after) deleted.add(before.generation);
+    },
+
+    cacheCalled({ operation, name, args, result, visits }) {
+      if (!conditions.isCalm) return;
+      if (name === 'nextRebuildStep' && result.epoch) rebuilders.add(operation);
+      for (const { applied, entry } of name === 'index' ? result.outcomes : [])
+        if (applied && deleted.has(entry.generation)) strays++;
+
+      const isFounded = name === 'recheck' && strays >= WIDESPREAD;
+      const beginsRecheck = visits.some(({ begins }) => begins === 'recheck');
+      demand(!beginsRecheck || isFounded, 'A recheck began although nothing was lost', name);
+
+      if (name !== 'tally' || rebuilders.has(operation)) return;
+      repairs += sumOf(args[0], ({ counter, amount }) => (counter === 'repaired' ? amount : 0));
+      demand(repairs <= strays, 'A repair was counted although nothing failed', args);
+    },
+  };
+}
