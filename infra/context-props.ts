@@ -60,8 +60,9 @@ function secretFrom(scope: Construct, values: ContextValues, name: string): ISec
 type SecretNamed = (name: string) => ISecret | undefined;
 
 function cacheFrom(values: ContextValues, secret: SecretNamed): Props['cache'] {
-  const type = values.choice('cache', ['upstash', 'redis', 'elasticache']) ?? 'upstash';
-  if (type === 'elasticache') return { type };
+  const type =
+    values.choice('cache', ['upstash', 'redis', 'elasticache', 'elasticache-public']) ?? 'upstash';
+  if (type === 'elasticache' || type === 'elasticache-public') return { type };
   if (type === 'upstash') return { type, secret: secret('cacheSecret') };
   return {
     type,

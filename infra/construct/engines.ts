@@ -1,6 +1,6 @@
 /** Creates or finds the cache and the storage, and says what a function needs in order to use them. */
 import { createHash } from 'node:crypto';
-import { RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { ArnFormat, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { AttributeType, BillingMode, type ITable, Table } from 'aws-cdk-lib/aws-dynamodb';
 import { Port, SecurityGroup } from 'aws-cdk-lib/aws-ec2';
 import { CfnServerlessCache } from 'aws-cdk-lib/aws-elasticache';
@@ -25,6 +25,10 @@ export interface StorageEngine {
 
 const MAX_SERVERLESS_SUBNETS = 3;
 
+/** ElastiCache provides this user in every account, in a group of its own. */
+const IAM_USER = 'default.iam-user';
+const IAM_USER_GROUP = 'default.iam-user-group';
+
 /** A secret that was imported by name has no full ARN, and is fetched by that name. */
 export const secretIdOf = (secret: ISecret): string => secret.secretFullArn ?? secret.secretName;
 
@@ -43,6 +47,7 @@ export function createCache(
   network: Network | undefined,
 ): CacheEngine {
   if (options.type === 'elasticache') return createValkey(scope, network as Network);
+  if (options.type === 'elasticache-public') return createPublicValkey(scope);
   const secret =
     options.secret ?? Secret.fromSecretNameV2(scope, 'UpstashSecret', 'deckard/upstash');
   return {
@@ -66,10 +71,10 @@ function createValkey(scope: Construct, { vpc, subnets, securityGroup }: Network
   ownGroup.connections.allowFrom(securityGroup, Port.tcpRange(6379, 6380));
   const { subnetIds } = vpc.selectSubnets({ subnets, onePerAz: true });
   // Other subnets mean a new cache, and CloudFormation replaces one only under a new name.
-  const identity = JSON.stringify([scope.node.addr, Stack.of(scope).resolve(subnetIds)]);
+  const name = cacheNameOf(scope, Stack.of(scope).resolve(subnetIds));
   const cache = new CfnServerlessCache(scope, 'Cache', {
     engine: 'valkey',
-    serverlessCacheName: `deckard-${createHash('sha256').update(identity).digest('hex').slice(0, 16)}`,
+    serverlessCacheName: name,
     subnetIds: subnetIds.slice(0, MAX_SERVERLESS_SUBNETS),
     securityGroupIds: [ownGroup.securityGroupId],
   });
@@ -81,6 +86,38 @@ function createValkey(scope: Construct, { vpc, subnets, securityGroup }: Network
     },
     grant: () => {},
   };
+}
+
+/** It has no secret either: each function signs a password with its role. */
+function createPublicValkey(scope: Construct): CacheEngine {
+  const name = cacheNameOf(scope, 'public');
+  const cache = new CfnServerlessCache(scope, 'PublicCache', {
+    engine: 'valkey',
+    majorEngineVersion: '9',
+    serverlessCacheName: name,
+    connectionType: 'public',
+    userGroupId: IAM_USER_GROUP,
+  });
+  const userArn = Stack.of(scope).formatArn({
+    service: 'elasticache',
+    resource: 'user',
+    resourceName: IAM_USER,
+    arnFormat: ArnFormat.COLON_RESOURCE_NAME,
+  });
+  return {
+    environment: {
+      DECKARD_CACHE_TYPE: 'REDIS',
+      DECKARD_CACHE_URI: `rediss://${IAM_USER}@${cache.attrEndpointAddress}:${cache.attrEndpointPort}`,
+      DECKARD_REDIS_CLUSTER_MODE: 'true',
+      DECKARD_REDIS_IAM_CACHE_NAME: name,
+    },
+    grant: (role) => role.allow(['elasticache:Connect'], [cache.attrArn, userArn]),
+  };
+}
+
+function cacheNameOf(scope: Construct, place: unknown): string {
+  const identity = JSON.stringify([scope.node.addr, place]);
+  return `deckard-${createHash('sha256').update(identity).digest('hex').slice(0, 16)}`;
 }
 
 export function createStorage(scope: Construct, options: StorageOptions): StorageEngine {

@@ -44,6 +44,9 @@ export function createNetwork(scope: Construct, props: DeckardQueueProps): Netwo
       ...(isIsolated && cache.type === 'upstash'
         ? ['Upstash cannot be reached from isolated subnets']
         : []),
+      ...(isIsolated && cache.type === 'elasticache-public'
+        ? ['a public ElastiCache cannot be reached from isolated subnets: use the type elasticache']
+        : []),
       ...(cache.type === 'elasticache' && new Set(availabilityZones).size < 2
         ? ['ElastiCache needs subnets in at least two availability zones']
         : []),
@@ -57,7 +60,7 @@ export function createNetwork(scope: Construct, props: DeckardQueueProps): Netwo
   const network = { vpc, subnets, securityGroup, needsEndpoints: props.vpcEndpoints ?? isIsolated };
   if (network.needsEndpoints) {
     if (storage.type === 'dynamodb') addDynamoEndpoint(scope, network);
-    if (storage.type === 'mongodb' || cache.type !== 'elasticache')
+    if (storage.type === 'mongodb' || cache.type === 'upstash' || cache.type === 'redis')
       addInterfaceEndpoint(
         scope,
         'SecretsEndpoint',

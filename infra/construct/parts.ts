@@ -16,6 +16,10 @@ export const PARTS: Part[] = [
   { source: 'packages/storage/memory/storage.ts', isUsed: () => false },
   { source: 'packages/cache/redis/upstash.ts', isUsed: isUpstash },
   { source: 'packages/cache/redis/tcp.ts', isUsed: (props) => !isUpstash(props) },
+  {
+    source: 'packages/cache/redis/iam-password.ts',
+    isUsed: ({ cache }) => cache?.type === 'elasticache-public',
+  },
   { source: 'packages/storage/dynamodb/storage.ts', isUsed: (props) => !isMongo(props) },
   { source: 'packages/storage/mongodb/storage.ts', isUsed: isMongo },
   { source: 'packages/telemetry/prometheus.ts', isUsed: (_, entry) => entry === 'admin' },

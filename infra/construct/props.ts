@@ -23,6 +23,10 @@ export type CacheOptions =
   | {
       /** Creates an ElastiCache Serverless Valkey, and a VPC for it unless one is given. */
       readonly type: 'elasticache';
+    }
+  | {
+      /** Creates one with a public endpoint, which is closed by IAM and needs no VPC. */
+      readonly type: 'elasticache-public';
     };
 
 export type StorageOptions =

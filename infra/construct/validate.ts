@@ -4,7 +4,12 @@ import type { DeckardQueueProps } from './props.ts';
 
 /** By option, each of its types and the other fields that the type takes; a required one ends in `!`. */
 const TYPES = {
-  cache: { upstash: ['secret'], redis: ['secret!', 'cluster'], elasticache: [] },
+  cache: {
+    upstash: ['secret'],
+    redis: ['secret!', 'cluster'],
+    elasticache: [],
+    'elasticache-public': [],
+  },
   storage: { dynamodb: ['table'], mongodb: ['secret!', 'database'] },
   tracing: { xray: [], otlp: ['endpoint!'] },
   auth: { iam: [], tokens: ['secret'] },

@@ -13,15 +13,18 @@ export interface ClientOptions<Client> {
   close(client: Client): unknown;
   /** Whether the client has learnt by itself that its connection is gone. */
   hasEnded?(client: Client): boolean;
+  /** A client is replaced at this age, however busy it is. */
+  maxAgeMs?: number;
 }
 
 interface Opened<Client> {
   client: Client;
+  openedAtMs: number;
   usedAtMs: number;
   users: number;
 }
 
-/** Holds a client, and replaces it once it has sat idle or is said to be broken. */
+/** Holds a client, and replaces it once it has sat idle, has grown old or is said to be broken. */
 export class Reconnecting<Client> {
   readonly #options: ClientOptions<Client>;
   #current: Opened<Client> | undefined;
@@ -54,16 +57,21 @@ export class Reconnecting<Client> {
   }
 
   #open(): Opened<Client> {
-    return { client: this.#options.open(), usedAtMs: Date.now(), users: 0 };
+    return { client: this.#options.open(), openedAtMs: Date.now(), usedAtMs: Date.now(), users: 0 };
   }
 
   #fresh(): Opened<Client> {
-    const { hasEnded } = this.#options;
     const last = this.#current;
-    if (last && Date.now() - last.usedAtMs <= MAX_IDLE_MS && !hasEnded?.(last.client)) return last;
+    if (last && this.#isUsable(last)) return last;
     this.#current = this.#open();
     if (last) this.#closeIfUnused(last);
     return this.#current;
+  }
+
+  #isUsable({ client, openedAtMs, usedAtMs }: Opened<Client>): boolean {
+    const { hasEnded, maxAgeMs = Infinity } = this.#options;
+    const nowMs = Date.now();
+    return nowMs - usedAtMs <= MAX_IDLE_MS && nowMs - openedAtMs <= maxAgeMs && !hasEnded?.(client);
   }
 
   #closeIfUnused({ client, users }: Opened<Client>): void {

@@ -1,4 +1,5 @@
 import { unescape as unescapeUrl } from 'node:querystring';
+import type { IamLogin } from '#cache/redis/iam-password';
 import type { TableOptions } from '#storage/dynamodb/table';
 import { isLoopback } from './loopback.ts';
 import { parseJsonSecret } from './secrets.ts';
@@ -9,7 +10,13 @@ export type Confidential<T> = { value: T } | { secretId: string; resolve(secret:
 
 export type CacheSettings =
   | { type: 'MEMORY' }
-  | { type: 'REDIS'; keyPrefix: string; cluster: boolean; address: Confidential<string> }
+  | {
+      type: 'REDIS';
+      keyPrefix: string;
+      cluster: boolean;
+      address: Confidential<string>;
+      iam?: IamLogin;
+    }
   | { type: 'UPSTASH'; keyPrefix: string; address: Confidential<{ url: string; token: string }> };
 
 export type StorageSettings =
@@ -18,6 +25,8 @@ export type StorageSettings =
   | { type: 'MONGODB'; database: string; address: Confidential<string> };
 
 type Engine = 'CACHE' | 'STORAGE';
+
+const IAM_CACHE = 'DECKARD_REDIS_IAM_CACHE_NAME';
 
 /** An address without a type would otherwise start a queue that quietly keeps nothing. */
 function readType<const T extends string>(
@@ -76,10 +85,39 @@ export function readCache(variables: Variables): CacheSettings {
     return { type, keyPrefix, address };
   }
   const cluster = variables.flag('DECKARD_REDIS_CLUSTER_MODE') ?? false;
-  const address = confidential(variables, 'CACHE', { uri: 'DECKARD_CACHE_URI' }, (source, nameOf) =>
-    readRedisUri(source, nameOf('uri'), cluster),
+  const iam = readIamLogin(variables);
+  const address = confidential(
+    variables,
+    'CACHE',
+    { uri: 'DECKARD_CACHE_URI' },
+    (source, nameOf) => {
+      const uri = readRedisUri(source, nameOf('uri'), cluster);
+      if (iam) checkIamUri(uri, nameOf('uri'));
+      return uri;
+    },
   );
-  return { type, keyPrefix, cluster, address };
+  return { type, keyPrefix, cluster, address, iam };
+}
+
+function readIamLogin(variables: Variables): IamLogin | undefined {
+  const name = variables.matching(
+    IAM_CACHE,
+    /^[a-z][a-z0-9-]*$/i,
+    "a cache's name, not its host or ARN",
+  );
+  if (name === undefined) return undefined;
+  const region = variables.text('AWS_REGION') ?? missing('AWS_REGION', `when ${IAM_CACHE} is set`);
+  // ElastiCache keeps names in lower case, and checks the signature against that.
+  return { cacheName: name.toLowerCase(), region };
+}
+
+/** Without TLS, anyone on the way could read the signed password and use it. */
+function checkIamUri(uri: string, name: string): void {
+  const { protocol, username, password } = new URL(uri);
+  if (protocol !== 'rediss:' || !username || password)
+    throw new SettingsError(
+      `${name} must be rediss://user@host, with no password, when ${IAM_CACHE} is set`,
+    );
 }
 
 function readUpstashUrl(source: Variables, name: string): string {

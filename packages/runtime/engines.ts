@@ -34,9 +34,14 @@ export async function openCache(
     return openAt(settings.address, (rest) => redisCache(upstashTransport(rest), layout), use);
   }
   const { tcpTransport } = await import('#cache/redis/tcp');
-  const { address, cluster } = settings;
+  const { address, cluster, iam } = settings;
+  const password = iam && (await import('#cache/redis/iam-password')).iamPassword(iam);
   const layout = { keyPrefix, shardCount: cluster ? CLUSTER_SHARDS : 1, waking };
-  return openAt(address, (uri) => redisCache(tcpTransport({ uri, cluster }), layout), use);
+  return openAt(
+    address,
+    (uri) => redisCache(tcpTransport({ uri, cluster, password }), layout),
+    use,
+  );
 }
 
 export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {

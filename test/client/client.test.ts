@@ -1,9 +1,8 @@
-import { createHash, createHmac } from 'node:crypto';
-import { SignatureV4 } from '@smithy/signature-v4';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Deckard } from '#client';
 import { CALL_NAMES } from '#contract';
 import { startTestQueue } from '#testing';
+import { sdkSigner } from '../support/sdk-signer.ts';
 import { numbered } from '../support/service.ts';
 import { outage, pass, useFakeClock, wiredClient } from '../support/wired-client.ts';
 
@@ -136,18 +135,6 @@ describe('when things go wrong', () => {
   });
 });
 
-class Sha256 {
-  constructor(secret?) {
-    this.hash = secret ? createHmac('sha256', secret) : createHash('sha256');
-  }
-  update(data) {
-    this.hash.update(data);
-  }
-  async digest() {
-    return this.hash.digest();
-  }
-}
-
 test.each([
   {
     url: 'https://abc.execute-api.eu-west-1.amazonaws.com/v1',
@@ -161,12 +148,10 @@ test.each([
   await deckard.info();
   // Without credentials of its own it finds those that the tests put in the environment.
   const { credentials = { accessKeyId: 'test', secretAccessKey: 'test' } } = options;
-  const signer = new SignatureV4({
+  const signer = sdkSigner({
     credentials,
     region: 'eu-west-1',
     service: 'execute-api',
-    sha256: Sha256,
-    applyChecksum: false,
   });
   for (const [url, { method, body, headers }] of fetch.mock.calls) {
     const { host, pathname } = new URL(url);

@@ -41,6 +41,7 @@ export const OPTION_SETS = {
     ...mutualTls,
   },
   elasticache: { cache: 'elasticache' },
+  'public elasticache': { cache: 'elasticache-public' },
   'elasticache and mongodb in a given VPC': {
     cache: 'elasticache',
     ...mongo,

@@ -232,6 +232,13 @@ test('ElastiCache gets a closed VPC with only the endpoints that are used', () =
   );
 });
 
+test('a public ElastiCache needs no network and no secret', () => {
+  expect(all('public elasticache', 'ElastiCache::ServerlessCache')).toMatchObject([
+    { ConnectionType: 'public', MajorEngineVersion: '9', UserGroupId: 'default.iam-user-group' },
+  ]);
+  expect(JSON.stringify(templateOf('public elasticache'))).not.toMatch(/ec2:|secretsmanager/i);
+});
+
 test("a REST API sets the account's log role unless told not to", () => {
   const counts = ['rest', 'rest, tokens, mutual TLS'].map(
     (name) => all(name, 'ApiGateway::Account').length,
@@ -278,6 +285,7 @@ describe('refuses at synthesis', () => {
   test.each([
     [{ gatewayTracing: true }, 'gatewayTracing needs api "rest"'],
     [{ cache: 'memory' }, '"cache" must be one of upstash, redis, elasticache'],
+    [{ cache: 'elasticache-public', cacheSecret: 's' }, '"cacheSecret" is not an option'],
     [{ cache: 'redis' }, '"cacheSecret" is required with cache=redis'],
     [
       { cache: 'elasticache', cacheSecret: 's' },
@@ -318,6 +326,13 @@ describe('refuses at synthesis', () => {
     [
       'Upstash cannot be reached from isolated subnets',
       (stack) => ({ vpc: vpcOf(stack, SubnetType.PRIVATE_ISOLATED) }),
+    ],
+    [
+      'a public ElastiCache cannot be reached from isolated subnets',
+      (stack) => ({
+        cache: { type: 'elasticache-public' },
+        vpc: vpcOf(stack, SubnetType.PRIVATE_ISOLATED),
+      }),
     ],
     ['must not be public', (stack) => ({ vpc: vpcOf(stack, SubnetType.PUBLIC) })],
   ])('props where %s', (message, propsFor) => {

@@ -3,6 +3,12 @@ import { readServerSettings } from '#runtime';
 
 const redis = { DECKARD_CACHE_TYPE: 'redis', DECKARD_CACHE_URI: 'redis://127.0.0.1' };
 const mongo = { DECKARD_STORAGE_TYPE: 'MongoDB', DECKARD_STORAGE_URI: 'mongodb://a:1,b:2' };
+const iam = {
+  ...redis,
+  DECKARD_CACHE_URI: 'rediss://me@127.0.0.1',
+  DECKARD_REDIS_IAM_CACHE_NAME: 'Mine',
+  AWS_REGION: 'eu-west-1',
+};
 const lambda = { AWS_LAMBDA_FUNCTION_NAME: 'f' };
 
 test('with nothing set, it serves from memory on loopback', () => {
@@ -21,6 +27,7 @@ test.each([
     { ...redis, DECKARD_CACHE_PREFIX: 'p', DECKARD_REDIS_CLUSTER_MODE: 'TRUE' },
     { cache: { type: 'REDIS', keyPrefix: 'p', cluster: true } },
   ],
+  [iam, { cache: { iam: { cacheName: 'mine', region: 'eu-west-1' } } }],
   [mongo, { storage: { database: 'deckard' } }],
   [{ ...mongo, DECKARD_STORAGE_URI: 'mongodb://a/mine?x=1' }, { storage: { database: 'mine' } }],
   [
@@ -66,6 +73,11 @@ test.each([
     'DECKARD_CACHE_URI',
     { ...redis, DECKARD_CACHE_URI: 'redis://h/2', DECKARD_REDIS_CLUSTER_MODE: 'true' },
   ],
+  ['DECKARD_CACHE_URI', { ...iam, DECKARD_CACHE_URI: 'redis://me@h' }],
+  ['DECKARD_CACHE_URI', { ...iam, DECKARD_CACHE_URI: 'rediss://h' }],
+  ['DECKARD_CACHE_URI', { ...iam, DECKARD_CACHE_URI: 'rediss://me:secret@h' }],
+  ['DECKARD_REDIS_IAM_CACHE_NAME', { ...iam, DECKARD_REDIS_IAM_CACHE_NAME: 'mine.example.test' }],
+  ['AWS_REGION', { ...iam, AWS_REGION: '' }],
   ['DECKARD_CACHE_PREFIX', { ...redis, DECKARD_CACHE_PREFIX: '{a}' }],
   [
     'UPSTASH_REDIS_REST_TOKEN',
