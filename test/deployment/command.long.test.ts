@@ -6,8 +6,11 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../support/programs.ts';
 import { newFolder, resourcesOf } from './synthesize.ts';
 
+// The linters' test validates the templates.
+const env = { ...process.env, CDK_VALIDATION: 'false' };
+
 const synth = (...args: string[]) =>
-  promisify(execFile)('npm', ['run', 'synth', '--', ...args], { cwd: ROOT });
+  promisify(execFile)('npm', ['run', 'synth', '--', ...args], { cwd: ROOT, env });
 
 test('`npm run synth` works offline, and passes its arguments on', async () => {
   const folder = newFolder();
@@ -18,9 +21,15 @@ test('`npm run synth` works offline, and passes its arguments on', async () => {
 });
 
 test('a contradiction ends it with a message and no stack trace', async () => {
-  const { code, stderr } = await synth('--output', newFolder(), '-c', 'gatewayTracing=true').catch(
-    (failure) => failure,
-  );
+  // The test above runs the build.
+  const { code, stderr } = await synth(
+    '--build',
+    'true',
+    '--output',
+    newFolder(),
+    '-c',
+    'gatewayTracing=true',
+  ).catch((failure) => failure);
   expect([code, stderr]).toEqual([
     1,
     expect.stringContaining('DeckardQueue: gatewayTracing needs'),

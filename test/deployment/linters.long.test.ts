@@ -55,12 +55,22 @@ function nagged(build) {
   };
 }
 
+/** The CDK's own validation is slow, so the other tests leave it to this one. */
+const VALIDATED = { builtinCloudFormationValidation: true };
+
+const checkedFiles = new Map();
+function checkedFileOf(name: string) {
+  if (!checkedFiles.has(name))
+    checkedFiles.set(name, synthesize(CONTEXTS[name], nagged(addQueueStack), VALIDATED).file);
+  return checkedFiles.get(name);
+}
+
 test.each(Object.keys(CONTEXTS))('cdk-nag accepts: %s', (name) => {
-  expect(() => synthesize(CONTEXTS[name], nagged(addQueueStack))).not.toThrow();
+  expect(() => checkedFileOf(name)).not.toThrow();
 });
 
 test.each([false, true])('cdk-nag accepts workers, in a stack of their own: %s', (isApart) => {
-  expect(() => synthesize(WORKERS_CONTEXT, nagged(withWorker(isApart)))).not.toThrow();
+  expect(() => synthesize(WORKERS_CONTEXT, nagged(withWorker(isApart)), VALIDATED)).not.toThrow();
 });
 
 test('cdk-nag would refuse a fault', () => {
@@ -73,20 +83,27 @@ test('cdk-nag would refuse a fault', () => {
 });
 
 test.skipIf(!inject('programs').includes('cfn-lint-1.47'))(
-  'cfn-lint accepts them all',
+  'cfn-lint accepts them all, but for one property that it does not know',
   { timeout: 400_000 },
   async () => {
     const files = [
-      ...Object.values(CONTEXTS).map((context) => synthesize(context)),
-      synthesize(WORKERS_CONTEXT, withWorker(false)),
-      synthesize({}, addSamStack),
-    ].map(({ file }) => file);
+      ...Object.keys(CONTEXTS).map(checkedFileOf),
+      synthesize(WORKERS_CONTEXT, withWorker(false)).file,
+      synthesize({}, addSamStack, VALIDATED).file,
+    ];
     // conda-forge's launcher is broken. W3005 is about dependencies that CDK states twice.
     const lint = ['-c', 'from cfnlint.runner import main; main()', '-i', 'W3005', '-t', ...files];
     const { stdout, code } = await promisify(execFile)(
       findProgram('cfn-lint-1.47', { exact: true }),
       lint,
     ).catch((failure) => failure);
-    expect({ stdout, code }).toEqual({ stdout: '', code: undefined });
+    // This version's schema is older than public endpoints. The CDK's knows the property.
+    expect({ lines: stdout.trim().split('\n'), code }).toEqual({
+      lines: [
+        "E3002 Additional properties are not allowed ('ConnectionType' was unexpected)",
+        expect.stringContaining(checkedFileOf('public elasticache')),
+      ],
+      code: 2,
+    });
   },
 );

@@ -12,8 +12,16 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 export const newFolder = () => mkdtempSync(join(scratch, 'out-'));
 
 /** `build` adds the stack; by default as the project's own app does. Several stacks give one `template`. */
-export function synthesize(context = {}, build: (app: App) => unknown = addQueueStack) {
-  const app = new App({ context, outdir: newFolder(), analyticsReporting: false });
+export function synthesize(context = {}, build: (app: App) => unknown = addQueueStack, props = {}) {
+  const app = new App({
+    context,
+    outdir: newFolder(),
+    analyticsReporting: false,
+    treeMetadata: false,
+    stackTraces: false,
+    builtinCloudFormationValidation: false,
+    ...props,
+  });
   build(app);
   const { stacks } = app.synth();
   const merged = (section: string) =>
