@@ -32,7 +32,7 @@ export const GUARDS: Guard[] = [
     code: "if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end",
     instead: '',
     verdict: /A stale receipt was accepted/,
-    seed: 1,
+    seed: 5,
   },
   {
     name: 'the generation check of a drop',
@@ -41,7 +41,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A stored message lost its entry/,
     needs: hasRaces,
-    seed: 18,
+    seed: 38,
   },
   {
     name: 'the revision check of an index',
@@ -50,7 +50,7 @@ export const GUARDS: Guard[] = [
     instead: 'entry.revision ~= stored.revision',
     verdict: /An entry went back to an earlier add/,
     needs: hasRaces,
-    seed: 14,
+    seed: 37,
   },
   {
     name: 'the lease check of a replace',
@@ -59,7 +59,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A repair ended a worker's lease/,
     needs: (c) => often('rollback', c) && c.housekeepers > 1,
-    seed: 31,
+    seed: 114,
   },
   {
     name: "an add's cancelling of a removal",
@@ -68,7 +68,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 225,
+    seed: 227,
   },
   {
     name: "a settle's look for a reschedule",
@@ -77,7 +77,7 @@ export const GUARDS: Guard[] = [
     instead: 'if false then',
     verdict: /An accepted message was deleted|A move deleted/,
     needs: reschedules,
-    seed: 226,
+    seed: 281,
   },
   {
     name: "a removal's look for a reschedule",
@@ -86,7 +86,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A rescheduled message was removed by a settle/,
     needs: reschedules,
-    seed: 682,
+    seed: 766,
   },
   {
     name: 'max_in_flight',
@@ -95,7 +95,7 @@ export const GUARDS: Guard[] = [
     instead: 'math.huge',
     verdict: /max_in_flight was exceeded/,
     needs: hasFlowControl,
-    seed: 1,
+    seed: 5,
   },
   {
     name: 'the lock of a queue',
@@ -104,7 +104,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A locked queue delivered/,
     needs: hasFlowControl,
-    seed: 13,
+    seed: 23,
   },
   {
     name: 'the refill of a rate limit',
@@ -113,7 +113,7 @@ export const GUARDS: Guard[] = [
     instead: 'now() - queue.debt_at) * limit / 2',
     verdict: /A pull passed over a ready message/,
     needs: hasFlowControl,
-    seed: 10,
+    seed: 23,
   },
   {
     name: 'the replan after an edit',
@@ -122,7 +122,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A queue that could deliver got no turn/,
     needs: hasFlowControl,
-    seed: 13,
+    seed: 59,
   },
   {
     name: 'keeping the latest settings',
@@ -131,7 +131,7 @@ export const GUARDS: Guard[] = [
     instead: 'true',
     verdict: /A paused queue delivered|was exceeded|passed over a ready|got no turn/,
     needs: (c) => hasFlowControl(c) && hasRaces(c),
-    seed: 14,
+    seed: 53,
   },
   {
     name: 'loading settings during a rebuild',
@@ -140,7 +140,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A paused queue delivered|was exceeded/,
     needs: (c) => hasFlowControl(c) && often('wipe', c),
-    seed: 25,
+    seed: 94,
   },
   {
     name: 'remembering the limits of an empty queue',
@@ -149,7 +149,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /rate_limit was exceeded|A locked queue delivered/,
     needs: (c) => hasFlowControl(c) && c.deadLetterRate > 0.5 && c.pauseRate < 0.05,
-    seed: 122,
+    seed: 129,
   },
   {
     name: "storage's generation condition",
@@ -158,7 +158,7 @@ export const GUARDS: Guard[] = [
     instead: 'stored !== undefined',
     verdict: /another message with the same id|An accepted message was deleted/,
     needs: hasRaces,
-    seed: 82,
+    seed: 95,
   },
   {
     name: "storage's revision condition",
@@ -167,7 +167,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 89,
+    seed: 101,
   },
   {
     name: "recovery's second look at what it inserted",
@@ -176,7 +176,7 @@ export const GUARDS: Guard[] = [
     instead: 'repairFor',
     verdict: /Recovery brought back a removed message/,
     needs: (c) => often('wipe', c) && c.pauseRate > 0,
-    seed: 23,
+    seed: 27,
   },
   {
     name: 'comparing states by their steps, not their versions',
@@ -194,7 +194,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A move deleted what was not in the log/,
     needs: (c) => c.deadLetterRate > 0.5 && c.slowWriterRate > 0.1 && c.pauseRate < 0.05,
-    seed: 11,
+    seed: 85,
   },
   {
     name: 'waiting for the slowest reader',
@@ -203,7 +203,7 @@ export const GUARDS: Guard[] = [
     instead: 'Math.max(...state.readers',
     verdict: /cleaned before every reader/,
     needs: (c) => c.deadLetterRate > 0.5 && c.readerNames.length > 1 && c.pauseRate < 0.05,
-    seed: 3,
+    seed: 5,
   },
   {
     name: "the mover's look for a reschedule",
