@@ -4,12 +4,17 @@ import { runChaos } from './chaos.ts';
 
 test.skipIf(!servers.redis || !servers.mongodb).each([
   { redis: 'cluster', storage: 'mongodb' },
-  { redis: 'standalone', storage: 'dynamodb' },
+  // The failover with new servers kills them and Redis anyway.
+  {
+    redis: 'standalone',
+    storage: 'dynamodb',
+    without: ['kill a server', 'kill Redis', 'fail over with the same servers'],
+  },
 ])(
-  'one round of every havoc breaks no promise: Redis $redis with $storage',
+  'one round of havoc breaks no promise: Redis $redis with $storage',
   { timeout: 400_000 },
-  async (stack) => {
-    const report = await runChaos(stack, 0, 1);
+  async ({ without, ...stack }) => {
+    const report = await runChaos(stack, 0, 1, without);
     expect(report.violations).toEqual([]);
     expect(Math.min(report.removals, report.deadLetters)).toBeGreaterThan(0);
   },

@@ -12,7 +12,12 @@ const WORKERS = 8;
 const FINAL_LEASE_MS = 15_000;
 
 /** Every kind of havoc in turn, under load, at least once and until time is up. Then the reckoning. */
-export async function runChaos(stack: Stack, durationMs: number, seed: number) {
+export async function runChaos(
+  stack: Stack,
+  durationMs: number,
+  seed: number,
+  without: string[] = [],
+) {
   const chance = chanceFrom(seed);
   const ledger = new Ledger();
   const deployment = await deploy(stack);
@@ -31,7 +36,7 @@ export async function runChaos(stack: Stack, durationMs: number, seed: number) {
 
   try {
     const endMs = Date.now() + durationMs;
-    const kinds = havocFor(stack);
+    const kinds = havocFor(stack).filter(({ name }) => !without.includes(name));
     for (let round = 0; round < kinds.length || Date.now() < endMs; round++) {
       const { name, act, losesCache } = round < kinds.length ? kinds[round] : chance.pick(kinds);
       const settles = ledger.counts.settles;
