@@ -57,9 +57,13 @@ test('idle', async () => {
 });
 
 test('a trickle', async () => {
-  const { ms, invocations } = await trials.trickle(it, 10);
+  const { ms, invocations, billedMs } = await trials.trickle(it, 10);
   const isMet = invocations <= (1.25 * ms) / 1000;
-  report('20 messages a second', `${invocations} invocations in ${seconds(ms)}`, isMet);
+  report(
+    '20 messages a second',
+    `${invocations} invocations in ${seconds(ms)}, which ran for ${seconds(billedMs)}`,
+    isMet,
+  );
 });
 
 test.each(Object.keys(MISHAPS))('%s', async (name) => {

@@ -134,7 +134,8 @@ export const trickle = trial(async (it, queue, seconds: number, wait = sleep) =>
   }
   const ms = it.now() - fromMs;
   await it.nextRun(PATIENCE_MS, 20 * seconds - 1);
-  return { ms, invocations: it.mapping.invocations, runs: it.runs.length };
+  const { invocations, billedMs } = it.mapping;
+  return { ms, invocations, billedMs, runs: it.runs.length };
 });
 
 /** One message that comes round every five seconds, so that each run is a wake that the last one caused. */

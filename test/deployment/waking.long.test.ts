@@ -65,7 +65,7 @@ describe.skipIf(!canRun)('a woken worker', () => {
     async (fault) => {
       const queue = newQueue();
       it.cloud.sqs.fault = fault;
-      expect(await it.add(queue, 1)).toMatchObject({ created_count: 1 });
+      expect((await it.post('add', { messages: [{ queue, id: 'a' }] })).status).toBe(200);
       it.cloud.sqs.fault = undefined;
       await it.pass(2 * MINUTE_MS);
       expect(it.runs).toHaveLength(1);

@@ -8,6 +8,7 @@ import { Duration, Stack } from 'aws-cdk-lib';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { buildSync } from 'esbuild';
 import { afterEach, beforeAll, beforeEach, expect } from 'vitest';
+import { chunks } from '#core';
 import { numbered } from '../support/service.ts';
 import { deployed, withCallers } from './deployed.ts';
 import { newFolder, synthesize } from './synthesize.ts';
@@ -100,15 +101,30 @@ export function woken(
     return it.runs[index];
   };
 
-  it.add = (queue: string, count: number, fields = {}) =>
-    it.call('add', { messages: numbered(count, () => ({ queue, ...fields })) });
+  /** A trial that went on after a failed call would blame the waking for it. */
+  it.call = async (name: string, request = {}) => {
+    const { status, reply } = await it.post(name, request);
+    if (status !== 200) throw new Error(`${name} answered ${status}: ${JSON.stringify(reply)}`);
+    return reply;
+  };
+  /** In parts, since the emulated table is slow. */
+  it.add = async (queue: string, count: number, fields = {}) => {
+    const all = numbered(count, () => ({ queue, ...fields }));
+    for (const messages of chunks(all, 100)) await it.call('add', { messages });
+  };
   it.configure = (queue: string, configuration) => it.call('edit-queue', { queue, configuration });
 
   it.reset = () => {
     Object.assign(it, { runs: [], handle: () => {} });
     it.cloud.sqs.fault = undefined;
     for (const mapping of it.cloud.mappings)
-      Object.assign(mapping, { invocations: 0, mostAtOnce: 0, errors: [], ramps: true });
+      Object.assign(mapping, {
+        invocations: 0,
+        billedMs: 0,
+        mostAtOnce: 0,
+        errors: [],
+        ramps: true,
+      });
     [it.mapping] = it.cloud.mappings;
   };
   beforeEach(it.reset);

@@ -42,6 +42,7 @@ export function startMapping({ ScalingConfig }, queue, invoke, now: () => number
       eventSource: 'aws:sqs',
       eventSourceARN: queue.arn,
     };
+    const startMs = now();
     mapping.invocations++;
     mapping.mostAtOnce = Math.max(mapping.mostAtOnce, ++mapping.running);
     try {
@@ -51,6 +52,7 @@ export function startMapping({ ScalingConfig }, queue, invoke, now: () => number
       mapping.errors.push(error.message);
       allowed = FIRST_CONCURRENCY;
     }
+    mapping.billedMs += now() - startMs;
     mapping.running--;
   }
 
@@ -70,6 +72,7 @@ export function startMapping({ ScalingConfig }, queue, invoke, now: () => number
     running: 0,
     mostAtOnce: 0,
     invocations: 0,
+    billedMs: 0,
     droppedAsLoops: 0,
     errors: [],
     isQuiet: () => mapping.running === 0 && !hasWaiting(),
