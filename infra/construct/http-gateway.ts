@@ -111,6 +111,6 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
     url: domain ? `https://${domain.name}` : api.apiEndpoint,
     domainTarget: domainName?.regionalDomainName,
     serverErrors: api.metricServerError(),
-    arnOf: ({ method, path }) => api.arnForExecuteApi(method, path),
+    arnOf: ({ method, path }) => api.arnForExecuteApi(method, path, stage.stageName),
   };
 }
