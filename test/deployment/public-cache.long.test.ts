@@ -1,18 +1,33 @@
 /** The template of `cache=elasticache-public`, run against an endpoint that verifies each login. */
+import { Stack } from 'aws-cdk-lib';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { addQueueStack } from '../../infra/stack.ts';
 import { removing } from '../support/engines.ts';
 import { claimOf, START_MS } from '../support/service.ts';
 import { deploy } from './cloud/deploy.ts';
 import { startPublicCache } from './cloud/public-cache.ts';
 import { canRun, TOKENS } from './deployed.ts';
 import { synthesize } from './synthesize.ts';
+import { remoteWorker } from './woken.ts';
 
 const SECRETS = { 'deckard/tokens': JSON.stringify({ tokens: TOKENS }) };
 
 describe.skipIf(!canRun)('a public ElastiCache', () => {
   let synthesized: ReturnType<typeof synthesize>;
   beforeAll(() => {
-    synthesized = synthesize({ cache: 'elasticache-public', auth: 'tokens', debug: true });
+    synthesized = synthesize(
+      { cache: 'elasticache-public', auth: 'tokens', debug: true },
+      (app) => {
+        const queue = addQueueStack(app);
+        const environment = {
+          DECKARD_TOKEN: 'secret-Consumer',
+          HANDLER_URL: 'data:,{"verdict":"done"}',
+        };
+        queue.addWorker(remoteWorker(Stack.of(queue), 'Worker', environment), {
+          queuePrefix: 'sync',
+        });
+      },
+    );
   });
 
   async function start({ change = (text: string) => text, trustsCertificate = true } = {}) {
@@ -43,6 +58,14 @@ describe.skipIf(!canRun)('a public ElastiCache', () => {
     expect(await call('ack', claimOf(message))).toMatchObject({ success: true });
     await cloud.fireSchedules();
     expect(distinct('verdict')).toEqual(['accepted']);
+  });
+
+  test('wakes a worker for the queues of its prefix, on a cluster', async () => {
+    const { cloud, call } = await start();
+    await call('add', { messages: ['a', 'b', 'c'].map((id) => ({ queue: `sync::${id}`, id })) });
+    await expect.poll(() => call('count')).toEqual({ count: 0 });
+    expect(cloud.mappings[0].invocations).toBeGreaterThan(0);
+    expect([cloud.denied, cloud.mappings[0].errors]).toEqual([[], []]);
   });
 
   test('under steady traffic, each copy of a function signs anew every ten minutes', async () => {

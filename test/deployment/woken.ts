@@ -15,7 +15,8 @@ import { newFolder, synthesize } from './synthesize.ts';
 
 const MINUTE_MS = 60_000;
 
-function bundleWorker(): string {
+/** A function that runs remote-worker.ts. */
+export function remoteWorker(stack: Stack, name: string, environment: Record<string, string>) {
   const folder = newFolder();
   buildSync({
     entryPoints: [fileURLToPath(new URL('remote-worker.ts', import.meta.url))],
@@ -23,7 +24,13 @@ function bundleWorker(): string {
     bundle: true,
     platform: 'node',
   });
-  return folder;
+  return new LambdaFunction(stack, name, {
+    code: Code.fromAsset(folder),
+    handler: 'index.handler',
+    runtime: Runtime.NODEJS_24_X,
+    timeout: Duration.minutes(1),
+    environment,
+  });
 }
 
 /** Lets a test of a deployment make time pass, with its bells and schedules. */
@@ -76,20 +83,12 @@ export function woken(
   function build(app) {
     const queue = withCallers(app);
     const stack = inOwnStack ? new Stack(app, 'Workers') : Stack.of(queue);
-    const folder = bundleWorker();
-    for (const [name, options] of Object.entries(workers)) {
-      const lambda = new LambdaFunction(stack, name, {
-        code: Code.fromAsset(folder),
-        handler: 'index.handler',
-        runtime: Runtime.NODEJS_24_X,
-        timeout: Duration.minutes(1),
-        environment: {
-          HANDLER_URL: `http://127.0.0.1:${handlers.address().port}`,
-          ...(context.auth === 'tokens' && it.credentialsOf('Consumer')),
-        },
-      });
-      queue.addWorker(lambda, options);
-    }
+    const environment = {
+      HANDLER_URL: `http://127.0.0.1:${handlers.address().port}`,
+      ...(context.auth === 'tokens' && it.credentialsOf('Consumer')),
+    };
+    for (const [name, options] of Object.entries(workers))
+      queue.addWorker(remoteWorker(stack, name, environment), options);
   }
 
   const synthesized = () => synthesize(context, build);
