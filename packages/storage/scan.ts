@@ -22,7 +22,7 @@ export function sortScanned(scanned: Scanned[]): Omit<ScanPage, 'cursor' | 'read
   return {
     records: scanned.filter((each) => 'generation' in each),
     settings: scanned.filter((each) => 'values' in each),
-    logs: scanned.filter((each) => 'tail' in each).map(({ prefix }) => prefix),
+    ledgers: scanned.filter((each) => 'tail' in each),
     unreadable: scanned.filter((each) => each instanceof UnreadableRecord),
   };
 }

@@ -50,16 +50,18 @@ onEachStack((open) => {
     expect(await run('recovery')).toEqual(IDLE);
   });
 
-  test('in time, nothing is left of a prefix that is emptied and cleared', async () => {
+  test('in time, nothing is left of a prefix that is emptied and cleared, but the last position of its log', async () => {
     const { add, pullOne, nack, call, advance, keepHouse, context, pullIds } = await open();
     const log = { queue_prefix: 'q' };
     await call('edit-queue', { ...log, configuration: { max_attempts: 1, dlq_retain_ms: DAY_MS } });
     await add({ id: 'a' });
     await nack(await pullOne());
     await call('edit-queue', { queue: 'kept', configuration: { paused: true } });
+    await call('dlq/open', { queue_prefix: 'unused', reader: 'r' });
+    await call('dlq/delete-reader', { queue_prefix: 'unused', reader: 'r' });
     await call('dlq/delete', { ...log, positions: [1] });
     await call('edit-queue', { ...log, configuration: { max_attempts: -1, dlq_retain_ms: -1 } });
-    for (const days of [1, 7, 1]) {
+    for (const days of [1, 1]) {
       advance(days * DAY_MS);
       await keepHouse();
     }
@@ -67,7 +69,7 @@ onEachStack((open) => {
       await context.storage.scan({ cursor: null, limit: 100, orphansBeforeMs: 0 }),
     ).toMatchObject({
       settings: [{ name: 'kept' }],
-      logs: [],
+      ledgers: [{ prefix: 'q', tail: 1 }],
     });
     expect(await context.cache.logs.logPrefixes(9)).toEqual([]);
 

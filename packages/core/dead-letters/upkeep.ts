@@ -1,10 +1,12 @@
 /** The upkeep of dead-letter logs. Each is visited when it has changed, or has something due. */
+
 import { BUDGET_MS, startBudget } from '../budget.ts';
 import { describeError } from '../model/errors.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import { FOREVER_MS } from '../model/values.ts';
 import type { Context } from '../ports/context.ts';
 import type { Ledger } from '../ports/log-storage.ts';
+import { isDormant } from '../ports/log-storage.ts';
 import { check, finishErasing } from './counts.ts';
 import type { LogRules } from './ledger.ts';
 import { PAGE_POSITIONS, readSlots } from './slots.ts';
@@ -24,8 +26,8 @@ const LOGS_PER_ROUND = 100;
 /** After a visit that failed or never ended. */
 const RETRY_MS = 10_000;
 
-/** An empty log with no saved reader is forgotten after this long, and its positions start again from 1. */
-const FORGET_AFTER_MS = 7 * 24 * 3_600_000;
+/** An empty log stays in the metrics for this long, so that they show it fall to nothing. */
+const KEPT_IN_VIEW_MS = 24 * 3_600_000;
 
 /** The rest of a run is kept for moving messages. */
 const SHARE_MS = 3 * BUDGET_MS;
@@ -65,7 +67,7 @@ export async function maintainLogs(
   return report;
 }
 
-/** Returns how many entries went, and when the log is next due; null if it is gone. */
+/** Returns how many entries went, and when the log is next due; null for never. */
 async function maintain(
   context: Context,
   prefix: string,
@@ -90,8 +92,8 @@ async function maintain(
   }
 
   const isEmpty = ledger.state.floor === ledger.tail;
-  if (isEmpty && ledger.state.swept === ledger.tail && ledger.state.readers.length === 0) {
-    const atMs = ledger.appendedAtMs + FORGET_AFTER_MS;
+  if (isDormant(ledger)) {
+    const atMs = ledger.appendedAtMs + KEPT_IN_VIEW_MS;
     return { handled, atMs: atMs > context.now() ? atMs : await forget(context, ledger) };
   }
   const [first] = await readSlots(context, prefix, isEmpty ? [] : [ledger.state.floor + 1]);
@@ -99,12 +101,13 @@ async function maintain(
   return { handled, atMs: Math.min(FOREVER_MS, ...times.map((atMs) => atMs ?? Infinity)) };
 }
 
-/** Null if the log is gone; or now, if someone has just used it. */
+/**
+ * Returns null, or now if someone has just used the log. A ledger that has given out a position or counted
+ * a drop stays, since positions are never reused.
+ */
 async function forget({ storage, now }: Context, ledger: Ledger): Promise<number | null> {
-  if (ledger.version === 0 && ledger.tail === 0 && ledger.refused === 0) return null;
-  // A writer that slept may have filled a position that was cleaned, which a new log would meet.
-  await storage.slots.delete(ledger.prefix, ledger.tail, ledger.tail);
-  return (await storage.ledgers.forget(ledger)) ? null : now();
+  const isDeletable = ledger.version > 0 && ledger.tail === 0 && ledger.refused === 0;
+  return !isDeletable || (await storage.ledgers.forget(ledger)) ? null : now();
 }
 
 /** A cleaning reader's commit has the first turn, so that its reply tells what was cleaned. */

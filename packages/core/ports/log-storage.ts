@@ -75,6 +75,10 @@ export function newLedger(prefix: string): Ledger {
   return { prefix, ...writers, version: 0, state: logStateSchema.parse({}) };
 }
 
+/** It holds nothing and has no reader, so it needs no upkeep until it is used again. */
+export const isDormant = ({ tail, state }: Ledger): boolean =>
+  state.swept === tail && state.readers.length === 0;
+
 /** What one position of a log holds. */
 export interface Slot {
   position: number;

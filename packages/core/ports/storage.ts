@@ -11,7 +11,7 @@ import type {
 } from '../model/message.ts';
 import type { Scope, Settings } from '../model/settings.ts';
 import type { State } from '../model/state.ts';
-import type { Ledgers, Slots } from './log-storage.ts';
+import type { Ledger, Ledgers, Slots } from './log-storage.ts';
 
 /** `generation` and `state` apply only if this creates the message. */
 export interface Addition extends GenerationKey {
@@ -49,8 +49,7 @@ export interface ScanRequest {
 export interface ScanPage {
   records: MessageRecord[];
   settings: Settings[];
-  /** The prefixes that have a dead-letter log. */
-  logs: string[];
+  ledgers: Ledger[];
   unreadable: UnreadableRecord[];
   /** Null after the last page. */
   cursor: string | null;

@@ -8,6 +8,8 @@ import type { MessageKey } from '../model/message.ts';
 import type { Settings } from '../model/settings.ts';
 import { countEach, note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
+import type { Ledger } from '../ports/log-storage.ts';
+import { isDormant } from '../ports/log-storage.ts';
 import type { ScanPage, ScanRequest } from '../ports/storage.ts';
 import type { PageReport, Walk } from './page.ts';
 import { COMMANDS_PER_KEY_CHECK } from './page.ts';
@@ -67,13 +69,16 @@ export const checkStoragePage: Walk = async (context, cursor, limit) => {
   return { ...report, hasLostKeys, commands: report.commands + COMMANDS_PER_KEY_CHECK };
 };
 
+const logsInUse = ({ ledgers }: ScanPage): Ledger[] =>
+  ledgers.filter((ledger) => !isDormant(ledger));
+
 async function scan(context: Context, request: ScanRequest): Promise<ScanPage> {
   const page = await context.storage.scan(request);
   for (const record of page.unreadable) {
     context.log.error('Passed over an unreadable record', describeError(record));
   }
   await context.cache.logs.scheduleLogs(
-    page.logs.map((prefix) => ({ prefix, atMs: context.now() })),
+    logsInUse(page).map(({ prefix }) => ({ prefix, atMs: context.now() })),
   );
   return page;
 }
@@ -109,6 +114,6 @@ async function reportOf(
     repaired: repaired.length,
     unreadable: page.unreadable.length,
     readUnits: page.readUnits + rereads,
-    commands: queues.size + page.settings.length + page.logs.length * COMMANDS_PER_LOG,
+    commands: queues.size + page.settings.length + logsInUse(page).length * COMMANDS_PER_LOG,
   };
 }

@@ -126,7 +126,7 @@ export class MemoryStorage implements Storage {
     return {
       records,
       settings: cursor === null ? [...this.#settings.values()] : [],
-      logs: cursor === null ? [...this.ledgers.byPrefix.keys()] : [],
+      ledgers: cursor === null ? [...this.ledgers.byPrefix.values()] : [],
       unreadable: [],
       cursor: last ? keyText(last) : null,
       readUnits: estimateReadUnits(records.length),
