@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import {
   ApiError,
   CALL_NAMES,
@@ -5,6 +6,7 @@ import {
   type CallName,
   type FunctionName,
   type Info,
+  LIMITS,
   parseRequest,
 } from '#contract';
 import { type Context, call, claimBookmark, health } from '#core';
@@ -40,6 +42,15 @@ const INFO: Info = {
   ],
 };
 
+/** The heap that each of a body's objects and lists calls for, with the rest of the request's work. */
+const HEAP_BYTES_PER_CONTAINER = 870;
+
+/** The contract's limit is that of the smallest heap. A larger one refuses only what it could not hold. */
+const MAX_CONTAINERS = Math.max(
+  LIMITS.bodyContainers,
+  Math.floor(getHeapStatistics().heap_size_limit / HEAP_BYTES_PER_CONTAINER),
+);
+
 function callRoute(name: CallName): Route {
   return {
     method: 'POST',
@@ -47,7 +58,7 @@ function callRoute(name: CallName): Route {
     servedBy: CALLS[name].servedBy,
     needs: CALLS[name].needs,
     async serve({ context, event, caller, attributes }) {
-      const request = parseRequest(name, bodyOf(event));
+      const request = parseRequest(name, bodyOf(event), MAX_CONTAINERS);
       attributes.queue = firstQueueIn(request);
       requirePrefixes(caller, request);
       if ('bookmark' in request && request.bookmark)

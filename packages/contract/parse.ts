@@ -24,10 +24,14 @@ const BATCH_CHARACTERS = 1000;
 const TO_FIRST_FAULT = { error: explainType, abortEarly: true };
 
 /** Reads a request body into its canonical form, or throws the ApiError for its first fault. */
-export function parseRequest<Name extends CallName>(name: Name, body: string): Request<Name> {
+export function parseRequest<Name extends CallName>(
+  name: Name,
+  body: string,
+  maxContainers: number = LIMITS.bodyContainers,
+): Request<Name> {
   // Trimming also drops a byte-order mark, which JavaScript counts as white space.
   const text = body.trimStart() || '{}';
-  refuseCrowded(text);
+  refuseCrowded(text, maxContainers);
   const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
   const result = schema.safeParse(parseJson(text), TO_FIRST_FAULT);
@@ -36,8 +40,7 @@ export function parseRequest<Name extends CallName>(name: Name, body: string): R
   return result.data as Request<Name>;
 }
 
-function refuseCrowded(text: string): void {
-  const most = LIMITS.bodyContainers;
+function refuseCrowded(text: string, most: number): void {
   if (text.length <= most || countContainers(text) <= most) return;
   throw new ApiError(
     'too_large',

@@ -251,7 +251,9 @@ onEach(STORAGES, (open) => {
       ids.toSorted(),
     );
     expect(pages.flatMap(({ settings }) => settings)).toHaveLength(6);
-    expect(pages.flatMap(({ ledgers }) => ledgers.map(({ prefix }) => prefix)).sort()).toEqual(ids.slice(0, 6));
+    expect(pages.flatMap(({ ledgers }) => ledgers.map(({ prefix }) => prefix)).sort()).toEqual(
+      ids.slice(0, 6),
+    );
     expect(pages.every(({ records, readUnits }) => records.length <= 5 && readUnits > 0)).toBe(
       true,
     );
