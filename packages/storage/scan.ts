@@ -13,8 +13,8 @@ const READ_UNIT_BYTES = 4096;
 const TYPICAL_ROW_BYTES = 350;
 
 /** What DynamoDB would charge for a scan, for engines that charge nothing. */
-export const estimateReadUnits = (rows: number): number =>
-  Math.max(1, (rows * TYPICAL_ROW_BYTES) / READ_UNIT_BYTES);
+export const estimateReadUnits = (rows: number, knownBytes = 0): number =>
+  Math.max(1, Math.max(knownBytes, rows * TYPICAL_ROW_BYTES) / READ_UNIT_BYTES);
 
 export type Scanned = MessageRecord | Settings | Ledger | UnreadableRecord;
 

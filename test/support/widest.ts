@@ -31,6 +31,7 @@ export async function workWidestMessages(
   const server = new Process(command, /Listening on (http:[^"]+)/, {
     ...redisSettings(redisUri, 'widest'),
     ...storageSettings,
+    DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: '240',
   });
   const [, url] = await server.start();
   const deckard = new Deckard({ url, timeoutMs: 120_000 });

@@ -203,7 +203,7 @@ export class MongoStorage implements Storage {
           break;
         }
       }
-      const readUnits = estimateReadUnits(scanned.length);
+      const readUnits = estimateReadUnits(scanned.length, characters);
       return { ...sortScanned(scanned), cursor: next, readUnits };
     });
   }
