@@ -62,7 +62,7 @@ function parseTargets(text: string): z.output<typeof targets> {
   try {
     return targets.parse(JSON.parse(text));
   } catch (error) {
-    const path = error instanceof z.core.$ZodError ? error.issues[0]?.path.join('.') : '';
+    const path = (error as Partial<z.core.$ZodError>).issues?.[0]?.path.join('.');
     throw new SettingsError(`${NAME} must be ${SHAPE}${path ? `; ${path} is wrong` : ''}`);
   }
 }

@@ -130,6 +130,8 @@ describe.skipIf(!canRun)('the default engines', () => {
     async (helper) => {
       const queue = uniqueName();
       await it.call('add', { messages: [{ queue, id: 'a' }] });
+      // Rebuilds are told apart by when they began, and this clock stands still.
+      it.advance(1000);
       await redisCommand(it.redis.uri, 'FLUSHALL');
       if (helper === 'a schedule') await it.keepHouse();
       else

@@ -48,11 +48,16 @@ export const producer: Turn = (world) => {
   ])();
 };
 
-async function pull(world: World) {
-  const { pick, maybe, happens } = world.chance;
-  const { prefixes, queues } = world.conditions;
+function anyScope({ chance: { pick, happens }, conditions }: World): object {
+  return happens(0.4)
+    ? { queue_prefix: pick(conditions.prefixes) }
+    : { queue: pick(conditions.queues) };
+}
+
+export async function pull(world: World, fields = anyScope(world)) {
+  const { pick, maybe } = world.chance;
   const reply = await world.invoke('pull', {
-    ...(happens(0.4) ? { queue_prefix: pick(prefixes) } : { queue: pick(queues) }),
+    ...fields,
     wait_ms: maybe(0.1, 600),
     amount: batchSize(world),
     ack_deadline_ms: pick([150, 600, 3000]),
@@ -60,15 +65,19 @@ async function pull(world: World) {
   return reply?.messages ?? [];
 }
 
-/**
- * Pulls, works, settles. Every step appends a mark of its own to the breakpoint, so a breakpoint is
- * the list of the steps that count, and a checker can see one go missing or one slip in.
- */
 export const worker: Turn = async (world) => {
-  const { pick, maybe, between, happens, token } = world.chance;
   // With a second pull, a batch may span shards, or be longer than a step.
   const pulled = await pull(world);
-  if (pulled.length > 0 && happens(0.3)) pulled.push(...(await pull(world)));
+  if (pulled.length > 0 && world.chance.happens(0.3)) pulled.push(...(await pull(world)));
+  await workOn(world, pulled);
+};
+
+/**
+ * Works and settles. Every step appends a mark of its own to the breakpoint, so a breakpoint is
+ * the list of the steps that count, and a checker can see one go missing or one slip in.
+ */
+export async function workOn(world: World, pulled): Promise<void> {
+  const { pick, maybe, between, happens, token } = world.chance;
   let held = pulled.map(({ queue, id, receipt, breakpoint }) => ({
     queue,
     id,
@@ -111,7 +120,7 @@ export const worker: Turn = async (world) => {
     if (!happens(reply ? 0.1 : 0.8)) break;
     await work();
   }
-};
+}
 
 /** Changes a prefix's flow control. */
 export const limitEditor: Turn = async (world) => {

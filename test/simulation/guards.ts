@@ -1,12 +1,13 @@
 /** Guards in the source, how to cut each out, and what the checkers must then say. */
 import type { Edit } from '../support/variant.ts';
 import type { Conditions } from './conditions.ts';
+import { wakesWorkers } from './waking.ts';
 
 export interface Guard extends Edit {
   name: string;
   verdict: RegExp;
   /** Seeds with other conditions seldom need the guard, and are passed over. */
-  needs?(conditions: Conditions): boolean;
+  needs?(conditions: Conditions, seed: number): boolean;
   /** Where the search starts: a seed that once caught the cut. Any change to the source may move it. */
   seed: number;
 }
@@ -267,5 +268,23 @@ export const GUARDS: Guard[] = [
     verdict: /A pull that delivered nothing used an attempt/,
     needs: (c) => c.faultRate >= 0.05 && c.pauseRate >= 0.05 && c.msBetweenOutages > 3000,
     seed: 101,
+  },
+  {
+    name: 'ringing for work that follows other work',
+    file: lua('lib/wake'),
+    code: 'is_quiet and workers or 1',
+    instead: 'is_quiet and workers or 0',
+    verdict: /Deliverable work was not woken for/,
+    needs: (_, seed) => wakesWorkers(seed),
+    seed: 11,
+  },
+  {
+    name: 'the ceiling on woken workers',
+    file: lua('lib/crew'),
+    code: 'if #target.workers >= target.max_workers then return end',
+    instead: '',
+    verdict: /Too many workers were let in/,
+    needs: (_, seed) => wakesWorkers(seed),
+    seed: 11,
   },
 ];

@@ -6,7 +6,7 @@ import { decodeEntry } from '#cache/redis/entry-line';
 import type { Marks } from '#cache/redis/marks';
 import { type ShardOptions, Shards } from '#cache/redis/shards';
 import type { Transport } from '#cache/redis/transport';
-import { callAt, type Entry, type MessageKey } from '#core';
+import { type Bell, callAt, type Entry, type MessageKey, type WakeTarget } from '#core';
 import { Shard, type Visit } from './shard.ts';
 
 /** A script with its reply, or a command that undid a write or evicted a key. */
@@ -19,6 +19,12 @@ const sources = new Map<string, string>();
 export class SimulatedRedis {
   /** All that has happened, for a real Redis to repeat. */
   readonly steps: RedisStep[] = [];
+  wakeTargets: WakeTarget[] = [];
+  /** Those that no worker has taken yet. */
+  readonly bells: Bell[] = [];
+  /** Those of the latest call. */
+  latestBells: Bell[] = [];
+  readonly #rung = new Set<string>();
   readonly #shards: Shard[];
   readonly #transport: Transport;
   readonly #options: ShardOptions;
@@ -49,7 +55,19 @@ export class SimulatedRedis {
   call(path: string[], args: unknown[], marks?: Marks, downShard?: number): Promise<unknown> {
     this.#calls++;
     this.#downShard = downShard;
-    return callAt(redisCache(this.#transport, { ...this.#options, marks }), path, args);
+    this.latestBells = [];
+    const waking = { targets: this.wakeTargets, ring: this.#ring.bind(this) };
+    return callAt(redisCache(this.#transport, { ...this.#options, marks, waking }), path, args);
+  }
+
+  hasRung({ name }: WakeTarget, dueAtMs: number): boolean {
+    return this.#rung.has(`${name} ${dueAtMs}`);
+  }
+
+  /** The records of a target's workers and bells: see lua/lib/crew.lua. */
+  crewOf({ level, name }: WakeTarget): string[] {
+    const shard = this.#shards[this.shardOf(name)];
+    return shard.run(['HGET', `${shard.tag}:shard`, `${level}-crew:${name}`])?.split('\t') ?? [];
   }
 
   /** What the latest call did, on each shard that it reached. */
@@ -103,6 +121,12 @@ export class SimulatedRedis {
       notes.set(name, { ...old, ...changes });
     };
     return { get, update };
+  }
+
+  async #ring(bells: Bell[]): Promise<void> {
+    this.bells.push(...bells);
+    this.latestBells.push(...bells);
+    for (const { target, dueAtMs } of bells) this.#rung.add(`${target.name} ${dueAtMs}`);
   }
 
   async #send(command: 'EVAL' | 'EVALSHA', script: string, keys: string[], args: string[]) {

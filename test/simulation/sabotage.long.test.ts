@@ -11,7 +11,7 @@ const MAX_RUNS = 150;
 /** Leaving out the seeds with small bounds saves a second bundle. */
 function seedsFor({ seed: first, needs = () => true }: Guard): number[] {
   return numbersBetween(first - 1, first + 3000)
-    .filter((seed) => !hasSmallBounds(seed) && needs(conditionsFrom(chanceFrom(seed))))
+    .filter((seed) => !hasSmallBounds(seed) && needs(conditionsFrom(chanceFrom(seed)), seed))
     .slice(0, MAX_RUNS);
 }
 

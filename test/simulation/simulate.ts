@@ -13,8 +13,10 @@ import { nothingLost } from './checkers/nothing-lost.ts';
 import { oneLease } from './checkers/one-lease.ts';
 import { settlesLast } from './checkers/settles-last.ts';
 import { timelyAndBounded } from './checkers/timely-and-bounded.ts';
+import { wokenFor } from './checkers/woken-for.ts';
 import { operator, reader } from './log-actors.ts';
 import type { RedisStep } from './redis.ts';
+import { wakesWorkers, wakeTargetsOf, wokenWorker } from './waking.ts';
 import { World } from './world.ts';
 
 const FAULTY_PERIOD_MS = 20_000;
@@ -31,6 +33,7 @@ const CHECKERS = [
   processesNotice,
   recoveryNotices,
   noFalseAlarms,
+  wokenFor,
 ];
 
 export interface Run {
@@ -45,6 +48,7 @@ export interface Run {
 export async function simulate(seed: number): Promise<Run> {
   const world = new World(seed);
   const { timeline, chance, conditions, engines } = world;
+  if (wakesWorkers(seed)) engines.redis.wakeTargets = wakeTargetsOf(conditions);
   // The model of flow control comes first, so that it has seen each call before it is asked about it.
   const flow = flowModel(world);
   world.checkers.push(
@@ -68,6 +72,7 @@ export async function simulate(seed: number): Promise<Run> {
       : []),
     ...(conditions.hasFlowControl ? [limitEditor] : []),
     ...(conditions.hasFullQueue ? [queueFiller] : []),
+    ...Array(engines.redis.wakeTargets.length * 2).fill(wokenWorker),
     outage,
   ];
 

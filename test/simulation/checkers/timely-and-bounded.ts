@@ -3,6 +3,7 @@ import { prefixOf } from '#contract';
 import { ORDINARY_ENTRY_BYTES, STEP_BYTES, STEP_LIMIT, sumOf, TASKS } from '#core';
 import { type Checker, demand, type Operation } from '../checker.ts';
 import type { Visit } from '../shard.ts';
+import { isOneTooMany } from '../waking.ts';
 import type { World } from '../world.ts';
 import type { Flow } from './flow.ts';
 import { deliveriesOf } from './requests.ts';
@@ -73,6 +74,7 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
       checkBounded(operation);
       // What has lost a key waits for the patrol, and convergence.ts checks that it then comes.
       if (visits.some(({ shard }) => shard.hasEvictedKeys)) return;
+      if (isOneTooMany(world, operation.request)) return;
       if (name === 'nextTurns') checkTurns(args[0], result);
       if (name === 'lease' && result.stoppedBy !== 'settings')
         checkLease(args[0], result, visits[0]);
