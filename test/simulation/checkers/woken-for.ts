@@ -60,7 +60,9 @@ export function wokenFor(world: World, flow: Flow): Checker {
       if (worker) heardAtMs.set(worker.id, engines.cacheNowMs);
       for (const { target } of engines.redis.latestBells) {
         const isPaused = flow.settingsOf(prefixOf(target.name)).values.paused;
-        const isExcused = engines.redis.hasEvictedKeys(target.name);
+        // A reload brings a queue's settings before its prefix's pause, at the price of one idle worker.
+        const isReload = call.name === 'configure' && call.args[0].length > 1;
+        const isExcused = isReload || engines.redis.hasEvictedKeys(target.name);
         demand(!isPaused || isExcused, 'A paused queue rang for a worker', target);
       }
       for (const target of engines.redis.wakeTargets) {
