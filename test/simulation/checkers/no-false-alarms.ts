@@ -6,17 +6,21 @@ import type { World } from '../world.ts';
 /** This many repairs rightly start a recheck. */
 const WIDESPREAD = 5;
 
-export function noFalseAlarms({ conditions }: World): Checker {
+export function noFalseAlarms({ conditions, engines }: World): Checker {
   /** A run starts with an empty cache, and its rebuild counts whatever it inserts. */
   const rebuilders = new Set<Operation>();
   const deleted = new Set<string>();
-  /** An add that is overtaken by its message's removal leaves an entry behind. That is true damage. */
+  /** An add that races its message's removal leaves an unmarked entry with no message. That is true damage. */
   let strays = 0;
   let repairs = 0;
 
   return {
-    storageChanged({ before, after }) {
-      if (!after) deleted.add(before.generation);
+    storageChanged({ name, before, after }) {
+      if (after) return;
+      deleted.add(before.generation);
+      const entry = engines.redis.entryOf(before);
+      const isUnmarked = entry?.generation === before.generation && entry.phase !== 'removing';
+      if (name === 'delete' && isUnmarked) strays++;
     },
 
     cacheCalled({ operation, name, args, result, visits }) {
