@@ -103,7 +103,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     writeFileSync(join(app, 'package.json'), '{"type": "module"}');
     await sh(app, `${NPM} install ${await SOURCES[source]()}`);
     installed = readdirSync(join(app, 'node_modules'));
-    for (const name of ['@types', 'aws-cdk-lib', 'constructs']) borrow(name);
+    for (const name of ['@types/node', 'aws-cdk-lib', 'constructs']) borrow(name);
   }, SLOW);
 
   async function compile(name: string, program: string) {
