@@ -57,7 +57,8 @@ onEachStack((open) => {
       next_due_at_ms: now(),
       now_ms: now(),
     });
-    expect([await count(), await count()]).toEqual([2000, 2100]);
+    // On DynamoDB the recovery task's mark is in the same table, and may take a place in a page.
+    expect([await count(), await count()]).toEqual([expect.toBeOneOf([1999, 2000]), 2100]);
     expect((await health()).reply.recovering).toBe(false);
   });
 
