@@ -42,6 +42,7 @@ onEach(behindProxies, (open) => {
   test('a write whose reply is lost is not sent again', async () => {
     const { proxy, engine, post, pullOne, call, context, health } = await open();
     // Either write has an effect that would show twice. Its first use loads the script.
+    // A setting's version counts up from the time of its first edit.
     await pullOne({ queue: 'other' });
     const [name, request] =
       engine === 'cache'
@@ -54,7 +55,7 @@ onEach(behindProxies, (open) => {
       expect((await call('pull', { queue: 'q', amount: 9 })).messages).toHaveLength(1);
     else
       expect(await context.storage.readSettings([{ level: 'queue', name: 'q' }])).toMatchObject([
-        { version: 1 },
+        { version: context.now() + 1 },
       ]);
   });
 });

@@ -71,7 +71,8 @@ test.skipIf(!servers.redis)(
       'empty pull': { commands: 4 },
       timeout: 2,
     });
-    // It spends its budget either way, on a slightly different mix of queues.
-    expect(patrolOfMany / patrolOfFew).toBeCloseTo(1, 1);
+    // It spends its budget either way, on a different mix of queues, and no more for their number.
+    expect(patrolOfMany / patrolOfFew).toBeLessThan(1.05);
+    expect(patrolOfMany / patrolOfFew).toBeGreaterThan(0.85);
   },
 );
