@@ -129,6 +129,9 @@ async function fail(deckard: Deckard, total: number) {
     await deckard.call('add', { messages });
     await work(deckard, 'nack-batch', (id) => ({ reason: id % 4 === 0 ? 'HTTP 503' : 'bad page' }));
   }
+  // A nack that runs out of time leaves the rest of its moves to the housekeeper.
+  const areAllInLog = async () => (await deckard.call('dlq/stats', LOG)).entries === total;
+  await waitFor('every dead letter', areAllInLog, PATIENCE_MS);
 }
 
 async function redrive(deckard: Deckard) {
