@@ -1,4 +1,4 @@
-/** A message whose lease ran out runs alone. crash.test.ts has a process that really exits. */
+/** A message whose lease ran out runs alone. crash.long.test.ts has a process that really exits. */
 import { expect, test } from 'vitest';
 import { numbered } from '../support/service.ts';
 import { outage, pass, useFakeClock, wait } from '../support/wired-client.ts';

@@ -82,17 +82,20 @@ function stepsOf(history) {
   return (name: string) => byName.get(name) ?? [];
 }
 
-test('the seeds with small bounds reach them, and meet partial failures', async () => {
-  let unseen = Object.keys(SITUATIONS);
-  for (const seed of numbersBetween(412, 800).filter(hasSmallBounds)) {
-    const { failure, history } = await simulate(seed);
-    expect(failure).toBeUndefined();
-    const steps = stepsOf(history);
-    unseen = unseen.filter((situation) => !SITUATIONS[situation](steps));
-    if (unseen.length === 0) break;
-  }
-  expect(unseen).toEqual([]);
-});
+test.runIf(RUNS_LONG_TESTS)(
+  'the seeds with small bounds reach them, and meet partial failures',
+  async () => {
+    let unseen = Object.keys(SITUATIONS);
+    for (const seed of numbersBetween(412, 800).filter(hasSmallBounds)) {
+      const { failure, history } = await simulate(seed);
+      expect(failure).toBeUndefined();
+      const steps = stepsOf(history);
+      unseen = unseen.filter((situation) => !SITUATIONS[situation](steps));
+      if (unseen.length === 0) break;
+    }
+    expect(unseen).toEqual([]);
+  },
+);
 
 onEach(LUA_ENGINES, (_, server) => {
   test.each([1, 2, 3, 4])(
