@@ -1,8 +1,6 @@
 /** Records and keys that something other than the service has changed. */
 import { MongoClient } from 'mongodb';
 import { describe, expect, test } from 'vitest';
-import { redisCache } from '#cache/redis/cache';
-import { tcpTransport } from '#cache/redis/tcp';
 import { keyText, TALLY_IDLE_MS } from '#core';
 import { messageKey } from '#storage/dynamodb/keys';
 import { Table } from '#storage/dynamodb/table';
@@ -12,12 +10,10 @@ import {
   onEach,
   openDynamo,
   openMongo,
-  PATIENT,
-  removing,
   servers,
   uniqueName,
 } from '../support/engines.ts';
-import { redisCommand, startRedis } from '../support/servers.ts';
+import { onOwnRedis } from '../support/own-redis.ts';
 import { numbered, openService, SUCCESS } from '../support/service.ts';
 
 const bad = { queue: 'q', id: 'bad' };
@@ -108,22 +104,6 @@ onEach(TAMPERABLE, (open) => {
 });
 
 describe.skipIf(!servers.redis)('redis', () => {
-  async function onOwnRedis() {
-    const { uri } = removing(await startRedis());
-    const open = (now) =>
-      closing(
-        redisCache(tcpTransport({ uri, cluster: false, ...PATIENT }), {
-          keyPrefix: 'p',
-          shardCount: 1,
-          now,
-        }),
-      );
-    return {
-      ...(await openService({ open })),
-      redis: (...command) => redisCommand(uri, ...command),
-    };
-  }
-
   test('a damaged entry stops no other, and recovery restores it', async () => {
     const { add, redis, pullIds, run, count } = await onOwnRedis();
     await add({ ...bad, score: 1 }, { id: 'good', score: 2 });

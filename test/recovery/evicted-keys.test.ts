@@ -1,11 +1,9 @@
 /** Redis drops some of our keys, and keeps the others. */
 import { describe, expect, test } from 'vitest';
-import { redisCache } from '#cache/redis/cache';
-import { tcpTransport } from '#cache/redis/tcp';
-import { closing, PATIENT, removing, servers } from '../support/engines.ts';
+import { servers } from '../support/engines.ts';
 import { failNext } from '../support/faults.ts';
-import { redisCommand, startRedis } from '../support/servers.ts';
-import { numbered, onEachStack, openService } from '../support/service.ts';
+import { onOwnRedis } from '../support/own-redis.ts';
+import { numbered, onEachStack } from '../support/service.ts';
 
 const KEYS = [
   'entries:q::a',
@@ -16,19 +14,6 @@ const KEYS = [
   'names',
   'shard',
 ];
-
-async function onOwnRedis() {
-  const { uri } = removing(await startRedis());
-  const open = (now) =>
-    closing(
-      redisCache(tcpTransport({ uri, cluster: false, ...PATIENT }), {
-        keyPrefix: 'p',
-        shardCount: 1,
-        now,
-      }),
-    );
-  return { ...(await openService({ open })), redis: (...command) => redisCommand(uri, ...command) };
-}
 
 describe.skipIf(!servers.redis)('redis', () => {
   test.each(

@@ -3,7 +3,7 @@
  * It reads nothing of what the scripts keep about limits, so it can disagree with them.
  */
 import { type Configuration, prefixOf, UNSET, withDefaults } from '#contract';
-import { groupBy, stampOf } from '#core';
+import { type Entry, groupBy, stampOf } from '#core';
 import type { Checker } from '../checker.ts';
 import type { World } from '../world.ts';
 
@@ -34,6 +34,11 @@ export interface Flow extends Checker {
   /** True only if no setting or lock can be holding back the queue, which has this many leases. */
   mustDeliver(queue: string, inFlight: number): boolean;
 }
+
+export const hasDue = (entries: Entry[], nowMs: number): boolean =>
+  entries.some(
+    ({ phase, dueAtMs }) => ['ready', 'leased', 'locked'].includes(phase) && dueAtMs <= nowMs,
+  );
 
 export function flowModel({ engines }: World): Flow {
   const prefixes = engines.redis.notesThatRollBack<PrefixNote>({

@@ -5,7 +5,7 @@ import { type Checker, demand, type Operation } from '../checker.ts';
 import type { Visit } from '../shard.ts';
 import { isOneTooMany } from '../waking.ts';
 import type { World } from '../world.ts';
-import type { Flow } from './flow.ts';
+import { type Flow, hasDue } from './flow.ts';
 import { deliveriesOf } from './requests.ts';
 
 /** Each item of a storage batch counts as a call. */
@@ -31,11 +31,8 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
     for (const queue of world.conditions.queues) {
       if (prefixOf(queue) !== prefix || queues.some((turn) => turn.queue === queue)) continue;
       const entries = world.entriesOf(queue);
-      const hasDue = entries.some(
-        ({ phase, dueAtMs }) => ['ready', 'leased', 'locked'].includes(phase) && dueAtMs <= nowMs,
-      );
       const held = entries.filter(({ phase, dueAtMs }) => phase === 'leased' && dueAtMs > nowMs);
-      const isStarved = hasDue && flow.mustDeliver(queue, held.length);
+      const isStarved = hasDue(entries, nowMs) && flow.mustDeliver(queue, held.length);
       demand(!isStarved, 'A queue that could deliver got no turn', entries);
     }
   }

@@ -3,7 +3,7 @@ import { prefixOf } from '#contract';
 import { covers, type WakeTarget } from '#core';
 import { type CacheCall, type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
-import type { Flow } from './flow.ts';
+import { type Flow, hasDue } from './flow.ts';
 
 const BELL_PATIENCE_MS = 30_000;
 
@@ -22,11 +22,8 @@ export function wokenFor(world: World, flow: Flow): Checker {
   function hasWork(queue: string): boolean {
     const entries = world.entriesOf(queue);
     const nowMs = engines.cacheNowMs;
-    const hasDue = entries.some(
-      ({ phase, dueAtMs }) => ['ready', 'leased', 'locked'].includes(phase) && dueAtMs <= nowMs,
-    );
     const held = entries.filter(({ phase }) => phase === 'leased');
-    return hasDue && flow.mustDeliver(queue, held.length);
+    return hasDue(entries, nowMs) && flow.mustDeliver(queue, held.length);
   }
 
   /** The shard's own list counts only as far as the bells were rung and the workers have called. */
