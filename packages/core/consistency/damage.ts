@@ -21,6 +21,7 @@ const WIDESPREAD = 5;
  */
 export async function repairSuspects(context: Context, keys: MessageKey[]): Promise<Comparison[]> {
   if (keys.length === 0) return [];
+  const lookedAtMs = context.now();
   const entries = await context.cache.entries.read(keys);
   const comparisons = await repair(
     context,
@@ -30,8 +31,8 @@ export async function repairSuspects(context: Context, keys: MessageKey[]): Prom
   const ahead = comparisons.filter(({ entry, record }) => isAhead(entry, readable(record)));
   if (ahead.length > 0) await context.storage.saveStates(ahead.map(({ entry }) => entry as Entry));
   return comparisons.filter(
-    ({ repaired, record }, index) =>
-      repaired && !isInFlight(entries[index], readable(record), context.now()),
+    ({ firstRepair }, index) =>
+      firstRepair && !isInFlight(entries[index], readable(firstRepair.record), lookedAtMs),
   );
 }
 

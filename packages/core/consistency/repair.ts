@@ -23,6 +23,8 @@ export interface Observation {
 export interface Comparison extends Observation {
   record: Found<MessageRecord>;
   repaired: boolean;
+  /** The record of the first look, if that led to a repair. Later ones may have met other requests' work. */
+  firstRepair?: { record: Found<MessageRecord> };
 }
 
 export const observationOf = (entry: Entry): Observation => ({ key: entry, entry });
@@ -59,6 +61,8 @@ export async function repair(context: Context, observations: Observation[]): Pro
       ...(await drop(context, repairs.get('drop') ?? [])),
       ...(await index(context, repairs.get('index') ?? [])),
     ];
+    for (const each of round === 0 ? comparisons : [])
+      if (each.repaired) each.firstRepair = { record: each.record };
   }
   return comparisons;
 }
@@ -90,6 +94,9 @@ async function index({ cache }: Context, comparisons: Comparison[]): Promise<Com
   const { outcomes } = await cache.entries.index(
     comparisons.map(({ record }) => record as MessageRecord),
   );
+  // Raising an entry's revision is a repair too, though it inserts nothing.
+  for (const [comparison, { entry }] of zip(comparisons, outcomes))
+    comparison.repaired ||= entry?.revision !== comparison.entry?.revision;
   update(comparisons, outcomes);
   return comparisons.filter(
     ({ entry, record }, position) =>
@@ -99,7 +106,7 @@ async function index({ cache }: Context, comparisons: Comparison[]): Promise<Com
 
 function update(comparisons: Comparison[], outcomes: Outcome[]): void {
   for (const [comparison, { applied, entry }] of zip(comparisons, outcomes)) {
-    comparison.repaired ||= applied || entry?.revision !== comparison.entry?.revision;
+    comparison.repaired ||= applied;
     comparison.entry = entry;
     // Whatever lease the entry has by now may be someone else's.
     comparison.holdsLease = false;

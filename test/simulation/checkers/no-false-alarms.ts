@@ -23,11 +23,13 @@ export function noFalseAlarms({ conditions, engines }: World): Checker {
       if (name === 'delete' && isUnmarked) strays++;
     },
 
-    cacheCalled({ operation, name, args, result, visits }) {
+    cacheCalled({ operation, name, args, result, before, visits }) {
       if (!conditions.isCalm) return;
       if (name === 'nextRebuildStep' && result.epoch) rebuilders.add(operation);
-      for (const { applied, entry } of name === 'index' ? result.outcomes : [])
-        if (applied && deleted.has(entry.generation)) strays++;
+      for (const [index, { applied, entry }] of name === 'index' ? result.outcomes.entries() : []) {
+        const isUnmarked = before[index]?.phase === 'removing' && entry.phase !== 'removing';
+        if ((applied || isUnmarked) && deleted.has(entry.generation)) strays++;
+      }
 
       const isFounded = name === 'recheck' && strays >= WIDESPREAD;
       const beginsRecheck = visits.some(({ begins }) => begins === 'recheck');
