@@ -13,6 +13,8 @@ import { HISTOGRAMS, type Latencies, type Metric } from './metrics.ts';
 import type { Attributes, Span, Tracing } from './spans.ts';
 import { queueOf, type Report, timed } from './timed.ts';
 
+const HOUSEKEEPING = 'housekeeping';
+
 export interface Auditor {
   /** Makes no network call. */
   add(entries: AuditEntry[]): void;
@@ -54,7 +56,7 @@ export class Telemetry {
   }
 
   watch(base: Context, job: Job): Watch {
-    const { latencies, tracing, auditor, auditStore, publish } = this.#parts;
+    const { latencies, tracing, auditor, auditStore, publish, isLambda } = this.#parts;
     const log = base.log.with({ request_id: job.requestId });
     const attributes = { request_id: job.requestId, caller: 'housekeeper' };
     const span = safely(log, () => tracing?.start(`${job.kind} ${job.name}`, job.header));
@@ -70,8 +72,10 @@ export class Telemetry {
       (path, args) => {
         // The cache's methods have names of their own, whichever role they belong to.
         const op = (engine === 'cache' ? path.slice(-1) : path).join('.');
+        // CloudWatch bills each label, and the housekeeper alone makes over twenty kinds of call while idle.
+        const label = isLambda && job.kind === 'task' ? HOUSEKEEPING : op;
         // Core never makes a call again, but Deckard's dashboards ask for the label.
-        const stop = timer(HISTOGRAMS[engine], op, ...(engine === 'storage' ? ['false'] : []));
+        const stop = timer(HISTOGRAMS[engine], label, ...(engine === 'storage' ? ['false'] : []));
         const child = safely(log, () => span?.child(`${engine}.${op}`));
         return (hasFailed) => {
           stop();

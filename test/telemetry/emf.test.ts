@@ -53,6 +53,16 @@ test('each count is published once, under the oldest prefixes or "other", in ASC
   expect(await published('deckard_oldest_message')).toContainEqual([undefined, undefined, 3]);
 });
 
+test("on Lambda the housekeeper's calls share one label, and a request's keep theirs", async () => {
+  const ops = new Set();
+  const observe = ({ labels: [name] }, [label]) => name === 'op' && ops.add(label);
+  const telemetry = new Telemetry({ latencies: { observe }, isLambda: true });
+  const { add, keepHouse } = await openService(CACHE.memory, STORAGE.memory, telemetry);
+  await keepHouse();
+  await add({ id: 'a' });
+  expect([...ops]).toEqual(['housekeeping', 'put', 'index']);
+});
+
 test('telemetry that throws fails no request, and is logged', async () => {
   const broken = new Proxy({}, { get: () => () => JSON.parse('{') });
   const telemetry = new Telemetry({ latencies: broken, tracing: broken, auditor: broken });
