@@ -1,10 +1,12 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '#manifest' with { type: 'json' };
 import { addCommand } from './commands/add.ts';
+import { deliveryCommands } from './commands/deliveries.ts';
 import { dlqCommands } from './commands/dlq.ts';
 import { importCommand } from './commands/import.ts';
 import { messageCommands } from './commands/messages.ts';
 import { queueCommands } from './commands/queues.ts';
+import { reconcileCommand } from './commands/reconcile.ts';
 import { serviceCommands } from './commands/service.ts';
 import { warn } from './terminal/dialogue.ts';
 import { printable } from './terminal/text.ts';
@@ -36,6 +38,8 @@ export async function run(args: string[]): Promise<number> {
   for (const define of [
     serviceCommands,
     addCommand,
+    reconcileCommand,
+    deliveryCommands,
     messageCommands,
     queueCommands,
     dlqCommands,

@@ -26,9 +26,11 @@ export function define(
     .addHelpText('after', ['\nExamples:', ...lines].join('\n'));
 }
 
+export const PREFIX_OPTION = ['--prefix', 'every queue of this prefix'] as const;
+
 /** For a command that takes a queue, or with --prefix a prefix. */
 export function scopeOf(
-  name: string,
+  name: string | undefined,
   { prefix }: { prefix?: boolean },
 ): { queue?: string; queuePrefix?: string } {
   return prefix ? { queuePrefix: name } : { queue: name };

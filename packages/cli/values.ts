@@ -25,11 +25,22 @@ export function count(text: string): number {
 /** To the API 0 means "not given", and a negative number means 0. */
 export const score = (text: string): number => number(text) || -1;
 
+const timeWithZone = (text: string): number =>
+  /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+
+export function time(text: string): number {
+  const atMs = text === 'now' ? Date.now() : timeWithZone(text);
+  if (atMs >= 0) return atMs;
+  throw new InvalidArgumentError(
+    'It must be a time with its zone, such as 2026-12-25T08:00Z, or now.',
+  );
+}
+
 /** A time with its zone, or a duration before now. */
 export function instant(text: string): number {
   const agoMs = parseDuration(text);
   if (agoMs !== undefined) return Math.max(1, Math.floor(Date.now() - agoMs));
-  const atMs = /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+  const atMs = timeWithZone(text);
   if (atMs > 0) return atMs;
   throw new InvalidArgumentError(
     'It must be a time such as 2026-12-25T08:00Z, or how long ago, such as 2h.',

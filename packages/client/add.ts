@@ -1,8 +1,12 @@
 import { sendInBatches } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
-import { DeckardError, ITEM_PATH } from './errors.ts';
-import { withJson } from './json.ts';
-import type { NewMessage, ReplyOf } from './types.ts';
+import { renumbered } from './errors.ts';
+import { toJson, withJson } from './json.ts';
+import type { NewMessage, ReplyOf, RequestOf, Source } from './types.ts';
+
+export type AddRequest<Payload> = Omit<RequestOf<'add'>, 'messages'> & {
+  messages: Source<NewMessage<Payload>>;
+};
 
 export interface AddOptions extends CallOptions {
   /** Called after each request, with the totals so far. */
@@ -11,32 +15,24 @@ export interface AddOptions extends CallOptions {
 
 export async function addAll(
   connection: Connection,
-  messages: Iterable<NewMessage<unknown>> | AsyncIterable<NewMessage<unknown>>,
+  { messages, ifMissing }: AddRequest<unknown>,
   { onProgress, ...options }: AddOptions = {},
 ): Promise<ReplyOf<'add'>> {
-  const totals = { createdCount: 0, updatedCount: 0 };
+  const choices = { ifMissing };
+  const totals = { createdCount: 0, updatedCount: 0, skippedCount: 0 };
+  const start = toJson({ ...choices, messages: 0 }).slice(0, -'0}'.length);
+  let accepted = 0;
   await sendInBatches(messages, async (batch, json) => {
-    const request = withJson({ messages: batch as NewMessage[] }, `{"messages":${json}}`);
+    const request = withJson({ ...choices, messages: batch as NewMessage[] }, `${start}${json}}`);
     const reply = await connection.call('add', request, options).catch((error: unknown) => {
-      throw countedFromFirst(error, totals.createdCount + totals.updatedCount);
+      throw renumbered(error, (index) => index + accepted, accepted);
     });
+    accepted += batch.length;
     totals.createdCount += reply.createdCount;
     totals.updatedCount += reply.updatedCount;
+    // The first release does not count these.
+    totals.skippedCount += reply.skippedCount ?? 0;
     onProgress?.({ ...totals });
   });
   return totals;
-}
-
-/** Makes the index in an error count from the add's first message, not from its request's first. */
-function countedFromFirst(error: unknown, accepted: number): unknown {
-  if (!(error instanceof DeckardError)) return error;
-  const shift = (text: string): string =>
-    text.replace(ITEM_PATH, (_, index) => `messages[${Number(index) + accepted}]`);
-  const { code, message, field, status, cause } = error;
-  return new DeckardError(code, shift(message), {
-    field: field && shift(field),
-    status,
-    cause,
-    accepted,
-  });
 }

@@ -1,5 +1,5 @@
 import type { CallName } from '#contract';
-import { type AddOptions, addAll } from './add.ts';
+import { type AddOptions, type AddRequest, addAll } from './add.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import {
   type DeadLetterHandler,
@@ -7,7 +7,9 @@ import {
   type ReaderSummary,
   readDeadLetters,
 } from './dead-letter-reader.ts';
+import { allDeadLetters, pagesOf } from './pages.ts';
 import { pause } from './pause.ts';
+import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 import type {
   AnyPayload,
   DeadLetter,
@@ -29,7 +31,6 @@ export type Method<Name extends CallName, Reply = ReplyOf<Name>> = (
 ) => Promise<Reply>;
 
 type With<Name extends CallName, Fields> = Omit<ReplyOf<Name>, keyof Fields> & Fields;
-type Source<Item> = Iterable<Item> | AsyncIterable<Item>;
 
 /** A client of one deployment. `Payload` is the type of your messages' payloads. */
 export class Deckard<Payload = AnyPayload> extends Connection {
@@ -40,6 +41,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   readonly nackBatch = this.#method('nack-batch');
   readonly extend = this.#method('extend');
   readonly release = this.#method('release');
+  readonly runNow = this.#method('run-now');
   readonly remove = this.#method('remove');
   readonly import = this.#method('import');
   readonly getById = this.#method<
@@ -65,10 +67,18 @@ export class Deckard<Payload = AnyPayload> extends Connection {
 
   /** Takes any number of messages, or a stream of them, and splits them into requests. */
   add(
-    request: { messages: Source<NewMessage<Payload>> } | NewMessage<Payload>[],
+    request: AddRequest<Payload> | NewMessage<Payload>[],
     options?: AddOptions,
   ): Promise<ReplyOf<'add'>> {
-    return addAll(this, Array.isArray(request) ? request : request.messages, options);
+    return addAll(this, Array.isArray(request) ? { messages: request } : request, options);
+  }
+
+  /** Makes a queue or a prefix hold these messages: adds, updates what differs, and removes the rest. */
+  async reconcile(
+    request: ReconcileRequest<Payload>,
+    options?: ReconcileOptions,
+  ): Promise<Reconciled> {
+    return (await import('./reconcile/index.ts')).reconcile(this, request, options);
   }
 
   count(request: RequestOf<'count'> = {}, options?: CallOptions): Promise<ReplyOf<'count'>> {
@@ -79,7 +89,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     return this.call('flush', {}, options);
   }
 
-  /** Goes on until the queue is empty. */
+  /** Goes on until the queue, or the prefix, is empty. */
   async purge(
     request: RequestOf<'purge'>,
     { onProgress, ...options }: CallOptions & { onProgress?(removed: number): void } = {},
@@ -99,28 +109,29 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     request: RequestOf<'list-queues'> = {},
     options?: CallOptions,
   ): AsyncGenerator<ReplyOf<'list-queues'>['queues'][number]> {
-    for await (const page of this.#pages('list-queues', request, options)) yield* page.queues;
+    for await (const page of pagesOf(this, 'list-queues', request, options)) yield* page.queues;
   }
 
   async *listMessages(
     request: RequestOf<'list-messages'>,
     options?: CallOptions,
   ): AsyncGenerator<Message<Payload>> {
-    for await (const page of this.#pages('list-messages', request, options))
+    for await (const page of pagesOf(this, 'list-messages', request, options))
+      yield* page.messages as Message<Payload>[];
+  }
+
+  /** The messages with this id, in any queue of the prefix. */
+  async *find(request: RequestOf<'find'>, options?: CallOptions): AsyncGenerator<Message<Payload>> {
+    for await (const page of pagesOf(this, 'find', request, options))
       yield* page.messages as Message<Payload>[];
   }
 
   /** Only looks: it saves no position. */
-  async *listDeadLetters(
+  listDeadLetters(
     request: RequestOf<'dlq/read'>,
     options?: CallOptions,
   ): AsyncGenerator<DeadLetter<Payload>> {
-    for (let { after } = request; ; ) {
-      const { entries, next, done } = await this.dlq.read({ ...request, after }, options);
-      yield* entries;
-      if (done) return;
-      after = next;
-    }
+    return allDeadLetters(this, request, options) as AsyncGenerator<DeadLetter<Payload>>;
   }
 
   /** Hands each dead letter past the reader's saved position to `handler`, in order. */
@@ -136,6 +147,11 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     return new Worker(this, options, handler);
   }
 
+  /** Has this process's idle workers of this deployment pull now, without waiting for their next poll. */
+  wakeWorkers(): void {
+    Worker.wakeAll(this.url);
+  }
+
   /** A Lambda handler that works until the queue is idle, or the function is nearly out of time. */
   lambdaWorker(options: LambdaWorkerOptions, handler: Handler<Payload>): LambdaWorker {
     return lambdaWorker(this, options, handler);
@@ -149,20 +165,6 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     request: RequestOf<'dlq/list-logs'>,
     options?: CallOptions,
   ): AsyncGenerator<ReplyOf<'dlq/list-logs'>['logs'][number]> {
-    for await (const page of this.#pages('dlq/list-logs', request, options)) yield* page.logs;
-  }
-
-  async *#pages<Name extends 'list-queues' | 'list-messages' | 'dlq/list-logs'>(
-    name: Name,
-    request: RequestOf<Name>,
-    options?: CallOptions,
-  ): AsyncGenerator<ReplyOf<Name>> {
-    for (let next = request; ; ) {
-      const page = await this.call(name, next, options);
-      yield page;
-      const { cursor } = page as { cursor: string | null };
-      if (cursor === null) return;
-      next = { ...request, cursor };
-    }
+    for await (const page of pagesOf(this, 'dlq/list-logs', request, options)) yield* page.logs;
   }
 }

@@ -46,3 +46,21 @@ export const isAccessRefusal = (error: unknown): boolean =>
   hasCode(error, 'unauthenticated', 'permission_denied', 'unknown_route');
 
 export const ITEM_PATH = /messages\[(\d+)\]/;
+
+/** Makes the index in an error that of the caller's list, not of the request that carried a part of it. */
+export function renumbered(
+  error: unknown,
+  indexOf: (index: number) => number,
+  accepted = 0,
+): unknown {
+  if (!(error instanceof DeckardError)) return error;
+  const shift = (text: string): string =>
+    text.replace(ITEM_PATH, (_, index) => `messages[${indexOf(Number(index))}]`);
+  const { code, message, field, status, cause } = error;
+  return new DeckardError(code, shift(message), {
+    field: field && shift(field),
+    status,
+    cause,
+    accepted,
+  });
+}

@@ -1,4 +1,4 @@
-export type { AddOptions } from './add.ts';
+export type { AddOptions, AddRequest } from './add.ts';
 export type { CallOptions, ConnectionOptions } from './connection.ts';
 export type {
   DeadLetterFilter,
@@ -8,11 +8,12 @@ export type {
 } from './dead-letter-reader.ts';
 export { Deckard } from './deckard.ts';
 export { DeckardError, type DeckardErrorCode } from './errors.ts';
+export type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 export type { AwsCredentials } from './signing.ts';
 export type { DeadLetter, Delivery, Message, NewMessage, ReplyOf, RequestOf } from './types.ts';
 export type { Job } from './worker/job.ts';
 export type { LambdaWorker, LambdaWorkerOptions } from './worker/lambda.ts';
 export type { Handler, WorkerOptions } from './worker/options.ts';
 export type { WorkerSummary } from './worker/runner.ts';
-export type { RequeueOptions, SettleOptions } from './worker/verdicts.ts';
+export type { DeferOptions, RequeueOptions, SettleOptions } from './worker/verdicts.ts';
 export type { Worker } from './worker/worker.ts';

@@ -1,10 +1,10 @@
-/** Gathers acks and nacks that overlap into batches. The worker and the gRPC front both send through it. */
+/** Gathers acks, nacks and deferrals that overlap into batches. The worker and the gRPC front both send through it. */
 import { batchesOf } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { type DeckardError, type DeckardErrorCode, hasCode, ITEM_PATH } from './errors.ts';
 import type { ReplyOf, RequestOf } from './types.ts';
 
-const CALLS = ['ack-batch', 'nack-batch'] as const;
+const CALLS = ['ack-batch', 'nack-batch', 'release'] as const;
 export type SettleCall = (typeof CALLS)[number];
 
 /** Exactly one of the callbacks is called. It may add the settle again. */
@@ -68,7 +68,11 @@ export class SettleBatcher {
     const messages = batch.map(({ request }) => request);
     try {
       const options = { signal, timeoutMs, retries: 0 };
-      const { results } = await this.#connection.call(call, { messages }, options);
+      const { results } = await this.#connection.call(
+        call,
+        { messages } as RequestOf<typeof call>,
+        options,
+      );
       batch.forEach(({ onResult }, index) => void onResult(results[index] as ReplyOf<'ack'>));
       return true;
     } catch (error) {

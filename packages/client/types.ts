@@ -10,6 +10,8 @@ import type { Camel } from './camel-case.ts';
 export type RequestOf<Name extends CallName> = Camel<Request<Name>>;
 export type ReplyOf<Name extends CallName> = Camel<Reply<Name>>;
 
+export type Source<Item> = Iterable<Item> | AsyncIterable<Item>;
+
 export type AnyPayload = Record<string, unknown>;
 
 /** `Payload` is what you know to be there. Nothing checks it, and a message without one has `{}`. */

@@ -62,16 +62,19 @@ export const CALL_TABLE = {
   add: call(ADD, 'Add messages, or update those that exist', 'add', 'add', {
     repeatable: reschedulesNone,
     takesPayloads: true,
-    capabilities: ['delay', 'reschedule'],
+    capabilities: ['delay', 'reschedule', 'schedules', 'absolute_times', 'if_missing'],
+  }),
+  'run-now': call(ADD, 'Put messages that exist first in line', 'runNow', 'runNow', {
+    capabilities: ['run_now'],
   }),
   // If a pull were repeated, the first one's messages would stay hidden until their leases end.
   pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull', {
-    capabilities: ['receipts', 'prefix_pull', 'wait', 'now', 'timeouts'],
+    capabilities: ['receipts', 'prefix_pull', 'wait', 'now', 'timeouts', 'last_result', 'run_id'],
   }),
   ack: call(ACK, 'Settle a delivery that went well', 'ack', 'settle', { repeatable: hasReceipt }),
   nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', {
     repeatable: hasReceipt,
-    capabilities: ['default_lock'],
+    capabilities: ['default_lock', 'park'],
   }),
   'ack-batch': call(ACK, 'Ack many deliveries', 'ackBatch', 'settleBatch', {
     repeatable: allHaveReceipts,
@@ -84,24 +87,38 @@ export const CALL_TABLE = {
     repeatable,
     capabilities: ['extend'],
   }),
-  release: call(NACK, 'Hand deliveries back untouched', 'release', 'leaseBatch', {
+  release: call(NACK, 'Hand deliveries back, or put them off', 'release', 'leaseBatch', {
     repeatable,
-    capabilities: ['release'],
+    capabilities: ['release', 'defer'],
   }),
-  count: call(ADMIN, 'Count messages in any state', 'count', 'count', { repeatable }),
+  count: call(ADMIN, 'Count messages in any state', 'count', 'count', {
+    repeatable,
+    capabilities: ['prefix_calls'],
+  }),
   // A repeated remove, purge or flush could delete messages that were added in between.
   remove: call(ADMIN, 'Remove messages in any state', 'remove', 'remove'),
   'get-by-id': call(ADMIN, 'Read one message without leasing it', 'getById', 'getById', {
     repeatable,
   }),
+  find: call(ADMIN, 'Look for an id in every queue of a prefix', 'find', 'listMessages', {
+    repeatable,
+    capabilities: ['find'],
+  }),
   'list-queues': call(ADMIN, 'List the queues that hold messages', 'listQueues', 'listQueues', {
     repeatable,
     capabilities: ['listings'],
   }),
-  'list-messages': call(ADMIN, "Browse a queue's messages", 'listMessages', 'listMessages', {
-    repeatable,
-  }),
-  purge: call(ADMIN, "Remove all of a queue's messages", 'purge', 'purge'),
+  'list-messages': call(
+    ADMIN,
+    "Browse a queue's or a prefix's messages",
+    'listMessages',
+    'listMessages',
+    {
+      repeatable,
+      capabilities: ['stable_listing'],
+    },
+  ),
+  purge: call(ADMIN, "Remove all of a queue's or a prefix's messages", 'purge', 'purge'),
   import: call(ADMIN, 'Create absent messages with their history', 'importing', 'importing', {
     repeatable,
     takesPayloads: true,
@@ -117,7 +134,7 @@ export const CALL_TABLE = {
   flush: call(ADMIN, 'Empty everything, on in-memory engines only', 'nothing', 'success'),
   'dlq/read': call(DLQ, 'Read dead letters, oldest first', 'dlqRead', 'dlqRead', {
     repeatable,
-    capabilities: ['dlq'],
+    capabilities: ['dlq', 'dlq.id_filter'],
   }),
   // A repeated open would be refused, because the first one holds the reader's lease.
   'dlq/open': call(DLQ, "Take up a reader's saved position", 'dlqOpen', 'dlqOpen', {

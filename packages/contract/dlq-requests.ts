@@ -13,6 +13,7 @@ const selection = {
   start_at_ms: optional('Only entries from this time on.', field.natural),
   end_at_ms: optional('Only entries up to this time.', field.natural),
   queue: optional('Only entries from this queue.', field.queueOrEmpty),
+  id: optional('Only entries of messages with this id.', field.id),
   cause: optional('Only entries with this cause.', cause),
   reason_contains: optional('Only entries whose reason holds this exact text.', z.string()),
 };

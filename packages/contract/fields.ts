@@ -58,6 +58,16 @@ export function rule<T>(
   return z.refine<T>(holds, { error, path: field.split('.'), abort: true });
 }
 
+/** Refuses options that contradict each other. 0 and false count as omitted. */
+export function excludes(
+  field: string,
+  ...others: string[]
+): z.core.$ZodCheck<Record<string, unknown>>[] {
+  return others.map((other) =>
+    rule(field, `cannot be given with ${other}`, (given) => !(given[field] && given[other])),
+  );
+}
+
 type Refuse = (message: string, path?: string[], params?: object) => void;
 
 /** Rewrites a value into its canonical spelling, then validates it. */
@@ -140,11 +150,17 @@ export const natural = numeric(z.int().check(notNegative));
 const stored = numeric(z.int().check(notNegative, z.lte(LIMITS.storedInteger)));
 export const counter = stored;
 export const instant = stored;
+/** As `instant`, but it may have a fraction, as a duration may. */
+export const time = numeric(
+  z
+    .number()
+    .check(notNegative, z.lte(LIMITS.storedInteger, orStop('must be in epoch milliseconds'))),
+);
 export const milliseconds = duration(1);
 export const minutes = duration(60_000);
 export const signedMilliseconds = numeric(z.number().check(withinCentury(1)));
 
-const atMostBytes = (maxBytes: number): z.core.$ZodCheck<string> =>
+export const atMostBytes = (maxBytes: number): z.core.$ZodCheck<string> =>
   limit((text) => fitsBytes(text, maxBytes), `is over the limit of ${grouped(maxBytes)} bytes`);
 
 const name = (maxBytes: number): z.ZodMiniString =>

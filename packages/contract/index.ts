@@ -1,11 +1,20 @@
 export { CALL_NAMES, type CallName, type FunctionName, RIGHTS, type Right } from './calls.ts';
 export { configuration as configurationSchema } from './configuration.ts';
+export { timetableOf } from './cron.ts';
 export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
 export { LIMITS } from './limits.ts';
 export { parseRequest } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
-export type { ErrorReply, Failure, Health, Info, Message } from './replies.ts';
+export {
+  type ErrorReply,
+  type Failure,
+  type Health,
+  type Info,
+  type Message,
+  schedule as scheduleSchema,
+} from './replies.ts';
+export { canonicalSchedule, type Schedule } from './schedule.ts';
 export { CALLS, type Reply, type Request } from './schemas.ts';
 export {
   type Changes,
@@ -19,3 +28,4 @@ export {
   UNSET,
   withDefaults,
 } from './settings.ts';
+export { cutToBytes } from './utf8.ts';

@@ -7,6 +7,11 @@ export const instant = z.nullable(z.int());
 
 export const state = z.enum(['ready', 'leased', 'locked']);
 
+export const schedule = z.union([
+  z.object({ every_ms: z.int().check(z.gte(1)), anchor_at_ms: z.int(), jitter_ms: z.int() }),
+  z.object({ cron: z.string(), time_zone: z.string(), jitter_ms: z.int() }),
+]);
+
 export const message = z.object({
   id: z.string(),
   queue: z.string(),
@@ -23,10 +28,19 @@ export const message = z.object({
     consecutive_nacks: z.int(),
   }),
   state,
+  parked: described('It is locked until something wakes it.', z.boolean()),
+  schedule: z.nullable(schedule),
+  run_id: described('The same across retries; new after an ack or a re-creation.', z.string()),
   attempt: described('Deliveries since the last ack.', z.int()),
   timeouts: described('Leases that have run out since the last settle.', z.int()),
   due_at_ms: described('When the lease or lock ends. Null if ready or parked.', instant),
   expires_at_ms: instant,
+  last_ack_at_ms: instant,
+  last_nack_at_ms: instant,
+  last_reason: described(
+    "The latest nack's, cut to 256 bytes. It outlasts later acks.",
+    z.string(),
+  ),
   receipt: described('New for each delivery; null outside a pull.', z.nullable(z.string())),
 });
 export type Message = z.output<typeof message>;
@@ -36,7 +50,13 @@ export type Failure = z.output<typeof failure>;
 
 const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
 
-export const add = z.object({ created_count: z.int(), updated_count: z.int() });
+export const add = z.object({
+  created_count: z.int(),
+  updated_count: z.int(),
+  skipped_count: z.int(),
+});
+
+export const runNow = z.object({ woken: z.int(), not_found: z.int() });
 
 export const importing = z.object({
   created_count: z.int(),

@@ -1,15 +1,27 @@
 import * as z from 'zod/mini';
 import { changes } from './configuration.ts';
 import * as field from './fields.ts';
-import { described, fields, grouped, limit, list, optional, paging, rule } from './fields.ts';
+import {
+  described,
+  excludes,
+  fields,
+  grouped,
+  limit,
+  list,
+  optional,
+  paging,
+  rule,
+} from './fields.ts';
 import { LIMITS } from './limits.ts';
 import { state } from './replies.ts';
+import { schedule } from './schedule-request.ts';
 import { type Changes, PREFIX_ONLY } from './settings.ts';
 import { fitsBytes } from './utf8.ts';
 
 const key = { queue: field.queue, id: field.id };
 const receipt = described('The receipt of the delivery, from its pull.', field.opaque);
 const breakpoint = optional('Replaces the breakpoint. Omitted keeps it.', field.breakpoint);
+const reason = optional('Why, in your words. Cut to 1,024 bytes.', field.reason);
 const ackDeadline = optional('How long the lease lasts. Default 300,000.', field.milliseconds);
 
 const worker = optional(
@@ -65,13 +77,23 @@ const newMessage = fields({
   ...content,
   score: optional('For a new message. Default: the time it is first deliverable.', field.number),
   delay_ms: optional('A new message starts locked for this long.', field.milliseconds),
+  run_at_ms: optional('delay_ms as an instant. One that is past means now.', field.time),
+  schedule: optional('When it recurs. {} clears it, and omitted keeps it.', schedule),
   breakpoint: optional('The first breakpoint of a new message.', field.breakpoint),
   ttl_minutes: optional('Expires this long after the add. Default: never.', field.minutes),
   reschedule: optional('Applies score and delay_ms to an existing message too.', z.boolean()),
   timeless: optional('Never expires, whatever ttl_minutes says.', z.boolean()),
-}).check(FITS_A_MESSAGE);
+}).check(...excludes('run_at_ms', 'delay_ms'), FITS_A_MESSAGE);
 
-export const add = fields({ messages: list(newMessage, LIMITS.bulkItems) });
+export const add = fields({
+  messages: list(newMessage, LIMITS.bulkItems),
+  if_missing: optional(
+    'For an id that is not in its queue. Default: create.',
+    z.enum(['create', 'skip']),
+  ),
+});
+
+export const runNow = fields({ queue: field.queue, ids: list(field.id, LIMITS.bulkItems) });
 
 const importedMessage = fields({
   ...key,
@@ -117,21 +139,30 @@ export const pull = fields({
   worker,
 }).check(...ONE_SCOPE);
 
+const locks = {
+  lock_ms: optional('Holds the message back for this long.', field.milliseconds),
+  lock_until_ms: optional('lock_ms as an instant. One that is past means no lock.', field.time),
+  lock_queue_ms: optional('Holds the whole queue back for this long.', field.milliseconds),
+};
+const ONE_LOCK = excludes('lock_until_ms', 'lock_ms');
+
 const settle = {
   ...key,
   receipt: optional('Settles only this delivery. Omitted: the current one.', field.opaque),
   score: optional('The score to requeue with.', field.number),
   score_subtract: optional('An ack with no score or lock gets now minus this.', field.number),
-  lock_ms: optional('Holds the message back for this long.', field.milliseconds),
-  lock_queue_ms: optional('Holds the whole queue back for this long.', field.milliseconds),
+  ...locks,
   breakpoint,
-  reason: optional('Why, in your words. Cut to 1,024 bytes.', field.reason),
+  reason,
   remove_message: optional('Removes the message instead of requeueing it.', z.boolean()),
   dead_letter: optional('For a nack: moves the message to the dead-letter queue.', z.boolean()),
+  park: optional('For a nack: holds the message back until it is woken.', z.boolean()),
 };
 
 export const ack = fields(settle).check(
   rule('dead_letter', 'is for a nack, not an ack', ({ dead_letter }) => !dead_letter),
+  rule('park', 'is for a nack, not an ack', ({ park }) => !park),
+  ...ONE_LOCK,
 );
 
 export const nack = fields({
@@ -141,11 +172,9 @@ export const nack = fields({
     field.milliseconds,
   ),
 }).check(
-  rule(
-    'dead_letter',
-    'cannot be given with remove_message',
-    ({ dead_letter, remove_message }) => !(dead_letter && remove_message),
-  ),
+  ...excludes('dead_letter', 'remove_message'),
+  ...excludes('park', 'remove_message', 'dead_letter', 'lock_ms', 'lock_until_ms'),
+  ...ONE_LOCK,
 );
 
 export const ackBatch = fields({ messages: list(ack, LIMITS.batchItems) });
@@ -157,15 +186,20 @@ export const extend = fields({
   worker,
 });
 
-export const release = fields({ messages: list(fields({ ...key, receipt }), LIMITS.batchItems) });
+const released = fields({ ...key, receipt, ...locks, breakpoint, reason }).check(...ONE_LOCK);
+
+export const release = fields({ messages: list(released, LIMITS.batchItems) });
 
 export const count = fields({
   queue: optional('Omitted or empty: all queues.', field.queueOrEmpty),
-});
+  queue_prefix: optional('In place of queue: all queues of this prefix.', field.prefix),
+}).check(NOT_BOTH);
 
 export const remove = fields({ queue: field.queue, ids: list(field.id, LIMITS.bulkItems) });
 
 export const getById = fields(key);
+
+export const find = fields({ queue_prefix: field.prefix, id: field.id, ...paging });
 
 export const listQueues = fields({
   queue_prefix: optional('Omitted or empty: all queues.', field.prefixOrEmpty),
@@ -174,12 +208,16 @@ export const listQueues = fields({
 }).check(NOT_BOTH);
 
 export const listMessages = fields({
-  queue: field.queue,
-  state: optional('Omitted: any state.', state),
+  ...scope,
+  state: optional('Omitted: any state.', z.enum([...state.options, 'parked'])),
+  order: optional(
+    'due, the default: as they will be delivered. stable: an order that no delivery changes, so that none is missed.',
+    z.enum(['due', 'stable']),
+  ),
   ...paging,
-});
+}).check(...ONE_SCOPE);
 
-export const purge = fields({ queue: field.queue });
+export const purge = fields(scope).check(...ONE_SCOPE);
 
 export const editQueue = fields({
   ...scope,

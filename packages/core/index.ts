@@ -10,6 +10,7 @@ export * from './model/bounds.ts';
 export * from './model/errors.ts';
 export * from './model/message.ts';
 export { REPLY_OVERHEAD_BYTES, replyBytes } from './model/reply.ts';
+export { type Plan, planSchema } from './model/schedule.ts';
 export * from './model/settings.ts';
 export * from './model/state.ts';
 export * from './model/tally.ts';

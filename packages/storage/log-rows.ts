@@ -37,7 +37,9 @@ const ledgerRow = z.object({
 
 /** What an entry has and its tombstone lacks. */
 export const ENTRY_COLUMNS = [
-  ...'queue id generation revision added_at expires_at stamp state more_state'.split(' '),
+  ...'queue id generation revision added_at expires_at stamp state more_state extra_schedule'.split(
+    ' ',
+  ),
   ...CONTENT_FIELDS,
 ];
 

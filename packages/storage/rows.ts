@@ -15,6 +15,7 @@ import {
   type MessageRecord,
   name,
   natural,
+  planSchema,
   type Reschedule,
   type State,
   score,
@@ -48,6 +49,8 @@ const messageRow = z.object({
 
 /** Names go on into the cache's line as they are. */
 const moreState = z.record(z.string().check(z.regex(/^[a-z]\w*$/i)), z.unknown());
+
+const extrasSchema = z.looseObject({ schedule: z.optional(z.nullable(planSchema)) });
 
 const timingTuple = z.tuple([score, instant]);
 
@@ -98,8 +101,8 @@ export function creationColumns({ queue, id, generation, state }: MessageRecord 
 
 /** What every add writes, besides its content and counters. */
 export function additionColumns(addition: Omit<Addition, 'content'>): Row {
-  const { addedAtMs, expiresAtMs, reschedule, extras = {} } = addition;
-  const columns: Row = { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
+  const { addedAtMs, expiresAtMs, reschedule, extras = {}, keepsAge } = addition;
+  const columns: Row = keepsAge ? {} : { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
   if (reschedule) columns.schedule = JSON.stringify([reschedule.score, reschedule.lockedUntilMs]);
   for (const field in extras) columns[EXTRA + field] = JSON.stringify(extras[field]);
   return columns;
@@ -169,7 +172,7 @@ function parseExtras(row: Row): Extras | undefined {
     if (!column.startsWith(EXTRA)) continue;
     extras = { ...extras, [column.slice(EXTRA.length)]: JSON.parse(row[column] as string) };
   }
-  return extras;
+  return extras && compiled(extrasSchema).parse(extras);
 }
 
 export function toRecord(

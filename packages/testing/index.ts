@@ -2,10 +2,11 @@
 
 import { nanoid } from 'nanoid';
 import { memoryCache } from '#cache/memory/cache';
-import { Deckard } from '#client';
+import { Deckard, type Handler, type WorkerOptions, type WorkerSummary } from '#client';
 import { type Context, type Log, runTask, sleep, TASKS } from '#core';
 import { startServer } from '#server';
 import { MemoryStorage } from '#storage/memory/storage';
+import { drain } from './drain.ts';
 
 const TASK_DELAY_MS = 100;
 
@@ -15,15 +16,24 @@ export interface TestQueue<Payload> {
   /** On a free port of loopback, for code that makes a client of its own. */
   url: string;
   deckard: Deckard<Payload>;
-  /** Moves the queue's clock on, so that locks, leases and TTLs end, and runs the housekeeper. */
+  /** The queue's clock, in epoch milliseconds. */
+  now(): number;
+  /** Moves that clock on, so that locks, leases and TTLs end; runs the housekeeper; and wakes this process's workers. */
   advance(ms: number): Promise<void>;
+  /** Runs a worker until nothing is due. */
+  drain(options: WorkerOptions, handler: Handler<Payload>): Promise<WorkerSummary>;
   stop(): Promise<void>;
 }
 
-export async function startTestQueue<Payload = Record<string, unknown>>(): Promise<
-  TestQueue<Payload>
-> {
-  let aheadMs = 0;
+export interface TestQueueOptions {
+  /** Where the queue's clock starts. Default: now. */
+  startAtMs?: number;
+}
+
+export async function startTestQueue<Payload = Record<string, unknown>>({
+  startAtMs = Date.now(),
+}: TestQueueOptions = {}): Promise<TestQueue<Payload>> {
+  let aheadMs = Math.ceil(startAtMs) - Date.now();
   const now = (): number => Date.now() + aheadMs;
   const [cache, storage] = [await memoryCache(now), new MemoryStorage()];
   const context: Context = {
@@ -44,14 +54,19 @@ export async function startTestQueue<Payload = Record<string, unknown>>(): Promi
     authToken: undefined,
     taskDelaysMs,
   });
+  // It takes any token, and with one the client looks for no credentials.
+  const connection = { url, token: 'test' };
+  const deckard = new Deckard<Payload>(connection);
   return {
     url,
-    // It takes any token, and with one the client looks for no credentials.
-    deckard: new Deckard<Payload>({ url, token: 'test' }),
+    deckard,
+    now,
     async advance(ms) {
       aheadMs += Math.ceil(ms);
       for (const task of TASKS) await runTask(context, task, () => true);
+      deckard.wakeWorkers();
     },
+    drain: (options, handler) => drain(connection, options, handler),
     stop,
   };
 }

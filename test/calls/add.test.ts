@@ -1,19 +1,18 @@
 import { expect, test } from 'vitest';
 import { AWKWARD_NAMES, AWKWARD_TEXT } from '../support/records.ts';
-import { LEASE_LOST, numbered, onEachStack, START_MS } from '../support/service.ts';
+import { added, LEASE_LOST, numbered, onEachStack, START_MS } from '../support/service.ts';
 
 onEachStack((open) => {
   test('an empty list adds nothing', async () => {
-    expect(await (await open()).add()).toEqual({ created_count: 0, updated_count: 0 });
+    expect(await (await open()).add()).toEqual(added(0, 0));
   });
 
   test('the same id twice acts as two adds in order', async () => {
     const { add, get } = await open();
     const first = { id: 'a', score: 1, description: 'd1', string_payload: 's1', ttl_minutes: 1 };
-    expect(await add(first, { id: 'a', score: 2, description: 'd2', delay_ms: 9 })).toEqual({
-      created_count: 1,
-      updated_count: 1,
-    });
+    expect(await add(first, { id: 'a', score: 2, description: 'd2', delay_ms: 9 })).toEqual(
+      added(1, 1),
+    );
     expect(await get('a')).toMatchObject({
       score: 1,
       state: 'ready',
@@ -50,7 +49,7 @@ onEachStack((open) => {
     await add({ id: 'a', ttl_minutes: 1, description: 'old', breakpoint: 'old' });
     const old = await pullOne();
     advance(60_000);
-    expect(await add({ id: 'a', score: 4 })).toEqual({ created_count: 1, updated_count: 0 });
+    expect(await add({ id: 'a', score: 4 })).toEqual(added(1, 0));
     expect(await ack(old, { remove_message: true })).toMatchObject(LEASE_LOST);
     expect(await pullOne()).toMatchObject({
       description: '',
@@ -109,7 +108,7 @@ onEachStack((open) => {
     const { add, call, count } = await open();
     const messages = numbered(1200);
     await add({ id: 'm0', queue: 'other' });
-    expect(await add(...messages)).toEqual({ created_count: 1200, updated_count: 0 });
+    expect(await add(...messages)).toEqual(added(1200, 0));
     expect([await count(), await count('')]).toEqual([1200, 1201]);
     const ids = ['m0', 'missing', ...messages.map(({ id }) => id)];
     expect(await call('remove', { queue: 'q', ids })).toEqual({

@@ -114,6 +114,12 @@ onEachStack((open) => {
         attempt: 1,
         due_at_ms: START_MS + 1000,
         timeouts: 0,
+        parked: false,
+        schedule: null,
+        run_id: expect.any(String),
+        last_ack_at_ms: null,
+        last_nack_at_ms: null,
+        last_reason: '',
         expires_at_ms: START_MS + 60_000,
         receipt: expect.any(String),
       });

@@ -202,3 +202,36 @@ test('exit codes tell help, bad usage and failure apart', async () => {
   expect(results[0].out).toContain('Examples:');
   expect(results[5].err).toContain('could not be reached');
 });
+
+test('a schedule is reconciled from a file, run, parked, found and woken', async () => {
+  const { run, json } = await open();
+  const file =
+    'id,queue,schedule.time_zone,schedule.every_ms\nacme,sync::acme,Asia/Tokyo,\nbolt,sync::bolt,,60000\n';
+  const reconcile = ['reconcile', 'sync', '--prefix', '--cron', '0 2 * * *', '--jitter', '1m'];
+  expect((await run([...reconcile, '--dry-run'], file)).out).toBe(
+    'Would add 2, update 0 and remove 0\n',
+  );
+  expect((await run(reconcile, file)).out).toBe('Added 2, updated 0 and removed 0\n');
+  expect((await json('messages sync --prefix')).map(({ schedule }) => schedule)).toEqual([
+    { cron: '0 2 * * *', time_zone: 'Asia/Tokyo', jitter_ms: 60_000 },
+    { every_ms: 60_000, anchor_at_ms: 0, jitter_ms: 60_000 },
+  ]);
+  expect(await run(reconcile, 'id\n')).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('--force allows it'),
+  });
+
+  expect((await run('run-now sync::acme acme gone')).out).toBe('Woke 1 of 2 messages\n');
+  const [{ messages }] = await json('pull sync::acme');
+  expect(
+    (await run(`release sync::acme acme --receipt=${messages[0].receipt} --lock-until now`)).code,
+  ).toBe(0);
+  await run('pull sync::acme');
+  await run('nack sync::acme acme --park --reason revoked');
+  expect((await run('find sync acme')).out).toMatch(/sync::acme +parked .* ago +revoked/);
+  expect((await run('get sync::acme acme')).out).toContain(
+    '0 2 * * * in Asia/Tokyo, up to 1m later',
+  );
+  expect((await run('find sync gone')).code).toBe(1);
+  expect((await run('purge sync --prefix --yes')).out).toBe('Removed 2 messages\n');
+});

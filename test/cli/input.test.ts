@@ -96,8 +96,30 @@ test('an encoding and an id column can be named, a payload column takes the othe
     'latin1',
   );
   expect(await read(file, { encoding: 'windows-1252', idColumn: 'url' })).toEqual([
-    { queue: 'q', id: 'café', payload: { a: 1, customerId: '01' }, ttl_minutes: 5 },
+    { queue: 'q', id: 'café', payload: { a: 1, customerId: '01' }, ttlMinutes: 5 },
   ]);
   expect(await read('id\nen\nid\nfr')).toMatchObject([{ id: 'en' }, { id: 'id' }, { id: 'fr' }]);
   for (const empty of ['', '\uFEFF\n', '[]', 'id\n']) expect(await read(empty)).toEqual([]);
+});
+
+test.each([
+  [
+    'id,schedule.cron,Schedule.Time Zone\na,0 2 * * *,Asia/Tokyo',
+    { cron: '0 2 * * *', timeZone: 'Asia/Tokyo' },
+  ],
+  ['id;schedule\na;"{""every_ms"": 5}"', { everyMs: 5 }],
+  ['{"id": "a", "schedule": {"everyMs": "5"}}', { everyMs: 5 }],
+  ['id,schedule,schedule.cron\na,,', undefined],
+])('%j has a schedule', async (file, schedule) => {
+  expect(await read(file)).toEqual([{ queue: 'q', id: 'a', schedule }]);
+});
+
+test('columns that only resemble a schedule stay in the payload, and a wrong one has its line', async () => {
+  expect(await read('id,schedule,timezone\na,daily,CET')).toEqual([
+    { queue: 'q', id: 'a', payload: { schedule: 'daily', timezone: 'CET' } },
+  ]);
+  expect(await read('id,schedule.cron\na,@daily\nb,0 0 31 2 *')).toEqual({
+    before: 1,
+    error: 'line 3: schedule.cron "0 0 31 2 *" never fires',
+  });
 });

@@ -49,7 +49,10 @@ describe('on a test queue', () => {
       queue: `q::${n % 3 ? 'a' : n % 9}`,
       stringPayload: n < 40 ? 'é'.repeat(100_000) : '',
     }));
-    expect(await deckard.add({ messages })).toEqual({ createdCount: 10_500, updatedCount: 0 });
+    expect(await deckard.add({ messages })).toMatchObject({
+      createdCount: 10_500,
+      updatedCount: 0,
+    });
     expect(await all(deckard.listQueues({ limit: 1 }))).toHaveLength(4);
     expect(await all(deckard.listMessages({ queue: 'q::a', limit: 1000 }))).toHaveLength(7000);
     expect(await deckard.purge({ queue: 'q::a' })).toEqual({ removed: 7000, done: true });

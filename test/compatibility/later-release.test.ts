@@ -25,8 +25,8 @@ const A_SETTING = [
   ),
   before(
     SETTLE,
-    '  if lock_ms > 0 then',
-    'lock_ms = math.max(lock_ms, queue.settings.min_lock_ms or 0)\n',
+    '    lock_end = implied_ms > 0',
+    'implied_ms = math.max(implied_ms, queue.settings.min_lock_ms or 0)\n',
   ),
 ];
 const A_FIELD_THAT_SETTLES_SET = [
@@ -38,8 +38,8 @@ const A_FIELD_THAT_ADDS_SET = [
   before('contract/requests.ts', '  timeless: optional(', 'owner: z.optional(z.string()),'),
   before(
     'core/calls/add.ts',
-    '      addedAtMs: nowMs,',
-    'extras: message.owner && { owner: message.owner },',
+    '  if (!message.schedule) return undefined;',
+    'if (message.owner) return { owner: message.owner };',
   ),
   ...inReplies('owner', 'entry.extras?.owner'),
 ];

@@ -10,7 +10,7 @@ import { CACHE, closing, onEach, removing } from '../support/engines.ts';
 import { startOtlpReceiver } from '../support/observers.ts';
 import { startProxy } from '../support/proxy.ts';
 import { redisCommand, startCluster } from '../support/servers.ts';
-import { numbered } from '../support/service.ts';
+import { added, numbered } from '../support/service.ts';
 
 const FREEZE_MS = 10 * 60_000;
 
@@ -34,8 +34,7 @@ onEach(behindProxies, (open, name) => {
     await add(...numbered(100));
     proxy.purge();
     skip(FREEZE_MS);
-    for (const id of ['x', 'y', 'z'])
-      expect(await add({ id })).toEqual({ created_count: 1, updated_count: 0 });
+    for (const id of ['x', 'y', 'z']) expect(await add({ id })).toEqual(added(1, 0));
     expect((await add(...numbered(100))).updated_count).toBe(100);
   });
 

@@ -30,6 +30,13 @@ const breakpoint = oneOf(null, '', AWKWARD_TEXT);
 const batchOf = (fields) => fc.array(fc.record({ key, ...fields }), { minLength: 1, maxLength: 5 });
 const receipt = oneOf('current', 'current', 'current', 'stale');
 
+const lockFields = {
+  queueLockMs: oneOf(0, 0, 0, 15),
+  lockMs: oneOf(0, 0, 10),
+  lockUntilMs: oneOf(0, 0, 0, NOW + 40),
+  breakpoint,
+};
+
 const recordFields = {
   generation: oneOf('g1', 'g1', 'g2'),
   revision: fc.integer({ min: 1, max: 4 }),
@@ -37,13 +44,27 @@ const recordFields = {
   lock: oneOf(0, 0, 20),
   contentBytes: oneOf(0, 700),
   rescheduleIn: oneOf(null, null, 0, 20),
+  schedule: oneOf(
+    null,
+    null,
+    ...[7, 30].map((every_ms) => ({ every_ms, anchor_at_ms: NOW + 1000 })),
+    { cron: '* * * * *' },
+  ),
   score,
 };
 
-const toRecord = ({ key, ttl, lock, score, rescheduleIn, ...fields }, now) =>
+const toRecord = ({ key, ttl, lock, score, rescheduleIn, schedule, ...fields }, now) =>
   recordOf('', {
     ...key,
     ...fields,
+    extras: schedule && {
+      schedule: {
+        given: schedule,
+        key: `k${schedule.every_ms ?? ''}`,
+        offsetMs: 3,
+        firstAtMs: now + 20,
+      },
+    },
     addedAtMs: now,
     expiresAtMs: ttl && now + ttl,
     reschedule:
@@ -79,7 +100,7 @@ const STEPS = {
       minScore: oneOf(0, 0, 0, 0.1),
       maxScore: oneOf(2 ** 53, 2 ** 53, 1 / 3),
       leaseMs: span,
-      maxBytes: oneOf(1e9, 1800),
+      maxBytes: oneOf(1e9, 2100),
       endsIfEmpty: fc.boolean(),
       after: oneOf(null, null, 0),
     }),
@@ -103,15 +124,16 @@ const STEPS = {
       outcome: oneOf('ack', 'nack'),
       remove: oneOf(false, false, true),
       deadLetter: oneOf(false, false, false, true),
+      park: oneOf(false, false, false, true),
       reason: oneOf('', AWKWARD_TEXT),
+      lastReason: oneOf('', AWKWARD_TEXT),
+      slot: oneOf(undefined, { atMs: NOW + 60, of: 'k' }),
       scoreIfLocked: fc.option(score),
       scoreIfReady: score,
       defaultLockMs: oneOf(0, 7),
       label: oneOf('', ...AWKWARD_NAMES),
       jitter: oneOf(1, 0.83),
-      queueLockMs: oneOf(0, 0, 0, 15),
-      lockMs: oneOf(0, 10),
-      breakpoint,
+      ...lockFields,
     }),
     async (cache, items, { unique }) =>
       cache.leases.settle(await withReceipts(cache, items), unique),
@@ -124,9 +146,9 @@ const STEPS = {
   ],
   release: [
     1,
-    batchOf({ receipt }),
-    async (cache, items) =>
-      cache.leases.release(await withReceipts(cache, items), items.length > 2),
+    batchOf({ receipt, deferral: fc.option(fc.record(lockFields)) }),
+    async (cache, items, { unique }) =>
+      cache.leases.release(await withReceipts(cache, items), items.length > 2, unique),
   ],
   markForRemoval: [
     1,
@@ -147,15 +169,13 @@ const STEPS = {
       await cache.settings.replan(prefix),
     ],
   ],
-  entriesAfter: [
+  entriesIn: [
     1,
     fc.tuple(key, oneOf('ready', 'leased', 'locked', 'dying'), oneOf(0, 0.1, NOW + 10)),
-    (cache, [{ queue, id }, phase, rank]) =>
-      cache.listings.entriesAfter(
-        queue,
-        { phase, rank: phase === 'ready' ? rank : Math.floor(rank), id },
-        2,
-      ),
+    (cache, [{ queue, id }, order, score]) => {
+      const rank = order === 'ready' ? score : Math.floor(score);
+      return cache.listings.entriesIn([{ queue, order, rank, id, lastRank: NOW + 50 }], 2);
+    },
   ],
   drop: [
     1,
@@ -260,7 +280,10 @@ async function everything(cache: Cache) {
   return [
     views,
     await cache.entries.read(KEYS),
-    await Promise.all(QUEUES.map((name) => cache.listings.firstEntries(name, 10))),
+    await cache.listings.entriesIn(
+      QUEUES.map((queue) => ({ queue, order: 'retention', rank: 0, id: '', lastRank: 2 ** 53 })),
+      20,
+    ),
   ];
 }
 

@@ -100,6 +100,12 @@ export const claimOf = ({ queue = 'q', id, receipt }) => ({ queue, id, receipt }
 export const numbered = (count: number, fields: (n: number) => object = () => ({})) =>
   Array.from({ length: count }, (_, n) => ({ id: `m${n}`, ...fields(n) }));
 
+export const added = (created_count: number, updated_count = 0, skipped_count = 0) => ({
+  created_count,
+  updated_count,
+  skipped_count,
+});
+
 export const SUCCESS = { success: true, failure: null };
 export const LEASE_LOST = { success: false, failure: 'lease_lost' };
 export const NOT_FOUND = { success: false, failure: 'not_found' };

@@ -22,7 +22,7 @@ export const outage = () => new Response('<html>Bad Gateway</html>', { status: 5
 export async function wiredClient(configuration = {}, cacheOptions = {}) {
   // The service keeps true time when a test sets the client's wall clock.
   const originMs = Date.now() - performance.now();
-  const now = () => originMs + performance.now();
+  const now = () => Math.round(originMs + performance.now());
   const service = await withLog(
     await openService({ open: () => CACHE.memory.open(now, cacheOptions) }, STORAGE.memory),
     configuration,

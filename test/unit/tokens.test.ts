@@ -30,6 +30,8 @@ function requestsReaching(queue: string) {
     'list-queues': log,
     'list-messages': { queue },
     purge: { queue },
+    find: { ...log, id: 'a' },
+    'run-now': { queue, ids: ['a'] },
     add: batch(),
     import: batch(),
     pull: { queue },

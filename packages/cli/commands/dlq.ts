@@ -18,7 +18,7 @@ const COLUMNS: Columns<DeadLetter> = {
   REASON: ({ reason }) => shortened(reason),
 };
 
-interface FilterOptions extends Pick<DeadLetterFilter, 'queue' | 'cause'> {
+interface FilterOptions extends Pick<DeadLetterFilter, 'queue' | 'id' | 'cause'> {
   reason?: string;
   since?: number;
   until?: number;
@@ -38,8 +38,9 @@ interface ConsumeOptions {
   lease?: number;
 }
 
-const filterOf = ({ queue, cause, reason, since, until }: FilterOptions): DeadLetterFilter => ({
+const filterOf = ({ queue, id, cause, reason, since, until }: FilterOptions): DeadLetterFilter => ({
   queue,
+  id,
   cause,
   reasonContains: reason,
   startAtMs: since,
@@ -49,6 +50,7 @@ const filterOf = ({ queue, cause, reason, since, until }: FilterOptions): DeadLe
 function withFilters(command: Command): Command {
   return command
     .option('--queue <queue>', 'only from this queue', values.filter)
+    .option('--id <id>', 'only messages with this id', values.filter)
     .addOption(new Option('--cause <cause>', 'only with this cause').choices(causeSchema.options))
     .option('--reason <text>', 'only with this text in the reason', values.filter)
     .option('--since <time>', 'such as 2026-12-25T08:00Z, or 2h for two hours ago', values.instant)
@@ -67,15 +69,17 @@ export function dlqCommands(program: Command): void {
     ),
   )
     .option('--limit <count>', 'at most this many', values.count, 100)
-    .action((queuePrefix: string, options: FilterOptions & { limit: number }, command: Command) => {
-      const { deckard, output } = sessionOf(command);
-      const entries = deckard.listDeadLetters({
-        queuePrefix,
-        ...filterOf(options),
-        amount: options.limit + 1,
-      });
-      return output.list(entries, COLUMNS, options.limit);
-    });
+    .action(
+      async (queuePrefix: string, options: FilterOptions & { limit: number }, command: Command) => {
+        const { deckard, output } = sessionOf(command);
+        const entries = deckard.listDeadLetters({
+          queuePrefix,
+          ...filterOf(options),
+          amount: options.limit + 1,
+        });
+        await output.list(entries, COLUMNS, options.limit);
+      },
+    );
 
   define(
     dlq,

@@ -4,7 +4,7 @@ import { type Configuration, LIMITS, prefixOf, SETTING_NAMES } from '#contract';
 import { formatDuration } from '#contract/durations';
 import { explain, type NamedSetting, SETTING_LIST, type Setting } from '#contract/settings';
 import { formatSize } from '#contract/sizes';
-import { define, scopeOf, sessionOf } from '../session.ts';
+import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
 import { confirm, withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
 import * as values from '../values.ts';
@@ -34,36 +34,33 @@ function addSettingOption(command: Command, setting: NamedSetting): void {
   }
 }
 
-const PREFIX_OPTION = ['--prefix', 'every queue of this prefix'] as const;
-
 export function queueCommands(program: Command): void {
-  define(
-    program,
-    'count [queue]',
-    'Count the messages of one queue, or of all',
-    'count pages',
-  ).action(async (queue: string | undefined, _, command: Command) => {
-    const { deckard, output } = sessionOf(command);
-    const reply = await deckard.count({ queue });
-    await output.result(reply, String(reply.count));
-  });
+  define(program, 'count [queue]', 'Count the messages of one queue, or of all', 'count pages')
+    .option(...PREFIX_OPTION)
+    .action(async (name: string | undefined, options: { prefix?: boolean }, command: Command) => {
+      const { deckard, output } = sessionOf(command);
+      const reply = await deckard.count(scopeOf(name, options));
+      await output.result(reply, String(reply.count));
+    });
 
   define(program, 'queues [prefix]', 'List the queues that hold messages', 'queues sites')
     .option('--limit <count>', 'at most this many (default: all)', values.count)
-    .action((queuePrefix: string | undefined, { limit }: { limit?: number }, command: Command) => {
-      const { deckard, output } = sessionOf(command);
-      return output.list(
-        deckard.listQueues({ queuePrefix, limit: LIMITS.batchItems }),
-        {
-          QUEUE: ({ queue }) => queue,
-          READY: ({ ready }) => ready,
-          LEASED: ({ leased }) => leased,
-          LOCKED: ({ locked }) => locked,
-          PAUSED: ({ paused }) => (paused ? 'yes' : ''),
-        },
-        limit,
-      );
-    });
+    .action(
+      async (queuePrefix: string | undefined, { limit }: { limit?: number }, command: Command) => {
+        const { deckard, output } = sessionOf(command);
+        await output.list(
+          deckard.listQueues({ queuePrefix, limit: LIMITS.batchItems }),
+          {
+            QUEUE: ({ queue }) => queue,
+            READY: ({ ready }) => ready,
+            LEASED: ({ leased }) => leased,
+            LOCKED: ({ locked }) => locked,
+            PAUSED: ({ paused }) => (paused ? 'yes' : ''),
+          },
+          limit,
+        );
+      },
+    );
 
   const config = define(
     program,
@@ -102,18 +99,23 @@ export function queueCommands(program: Command): void {
 
   define(program, 'purge <queue>', "Remove all of a queue's messages", 'purge pages --yes')
     .option('-y, --yes', 'do not ask')
-    .action(async (queue: string, { yes }: { yes?: boolean }, command: Command) => {
-      const { deckard, output } = sessionOf(command);
-      if (!yes)
-        await confirm(
-          `Remove ${plural((await deckard.count({ queue })).count, 'message')} from ${queue} at ${deckard.url}?`,
+    .option(...PREFIX_OPTION)
+    .action(
+      async (name: string, options: { yes?: boolean; prefix?: boolean }, command: Command) => {
+        const { deckard, output } = sessionOf(command);
+        const scope = scopeOf(name, options);
+        const what = options.prefix ? `every queue of ${name}` : name;
+        if (!options.yes)
+          await confirm(
+            `Remove ${plural((await deckard.count(scope)).count, 'message')} from ${what} at ${deckard.url}?`,
+          );
+        const removed = (count: number): string => `Removed ${plural(count, 'message')}`;
+        const reply = await withProgress((report) =>
+          deckard.purge(scope, { onProgress: (count) => report(removed(count)) }),
         );
-      const removed = (count: number): string => `Removed ${plural(count, 'message')}`;
-      const reply = await withProgress((report) =>
-        deckard.purge({ queue }, { onProgress: (count) => report(removed(count)) }),
-      );
-      await output.result(reply, removed(reply.removed));
-    });
+        await output.result(reply, removed(reply.removed));
+      },
+    );
 }
 
 async function configure(

@@ -1,6 +1,7 @@
-/** CSV as spreadsheets save it. A column that names no field of a message goes into the payload, as text. */
+/** CSV as spreadsheets save it. */
 import { CsvError, parse } from 'csv-parse';
 import { parse as parseWhole } from 'csv-parse/sync';
+import { columnsOf, simplified, toJson } from './columns.ts';
 import { atLine, faultAt, MAX_RECORD_CHARACTERS, type RawRecord } from './record.ts';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -13,35 +14,6 @@ const QUOTING_FAULTS: Record<string, string> = {
   CSV_QUOTE_NOT_CLOSED: 'a quoted cell has no closing quote',
   CSV_MAX_RECORD_SIZE: 'a quoted cell has no closing quote, or the row is far too large',
 };
-
-const quoted = (cell: string): string => JSON.stringify(cell);
-const flag = (cell: string): string =>
-  /^(true|false)$/i.test(cell) ? cell.toLowerCase() : quoted(cell);
-
-function object(cell: string, name: string): string {
-  try {
-    if (cell.startsWith('{') && JSON.parse(cell)) return cell;
-  } catch {}
-  throw new Error(`${name} must be a JSON object`);
-}
-
-/** How a cell of each field becomes JSON. The service takes numbers as text. */
-const FIELDS: Record<string, (cell: string, name: string) => string> = {
-  id: quoted,
-  queue: quoted,
-  payload: object,
-  metadata: object,
-  string_payload: quoted,
-  description: quoted,
-  breakpoint: quoted,
-  score: quoted,
-  delay_ms: quoted,
-  ttl_minutes: quoted,
-  timeless: flag,
-  reschedule: flag,
-};
-
-const simplified = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
 const isEmptyRow = (text = ''): boolean => /^[\s,;|]*$/.test(text);
 
@@ -90,53 +62,6 @@ function cellsOf(text: string, delimiter: string): string[] {
   }
 }
 
-interface Column {
-  name: string;
-  isField: boolean;
-}
-
-/** `URL` and `Url` both give the key `url`; `customerId` is left as it is. */
-function columnsOf({ cells, line }: Header, idColumn: string): Column[] {
-  const columns = cells.map((cell): Column => {
-    if (simplified(cell) === simplified(idColumn)) return { name: 'id', isField: true };
-    const field = Object.keys(FIELDS).find(
-      (name) => name !== 'id' && simplified(name) === simplified(cell),
-    );
-    return {
-      name: field ?? (/\p{Ll}\p{Lu}/u.test(cell) ? cell : cell.toLowerCase()),
-      isField: field !== undefined,
-    };
-  });
-  const twice = columns.find(
-    ({ name, isField }, index) =>
-      name && columns.findIndex((each) => each.name === name && each.isField === isField) < index,
-  );
-  if (twice) throw faultAt(line, `the column "${twice.name}" comes twice`);
-  return columns;
-}
-
-function toJson(columns: Column[], cells: string[]): string {
-  const named = columns.findLastIndex(({ name }) => name) + 1;
-  const stray = cells.findIndex((cell, index) => cell && !columns[index]?.name);
-  if (stray !== -1)
-    throw new Error(`cell ${stray + 1} is under no heading; quote a cell that holds the separator`);
-  if (cells.length < named)
-    throw new Error(`the header has ${named} columns, and this row only ${cells.length}`);
-
-  const fields = new Map<string, string>();
-  const extras: string[] = [];
-  for (const [index, { name, isField }] of columns.entries()) {
-    const cell = cells[index] ?? '';
-    if (isField && cell) fields.set(name, (FIELDS[name] as (typeof FIELDS)[string])(cell, name));
-    else if (!isField && name) extras.push(`${quoted(name)}:${quoted(cell)}`);
-  }
-  if (extras.length > 0) {
-    const given = fields.get('payload')?.trim().slice(1, -1).trim();
-    fields.set('payload', `{${[...(given ? [given] : []), ...extras]}}`);
-  }
-  return `{${[...fields].map(([name, json]) => `"${name}":${json}`)}}`;
-}
-
 function looksLikeSums([first = '', ...others]: string[]): boolean {
   const isFigures = others.some(Boolean) && others.every((cell) => /^[\d.,\s-]*$/.test(cell));
   return isFigures && /^((grand )?total|sum):?$/i.test(first);
@@ -148,7 +73,7 @@ export async function* csvRecords(
   idColumn = 'id',
 ): AsyncGenerator<RawRecord> {
   const header = findHeader(head, idColumn);
-  const columns = columnsOf(header, idColumn);
+  const columns = atLine(header.line, () => columnsOf(header.cells, idColumn));
   const isHeader = (cells: string[]): boolean =>
     header.cells.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
   let line = header.line;

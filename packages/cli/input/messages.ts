@@ -1,5 +1,6 @@
 /** Streams the messages of a file, each checked by the service's own rules, so that a fault has a line. */
 import type { NewMessage } from '#client';
+import { toCamelCase } from '#client/camel-case';
 import { ApiError, parseRequest } from '#contract';
 import { csvRecords, HEADER_LINES } from './csv.ts';
 import { jsonRecords, REQUEST_START } from './json.ts';
@@ -15,8 +16,10 @@ export interface InputOptions {
   idColumn?: string;
 }
 
+type Schedule = NonNullable<NewMessage['schedule']>;
+
 /** For the fields that a record lacks. */
-type Defaults = Pick<NewMessage, 'queue' | 'payload'>;
+type Defaults = Pick<NewMessage, 'queue' | 'payload' | 'schedule' | 'delayMs' | 'runAtMs'>;
 
 export async function* readMessages(
   bytes: AsyncIterable<Uint8Array>,
@@ -39,20 +42,34 @@ export async function* readMessages(
 }
 
 export function toMessage(defaults: Defaults, json: string): NewMessage {
-  // Of two equal keys JSON keeps the later, which is the record's own.
-  const members = [`"queue":${JSON.stringify(defaults.queue)}`, json.slice(1, -1).trim()].filter(
-    Boolean,
-  );
   try {
-    // It is in snake_case now, which the service takes as well.
-    const own = parseRequest('add', `{"messages":[{${members}}]}`).messages[0];
+    // Of two equal keys JSON keeps the later.
+    const members = [
+      `"queue":${JSON.stringify(defaults.queue)}`,
+      json.slice(1, -1).trim(),
+      defaults.schedule && `"schedule":${JSON.stringify(scheduleOf(json, defaults.schedule))}`,
+    ];
+    const body = `{"messages":[{${members.filter(Boolean)}}]}`;
+    const own = toCamelCase(parseRequest('add', body).messages[0]);
+    const hasOwnTime = own?.delayMs || own?.runAtMs;
+    const times = hasOwnTime ? { delayMs: undefined, runAtMs: undefined } : {};
     const payload = defaults.payload && { ...defaults.payload, ...own?.payload };
-    return { ...defaults, ...own, ...(payload && { payload }) } as NewMessage;
+    return { ...defaults, ...times, ...own, ...(payload && { payload }) } as NewMessage;
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    const cause = error.field
-      ? error.message.replace(/^messages\[0\]\.?/, '')
-      : 'this is not valid JSON';
+    if (!(error instanceof ApiError || error instanceof SyntaxError)) throw error;
+    const cause =
+      error instanceof ApiError && error.field
+        ? error.message.replace(/^messages\[0\]\.?/, '')
+        : 'this is not valid JSON';
     throw new Error(cause.startsWith(' ') ? `the message${cause}` : cause);
   }
+}
+
+/** A record's own schedule, with what it lacks taken from the options: so a file may give only each zone. */
+function scheduleOf(json: string, fallback: Schedule): unknown {
+  const own: Schedule = toCamelCase(JSON.parse(json).schedule ?? fallback);
+  if (typeof own !== 'object' || Object.keys(own).length === 0) return own;
+  const { everyMs, anchorAtMs, cron, timeZone, jitterMs } = fallback;
+  const isCron = own.cron || (cron && !own.everyMs);
+  return { ...(isCron ? { cron, timeZone } : { everyMs, anchorAtMs }), jitterMs, ...own };
 }

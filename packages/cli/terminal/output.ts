@@ -27,11 +27,12 @@ export class Output {
     return print(typeof forPeople === 'string' ? printable(forPeople) : aligned(forPeople));
   }
 
+  /** Returns whether there was any. */
   async list<Item>(
     items: Iterable<Item> | AsyncIterable<Item>,
     columns: Columns<Item>,
     limit = Infinity,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const rows: unknown[][] = [];
     const printTable = (): Promise<void> =>
       print(aligned([Object.keys(columns), ...rows.splice(0)]));
@@ -45,5 +46,6 @@ export class Output {
     if (rows.length > 0) await printTable();
     if (count > limit) console.error('There are more: raise --limit.');
     if (count === 0 && !this.isJson) console.error('None.');
+    return count > 0;
   }
 }

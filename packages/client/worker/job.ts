@@ -2,6 +2,8 @@
 import { DeckardError, hasCode } from '../errors.ts';
 import { reasonOf } from './reasons.ts';
 import {
+  type DeferOptions,
+  deferral,
   failure,
   type RequeueOptions,
   requeue,
@@ -17,12 +19,16 @@ import {
 export interface Job {
   /** Aborts if the lease is lost or about to be, at `timeoutMs`, or when a stop will wait no longer. */
   readonly signal: AbortSignal;
-  /** Acks, and removes the message. */
+  /** Acks, and removes the message. An update made during this run goes with it, unless that said `reschedule`. */
   done(options?: SettleOptions): void;
   /** Acks. The message comes round again. */
   again(options?: RequeueOptions): void;
   /** Nacks. This counts towards `maxAttempts`. */
   retry(options?: RequeueOptions): void;
+  /** Puts this run off, as for a 429. It uses no attempt, and is no failure. Default: for a second. */
+  defer(options?: DeferOptions): void;
+  /** Nacks, and holds the message back until `runNow` wakes it. `reason` is text, or an error. */
+  park(reason: unknown, options?: SettleOptions): void;
   /** `reason` is text, or an error. */
   deadLetter(reason: unknown, options?: SettleOptions): void;
   /** Saves a breakpoint now. Rejects if it is not known to be saved. */
@@ -56,6 +62,11 @@ export class JobRecord {
         this.#give(() => verdictOf('ack-batch', { ...options, removeMessage: true })),
       again: (options) => this.#give(() => requeue('ack-batch', options)),
       retry: (options) => this.#give(() => requeue('nack-batch', options)),
+      defer: (options) => this.#give(() => deferral(options)),
+      park: (reason, options) =>
+        this.#give(() =>
+          verdictOf('nack-batch', { ...options, reason: reasonOf(reason), park: true }),
+        ),
       deadLetter: (reason, options) =>
         this.#give(() =>
           verdictOf('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),

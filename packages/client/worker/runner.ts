@@ -99,7 +99,7 @@ export class Runner<Payload> {
     const overdueTimer = this.#reportWhenOverdue(lease, leaveGate);
     const verdict = await this.#handle(message, lease);
     clearTimeout(overdueTimer);
-    if (verdict === ON_RETURN.again)
+    if (verdict === ON_RETURN.again && !message.schedule)
       cycles?.noteReturn(message, settings.leaseMs, leasedAtMs, report);
     this.#running.delete(lease);
     leases.stopExtending(lease);

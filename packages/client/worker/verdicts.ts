@@ -9,10 +9,15 @@ type Settle = RequestOf<'ack'>;
 
 export interface SettleOptions extends Pick<Settle, 'breakpoint' | 'reason' | 'lockQueueMs'> {}
 
-export interface RequeueOptions extends SettleOptions, Pick<Settle, 'score'> {
-  /** Default: as the queue's `intervalMs` or `backoffMs` says. With neither, `again` is at once and `retry` backs off. */
+export interface DeferOptions extends SettleOptions {
+  /** How long until the message comes again. */
   afterMs?: number;
+  /** Or when, by the service's clock. */
+  atMs?: number | Date;
 }
+
+/** With no time, the message's schedule or the queue's settings decide. Failing those, `again` is at once and `retry` backs off. */
+export interface RequeueOptions extends DeferOptions, Pick<Settle, 'score'> {}
 
 export interface Verdict {
   call: SettleCall;
@@ -20,6 +25,9 @@ export interface Verdict {
   /** Whether the worker's own backoff applies, should the queue have none. */
   backsOff?: boolean;
 }
+
+/** A deferral with no time at all would come straight back, again and again. */
+const DEFAULT_DEFERRAL_MS = 1000;
 
 const FIRST_BACKOFF_MS = 1000;
 const MAX_BACKOFF_MS = 300_000;
@@ -53,18 +61,26 @@ export function requeue(call: SettleCall, options?: RequeueOptions): Verdict {
     const message = 'give the delay as { afterMs }, not as a bare number';
     throw new DeckardError('invalid_argument', message, { field: 'afterMs' });
   }
-  const { afterMs, score, ...rest } = options ?? {};
-  // To the API 0 means "not given", so a score of 0 goes as -1, and no delay as 1 ms.
-  const lock = afterMs === undefined || afterMs === null ? {} : { lockMs: lockMsOf(afterMs) };
-  const verdict = verdictOf(call, { ...rest, ...lock, score: score === 0 ? -1 : score });
+  const { afterMs, atMs, score, ...rest } = options ?? {};
+  const lock = { lockMs: timeOf('afterMs', afterMs), lockUntilMs: timeOf('atMs', atMs) };
+  if (lock.lockMs && lock.lockUntilMs)
+    throw new DeckardError('invalid_argument', 'give afterMs or atMs, not both', { field: 'atMs' });
+  // To the API 0 means "not given", so a score of 0 goes as -1.
+  const verdict = verdictOf(call, { ...lock, ...rest, score: score === 0 ? -1 : score });
   return { ...verdict, backsOff: call === 'nack-batch' };
 }
 
-/** Text is taken, as the API takes it: a delay often comes from a header. */
-function lockMsOf(afterMs: unknown): number {
-  const ms = typeof afterMs === 'string' && afterMs.trim() ? Number(afterMs) : afterMs;
+export function deferral(options?: DeferOptions): Verdict {
+  const { call, fields } = requeue('release', options);
+  const hasTime = fields.lockMs || fields.lockUntilMs || fields.lockQueueMs;
+  return { call, fields: hasTime ? fields : { ...fields, lockMs: DEFAULT_DEFERRAL_MS } };
+}
+
+/** Text is taken, as the API takes it: a delay often comes from a header. 0 would mean "not given", so it goes as 1. */
+function timeOf(field: string, given: unknown): number | undefined {
+  if (given === undefined || given === null) return undefined;
+  const isText = typeof given === 'string' && given.trim();
+  const ms = isText || (field === 'atMs' && given instanceof Date) ? Number(given) : given;
   if (typeof ms === 'number' && Number.isFinite(ms)) return Math.max(ms, 1);
-  throw new DeckardError('invalid_argument', 'afterMs must be a finite number', {
-    field: 'afterMs',
-  });
+  throw new DeckardError('invalid_argument', `${field} must be a finite number`, { field });
 }

@@ -30,6 +30,9 @@ export class Worker<Payload = AnyPayload> {
   /** Settles once it has stopped. Rejects if the service refuses it for good, as for a wrong token. */
   readonly finished: Promise<WorkerSummary>;
 
+  /** Each running worker, and the URL of its deployment. */
+  static readonly #running = new Map<{ wake(): void }, string>();
+
   readonly #settings: WorkerSettings;
   readonly #gate: Gate;
   readonly #puller: Puller<Payload>;
@@ -58,7 +61,7 @@ export class Worker<Payload = AnyPayload> {
     const puller = new Puller<Payload>(connection, settings, report, stopping, place);
     const leases = new Leases(connection, settings.leaseMs, report, place);
     const settler = new Settler(connection, settings.leaseMs, report);
-    const onProgress = (): void => this.#wakeUp.abort();
+    const onProgress = (): void => this.wake();
     const runner = new Runner({
       settings,
       handler,
@@ -84,7 +87,17 @@ export class Worker<Payload = AnyPayload> {
     this.#leases = leases;
     this.#settler = settler;
     this.#runner = runner;
+    Worker.#running.set(this, connection.url);
     this.finished = this.#run().finally(() => place?.leave(connection).catch(report));
+  }
+
+  static wakeAll(url: string): void {
+    for (const [worker, itsUrl] of Worker.#running) if (itsUrl === url) worker.wake();
+  }
+
+  /** Has it pull now, if it is asleep. */
+  wake(): void {
+    this.#wakeUp.abort();
   }
 
   /** Whether the service has ever answered one of its pulls. */
@@ -121,6 +134,7 @@ export class Worker<Payload = AnyPayload> {
       await this.#runner.waitUntilIdle();
       await this.#leases.close();
       this.#isFinished = true;
+      Worker.#running.delete(this);
       for (const timer of this.#timers) clearTimeout(timer);
       stopListening();
     }

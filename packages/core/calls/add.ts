@@ -1,35 +1,87 @@
-import { LIMITS, type Reply, type Request } from '#contract';
-import { store } from '../consistency/store.ts';
+import { canonicalSchedule, LIMITS, type Reply, type Request } from '#contract';
+import { type Stored, store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
 import { expiryOf, firstState, timingOf } from '../model/defaults.ts';
-import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
+import { type Extras, keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
+import { planOf } from '../model/schedule.ts';
+import { INITIAL_STATE } from '../model/state.ts';
 import { note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
+type NewMessage = Request<'add'>['messages'][number];
+
 export async function add(context: Context, request: Request<'add'>): Promise<Reply<'add'>> {
-  let createdCount = 0;
-  let isRecovered = true;
-  for (const additions of chunks(toAdditions(context, request), LIMITS.batchItems)) {
-    const { created, recovered } = await store(context, additions);
-    note(context, 'INSERT_CACHE', additions, (addition) => ({
-      reason: created.has(addition) ? undefined : addition.reschedule ? 'reschedule' : 'update',
-    }));
-    createdCount += created.size;
-    isRecovered &&= recovered;
-  }
-  if (!isRecovered) await helpRebuildIfPossible(context);
-  return { created_count: createdCount, updated_count: request.messages.length - createdCount };
+  const { messages } = request;
+  const additions = toAdditions(context, request);
+  const { created, skipped } = await storeAll(context, [...additions.values()], (stored, isNew) =>
+    note(context, 'INSERT_CACHE', stored, (addition) => ({
+      reason: isNew(addition) ? undefined : addition.reschedule ? 'reschedule' : 'update',
+      schedule: scheduleText(addition),
+    })),
+  );
+  const isSkipped = (message: NewMessage): boolean =>
+    skipped.has(additions.get(keyText(message)) as Addition);
+  const skipped_count = skipped.size && messages.filter(isSkipped).length;
+  return {
+    created_count: created.size,
+    updated_count: messages.length - created.size - skipped_count,
+    skipped_count,
+  };
 }
 
-/** One addition per message: the same id again is folded in as the update that it would be. */
-function toAdditions(context: Context, { messages }: Request<'add'>): Addition[] {
+export async function runNow(
+  context: Context,
+  { queue, ids }: Request<'run-now'>,
+): Promise<Reply<'run-now'>> {
+  const change = {
+    addedAtMs: context.now(),
+    reschedule: { score: 0, lockedUntilMs: 0 },
+    onlyIfLive: true,
+    keepsAge: true,
+  };
+  const unused = { generation: '', expiresAtMs: null, content: {}, state: INITIAL_STATE };
+  const additions = [...new Set(ids)].map((id): Addition => ({ queue, id, ...change, ...unused }));
+  const { skipped } = await storeAll(context, additions, (woken) =>
+    note(context, 'RUN_NOW', woken),
+  );
+  return { woken: additions.length - skipped.size, not_found: skipped.size };
+}
+
+/** A batch at a time, so that a failure leaves what has been stored reported. */
+async function storeAll(
+  context: Context,
+  additions: Addition[],
+  report: (stored: Addition[], isNew: (addition: Addition) => boolean) => void,
+): Promise<Stored> {
+  const all: Stored = { created: new Set(), skipped: new Set(), recovered: true };
+  for (const batch of chunks(additions, LIMITS.batchItems)) {
+    const { created, skipped, recovered } = await store(context, batch);
+    report(
+      batch.filter((each) => !skipped.has(each)),
+      (each) => created.has(each),
+    );
+    for (const each of created) all.created.add(each);
+    for (const each of skipped) all.skipped.add(each);
+    all.recovered &&= recovered;
+  }
+  if (!all.recovered) await helpRebuildIfPossible(context);
+  return all;
+}
+
+/** One addition per message, by `keyText`: the same id again is folded in as the update that it would be. */
+function toAdditions(
+  context: Context,
+  { messages, if_missing }: Request<'add'>,
+): Map<string, Addition> {
   const nowMs = context.now();
   const additions = new Map<string, Addition>();
   for (const message of messages) {
     const key = keyText(message);
     const earlier = additions.get(key);
+    const extras = extrasOf(message, nowMs);
+    const plan = extras?.schedule;
     additions.set(key, {
       queue: message.queue,
       id: message.id,
@@ -37,9 +89,20 @@ function toAdditions(context: Context, { messages }: Request<'add'>): Addition[]
       addedAtMs: nowMs,
       expiresAtMs: expiryOf(message, nowMs),
       content: toContent(message, earlier?.content),
-      reschedule: message.reschedule ? timingOf(message, nowMs) : earlier?.reschedule,
-      state: earlier?.state ?? firstState(message, nowMs),
+      extras: extras ?? earlier?.extras,
+      reschedule: message.reschedule ? timingOf(message, nowMs, plan) : earlier?.reschedule,
+      state: earlier?.state ?? firstState(message, nowMs, plan),
+      onlyIfLive: if_missing === 'skip',
     });
   }
-  return [...additions.values()];
+  return additions;
 }
+
+function extrasOf(message: NewMessage, nowMs: number): Extras | undefined {
+  if (!message.schedule) return undefined;
+  const schedule = canonicalSchedule(message.schedule);
+  return { schedule: schedule && planOf(schedule, keyText(message), nowMs) };
+}
+
+const scheduleText = ({ extras }: Addition): string | undefined =>
+  extras?.schedule === undefined ? undefined : JSON.stringify(extras.schedule?.given ?? {});

@@ -1,16 +1,13 @@
-import type { Failure, Reply, Request } from '#contract';
+import type { Reply, Request } from '#contract';
 import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
-import { zip } from '../lists.ts';
-import { leaseMs, workerOf } from '../model/defaults.ts';
-import { keyText } from '../model/message.ts';
+import { leaseMs, wholeMs, workerOf } from '../model/defaults.ts';
+import { type Entry, keyText } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import { note } from '../notes.ts';
+import type { Outcome } from '../ports/cache/entries.ts';
+import type { Release } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-
-function resultsOf(failures: (Failure | null)[]): Reply<'extend'> {
-  return { results: failures.map((failure) => ({ success: failure === null, failure })) };
-}
 
 export async function extend(
   context: Context,
@@ -26,16 +23,10 @@ export async function extend(
       workerOf(request),
     ),
   );
-  // A lease lives in the cache alone: only a breakpoint has to reach storage.
-  const withBreakpoint = outcomes.filter((_, index) => extensions[index]?.breakpoint !== null);
-  const results = await persist(context, appliedEntries(withBreakpoint));
-  const nowMs = context.now();
-  return resultsOf(
-    zip(extensions, outcomes).map(
-      ([item, outcome]) =>
-        refusalOf(outcome, nowMs) ??
-        (item.breakpoint === null ? null : failureOf(results.get(keyText(item)))),
-    ),
+  return finish(
+    context,
+    outcomes,
+    extensions.map(({ breakpoint }) => breakpoint !== null),
   );
 }
 
@@ -43,10 +34,50 @@ export async function release(
   context: Context,
   { messages }: Request<'release'>,
 ): Promise<Reply<'release'>> {
-  const outcomes = await stepOnDeliveries(context, messages, (batch) =>
-    context.cache.leases.release(batch),
+  const releases = messages.map(toRelease);
+  const isDeferral = releases.map(({ deferral }) => deferral !== undefined);
+  const outcomes = await stepOnDeliveries(context, releases, (batch) =>
+    context.cache.leases.release(
+      batch,
+      false,
+      isDeferral.includes(true) ? context.token(STAMP_LENGTH) : undefined,
+    ),
   );
-  note(context, 'RELEASE', appliedEntries(outcomes));
+  const applied = messages.filter((_, index) => outcomes[index]?.applied);
+  note(context, 'RELEASE', applied, (message) => {
+    const { lock_ms, lock_until_ms, breakpoint, reason, receipt } = message;
+    if (!toRelease(message).deferral) return { reason };
+    return { signal: 'DEFER', lock_ms, lock_until_ms, breakpoint, reason, once: receipt };
+  });
+  return finish(context, outcomes, isDeferral);
+}
+
+function toRelease(message: Request<'release'>['messages'][number]): Release {
+  const { queue, id, receipt, breakpoint = null } = message;
+  const locks = {
+    lockMs: wholeMs(message.lock_ms),
+    lockUntilMs: wholeMs(message.lock_until_ms),
+    queueLockMs: wholeMs(message.lock_queue_ms),
+  };
+  const isDeferral = breakpoint !== null || Object.values(locks).some(Boolean);
+  return { queue, id, receipt, deferral: isDeferral ? { ...locks, breakpoint } : undefined };
+}
+
+/** A lease lives in the cache alone: only a breakpoint or a deferral has to reach storage. */
+async function finish(
+  context: Context,
+  outcomes: Outcome[],
+  isDurable: boolean[],
+): Promise<Reply<'extend'>> {
+  const stored = await persist(
+    context,
+    appliedEntries(outcomes.filter((_, index) => isDurable[index])),
+  );
   const nowMs = context.now();
-  return resultsOf(outcomes.map((outcome) => refusalOf(outcome, nowMs)));
+  const failures = outcomes.map(
+    (outcome, index) =>
+      refusalOf(outcome, nowMs) ??
+      (isDurable[index] ? failureOf(stored.get(keyText(outcome.entry as Entry))) : null),
+  );
+  return { results: failures.map((failure) => ({ success: failure === null, failure })) };
 }

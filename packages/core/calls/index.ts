@@ -3,11 +3,12 @@ import { commit, deleteLetters, deleteReader, openReader } from '../dead-letters
 import { listLogs, logStats, readLog } from '../dead-letters/calls/inspect.ts';
 import { redrive } from '../dead-letters/calls/redrive.ts';
 import type { Context } from '../ports/context.ts';
-import { add } from './add.ts';
+import { add, runNow } from './add.ts';
 import { extend, release } from './extend-release.ts';
 import { importMessages } from './import.ts';
 import { count, getById } from './inspect.ts';
-import { listMessages, listQueues } from './listings.ts';
+import { find, listMessages } from './list-messages.ts';
+import { listQueues } from './list-queues.ts';
 import { pull } from './pull.ts';
 import { purge, remove } from './remove.ts';
 import { flush } from './service.ts';
@@ -30,6 +31,7 @@ async function settleOne(
 
 const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   add,
+  'run-now': runNow,
   import: importMessages,
   pull,
   ack: (context, request) => settleOne(context, 'ack', request),
@@ -45,6 +47,7 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   count,
   remove,
   'get-by-id': getById,
+  find,
   'list-queues': listQueues,
   'list-messages': listMessages,
   purge,

@@ -4,12 +4,14 @@ import { persist } from '../delivery/persist.ts';
 import { orThrow } from '../model/errors.ts';
 import { type Entry, isExpired, type MessageRecord, rescheduledState } from '../model/message.ts';
 import { toMessage } from '../model/reply.ts';
+import { scopeOf } from '../model/settings.ts';
 import { descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 
 export async function count(context: Context, request: Request<'count'>): Promise<Reply<'count'>> {
-  return { count: (await countAfterHelping(context, request.queue || null)).count };
+  const { name, level } = scopeOf(request);
+  return { count: (await countAfterHelping(context, name || null, level)).count };
 }
 
 export async function getById(
@@ -23,7 +25,7 @@ export async function getById(
     [entry] = await context.cache.entries.read([key]);
   }
   const [stored] = (await context.storage.readMessages([key])).map(orThrow);
-  if (repairFor(entry, stored)) await repair(context, [{ key, entry }]);
+  if (repairFor(entry, stored)) entry = (await repair(context, [{ key, entry }]))[0]?.entry;
 
   const nowMs = context.now();
   if (!stored || isExpired(stored, nowMs)) {

@@ -5,18 +5,52 @@ import { appliedEntries } from '../delivery/steps.ts';
 import { chunks, zip } from '../lists.ts';
 import { readable } from '../model/errors.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
+import { type Scope, scopeOf } from '../model/settings.ts';
 import { note } from '../notes.ts';
 import type { Removal } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
+import { walk, whole } from './walk.ts';
 
-export async function remove(
+export function remove(
   context: Context,
   { queue, ids }: Request<'remove'>,
-  reason = 'REQUEST',
+): Promise<Reply<'remove'>> {
+  const keys = [...new Set(ids)].map((id) => ({ queue, id }));
+  return removeAll(context, keys, 'REQUEST');
+}
+
+export async function purge(context: Context, request: Request<'purge'>): Promise<Reply<'purge'>> {
+  const scope = scopeOf(request);
+  const hasTime = startBudget(context);
+  // Until the rebuild has ended, storage may hold messages that the cache knows nothing of.
+  const { recovered } = await countAfterHelping(context, scope.name);
+  context.audit?.([
+    { signal: 'PURGE', queue: scope.name, reason: request.queue ? undefined : 'prefix' },
+  ]);
+  let removed = 0;
+  for (let seen = 0; ; ) {
+    const keys = await firstKeys(context, scope);
+    if (keys.length === 0) return { removed, done: recovered };
+    if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
+    seen += keys.length;
+    removed += (await removeAll(context, keys, 'PURGE')).storage_removed;
+  }
+}
+
+async function firstKeys(context: Context, scope: Scope): Promise<MessageKey[]> {
+  for await (const { listed } of walk(context, scope, [whole('retention')])) {
+    if (listed.length > 0) return listed.map(({ entry: { queue, id } }) => ({ queue, id }));
+  }
+  return [];
+}
+
+async function removeAll(
+  context: Context,
+  allKeys: MessageKey[],
+  reason: string,
 ): Promise<Reply<'remove'>> {
   const reply = { cache_removed: 0, storage_removed: 0 };
-  const allKeys = [...new Set(ids)].map((id) => ({ queue, id }));
   for (const keys of chunks(allKeys, LIMITS.batchItems)) {
     const { dropped } = await removeOutright(context, keys, async (stored) => {
       reply.storage_removed += await context.storage.delete(stored);
@@ -25,25 +59,6 @@ export async function remove(
     reply.cache_removed += dropped.size;
   }
   return reply;
-}
-
-export async function purge(
-  context: Context,
-  { queue }: Request<'purge'>,
-): Promise<Reply<'purge'>> {
-  const hasTime = startBudget(context);
-  // Until the rebuild has ended, storage may hold messages that the cache knows nothing of.
-  const { recovered } = await countAfterHelping(context, queue);
-  context.audit?.([{ signal: 'PURGE', queue }]);
-  let removed = 0;
-  for (let seen = 0; ; ) {
-    const entries = await context.cache.listings.firstEntries(queue, LIMITS.batchItems);
-    if (entries.length === 0) return { removed, done: recovered };
-    if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
-    seen += entries.length;
-    removed += (await remove(context, { queue, ids: entries.map(({ id }) => id) }, 'PURGE'))
-      .storage_removed;
-  }
 }
 
 /**

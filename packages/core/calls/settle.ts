@@ -1,12 +1,12 @@
 import pMap from 'p-map';
-import type { Failure, Reply, Request } from '#contract';
+import { cutToBytes, type Failure, LIMITS, type Reply, type Request } from '#contract';
+import { settleWithSlots } from '../delivery/cron-slots.ts';
 import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { zip } from '../lists.ts';
 import { jitterOf, settleScores, wholeMs } from '../model/defaults.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
 import { labelOf } from '../model/tally.ts';
-import { STAMP_LENGTH } from '../model/trail.ts';
 import { note } from '../notes.ts';
 import type { SettleEffects } from '../ports/cache/entries.ts';
 import type { Settle } from '../ports/cache/leases.ts';
@@ -49,9 +49,12 @@ function noteSettles(context: Context, outcome: 'ack' | 'nack', requests: Settle
     reason: request.reason,
     breakpoint: request.breakpoint,
     lock_ms: request.lock_ms,
+    lock_until_ms: request.lock_until_ms,
     last_score_subtract: request.score_subtract,
     once: request.receipt,
   }));
+  const parked = requests.filter(({ park }) => park);
+  note(context, 'PARK', parked, ({ reason, receipt }) => ({ reason, once: receipt }));
 }
 
 export async function settle(
@@ -90,6 +93,7 @@ async function settleDeliveries(
     // Not spread into the result, which would be most of this call's time.
     const { label, queueLockMs } = effectsOf(outcome, request);
     const { scoreIfLocked, scoreIfReady } = settleScores(outcome, request, nowMs);
+    const reason = outcome === 'nack' ? (request.reason ?? '') : '';
     return {
       queue: request.queue,
       id: request.id,
@@ -99,17 +103,20 @@ async function settleDeliveries(
       queueLockMs,
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
-      reason: outcome === 'nack' ? (request.reason ?? '') : '',
+      park: request.park ?? false,
+      reason,
+      lastReason: reason && cutToBytes(reason, LIMITS.lastReasonBytes),
       scoreIfLocked,
       scoreIfReady,
       lockMs: wholeMs(request.lock_ms),
+      lockUntilMs: wholeMs(request.lock_until_ms),
       defaultLockMs: wholeMs(request.default_lock_ms),
       jitter: jitterOf(context.random()),
       breakpoint: request.breakpoint ?? null,
     };
   });
   const outcomes = await stepOnDeliveries(context, settles, (batch) =>
-    context.cache.leases.settle(batch, context.token(STAMP_LENGTH)),
+    settleWithSlots(context, batch),
   );
   noteSettles(
     context,

@@ -57,7 +57,10 @@ function isInFlight(
     entry && (entry.phase === 'removing' || entry.phase === 'dying' || isExpired(entry, nowMs));
   const isBeingAdded =
     record && repairFor(entry, record) === 'index' && record.addedAtMs + IN_FLIGHT_MS > nowMs;
-  return Boolean(isLeaving || isBeingAdded);
+  // A `run-now` leaves no time on the record.
+  const isBeingWoken =
+    entry && repairFor(entry, record) === 'index' && entry.addedAtMs === record?.addedAtMs;
+  return Boolean(isLeaving || isBeingAdded || isBeingWoken);
 }
 
 /** Has the whole cache checked at full speed, unless it is already. Returns whether it asked for that. */

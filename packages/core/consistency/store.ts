@@ -3,23 +3,29 @@
 import { zip } from '../lists.ts';
 import type { Found } from '../model/errors.ts';
 import { contended, orThrow, readable, UnreadableRecord } from '../model/errors.ts';
-import { isExpired, type MessageRecord } from '../model/message.ts';
+import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
 import { repair } from './repair.ts';
 
 const MAX_PUT_ROUNDS = 5;
 
+export interface Stored {
+  created: Set<Addition>;
+  /** Those that changed nothing. */
+  skipped: Set<Addition>;
+  /** False if the cache is waiting to be rebuilt. */
+  recovered: boolean;
+}
+
 /**
- * `recovered` is false if the cache is waiting to be rebuilt. If one addition fails, those that are known
- * to be stored are indexed before it throws, or they would wait for the patrol.
+ * If one addition fails, those that are known to be stored are indexed before it throws, or they would
+ * wait for the patrol.
  */
-export async function store(
-  context: Context,
-  additions: Addition[],
-): Promise<{ created: Set<Addition>; recovered: boolean }> {
+export async function store(context: Context, additions: Addition[]): Promise<Stored> {
   const records: Found<MessageRecord>[] = [];
   const created = new Set<Addition>();
+  const skipped = new Set(additions);
   let recovered: boolean;
   try {
     let waiting = additions;
@@ -27,8 +33,12 @@ export async function store(
       if (round === MAX_PUT_ROUNDS) throw contended();
       const blocked: Addition[] = [];
       for (const [addition, result] of zip(waiting, await context.storage.put(waiting))) {
-        if (result.outcome === 'blocked') blocked.push(addition);
-        else records.push(result.record);
+        if (result.outcome === 'blocked') {
+          if (!addition.onlyIfLive) blocked.push(addition);
+          continue;
+        }
+        records.push(result.record);
+        skipped.delete(addition);
         if (result.outcome === 'created') created.add(addition);
       }
       waiting = await deleteExpired(context, blocked);
@@ -40,14 +50,11 @@ export async function store(
     );
   }
   records.forEach(orThrow);
-  return { created, recovered };
+  return { created, skipped, recovered };
 }
 
 /** As `store`, but leaves the messages that exist alone. */
-export async function storeNew(
-  context: Context,
-  additions: Addition[],
-): Promise<{ created: Set<Addition>; recovered: boolean }> {
+export async function storeNew(context: Context, additions: Addition[]): Promise<Stored> {
   for (const addition of additions) addition.onlyIfNew = true;
   const stored = await store(context, additions);
 
@@ -94,5 +101,17 @@ async function index(context: Context, records: MessageRecord[]): Promise<boolea
     context,
     doubtful.map(([key, { entry }]) => ({ key, entry })),
   );
+  const moved = zip(records, outcomes).filter(([record, { entry }]) => hasNewSlot(entry, record));
+  if (moved.length > 0)
+    await context.storage.saveStates(moved.map(([, { entry }]) => entry as Entry));
   return recovered;
 }
+
+/**
+ * A rebuild would also move a waiting message to the first slot of its new schedule, but only as long
+ * as no later add has replaced that slot.
+ */
+const hasNewSlot = (entry: Entry | undefined, record: MessageRecord): boolean =>
+  entry?.phase === 'locked' &&
+  entry.generation === record.generation &&
+  entry.state.slotOf !== record.state.slotOf;

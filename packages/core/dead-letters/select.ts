@@ -89,11 +89,12 @@ export async function withContents(
 }
 
 function matches({ atMs, record }: Letter, selection: Selection): boolean {
-  const { start_at_ms = 0, end_at_ms, queue, cause, reason_contains } = selection;
+  const { start_at_ms = 0, end_at_ms, queue, id, cause, reason_contains } = selection;
   return (
     atMs >= start_at_ms &&
     (!end_at_ms || atMs <= end_at_ms) &&
     (!queue || record.queue === queue) &&
+    (!id || record.id === id) &&
     (!cause || record.state.death?.cause === cause) &&
     (!reason_contains || record.state.death?.reason.includes(reason_contains) === true)
   );

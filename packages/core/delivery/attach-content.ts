@@ -90,8 +90,8 @@ function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted 
       continue;
     }
     // An add may have changed these since the cache last heard.
-    const { expiresAtMs, contentBytes } = stored;
-    const current = { ...entry, expiresAtMs, contentBytes };
+    const { expiresAtMs, contentBytes, extras } = stored;
+    const current = { ...entry, expiresAtMs, contentBytes, extras };
     bytes += replyBytes(current);
     if (bytes > REPLY_BUDGET_BYTES && sorted.messages.length > 0) {
       sorted.withheld.push(entry);

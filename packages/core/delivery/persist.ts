@@ -95,8 +95,9 @@ function resultOf({ generation, state }: Entry, record: Found<MessageRecord>): P
   if (record instanceof UnreadableRecord) return 'unknown';
   if (record?.generation !== generation) return 'gone';
   const stored = record.state;
+  const ending = state.settledAs || state.putOff;
   const isSameSettle =
-    state.settledAs !== '' && stored.settledAs === state.settledAs && stored.lease === state.lease;
+    ending !== '' && ending === (stored.settledAs || stored.putOff) && stored.lease === state.lease;
   if (isSameSettle || descendsFrom(stored, state)) return 'saved';
   return areTooFarApart(state, stored) || descendsFrom(state, stored) ? 'unknown' : 'overruled';
 }

@@ -2,6 +2,7 @@
 
 import { LIMITS, type Request } from '#contract';
 import type { Timing } from './message.ts';
+import type { Plan } from './schedule.ts';
 import { INITIAL_STATE, type State } from './state.ts';
 import type { WokenWorker } from './worker.ts';
 
@@ -76,15 +77,21 @@ export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): 
   return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
 }
 
-export function timingOf({ score, delay_ms }: Partial<NewMessage>, nowMs: number): Timing {
-  const delayMs = wholeMs(delay_ms);
-  return { score: givenScore(score) ?? nowMs + delayMs, lockedUntilMs: delayMs && nowMs + delayMs };
+/** A time of the message's own beats its schedule's first slot. */
+export function timingOf(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): Timing {
+  const { score, delay_ms, run_at_ms } = message;
+  const ownMs = delay_ms ? nowMs + wholeMs(delay_ms) : wholeMs(run_at_ms);
+  const firstMs = Math.max(nowMs, ownMs || (plan?.firstAtMs ?? 0));
+  return { score: givenScore(score) ?? firstMs, lockedUntilMs: firstMs > nowMs ? firstMs : 0 };
 }
 
-export function firstState(message: Partial<NewMessage>, nowMs: number): State {
-  const { score, lockedUntilMs } = timingOf(message, nowMs);
+export function firstState(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): State {
+  const { score, lockedUntilMs } = timingOf(message, nowMs, plan);
   const { breakpoint = '' } = message;
-  return { ...INITIAL_STATE, score, lockedUntilMs, usedAtMs: nowMs, breakpoint };
+  const state = { ...INITIAL_STATE, score, lockedUntilMs, usedAtMs: nowMs, breakpoint };
+  if (!plan) return state;
+  const slotOf = lockedUntilMs === plan.firstAtMs ? plan.key : '';
+  return { ...state, slotAtMs: lockedUntilMs, slotOf };
 }
 
 export function importedState(message: ImportedMessage, nowMs: number): State {
@@ -94,6 +101,7 @@ export function importedState(message: ImportedMessage, nowMs: number): State {
   return {
     ...firstState({ score, breakpoint, delay_ms }, nowMs),
     usedAtMs: Math.min(used_at_ms || nowMs, nowMs),
+    ackedAtMs: acks > 0 && !used_at_ms ? 0 : null,
     attempt: consecutive_nacks,
     acks,
     nacks,

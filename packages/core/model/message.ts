@@ -1,3 +1,4 @@
+import type { Plan } from './schedule.ts';
 import type { State } from './state.ts';
 import { FOREVER_MS } from './values.ts';
 
@@ -27,7 +28,11 @@ export interface Reschedule extends Timing {
  * What adds set beside the content, and the cache needs too. Each is a column of its own, which an add
  * that omits it leaves alone. They may include a later release's, which are carried along unread.
  */
-export type Extras = Record<string, unknown>;
+export interface Extras {
+  /** Null once it has been cleared. */
+  schedule?: Plan | null;
+  [later: string]: unknown;
+}
 
 /** A message without its content. */
 export interface MessageRecord extends GenerationKey {

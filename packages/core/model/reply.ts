@@ -1,18 +1,24 @@
 import type { Message } from '#contract';
 import { UnreadableRecord } from './errors.ts';
 import type { Content, ContentField, Entry, MessageRecord } from './message.ts';
+import { lastAckAtMs } from './state.ts';
 import { FOREVER_MS } from './values.ts';
 
 /** A message's field names, punctuation, numbers and receipt, each at its longest. */
-export const REPLY_OVERHEAD_BYTES = 512;
+export const REPLY_OVERHEAD_BYTES = 672;
+
+const jsonBytes = (value: unknown): number =>
+  value ? Buffer.byteLength(JSON.stringify(value)) : 0;
 
 /** An upper bound on what a message takes in a reply. A name doubles at worst when escaped. */
-export function replyBytes({ queue, id, contentBytes, state }: MessageRecord): number {
+export function replyBytes({ queue, id, contentBytes, state, extras }: MessageRecord): number {
   return (
     REPLY_OVERHEAD_BYTES +
     contentBytes +
     2 * (Buffer.byteLength(queue) + Buffer.byteLength(id)) +
-    (state.breakpoint ? Buffer.byteLength(JSON.stringify(state.breakpoint)) : '""'.length)
+    jsonBytes(state.breakpoint) +
+    jsonBytes(state.lastReason) +
+    jsonBytes(extras?.schedule?.given)
   );
 }
 
@@ -59,10 +65,16 @@ export function toMessage(
       consecutive_nacks: state.consecutiveNacks,
     },
     state: phase === 'ready' || phase === 'leased' ? phase : 'locked',
+    parked: phase === 'locked' && !isTimed && !state.death,
+    schedule: entry.extras?.schedule?.given ?? null,
+    run_id: `${entry.generation}-${state.acks}`,
     attempt: state.attempt,
     timeouts: state.timeouts,
     due_at_ms: isTimed ? entry.dueAtMs : null,
     expires_at_ms: entry.expiresAtMs,
+    last_ack_at_ms: lastAckAtMs(state) || null,
+    last_nack_at_ms: state.nackedAtMs || null,
+    last_reason: state.lastReason,
     receipt,
   };
 }

@@ -44,6 +44,17 @@ export const STATE_FIELDS = {
   lockedUntilMs: time,
   /** When it was first added, or last acked. */
   usedAtMs: time,
+  /** Its last ack, where `usedAtMs` is not that, as after a redrive. 0 is never. */
+  ackedAtMs: field('json', z.nullable(instant), null),
+  nackedAtMs: time,
+  /** That of the latest nack. */
+  lastReason: field('json', z.string(), ''),
+  /** When a scheduled message's current or next run is due. It waits for that if its lock ends then. */
+  slotAtMs: time,
+  /** The `key` of the schedule that this time is a slot of. Empty if a request named the time. */
+  slotOf: field('json', token, ''),
+  /** `deferred` or `parked`, if the latest delivery's worker asked for that. */
+  putOff: field('json', token, ''),
   attempt: counter,
   /** Leases that have run out since the last settle. */
   timeouts: counter,
@@ -69,6 +80,9 @@ export const INITIAL_STATE = mapFields(({ initial }) => initial) as Readonly<Sta
 export const stateSchema = z.looseObject(
   mapFields(({ schema }) => schema) as z.core.$ZodShape,
 ) as z.ZodMiniType as z.ZodMiniType<State>;
+
+export const lastAckAtMs = ({ ackedAtMs, acks, usedAtMs }: State): number =>
+  ackedAtMs ?? (acks > 0 ? usedAtMs : 0);
 
 /** The fields that a format has no fixed place for, without those that still have their initial value. */
 export function fieldsBeyond(fixed: ReadonlySet<string>, state: State): [string, unknown][] {

@@ -7,6 +7,9 @@ export type Signal =
   | 'ACK'
   | 'NACK'
   | 'RELEASE'
+  | 'DEFER'
+  | 'PARK'
+  | 'RUN_NOW'
   | 'TIMEOUT'
   | 'UNLOCK'
   | 'MISSING_STORAGE'
@@ -25,6 +28,9 @@ export interface AuditEvent {
   reason?: string;
   breakpoint?: string;
   lock_ms?: number;
+  lock_until_ms?: number;
+  /** As JSON text. */
+  schedule?: string;
   last_score_subtract?: number;
   attempt?: number;
   cause?: string;

@@ -24,13 +24,17 @@ export interface Addition extends GenerationKey {
   reschedule?: Timing;
   /** Leaves a message that exists alone. */
   onlyIfNew?: boolean;
+  /** Creates nothing. */
+  onlyIfLive?: boolean;
+  /** With `onlyIfLive`: leaves the expiry, and the time of the last add, as they are. */
+  keepsAge?: boolean;
 }
 
 export type PutResult =
   | { outcome: 'created'; record: MessageRecord }
   /** The record is as of the write or later, so it may be gone already. */
   | { outcome: 'updated'; record: Found<MessageRecord> }
-  /** A record is in the way: one that had expired, is of another format, or `onlyIfNew` spares. */
+  /** A record is in the way: one that had expired, is of another format, or `onlyIfNew` spares. Or `onlyIfLive` finds none. */
   | { outcome: 'blocked' };
 
 /** How far an import has come through a source. */

@@ -6,7 +6,10 @@ import type { MessageKey } from '../model/message.ts';
 import { countEach } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import type { PageReport, Walk } from './page.ts';
-import { COMMANDS_PER_KEY_CHECK, NO_PAGE } from './page.ts';
+import { NO_PAGE } from './page.ts';
+
+/** What `checkKeys` takes for each queue. */
+const COMMANDS_PER_KEY_CHECK = 6;
 
 /** The last queue that has been begun, and the cursor in it if it is not done. */
 type Position = [queue: string, cursor: string | null];

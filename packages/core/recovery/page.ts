@@ -24,6 +24,3 @@ export const NO_PAGE: PageReport = {
   readUnits: 0,
   commands: 0,
 };
-
-/** What `checkKeys` takes for each queue. */
-export const COMMANDS_PER_KEY_CHECK = 6;

@@ -68,12 +68,12 @@ export async function helpRebuild(context: Context): Promise<void> {
 
 export async function countAfterHelping(
   context: Context,
-  queue: string | null,
+  ...scope: Parameters<Listings['count']>
 ): ReturnType<Listings['count']> {
-  const counted = await context.cache.listings.count(queue);
+  const counted = await context.cache.listings.count(...scope);
   if (counted.recovered) return counted;
   await helpRebuild(context);
-  return context.cache.listings.count(queue);
+  return context.cache.listings.count(...scope);
 }
 
 /** For a request whose own work is done, and must be reported whatever happens here. */

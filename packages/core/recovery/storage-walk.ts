@@ -12,7 +12,6 @@ import type { Ledger } from '../ports/log-storage.ts';
 import { isDormant } from '../ports/log-storage.ts';
 import type { ScanPage, ScanRequest } from '../ports/storage.ts';
 import type { PageReport, Walk } from './page.ts';
-import { COMMANDS_PER_KEY_CHECK } from './page.ts';
 
 /** Far longer than a Lambda can run, so the request that wrote something this old has certainly ended. */
 const LEFTOVER_AGE_MS = 60 * 60_000;
@@ -47,26 +46,19 @@ export const restorePage: Walk = async (context, cursor, limit) => {
 
 /** The patrol's page. It looks before it writes, so that it disturbs no request, and it tidies storage. */
 export const checkStoragePage: Walk = async (context, cursor, limit) => {
-  const { cache, random } = context;
   const leftoversBeforeMs = context.now() - LEFTOVER_AGE_MS;
   const page = await scan(context, { cursor, limit, orphansBeforeMs: leftoversBeforeMs });
   await keepSettings(context, page.settings, leftoversBeforeMs);
-  const suspects = zip(page.records, await cache.entries.read(page.records))
+  const suspects = zip(page.records, await context.cache.entries.read(page.records))
     .filter(([record, entry]) => repairFor(entry, record) || isAhead(entry, record))
     .map(([record]) => record);
   const damaged = await repairSuspects(context, suspects);
-  const report = await reportOf(
+  return reportOf(
     context,
     page,
     damaged.map(({ key }) => key),
     suspects.length,
   );
-
-  // The cache's own walk cannot meet a queue whose name Redis has evicted.
-  const sample = page.records[Math.floor(random() * page.records.length)];
-  if (!sample) return report;
-  const hasLostKeys = !(await cache.recovery.checkKeys([sample.queue]));
-  return { ...report, hasLostKeys, commands: report.commands + COMMANDS_PER_KEY_CHECK };
 };
 
 const logsInUse = ({ ledgers }: ScanPage): Ledger[] =>

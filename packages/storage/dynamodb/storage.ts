@@ -56,6 +56,7 @@ import {
 import { DynamoLedgers, DynamoSlots } from './log.ts';
 import {
   assignments,
+  type Expressions,
   eachAtOnce,
   type Item,
   locationOf,
@@ -68,7 +69,15 @@ import {
 const MAX_REREADS = 8;
 
 const IS_ABSENT = 'attribute_not_exists(#pk)';
-const IS_ABSENT_OR_LIVE = `${IS_ABSENT} OR (#v = :v AND (#expires_at = :never OR #expires_at > :added_at))`;
+const IS_LIVE = '#v = :v AND (#expires_at = :never OR #expires_at > :now)';
+
+function conditionOf({ onlyIfNew, onlyIfLive, addedAtMs }: Addition): Expressions {
+  if (onlyIfNew) return { condition: IS_ABSENT };
+  return {
+    condition: onlyIfLive ? IS_LIVE : `${IS_ABSENT} OR (${IS_LIVE})`,
+    values: valuesOf({ never: NEVER, now: addedAtMs }),
+  };
+}
 
 const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
   toRecord(item, locationOf(item), storedBytes(item));
@@ -206,15 +215,11 @@ export class DynamoStorage implements Storage {
     const defaults = Object.keys(ifNew).map(
       (name) => `#${name} = if_not_exists(#${name}, :${name})`,
     );
+    const { condition, values } = conditionOf(addition);
     const expressions = {
       update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD ${raises.join(', ')}`,
-      condition: addition.onlyIfNew ? IS_ABSENT : IS_ABSENT_OR_LIVE,
-      values: valuesOf({
-        ...ifNew,
-        ...always,
-        one: 1,
-        ...(!addition.onlyIfNew && { never: NEVER }),
-      }),
+      condition,
+      values: { ...values, ...valuesOf({ ...ifNew, ...always, one: 1 }) },
     };
     const old = await this.#table.update(key, expressions, 'ALL_OLD');
     if (old === false) {

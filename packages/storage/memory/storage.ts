@@ -38,14 +38,14 @@ export class MemoryStorage implements Storage {
     return additions.map((addition) => {
       const { addedAtMs, expiresAtMs, reschedule, extras } = addition;
       const old = this.#messages.get(keyText(addition));
-      if (old && (addition.onlyIfNew || isExpired(old, addedAtMs))) return { outcome: 'blocked' };
+      const isBlocked = old ? addition.onlyIfNew || isExpired(old, addedAtMs) : addition.onlyIfLive;
+      if (isBlocked) return { outcome: 'blocked' };
       const content = { ...old?.content, ...addition.content };
       const record: MessageRecord = old
         ? {
             ...withoutContent(old),
             revision: old.revision + 1,
-            addedAtMs,
-            expiresAtMs,
+            ...(!addition.keepsAge && { addedAtMs, expiresAtMs }),
             contentBytes: contentBytes(content),
             extras: extras ? { ...old.extras, ...extras } : old.extras,
             reschedule: reschedule

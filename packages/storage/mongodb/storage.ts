@@ -1,4 +1,3 @@
-import type { AnyBulkWriteOperation } from 'mongodb';
 import pMap from 'p-map';
 import type { Configuration } from '#contract';
 import type { Bookmarked } from '#core';
@@ -24,19 +23,11 @@ import {
 } from '#core';
 import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
-import {
-  additionColumns,
-  contentBytes,
-  counterColumns,
-  createdRecord,
-  creationColumns,
-  FORMAT_VERSION,
-  NEVER,
-  toRecord,
-} from '../rows.ts';
+import { contentBytes, createdRecord, toRecord } from '../rows.ts';
 import type { Scanned } from '../scan.ts';
 import { estimateReadUnits, sortScanned } from '../scan.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
+import { writeAdditions } from './additions.ts';
 import { replaceableBy, settingStates } from './conditions.ts';
 import {
   type CollectionName,
@@ -80,29 +71,15 @@ export class MongoStorage implements Storage {
     this.ledgers = new MongoLedgers(this.#connection);
   }
 
-  /** Inserts first, which is several times faster than an upsert. */
   async put(additions: Addition[]): Promise<PutResult[]> {
-    const inserts = await this.#connection.write('messages', additions.map(insertOf));
-    const refused = additions.filter((_, index) => inserts.duplicates.has(index));
-    const existing = refused.filter(({ onlyIfNew }) => !onlyIfNew);
-    const upserts = await this.#connection.write('messages', existing.map(upsertOf));
-
-    const results = new Map<Addition, PutResult>();
-    for (const addition of refused) {
-      if (addition.onlyIfNew) results.set(addition, { outcome: 'blocked' });
-    }
-    const updated: Addition[] = [];
-    for (const [index, addition] of existing.entries()) {
-      if (upserts.duplicates.has(index)) results.set(addition, { outcome: 'blocked' });
-      else if (upserts.result?.upsertedIds[index] === undefined) updated.push(addition);
-    }
-    for (const [addition, record] of zip(updated, await this.readRecords(updated))) {
-      results.set(addition, { outcome: 'updated', record });
-    }
-    return additions.map(
-      (addition) =>
-        results.get(addition) ?? { outcome: 'created', record: createdRecord(addition) },
-    );
+    const outcomes = await writeAdditions(this.#connection, additions);
+    const updated = additions.filter((addition) => outcomes.get(addition) === 'updated');
+    const records = new Map(zip(updated, await this.readRecords(updated)));
+    return additions.map((addition): PutResult => {
+      const outcome = outcomes.get(addition);
+      if (!outcome) return { outcome: 'created', record: createdRecord(addition) };
+      return outcome === 'blocked' ? { outcome } : { outcome, record: records.get(addition) };
+    });
   }
 
   readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
@@ -234,33 +211,6 @@ export class MongoStorage implements Storage {
     );
     return statements.flatMap((some, index) => some.map(() => counts[index] === some.length));
   }
-}
-
-function insertOf(addition: Addition): AnyBulkWriteOperation<Document> {
-  const document = Object.assign(
-    { _id: keyText(addition) },
-    creationColumns(addition),
-    additionColumns(addition),
-    counterColumns(addition),
-    addition.content,
-  );
-  return { insertOne: { document } };
-}
-
-/** An expired document fails the filter, so the upsert meets a duplicate key, which names it. */
-function upsertOf(addition: Addition): AnyBulkWriteOperation<Document> {
-  const isLive = [{ expires_at: NEVER }, { expires_at: { $gt: addition.addedAtMs } }];
-  return {
-    updateOne: {
-      filter: { _id: keyText(addition), v: FORMAT_VERSION, $or: isLive },
-      update: {
-        $setOnInsert: creationColumns(addition),
-        $set: { ...additionColumns(addition), ...addition.content },
-        $inc: counterColumns(addition) as never,
-      },
-      upsert: true,
-    },
-  };
 }
 
 function recordOf(document: Document): MessageRecord | UnreadableRecord {

@@ -19,6 +19,8 @@ export const AUDIT_FIELDS: Record<
   reason: KEYWORD,
   breakpoint: KEYWORD,
   lock_ms: DOUBLE,
+  lock_until_ms: DOUBLE,
+  schedule: KEYWORD,
   last_score_subtract: DOUBLE,
   attempt: LONG,
   cause: KEYWORD,

@@ -25,7 +25,8 @@ export function attemptsSpared({ engines }: World): Checker {
     const isStillCounted =
       now?.state.lease === entry.state.lease &&
       now.state.attempt === entry.state.attempt &&
-      now.state.settledAs === '' &&
+      // A nack with no receipt settles any lease, and rightly keeps its attempt.
+      now.state.nacks === entry.state.nacks &&
       now.phase !== 'removing';
     const promise = 'A pull that delivered nothing used an attempt';
     demand(!hasTimedOut && !isStillCounted, promise, { entry, now });

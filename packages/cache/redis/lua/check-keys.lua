@@ -20,10 +20,11 @@ local function has_whole_keys(queue)
 end
 
 local function is_filed(queue)
-  local task = next(Shard.agenda_of(queue))
+  for task in pairs(queue.before.agenda) do
+    if not redis.call('ZSCORE', Call.AGENDA, Agenda.member(task, queue.name)) then return false end
+  end
   return (not Summary.holds_entries(queue) or redis.call('ZSCORE', Call.NAMES, queue.name))
     and (queue.turn_at == FOREVER_MS or redis.call('ZSCORE', queue.turns_key, queue.name))
-    and (not (queue.before.summary and task) or redis.call('ZSCORE', Call.AGENDA, Agenda.member(task, queue.name)))
 end
 
 local lines = {}

@@ -1,9 +1,12 @@
--- Replies with the recovered flag and the size of the queue, or of the shard if none is given.
+-- Replies with the recovered flag and the size of the queue or prefix, or of the shard if none is given.
 
+local Call = require 'call'
 local Shard = require 'shard'
 local Tally = require 'tally'
 local Text = require 'text'
 local int = Text.int
 
-local counted = Shard.open()[1] or Tally.decode_depth(Shard.fields['depth:'])
+local queue = Shard.open()[1]
+local counted = Call.parameters() == 'queue' and queue
+  or Tally.decode_depth(Shard.fields['depth:' .. (queue and queue.prefix or '')])
 return { Text.flag(Shard.is_recovered), int(counted.size) }

@@ -96,13 +96,13 @@ local function lease_one(queue)
   local entry = next_live(queue)
   if entry then
     bytes = bytes + REPLY_OVERHEAD_BYTES + entry.content_bytes
-      + 2 * (#queue.name + #entry.id) + #entry.breakpoint
+      + 2 * (#queue.name + #entry.id) + #entry.breakpoint + #entry.last_reason + #entry.extras
     if bytes > max_bytes and leased > 0 then stopped_by = 'bytes' return 'done' end
   end
   if not entry then return stopped_by ~= '' and 'done' end
 
   if rounds ~= 'own' then queue.ticket = Turns.new_ticket(Shard) end
-  entry.lease, entry.settled_as, entry.attempt = lease, '', entry.attempt + 1
+  entry.lease, entry.settled_as, entry.put_off, entry.attempt = lease, '', Entry.NOT_PUT_OFF, entry.attempt + 1
   Entry.enter(entry, 'leased', now() + lease_ms)
   Queue.save(queue, entry)
   Items.list(queue, entry)

@@ -11,6 +11,7 @@ local int = Text.int
 
 local leaves_mark = Call.parameters() == '1'
 Shard.open('rebuilt_at', 'patrol', 'recovery_mark')
+if leaves_mark then Shard.check_names() end
 local fields = Shard.fields
 -- The last run may have failed to save the mark that it left.
 local is_current = fields.unmarked ~= '1' and fields.recovery_mark == Call.mark and Marks.has_seat(fields)

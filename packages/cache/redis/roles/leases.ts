@@ -1,4 +1,4 @@
-import type { Extension, Leased, Leases, PullStatus, Settle } from '#core';
+import type { Extension, Leased, Leases, PullStatus, Release, Settle } from '#core';
 import { FOREVER_MS } from '#core';
 import { listEntries, outcomesOf } from '../items.ts';
 import { effectsText, line, optionalText } from '../lines.ts';
@@ -48,8 +48,8 @@ export const leasesOn = (shards: Shards): Leases => ({
   extend: (extensions, leaseMs, stamp, worker) =>
     outcomesOf(shards, 'extend', extensions, extensionText, line(leaseMs, stamp), { worker }),
 
-  release: (claims, refunds = false) =>
-    outcomesOf(shards, 'release', claims, receiptText, line(Number(refunds))),
+  release: (releases, refunds = false, stamp = '') =>
+    outcomesOf(shards, 'release', releases, releaseText, line(Number(refunds), stamp)),
 });
 
 /** A true receipt passes unchanged. Anything else only has to stay in its field, and not match. */
@@ -59,16 +59,30 @@ const receiptText = ({ receipt }: { receipt: string | null }): string =>
 const extensionText = (extension: Extension): string =>
   line(receiptText(extension), optionalText(extension.breakpoint));
 
+function releaseText(release: Release): string {
+  if (!release.deferral) return receiptText(release);
+  const { queueLockMs, lockMs, lockUntilMs, breakpoint } = release.deferral;
+  return line(receiptText(release), queueLockMs, lockMs, lockUntilMs, optionalText(breakpoint));
+}
+
+function endingOf({ remove, deadLetter, park }: Settle): string {
+  if (remove) return 'remove';
+  return deadLetter ? 'dead_letter' : park ? 'park' : '';
+}
+
 function settleText(settle: Settle): string {
   return line(
     effectsText(settle),
     receiptText(settle),
-    Number(settle.remove),
-    Number(settle.deadLetter),
+    endingOf(settle),
     optionalText(settle.reason),
+    optionalText(settle.lastReason),
     settle.lockMs,
+    settle.lockUntilMs,
     settle.defaultLockMs,
     settle.jitter,
+    settle.slot?.atMs ?? '',
+    optionalText(settle.slot?.of ?? null),
     settle.scoreIfLocked ?? '',
     settle.scoreIfReady,
     optionalText(settle.breakpoint),

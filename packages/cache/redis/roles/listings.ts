@@ -1,14 +1,16 @@
 import { PREFIX_END, prefixOf } from '#contract';
-import type { Listings } from '#core';
-import { compareUtf8, sumOf } from '#core';
+import type { Listings, Order } from '#core';
+import { compareUtf8, groupBy, sumOf, zip } from '#core';
 import { listEntries } from '../items.ts';
 import { line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const listingsOn = (shards: Shards): Listings => ({
-  async count(queue) {
+  async count(name, level = 'queue') {
     const replies =
-      queue === null ? await shards.onEveryShard('count') : [await shards.onQueue('count', queue)];
+      name === null
+        ? await shards.onEveryShard('count')
+        : [await shards.onQueue('count', name, level)];
     return {
       count: sumOf(replies, ([, size]) => Number(size)),
       recovered: replies.every(([recovered]) => recovered === '1'),
@@ -36,14 +38,29 @@ export const listingsOn = (shards: Shards): Listings => ({
 
   sizes: async (queues) => (await shards.onQueues('sizes', queues)).map(Number),
 
-  async entriesAfter(queue, { phase, rank, id }, limit) {
-    const parameters = line(phase, rank, id, limit);
-    const { header, entries } = await listEntries(shards, 'entries-after', [queue], parameters);
-    return { entries, isEnd: header === '1' };
+  async entriesIn(stretches, limit) {
+    if (stretches.length === 0) return { listed: [], isEnd: true };
+    const byQueue = groupBy(stretches, ({ queue }) => queue);
+    const items = [...byQueue.values()].map((ofQueue) =>
+      ofQueue.map(({ order, rank, lastRank, id }) => line(order, rank, lastRank, id)).join('\n'),
+    );
+    const { header, entries } = await listEntries(
+      shards,
+      'entries-in',
+      [...byQueue.keys()],
+      line(limit),
+      items,
+    );
+    const [isEnd, ...places] = header.split('\t');
+    const listed = zip(entries, places).map(([entry, place]) => {
+      const [order, rank] = place.split(' ');
+      return {
+        entry,
+        place: { queue: entry.queue, id: entry.id, order: order as Order, rank: Number(rank) },
+      };
+    });
+    return { listed, isEnd: isEnd === '1' };
   },
-
-  firstEntries: async (queue, limit) =>
-    (await listEntries(shards, 'first-entries', [queue], line(limit))).entries,
 
   async idsAfter(queues, cursor, limit) {
     return (await shards.onQueues('ids-after', queues, line(limit, cursor || '\t'))).map((each) => {

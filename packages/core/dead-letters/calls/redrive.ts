@@ -4,6 +4,8 @@ import { chunksBySize } from '../../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../../model/bounds.ts';
 import { firstState, wholeMs } from '../../model/defaults.ts';
 import { type Content, keyText, TOKEN_LENGTH } from '../../model/message.ts';
+import { planOf } from '../../model/schedule.ts';
+import { lastAckAtMs } from '../../model/state.ts';
 import { note } from '../../notes.ts';
 import type { Context } from '../../ports/context.ts';
 import type { Addition } from '../../ports/storage.ts';
@@ -71,18 +73,20 @@ function toAddition(
   content: Content,
 ): Addition {
   const { queue, id, addedAtMs, expiresAtMs, extras, state } = record;
-  const { breakpoint, acks, nacks } = state;
+  const { breakpoint, acks, nacks, nackedAtMs, lastReason } = state;
+  const history = { acks, nacks, ackedAtMs: lastAckAtMs(state), nackedAtMs, lastReason };
+  const key = { queue: to_queue ?? queue, id };
+  const schedule = extras?.schedule?.given;
   const nowMs = context.now();
   const delay_ms = Math.floor(context.random() * wholeMs(spread_ms));
   return {
-    queue: to_queue ?? queue,
-    id,
+    ...key,
     generation: context.token(TOKEN_LENGTH),
     addedAtMs: nowMs,
     expiresAtMs: expiresAtMs && nowMs + (expiresAtMs - addedAtMs),
     content,
-    extras,
+    extras: schedule ? { ...extras, schedule: planOf(schedule, keyText(key), nowMs) } : extras,
     // The old state comes first for the sake of a later release's fields.
-    state: { ...state, ...firstState({ score: nowMs, delay_ms, breakpoint }, nowMs), acks, nacks },
+    state: { ...state, ...firstState({ score: nowMs, delay_ms, breakpoint }, nowMs), ...history },
   };
 }

@@ -92,15 +92,30 @@ export interface Extension extends Claim {
   breakpoint: string | null;
 }
 
-export interface Settle extends MessageKey, SettleEffects {
+/** At most one is above 0. */
+export interface OwnLock {
+  lockMs: number;
+  lockUntilMs: number;
+}
+
+export interface Release extends Claim {
+  /** Makes it a step that storage must come to hold. */
+  deferral?: OwnLock & Pick<SettleEffects, 'queueLockMs'> & Pick<Extension, 'breakpoint'>;
+}
+
+/** With no lock of its own, it locks as the message's schedule, or the queue's interval or backoff, says. */
+export interface Settle extends MessageKey, SettleEffects, OwnLock {
   /** Null settles whichever lease is current. */
   receipt: string | null;
   remove: boolean;
   deadLetter: boolean;
+  park: boolean;
   /** Kept only if the message dies. */
   reason: string;
-  /** 0: as the queue's interval or backoff says. */
-  lockMs: number;
+  /** What a nack leaves on the message. */
+  lastReason: string;
+  /** The next slot of a cron schedule, and that schedule's key. */
+  slot?: { atMs: number; of: string };
   /** The lock of a nack with no `lockMs`, if the queue has no backoff. */
   defaultLockMs: number;
   /** What a backoff is multiplied by. */
@@ -123,7 +138,10 @@ export interface Leases {
    */
   lease(request: LeaseRequest): Promise<Leased>;
 
-  /** A repeat of the settle that ended the latest delivery applies too, and changes nothing. */
+  /**
+   * A repeat of the settle that ended the latest delivery applies too, and changes nothing. An ack that
+   * lacks the `slot` that it needs does not apply, nor does what follows it for the same message.
+   */
   settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
 
   extend(
@@ -133,6 +151,6 @@ export interface Leases {
     worker?: WokenWorker,
   ): Promise<Outcome[]>;
 
-  /** `refunds`: no worker got them, so they do not count against the rate limit. */
-  release(claims: Claim[], refunds?: boolean): Promise<Outcome[]>;
+  /** `refunds`: no worker got them, so they do not count against the rate limit. A repeat of a deferral applies too. */
+  release(releases: Release[], refunds?: boolean, stamp?: string): Promise<Outcome[]>;
 }

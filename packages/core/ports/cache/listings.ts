@@ -1,4 +1,5 @@
-import type { Entry, Phase } from '../../model/message.ts';
+import type { Entry, MessageKey, Phase } from '../../model/message.ts';
+import type { Scope } from '../../model/settings.ts';
 
 export interface QueueDepth {
   ready: number;
@@ -7,11 +8,22 @@ export interface QueueDepth {
   paused: boolean;
 }
 
-/** A place in the order of one phase. `rank` is the score if ready, else the due time. */
-export interface Place {
-  phase: Phase;
+/** That of a phase, by score if ready and else by due time; or that of eviction, which only adds change. */
+export type Order = Phase | 'retention';
+
+export interface Place extends MessageKey {
+  order: Order;
   rank: number;
-  id: string;
+}
+
+/** The entries of a queue that come after a place, up to a rank. An empty `id` is before any other. */
+export interface Stretch extends Place {
+  lastRank: number;
+}
+
+export interface PlacedEntry {
+  entry: Entry;
+  place: Place;
 }
 
 export interface IdPage {
@@ -23,7 +35,10 @@ export interface IdPage {
 /** Shows what is there, and leases nothing. */
 export interface Listings {
   /** Leaves out what is marked for removal. Null counts every queue. */
-  count(queue: string | null): Promise<{ count: number; recovered: boolean }>;
+  count(
+    name: string | null,
+    level?: Scope['level'],
+  ): Promise<{ count: number; recovered: boolean }>;
 
   /** The queues that hold entries, by their UTF-8 bytes, from the first after `after`. */
   queueNames(range: { after: string; limit: number; prefix?: string }): Promise<string[]>;
@@ -34,16 +49,12 @@ export interface Listings {
   /** As `count` has them, and at less cost than `depths`. */
   sizes(queues: string[]): Promise<number[]>;
 
-  /** A queue's entries that come after a place, in its phase. Wide ones make a page short. */
-  entriesAfter(
-    queue: string,
-    place: Place,
+  /** The first entries of these stretches, which lie in up to QUEUE_LIMIT queues of one prefix. Wide ones make a page short. */
+  entriesIn(
+    stretches: Stretch[],
     limit: number,
-  ): Promise<{ entries: Entry[]; isEnd: boolean }>;
+  ): Promise<{ listed: PlacedEntry[]; isEnd: boolean }>;
 
-  /** The first of a queue's entries in the order of eviction, without those marked for removal. */
-  firstEntries(queue: string, limit: number): Promise<Entry[]>;
-
-  /** Each queue's ids in that order, from the start or from a cursor. It misses none that keeps its place. */
+  /** Each queue's ids in the order of eviction, from the start or from a cursor. It misses none that keeps its place. */
   idsAfter(queues: string[], cursor: string, limit: number): Promise<IdPage[]>;
 }

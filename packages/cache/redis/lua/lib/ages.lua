@@ -1,7 +1,7 @@
--- When a group's messages were last used, as a few runs of {first, last, count}, oldest first. It is
+-- Since when a group's messages have been stale, as a few runs of {first, last, count}, oldest first. It is
 -- exact up to MAX_RUNS different times. Beyond that, runs that are short for their age are merged, so
 -- the oldest time may be told somewhat early. A sorted set would cost every message and every ack more.
-
+-- Those that are meant to wait are a last run at FOREVER_MS, which is never merged.
 
 local Ages = {}
 
@@ -22,8 +22,9 @@ function Ages.encode(runs)
 end
 
 local function merge_closest(runs)
-  local newest, best, least = runs[#runs][2], 1, math.huge
-  for index = 1, #runs - 1 do
+  local last = runs[#runs][1] == FOREVER_MS and #runs - 1 or #runs
+  local newest, best, least = runs[last][2], 1, math.huge
+  for index = 1, last - 1 do
     local blur = (runs[index + 1][2] - runs[index][1]) / (newest - runs[index][1] + 1)
     if blur < least then best, least = index, blur end
   end

@@ -2,9 +2,11 @@
 -- keep all 17 digits, and so does JSON.
 
 local Call = require 'call'
-local now = Call.now
+local Schedule = require 'schedule'
+local Text = require 'text'
+local now, int, NUMBER = Call.now, Text.int, Text.NUMBER
 
-local Entry = {}
+local Entry = { NOT_PUT_OFF = '""', DEFERRED = '"deferred"', PARKED = '"parked"' }
 
 function Entry.is_expired(entry)
   return entry.expires_at_ms > 0 and entry.expires_at_ms <= now()
@@ -32,14 +34,33 @@ function Entry.awaits_reschedule(entry)
   return entry.reschedule ~= 'null' and tonumber(of_reschedule(entry, 'count')) > entry.rescheduled
 end
 
--- Every way back into the queue leads through here, so that none can forget a reschedule.
+local function apply_reschedule(entry)
+  if entry.locked_until_ms == FOREVER_MS then entry.attempt = 0 end
+  entry.rescheduled, entry.death = tonumber(of_reschedule(entry, 'count')), 'null'
+  entry.score = of_reschedule(entry, 'score')
+  entry.locked_until_ms = tonumber(of_reschedule(entry, 'lockedUntilMs'))
+  local schedule = Schedule.of(entry)
+  entry.slot_at_ms = schedule and math.max(entry.locked_until_ms, now()) or 0
+  entry.slot_of = schedule and entry.locked_until_ms == schedule.first_at_ms and schedule.key or Schedule.NONE
+end
+
+-- The schedule that an add has put in place of the one whose slot the message was waiting for, if any.
+function Entry.new_schedule(entry)
+  local was_waiting = entry.locked_until_ms == entry.slot_at_ms and entry.slot_at_ms > entry.added_at_ms
+  local schedule = was_waiting and entry.slot_of ~= Schedule.NONE and Schedule.of(entry)
+  return schedule and schedule.key ~= entry.slot_of and schedule
+end
+
+local function move_to_first_slot(entry, schedule)
+  if tonumber(entry.score) == entry.slot_at_ms then entry.score = int(schedule.first_at_ms) end
+  entry.locked_until_ms, entry.slot_at_ms, entry.slot_of = schedule.first_at_ms, schedule.first_at_ms, schedule.key
+end
+
+-- Every way back into the queue leads through here, so that none can forget what an add has asked for.
 function Entry.requeue(entry)
-  if Entry.awaits_reschedule(entry) then
-    if entry.locked_until_ms == FOREVER_MS then entry.attempt = 0 end
-    entry.rescheduled, entry.death = tonumber(of_reschedule(entry, 'count')), 'null'
-    entry.score = of_reschedule(entry, 'score')
-    entry.locked_until_ms = tonumber(of_reschedule(entry, 'lockedUntilMs'))
-  end
+  if Entry.awaits_reschedule(entry) then apply_reschedule(entry) end
+  local schedule = Entry.new_schedule(entry)
+  if schedule then move_to_first_slot(entry, schedule) end
   if entry.death ~= 'null' then
     Entry.enter(entry, 'dying', now())
   elseif entry.locked_until_ms > 0 and entry.locked_until_ms > now() then
@@ -47,6 +68,21 @@ function Entry.requeue(entry)
   else
     Entry.enter(entry, 'ready', 0)
   end
+end
+
+-- When the lock that a request asks for ends, or nil if it asks for none. Both are text.
+function Entry.own_lock_end(lock_ms, lock_until_ms)
+  if lock_ms ~= '0' then return now() + NUMBER[lock_ms] end
+  return lock_until_ms ~= '0' and math.max(NUMBER[lock_until_ms], now()) or nil
+end
+
+-- Since when the message has been owed an ack. FOREVER_MS while it is meant to wait.
+function Entry.stale_since(entry)
+  if entry.phase == 'locked' then
+    local is_parked_on_purpose = entry.due_at_ms == FOREVER_MS and entry.put_off == Entry.PARKED
+    if is_parked_on_purpose or entry.due_at_ms == entry.slot_at_ms then return FOREVER_MS end
+  end
+  return entry.slot_at_ms > entry.used_at_ms and entry.slot_at_ms or entry.used_at_ms
 end
 
 function Entry.mark_for_removal(entry)
@@ -80,10 +116,14 @@ function Entry.is_last_attempt(entry, settings)
   return entry.attempt >= (settings.max_attempts or math.huge)
 end
 
-function Entry.give_up(entry, settings, reason)
-  if settings.on_max_attempts ~= 'park' then return Entry.mark_for_dead_letter(entry, 'max_attempts', reason) end
+function Entry.park(entry)
   entry.locked_until_ms = FOREVER_MS
   Entry.requeue(entry)
+end
+
+function Entry.give_up(entry, settings, reason)
+  if settings.on_max_attempts ~= 'park' then return Entry.mark_for_dead_letter(entry, 'max_attempts', reason) end
+  Entry.park(entry)
 end
 
 return Entry

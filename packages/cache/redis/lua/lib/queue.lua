@@ -5,6 +5,7 @@
 -- fetch no more than that calls for, the summary knows the widest entry, and their widths added up.
 
 local Call = require 'call'
+local Entry = require 'entry'
 local EntryLine = require 'entry-line'
 local Sets = require 'sets'
 local Settings = require 'settings'
@@ -47,7 +48,7 @@ function Queue.new(name, first_key)
     heads = {},
     stale_heads = {},
     counted = {}, -- each a counter, a detail and an amount
-    used = {}, -- by time: how many more messages were last used then
+    used = {}, -- by time: how many more messages have been stale since then
     used_before = {},
     width_before = {},
     taken_back = {}, -- each an id and the phase that it was in
@@ -65,7 +66,7 @@ function Queue.count(queue, counter, detail, amount)
 end
 
 local function used_at_of(entry)
-  return entry and entry.phase ~= 'removing' and entry.used_at_ms or nil
+  return entry and entry.phase ~= 'removing' and Entry.stale_since(entry) or nil
 end
 
 -- Deletes keys that cannot be trusted. The recheck that this brings about fills them again from storage.

@@ -84,7 +84,7 @@ end
 
 -- Also reads the fields that are named, into `Shard.fields`.
 function Shard.open(...)
-  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'depth:', 'counts:', ... }, {}
+  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'named', 'depth:', 'counts:', ... }, {}
   for _, name in ipairs(Marks.FIELDS) do names[#names + 1] = name end
   for _, target in ipairs(Crew.targets) do names[#names + 1] = target.field end
   for index = 1, (#KEYS - 3) / 4 do
@@ -146,6 +146,18 @@ local function note_mark(writes)
   if Shard.fields.unmarked ~= '1' then Call.push_pair(writes.fields, 'unmarked', '1') end
 end
 
+-- The hash counts the names, because no walk of the cache can meet a queue whose name Redis has evicted.
+local function write_names(writes)
+  local growth = Call.write_all('ZADD', Call.NAMES, writes.named) - Call.write_all('ZREM', Call.NAMES, writes.unnamed)
+  if growth ~= 0 then Call.push_pair(writes.fields, 'named', int(tonumber(Shard.fields.named or '0') + growth)) end
+end
+
+function Shard.check_names()
+  local counted, found = tonumber(Shard.fields.named or '0'), redis.call('ZCARD', Call.NAMES)
+  if found < counted then Shard.start_recheck() end
+  if found ~= counted then redis.call('HSET', Call.SHARD, 'named', int(found)) end
+end
+
 -- `fields` are the script's own to set in the shard's hash. A queue that `is_refiled` is entered in the
 -- agenda, the names and the turns again, in case Redis has evicted one of those.
 function Shard.commit(fields)
@@ -164,13 +176,12 @@ function Shard.commit(fields)
   Tally.note(Shard, writes)
   if int(Shard.ticket) ~= (Shard.fields.ticket or '0') then Call.push_pair(writes.fields, 'ticket', int(Shard.ticket)) end
   Turns.write(turn_writes)
+  write_names(writes)
   Wake.note(Shard, writes.fields)
   Call.write_all('HSET', Call.SHARD, writes.fields)
   Call.write_all('HDEL', Call.SHARD, writes.cleared)
   Call.write_all('ZADD', Call.AGENDA, writes.scheduled)
   Call.write_all('ZREM', Call.AGENDA, writes.unscheduled)
-  Call.write_all('ZADD', Call.NAMES, writes.named)
-  Call.write_all('ZREM', Call.NAMES, writes.unnamed)
 end
 
 -- Call it when a pull has found nothing, and before the commit. Returns whether that ends the pull.

@@ -1,0 +1,92 @@
+/** The options that `add` and `reconcile` share: a message's fields, and how to read a file. */
+import { createReadStream } from 'node:fs';
+import { type Command, Option } from 'commander';
+import type { NewMessage } from '#client';
+import { type InputOptions, readMessages, toMessage } from '../input/messages.ts';
+import * as values from '../values.ts';
+
+const MINUTE_MS = 60_000;
+
+export interface MessageOptions extends InputOptions {
+  id?: string;
+  file?: string;
+  payload?: string;
+  metadata?: string;
+  stringPayload?: string;
+  description?: string;
+  breakpoint?: string;
+  score?: number;
+  delay?: number;
+  runAt?: number;
+  ttl?: number;
+  reschedule?: boolean;
+  every?: number;
+  anchor?: number;
+  cron?: string;
+  timeZone?: string;
+  jitter?: number;
+  /** False for --no-schedule. */
+  schedule: boolean;
+}
+
+export function withMessageOptions(command: Command): Command {
+  const scheduling = ['every', 'anchor', 'cron', 'timeZone', 'jitter'];
+  return command
+    .option('--file <file>', 'the same as [file]; - is standard input')
+    .option('--payload <json>', 'a JSON object', values.jsonObject)
+    .option('--metadata <json>', 'a JSON object of strings', values.jsonObject)
+    .option('--string-payload <text>', 'any text')
+    .option('--description <text>', 'any text')
+    .option('--breakpoint <text>', 'the first breakpoint')
+    .option('--score <number>', 'the lowest goes first (default: now)', values.score)
+    .option('--delay <duration>', 'start locked for this long', values.duration)
+    .option('--run-at <time>', 'or until a time such as 2026-12-25T08:00Z, or now', values.time)
+    .option('--ttl <duration>', 'expire after this long', values.duration)
+    .option('--every <duration>', 'recur at this fixed rate', values.duration)
+    .option('--anchor <time>', 'with --every: the time of any one slot', values.time)
+    .option('--cron <expression>', 'or recur at the times of these five fields')
+    .option('--time-zone <zone>', 'with --cron: such as Europe/Paris (default: UTC)')
+    .option('--jitter <duration>', "move each message's slots by up to this much", values.duration)
+    .addOption(new Option('--no-schedule', 'clear the schedule').conflicts(scheduling))
+    .addOption(
+      new Option('--format <format>', "the file's format (default: by its content)").choices([
+        'json',
+        'jsonl',
+        'csv',
+      ]),
+    )
+    .option('--encoding <name>', 'such as windows-1252 (default: UTF-8 or UTF-16)')
+    .option('--id-column <name>', 'the CSV column that holds ids (default: id)');
+}
+
+/** The one that --id names; or else those of the file, for which the other options are defaults. */
+export async function* messagesOf(
+  queue: string,
+  file: string | undefined,
+  options: MessageOptions,
+): AsyncGenerator<NewMessage> {
+  if (options.id !== undefined)
+    return yield toMessage({ queue }, jsonOf(options, scheduleOf(options)));
+  // A part of a schedule may be whole only with each message's own part.
+  const { id: _, ...defaults } = toMessage({ queue }, jsonOf(options));
+  const bytes = file === undefined || file === '-' ? process.stdin : createReadStream(file);
+  yield* readMessages(bytes, { ...defaults, schedule: scheduleOf(options) }, options);
+}
+
+function scheduleOf(options: MessageOptions): NewMessage['schedule'] {
+  const { every, anchor, cron, timeZone, jitter, schedule } = options;
+  const given = { everyMs: every, anchorAtMs: anchor, cron, timeZone, jitterMs: jitter };
+  return !schedule || Object.values(given).some((value) => value !== undefined) ? given : undefined;
+}
+
+function jsonOf(options: MessageOptions, schedule?: object): string {
+  const { id = '-', payload = 'null', metadata = 'null', delay, runAt, ttl } = options;
+  const { stringPayload, description, breakpoint, score, reschedule } = options;
+  const plain = {
+    ...{ id, stringPayload, description, breakpoint, score, reschedule, schedule },
+    delayMs: delay,
+    runAtMs: runAt,
+    ttlMinutes: ttl && ttl / MINUTE_MS,
+  };
+  return `${JSON.stringify(plain).slice(0, -1)},"payload":${payload},"metadata":${metadata}}`;
+}

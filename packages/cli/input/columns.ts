@@ -1,0 +1,99 @@
+/** From a table's rows to messages. A column that names no field goes into the payload, as text. */
+import { warn } from '../terminal/dialogue.ts';
+
+const quoted = (cell: string): string => JSON.stringify(cell);
+const flag = (cell: string): string =>
+  /^(true|false)$/i.test(cell) ? cell.toLowerCase() : quoted(cell);
+
+function object(cell: string, name: string): string {
+  try {
+    if (cell.startsWith('{') && JSON.parse(cell)) return cell;
+  } catch {}
+  throw new Error(`${name} must be a JSON object`);
+}
+
+const SCHEDULE_PARTS = ['cron', 'time_zone', 'every_ms', 'anchor_at_ms', 'jitter_ms'];
+
+/** How a cell of each field becomes JSON. The service takes numbers as text. */
+const FIELDS: Record<string, (cell: string, name: string) => string> = {
+  id: quoted,
+  queue: quoted,
+  payload: object,
+  metadata: object,
+  string_payload: quoted,
+  description: quoted,
+  breakpoint: quoted,
+  score: quoted,
+  delay_ms: quoted,
+  run_at_ms: quoted,
+  schedule: object,
+  ...Object.fromEntries(SCHEDULE_PARTS.map((part) => [`schedule.${part}`, quoted])),
+  ttl_minutes: quoted,
+  timeless: flag,
+  reschedule: flag,
+};
+
+export const simplified = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
+
+interface Column {
+  name: string;
+  isField: boolean;
+}
+
+/** `URL` and `Url` both give the key `url`; `customerId` is left as it is. */
+export function columnsOf(cells: string[], idColumn: string): Column[] {
+  const columns = cells.map((cell): Column => {
+    if (simplified(cell) === simplified(idColumn)) return { name: 'id', isField: true };
+    const field = Object.keys(FIELDS).find(
+      (name) => name !== 'id' && simplified(name) === simplified(cell),
+    );
+    return {
+      name: field ?? (/\p{Ll}\p{Lu}/u.test(cell) ? cell : cell.toLowerCase()),
+      isField: field !== undefined,
+    };
+  });
+  const twice = columns.find(
+    ({ name, isField }, index) =>
+      name && columns.findIndex((each) => each.name === name && each.isField === isField) < index,
+  );
+  if (twice) throw new Error(`the column "${twice.name}" comes twice`);
+  const stray = columns.find(
+    ({ name, isField }) => !isField && /^(cron|everyms)$/.test(simplified(name)),
+  );
+  if (stray)
+    warn(
+      `the column "${stray.name}" goes into the payload; to schedule by it, name it schedule.${stray.name}`,
+    );
+  return columns;
+}
+
+export function toJson(columns: Column[], cells: string[]): string {
+  const named = columns.findLastIndex(({ name }) => name) + 1;
+  const stray = cells.findIndex((cell, index) => cell && !columns[index]?.name);
+  if (stray !== -1)
+    throw new Error(`cell ${stray + 1} is under no heading; quote a cell that holds the separator`);
+  if (cells.length < named)
+    throw new Error(`the header has ${named} columns, and this row only ${cells.length}`);
+
+  const fields = new Map<string, string>();
+  const extras: string[] = [];
+  for (const [index, { name, isField }] of columns.entries()) {
+    const cell = cells[index] ?? '';
+    // A column of this name may well hold the user's own words, such as "daily".
+    const isText = !isField || (name === 'schedule' && /^[^{]/.test(cell));
+    if (isText && name) extras.push(`${quoted(name)}:${quoted(cell)}`);
+    else if (cell) fields.set(name, (FIELDS[name] as (typeof FIELDS)[string])(cell, name));
+  }
+  const parts = SCHEDULE_PARTS.flatMap((part) => {
+    const json = fields.get(`schedule.${part}`);
+    return fields.delete(`schedule.${part}`) ? `"${part}":${json}` : [];
+  });
+  if (parts.length > 0 && fields.has('schedule'))
+    throw new Error('schedule is given whole, and in parts too');
+  if (parts.length > 0) fields.set('schedule', `{${parts}}`);
+  if (extras.length > 0) {
+    const given = fields.get('payload')?.trim().slice(1, -1).trim();
+    fields.set('payload', `{${[...(given ? [given] : []), ...extras]}}`);
+  }
+  return `{${[...fields].map(([name, json]) => `"${name}":${json}`)}}`;
+}

@@ -1,0 +1,120 @@
+/** Reads everything before it writes anything, so a source that fails, or a refusal, changes nothing. */
+import pMap from 'p-map';
+import { prefixOf } from '#contract/prefix';
+import { addAll } from '../add.ts';
+import { BATCH_ITEMS } from '../batches.ts';
+import type { CallOptions, Connection } from '../connection.ts';
+import { DeckardError, renumbered } from '../errors.ts';
+import { allDeadLetters, pagesOf } from '../pages.ts';
+import type { NewMessage } from '../types.ts';
+import { Plan } from './plan.ts';
+import type { Reconciled, ReconcileOptions, ReconcileRequest } from './types.ts';
+
+const CONCURRENT_REMOVES = 10;
+
+type Progress = Required<ReconcileOptions>['onProgress'];
+
+export async function reconcile(
+  connection: Connection,
+  request: ReconcileRequest<unknown>,
+  { onProgress = () => {}, ...options }: ReconcileOptions = {},
+): Promise<Reconciled> {
+  const { queue, queuePrefix, dryRun, force } = request;
+  if (!queue === !queuePrefix)
+    throw new DeckardError('invalid_argument', 'give either a queue or a queuePrefix', {
+      field: 'queue',
+    });
+  const plan = new Plan({ queue, queuePrefix });
+  try {
+    await draw(plan, connection, request, options, onProgress);
+    const { counts, presentCount } = plan;
+    if (dryRun) return counts;
+    if (counts.removed > presentCount / 2 && !force) {
+      const message = `this would remove ${counts.removed} of ${presentCount} messages, so nothing was changed; force allows it`;
+      throw new DeckardError('invalid_argument', message, { field: 'force' });
+    }
+    const added = await carryOut(plan, 'added', connection, options, onProgress);
+    const updated = await carryOut(plan, 'updated', connection, options, onProgress);
+    return {
+      ...counts,
+      added,
+      updated,
+      removed: await removeAll(plan, connection, options, onProgress),
+    };
+  } finally {
+    await plan.close();
+  }
+}
+
+async function draw(
+  plan: Plan,
+  connection: Connection,
+  { queue, queuePrefix, messages }: ReconcileRequest<unknown>,
+  options: CallOptions,
+  onProgress: Progress,
+): Promise<void> {
+  let count = 0;
+  for await (const message of messages) {
+    await plan.want(message, count);
+    if (++count % BATCH_ITEMS === 0) onProgress('read', count);
+  }
+  const listing = { queue, queuePrefix, order: 'stable', limit: BATCH_ITEMS } as const;
+  for await (const page of pagesOf(connection, 'list-messages', listing, options)) {
+    for (const message of page.messages) await plan.notePresent(message);
+    onProgress('compared', plan.presentCount);
+  }
+  if (plan.counts.added === 0) return;
+  // A message is in the log before it leaves its queue, so one that died meanwhile is found here.
+  const log = { queuePrefix: queuePrefix ?? prefixOf(queue as string), queue, amount: BATCH_ITEMS };
+  for await (const { message } of allDeadLetters(connection, log, options)) plan.noteDead(message);
+}
+
+async function carryOut(
+  plan: Plan,
+  change: 'added' | 'updated',
+  connection: Connection,
+  options: CallOptions,
+  onProgress: Progress,
+): Promise<number> {
+  const indexes: number[] = [];
+  async function* messages(): AsyncGenerator<NewMessage> {
+    for await (const [index, message] of plan.toBe(change)) {
+      indexes.push(index);
+      yield message;
+    }
+  }
+  const count = change === 'added' ? 'createdCount' : 'updatedCount';
+  // What has died since it was compared must not come back as a new message.
+  const ifMissing = change === 'added' ? 'create' : 'skip';
+  const reply = await addAll(
+    connection,
+    { messages: messages(), ifMissing },
+    { ...options, onProgress: (counts) => onProgress(change, counts[count]) },
+  ).catch((error: unknown) => {
+    throw renumbered(error, (index) => indexes[index] as number);
+  });
+  return reply[count];
+}
+
+async function removeAll(
+  plan: Plan,
+  connection: Connection,
+  options: CallOptions,
+  onProgress: Progress,
+): Promise<number> {
+  let removed = 0;
+  for await (const keys of plan.unwanted.chunks()) {
+    const idsByQueue = new Map<string, string[]>(keys.map(({ queue }) => [queue, []]));
+    for (const { queue, id } of keys) idsByQueue.get(queue)?.push(id);
+    await pMap(
+      idsByQueue,
+      async ([queue, ids]) => {
+        const { storageRemoved } = await connection.call('remove', { queue, ids }, options);
+        removed += storageRemoved;
+        onProgress('removed', removed);
+      },
+      { concurrency: CONCURRENT_REMOVES },
+    );
+  }
+  return removed;
+}

@@ -1,0 +1,104 @@
+/** What a reconcile has to do. Messages wait on disk, and memory holds two digests for each. */
+import { prefixOf } from '#contract/prefix';
+import { toCamelCase } from '../camel-case.ts';
+import { DeckardError } from '../errors.ts';
+import { toJson } from '../json.ts';
+import type { Message, NewMessage } from '../types.ts';
+import { contentDigestOf, isAsWanted, keyDigestOf } from './digests.ts';
+import { Spool } from './spool.ts';
+import type { Reconciled } from './types.ts';
+
+type Key = Pick<Message, 'queue' | 'id'>;
+type Finding = 'same' | 'differs' | 'dead';
+
+/** With its index in the request. */
+export type Wanted = [index: number, message: NewMessage];
+
+const isFinding = (text: string): text is Finding => ['same', 'differs', 'dead'].includes(text);
+
+export class Plan {
+  readonly counts: Reconciled = { added: 0, updated: 0, removed: 0, dead: 0 };
+  presentCount = 0;
+  readonly unwanted = new Spool<Key>();
+
+  readonly #scope: { queue?: string; queuePrefix?: string };
+  readonly #wanted = new Spool<Wanted>();
+  /** By key digest: the wanted content's digest, until the message is found. */
+  readonly #findings = new Map<string, string>();
+
+  constructor(scope: { queue?: string; queuePrefix?: string }) {
+    this.#scope = scope;
+  }
+
+  async want(given: unknown, index: number): Promise<void> {
+    const message = this.#checked(given, index);
+    const [key, content] = [keyDigestOf(message), contentDigestOf(message)];
+    const earlier = this.#findings.get(key);
+    if (earlier === content) return;
+    if (earlier) throw refusal(index, 'id', 'comes twice in its queue, with different content');
+    this.#findings.set(key, content);
+    this.counts.added++;
+    await this.#wanted.push(JSON.stringify([index, message]));
+  }
+
+  async notePresent(message: Message<unknown>): Promise<void> {
+    this.presentCount++;
+    if (this.#find(message, (content) => (isAsWanted(message, content) ? 'same' : 'differs')))
+      return;
+    this.counts.removed++;
+    await this.unwanted.push(JSON.stringify({ queue: message.queue, id: message.id }));
+  }
+
+  /** Call it after `notePresent`, since an id may be both in its queue and in the log. */
+  noteDead(key: Key): void {
+    this.#find(key, () => 'dead');
+  }
+
+  async *toBe(change: 'added' | 'updated'): AsyncGenerator<Wanted> {
+    for await (const chunk of this.#wanted.chunks()) {
+      yield* chunk.filter(([, message]) => {
+        const finding = this.#findings.get(keyDigestOf(message)) as string;
+        return change === 'added' ? !isFinding(finding) : finding === 'differs';
+      });
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#wanted.close(), this.unwanted.close()]);
+  }
+
+  /** Returns whether the message is wanted. Only the first finding of it counts. */
+  #find(key: Key, judge: (contentDigest: string) => Finding): boolean {
+    const digest = keyDigestOf(key);
+    const known = this.#findings.get(digest);
+    if (known === undefined || isFinding(known)) return known !== undefined;
+    const finding = judge(known);
+    this.#findings.set(digest, finding);
+    this.counts.added--;
+    if (finding !== 'same') this.counts[finding === 'dead' ? 'dead' : 'updated']++;
+    return true;
+  }
+
+  /** Checks only what the comparison rests on, and leaves the rest to the service. */
+  #checked(given: unknown, index: number): NewMessage {
+    const { queue: only, queuePrefix } = this.#scope;
+    const fields = toCamelCase(JSON.parse(toJson(given, ['messages', index]))) as NewMessage | null;
+    // A reschedule would wake what is parked.
+    const message = {
+      ...fields,
+      queue: fields?.queue ?? only,
+      reschedule: undefined,
+    } as NewMessage;
+    if (typeof message.id !== 'string' && !Number.isSafeInteger(message.id))
+      throw refusal(index, 'id', 'must be a string');
+    const { queue } = message;
+    if (only ? queue !== only : typeof queue !== 'string' || prefixOf(queue) !== queuePrefix)
+      throw refusal(index, 'queue', `must be ${only ? 'the' : 'a'} queue that is being reconciled`);
+    return message;
+  }
+}
+
+function refusal(index: number, name: string, fault: string): DeckardError {
+  const field = `messages[${index}].${name}`;
+  return new DeckardError('invalid_argument', `${field} ${fault}`, { field });
+}

@@ -1,0 +1,80 @@
+/** The times of cron expressions. A search takes a fifth of a millisecond or more, so answers are remembered. */
+import { Cron } from 'croner';
+import type { Calendar } from './schedule.ts';
+
+const MAX_TIMETABLES = 2000;
+const MAX_ANSWERS = 64;
+
+/** croner would take a date for a single run, and `+` can make it search through centuries. */
+const CRON_CHARACTERS = /^[\w@*?,/# -]+$/;
+
+/** Any time will do to show that an expression fires, since it names no year. */
+const SOME_TIME_MS = Date.UTC(2030, 0);
+
+export class CronError extends Error {
+  readonly field: 'cron' | 'time_zone';
+
+  constructor(field: CronError['field'], message: string) {
+    super(message);
+    this.field = field;
+  }
+}
+
+export class Timetable {
+  readonly #cron: Cron;
+  /** Each also answers for every time between its two. */
+  readonly #answers: { afterMs: number; nextMs: number }[] = [];
+
+  /** Throws a CronError. */
+  constructor({ cron, time_zone }: Calendar) {
+    this.#cron = parse(cron, canonicalZone(time_zone));
+    if (!this.#cron.nextRun(new Date(SOME_TIME_MS)))
+      throw new CronError('cron', `"${cron}" never fires`);
+  }
+
+  /** Infinity if there is none. */
+  firstAfter(afterMs: number): number {
+    const known = this.#answers.find((each) => each.afterMs <= afterMs && afterMs < each.nextMs);
+    if (known) return known.nextMs;
+    const nextMs = this.#cron.nextRun(new Date(afterMs))?.getTime() ?? Infinity;
+    if (this.#answers.unshift({ afterMs, nextMs }) > MAX_ANSWERS) this.#answers.pop();
+    return nextMs;
+  }
+}
+
+const timetables = new Map<string, Timetable>();
+
+export function timetableOf(calendar: Calendar): Timetable {
+  const key = `${calendar.time_zone}\n${calendar.cron}`;
+  const timetable = timetables.get(key) ?? new Timetable(calendar);
+  if (timetables.size > MAX_TIMETABLES) timetables.clear();
+  timetables.set(key, timetable);
+  return timetable;
+}
+
+function parse(cron: string, timezone: string): Cron {
+  const wrong = (why: string): CronError =>
+    new CronError('cron', `${JSON.stringify(cron)} is not a cron expression: ${why}`);
+  if (!CRON_CHARACTERS.test(cron)) throw wrong('it holds a character that none may');
+  if (!cron.startsWith('@') && cron.split(' ').length !== 5)
+    throw wrong('it needs five fields: minute, hour, day of month, month and day of week');
+  try {
+    // By the default rule, `30 1,2 * * *` would run twice in an hour that a clock change repeats.
+    return new Cron(cron, { timezone, mode: '5-part', fixedTimeRule: 'no-wildcard' });
+  } catch (error) {
+    throw wrong((error as Error).message.replace(/^CronPattern: /, ''));
+  }
+}
+
+/** croner keeps a formatter for each spelling of a zone, for ever. */
+function canonicalZone(timeZone: string): string {
+  try {
+    // Only some versions of Node take an offset such as +02:00 for a zone.
+    if (/^[a-z]/i.test(timeZone))
+      return new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+  } catch {}
+  throw new CronError(
+    'time_zone',
+    `${JSON.stringify(timeZone)} is not an IANA time zone, such as Europe/Paris`,
+  );
+}

@@ -1,0 +1,122 @@
+import * as z from 'zod/mini';
+import { LIMITS, type Message, type Reply, type Request } from '#contract';
+import { cursorName, fromCursor, nameIn, toCursor } from '../cursors.ts';
+import { chunksBySize, zip } from '../lists.ts';
+import { REPLY_BUDGET_BYTES, STEP_LIMIT } from '../model/bounds.ts';
+import { pageSize } from '../model/defaults.ts';
+import { describeError, UnreadableRecord } from '../model/errors.ts';
+import { type Entry, isExpired } from '../model/message.ts';
+import { replyBytes, toMessage } from '../model/reply.ts';
+import { covers, type Scope, scopeOf } from '../model/settings.ts';
+import { FOREVER_MS } from '../model/values.ts';
+import type { Order, Place, PlacedEntry } from '../ports/cache/listings.ts';
+import type { Context } from '../ports/context.ts';
+import { countAfterHelping } from '../recovery/rebuild.ts';
+import { asOf } from './inspect.ts';
+import { ORDERS, type Range, walk, whole } from './walk.ts';
+
+/** Only many small queues, or expired or wide messages, make a page take more than one. */
+const MAX_READS = 12;
+
+export async function listMessages(
+  context: Context,
+  request: Request<'list-messages'>,
+): Promise<Reply<'list-messages'>> {
+  const { state, limit, cursor } = request;
+  const scope = scopeOf(request);
+  const start = cursor ? placeIn(cursor, scope) : undefined;
+  await countAfterHelping(context, scope.name);
+  const nowMs = context.now();
+  const size = pageSize(limit);
+
+  const found: PlacedEntry[] = [];
+  let next: Place | undefined;
+  let reads = 0;
+  for await (const read of walk(context, scope, rangesOf(request, nowMs), {
+    start,
+    limit: size + 1,
+  })) {
+    found.push(...read.listed.filter(({ entry }) => !isExpired(entry, nowMs)));
+    next = read.next;
+    if (found.length > size || ++reads === MAX_READS) break;
+  }
+
+  const entries = firstPage(
+    found.map(({ entry }) => entry),
+    size,
+  );
+  const messages = (await messagesOf(context, entries, nowMs)).filter(
+    (message) => !state || (state === 'parked' ? message.parked : message.state === state),
+  );
+  const last = entries.length < found.length ? found[entries.length - 1]?.place : next;
+  return { messages, cursor: last ? toCursor(last.order, last.rank, last.id, last.queue) : null };
+}
+
+export async function find(
+  context: Context,
+  { queue_prefix: prefix, id, limit, cursor }: Request<'find'>,
+): Promise<Reply<'find'>> {
+  const after = nameIn(cursor);
+  await countAfterHelping(context, prefix);
+  const queues = await context.cache.listings.queueNames({ after, limit: STEP_LIMIT, prefix });
+  const read = await context.cache.entries.read(queues.map((queue) => ({ queue, id })));
+  const found = read.filter((entry): entry is Entry => !!entry && entry.phase !== 'removing');
+  const entries = firstPage(found, pageSize(limit));
+  const last = entries.length < found.length ? entries.at(-1)?.queue : queues[STEP_LIMIT - 1];
+  return {
+    messages: await messagesOf(context, entries, context.now()),
+    cursor: last === undefined ? null : toCursor(last),
+  };
+}
+
+/** A cursor of the first release names no queue. */
+function placeIn(cursor: string, scope: Scope): Place {
+  const isInScope = z.refine<string>((queue) => covers(scope, queue));
+  const [order, rank, id, queue = scope.name] = fromCursor(
+    z.tuple([
+      z.enum(ORDERS),
+      z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
+      z.union([cursorName, z.literal('')]),
+      z.optional(cursorName.check(isInScope)),
+    ]),
+    cursor,
+  );
+  return { order, rank, id, queue };
+}
+
+/** A listing takes no lock or lease back, so it finds those that have ended where they still stand. */
+function rangesOf({ state, order }: Request<'list-messages'>, nowMs: number): Range[] {
+  if (order === 'stable') return [whole('retention')];
+  const ended = (order: Order): Range => ({ order, from: 0, to: nowMs });
+  const running = (order: Order): Range => ({ order, from: nowMs + 1, to: FOREVER_MS });
+  switch (state) {
+    case 'ready':
+      return [whole('ready'), ended('leased'), ended('locked')];
+    case 'leased':
+      return [running('leased')];
+    case 'locked':
+      // A lease that has ended may leave its message locked, by a reschedule.
+      return [ended('leased'), running('locked'), whole('dying')];
+    case 'parked':
+      return [{ order: 'locked', from: FOREVER_MS, to: FOREVER_MS }];
+    default:
+      return [whole('ready'), whole('leased'), whole('locked'), whole('dying')];
+  }
+}
+
+const firstPage = (entries: Entry[], size: number): Entry[] =>
+  chunksBySize(entries.slice(0, size), REPLY_BUDGET_BYTES, replyBytes)[0] ?? [];
+
+/** Leaves out those that storage lacks. */
+async function messagesOf(context: Context, entries: Entry[], nowMs: number): Promise<Message[]> {
+  return zip(entries, await context.storage.readMessages(entries)).flatMap(([entry, stored]) => {
+    if (!stored || (!(stored instanceof UnreadableRecord) && isExpired(stored, nowMs))) return [];
+    const message =
+      stored instanceof UnreadableRecord
+        ? stored
+        : toMessage(asOf(nowMs, stored, entry), stored.content, null);
+    if (!(message instanceof UnreadableRecord)) return message;
+    context.log.error('Passed over an unreadable message', describeError(message));
+    return [];
+  });
+}

@@ -1,0 +1,47 @@
+/**
+ * No script can read a cron expression, and an ack does not say that its message has one. So the script
+ * leaves such an ack undone and shows the schedule, and the ack is sent again with the next slot.
+ */
+import { zip } from '../lists.ts';
+import { contended } from '../model/errors.ts';
+import { type Entry, receiptOf } from '../model/message.ts';
+import { firstSlotAfter, type Plan } from '../model/schedule.ts';
+import { STAMP_LENGTH } from '../model/trail.ts';
+import type { Outcome } from '../ports/cache/entries.ts';
+import type { Settle } from '../ports/cache/leases.ts';
+import type { Context } from '../ports/context.ts';
+
+/** Only a schedule that changes between two tries makes for a third. */
+const MAX_TRIES = 4;
+
+export async function settleWithSlots(
+  context: Context,
+  settles: Settle[],
+  triesLeft = MAX_TRIES,
+): Promise<Outcome[]> {
+  if (triesLeft === 0) throw contended();
+  const outcomes = await context.cache.leases.settle(settles, context.token(STAMP_LENGTH));
+  const undone = [...zip(settles, outcomes).entries()].filter(([, each]) => isUndone(...each));
+  if (undone.length === 0) return outcomes;
+
+  const nowMs = context.now();
+  const again = undone.map(([, [settle, { entry }]]) => ({
+    ...settle,
+    slot: nextSlotOf(entry as Entry, nowMs),
+  }));
+  for (const [[index], outcome] of zip(
+    undone,
+    await settleWithSlots(context, again, triesLeft - 1),
+  ))
+    outcomes[index] = outcome;
+  return outcomes;
+}
+
+/** The script has no other reason to refuse the holder of a lease. */
+const isUndone = ({ receipt }: Settle, { applied, entry }: Outcome): boolean =>
+  !applied && entry?.phase === 'leased' && (receipt === null || receipt === receiptOf(entry));
+
+function nextSlotOf({ extras, state }: Entry, nowMs: number): Settle['slot'] {
+  const plan = extras?.schedule as Plan;
+  return { atMs: firstSlotAfter(Math.max(nowMs, state.slotAtMs), plan), of: plan.key };
+}

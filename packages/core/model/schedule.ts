@@ -1,0 +1,42 @@
+/** A schedule's slots. lua/lib/schedule.lua moves messages from one to the next. */
+import { sha256 } from '@noble/hashes/sha2.js';
+import * as z from 'zod/mini';
+import { type Schedule, scheduleSchema, timetableOf } from '#contract';
+import { FOREVER_MS, instant, natural, token } from './values.ts';
+
+const KEY_LENGTH = 8;
+
+/** A schedule as a message stores it, with what no script could work out. */
+export const planSchema = z.looseObject({
+  given: scheduleSchema,
+  /** Tells one schedule from another. */
+  key: token,
+  /** This message's part of the jitter. */
+  offsetMs: natural,
+  /** The first slot after the add that wrote this. */
+  firstAtMs: instant,
+});
+
+export type Plan = z.output<typeof planSchema>;
+
+const digestOf = (text: string): Buffer => Buffer.from(sha256(Buffer.from(text)));
+
+/** `seed` fixes the jitter. */
+export function planOf(given: Schedule, seed: string, nowMs: number): Plan {
+  const offsetMs = given.jitter_ms && digestOf(seed).readUIntBE(0, 6) % given.jitter_ms;
+  const key = digestOf(JSON.stringify(given)).toString('base64url').slice(0, KEY_LENGTH);
+  return { given, key, offsetMs, firstAtMs: firstSlotAfter(nowMs, { given, offsetMs }) };
+}
+
+export function firstSlotAfter(
+  afterMs: number,
+  { given, offsetMs }: Pick<Plan, 'given' | 'offsetMs'>,
+): number {
+  const unmovedMs = afterMs - offsetMs;
+  const slotMs =
+    'cron' in given
+      ? timetableOf(given).firstAfter(unmovedMs)
+      : given.anchor_at_ms +
+        given.every_ms * (Math.floor((unmovedMs - given.anchor_at_ms) / given.every_ms) + 1);
+  return Math.min(slotMs + offsetMs, FOREVER_MS);
+}

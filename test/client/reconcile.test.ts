@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { failNext, justBefore } from '../support/faults.ts';
+import { numbered } from '../support/service.ts';
+import { wiredClient } from '../support/wired-client.ts';
+
+const schedule = { cron: '0 2 * * *', timeZone: 'Europe/Paris' };
+const counts = (given = {}) => ({ added: 0, updated: 0, removed: 0, dead: 0, ...given });
+
+async function holding(messages) {
+  const service = await wiredClient();
+  const reconcile = (wanted, more = {}) =>
+    service.deckard.reconcile({ queue: 'q', messages: wanted, ...more });
+  await reconcile(messages);
+  const writes = () => service.sent('add').length + service.sent('remove').length;
+  return { ...service, reconcile, writes };
+}
+
+test('it adds, updates what differs and removes the rest, and a dry run only counts', async () => {
+  const { reconcile, get, writes, count } = await holding(
+    numbered(6, () => ({ payload: { n: 1 }, schedule })),
+  );
+  const wanted = [
+    { id: 'm0' },
+    { id: 'm1', payload: { n: 2 } },
+    { id: 'm2', schedule: {} },
+    { id: 'm3', ttlMinutes: 5 },
+    { id: 7, breakpoint: 'first' },
+  ];
+  const expected = counts({ added: 1, updated: 3, removed: 2 });
+  expect([await reconcile(wanted, { dryRun: true }), writes()]).toEqual([expected, 1]);
+  expect(await reconcile(wanted)).toEqual(expected);
+  expect(await Promise.all(['m1', 'm2', '7'].map((id) => get(id)))).toMatchObject([
+    { payload: { n: 2 }, schedule: { cron: schedule.cron } },
+    { payload: { n: 1 }, schedule: null },
+    { breakpoint: 'first' },
+  ]);
+  expect([await count(), await reconcile(wanted)]).toEqual([5, counts()]);
+});
+
+test('one that changes nothing writes nothing, however the messages are spelled', async () => {
+  const { reconcile, writes } = await holding([
+    { id: '1', payload: { a: 1, b: { c: 1, d: new Date(0) } }, stringPayload: 's', schedule },
+    { id: 'b', schedule: { everyMs: 1000 } },
+  ]);
+  const respelled = [
+    { id: 1, payload: { b: { d: new Date(0), c: 1 }, a: 1 }, string_payload: 's', metadata: null },
+    { id: 'b', queue: 'q', schedule: { every_ms: '1000', jitterMs: 0 }, score: 5 },
+  ];
+  expect([await reconcile([...respelled, ...respelled]), writes()]).toEqual([counts(), 1]);
+});
+
+test('it wakes nothing that is parked, and revives nothing that is dead or dies meanwhile', async () => {
+  const { reconcile, pull, nack, get, context } = await holding(numbered(3));
+  const [parked, dead, dying] = await pull();
+  await nack(parked, { park: true });
+  await nack(dead, { dead_letter: true });
+  justBefore(context.storage, 'put', () => nack(dying, { dead_letter: true }));
+  const wanted = numbered(3, () => ({ schedule, reschedule: true }));
+  expect(await reconcile(wanted)).toEqual(counts({ updated: 1, dead: 1 }));
+  expect(await Promise.all(wanted.map(({ id }) => get(id)))).toMatchObject([
+    { parked: true },
+    null,
+    null,
+  ]);
+});
+
+async function* brokenSource() {
+  yield { id: 'new' };
+  throw new Error('the database went away');
+}
+
+test.each([
+  [[{ id: 'new' }, { id: 'm0' }], 'would remove 3 of 4 messages'],
+  [[], 'would remove 4 of 4 messages'],
+  [brokenSource(), 'the database went away'],
+  [[{ id: 'new' }, { id: 'a', queue: 'other' }], 'messages[1].queue'],
+  [[{ id: 'new' }, {}], 'messages[1].id'],
+  [[{ id: 'new' }, { id: 'new', description: 'x' }], 'messages[1].id comes twice'],
+  [[{ id: 'new' }, { id: 'a', payload: { n: 1n } }], 'messages[1].payload.n'],
+  [[...numbered(3), { id: 'a', schedule: { cron: 'daily' } }], 'messages[3].schedule.cron'],
+])('refusal %# changes nothing', async (wanted, why) => {
+  const { reconcile, count, get } = await holding(numbered(4));
+  await expect(reconcile(wanted)).rejects.toThrow(why);
+  expect([await count(), await get('new')]).toEqual([4, null]);
+});
+
+test('half may go without force, and all with it', async () => {
+  const { reconcile } = await holding(numbered(4));
+  expect(await reconcile(numbered(2))).toEqual(counts({ removed: 2 }));
+  expect(await reconcile([], { force: true })).toEqual(counts({ removed: 2 }));
+});
+
+test('a long stream over a prefix that is cut short ends the same when repeated', async () => {
+  const { deckard, context, call, add } = await holding([]);
+  await add({ queue: 'other', id: 'a' });
+  async function* customers(first: number) {
+    for (let n = first; n < first + 1500; n++)
+      yield { queue: `q::${n % 150}`, id: `${n}`, description: `é\u2028${'x'.repeat(100)}` };
+  }
+  const stages = new Set();
+  const reconcile = (first: number) =>
+    deckard.reconcile(
+      { queuePrefix: 'q', messages: customers(first) },
+      { onProgress: (stage) => stages.add(stage) },
+    );
+  expect(await reconcile(0)).toEqual(counts({ added: 1500 }));
+  failNext(context.storage, 'delete');
+  await expect(reconcile(400)).rejects.toMatchObject({ code: 'unavailable' });
+  await reconcile(400);
+  expect(await reconcile(400)).toEqual(counts());
+  expect(await call('count', {})).toEqual({ count: 1501 });
+  expect([...stages].sort()).toEqual(['added', 'compared', 'read', 'removed']);
+});

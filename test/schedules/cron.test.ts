@@ -1,0 +1,100 @@
+/** Clock changes, and the schedules that are refused. */
+import { expect, test } from 'vitest';
+import { CACHE, STORAGE } from '../support/engines.ts';
+import { openService } from '../support/service.ts';
+
+/** Each run is acked `takesMs` after its slot. */
+async function slotsOf(schedule, from: string, count: number, takesMs = 0) {
+  const service = await openService(CACHE.memory, STORAGE.memory, undefined, Date.parse(from));
+  await service.add({ id: 'a', schedule });
+  const slots = [];
+  while (slots.length < count) {
+    const { due_at_ms } = await service.get('a');
+    slots.push(new Date(due_at_ms).toISOString().slice(5, 16));
+    service.advance(due_at_ms - service.now());
+    const delivery = await service.pullOne({ ack_deadline_ms: takesMs + 1 });
+    service.advance(takesMs);
+    await service.ack(delivery);
+  }
+  return slots;
+}
+
+test.each([
+  ['30 2 * * *', '2021-03-13T12:00Z', 0, ['03-14T07:00', '03-15T06:30']],
+  ['30 1 * * *', '2021-11-06T12:00Z', 0, ['11-07T05:30', '11-08T06:30']],
+  ['30 1 * * *', '2021-11-06T12:00Z', 45 * 60_000, ['11-07T05:30', '11-08T06:30']],
+  ['30 1,2 * * *', '2021-11-06T12:00Z', 0, ['11-07T05:30', '11-07T07:30', '11-08T06:30']],
+  ['* * * * *', '2026-03-08T06:58Z', 0, ['03-08T06:59', '03-08T07:00', '03-08T07:01']],
+  ['0 * * * *', '2021-11-07T04:30Z', 0, ['11-07T05:00', '11-07T06:00', '11-07T07:00']],
+  ['0 0 29 2 *', '2026-01-01T00:00Z', 0, ['02-29T05:00', '02-29T05:00']],
+])('%s in New York from %s, taking %i ms', async (cron, from, takesMs, slots) => {
+  const schedule = { cron, time_zone: 'America/New_York' };
+  expect(await slotsOf(schedule, from, slots.length, takesMs)).toEqual(slots);
+});
+
+test.each([
+  [{ cron: '0 0 30 2 *' }, 'cron', '"0 0 30 2 *" never fires'],
+  [{ cron: '61 * * * *' }, 'cron', /"61 \* \* \* \*" is not a cron expression: .*minute: 61/],
+  [{ cron: '0 0 2 * * *' }, 'cron', 'it needs five fields'],
+  [{ cron: '2030-01-01T00:00:00' }, 'cron', 'not a cron expression'],
+  [{ cron: '0 0 31 2 +MON#5' }, 'cron', 'not a cron expression'],
+  [{ cron: '@reboot' }, 'cron', 'not a cron expression'],
+  [{ cron: `${'1,'.repeat(200)}1 * * * *` }, 'cron', 'over the limit of 256 bytes'],
+  [{ cron: '0 2 * * *', time_zone: 'Mars/Olympus' }, 'time_zone', '"Mars/Olympus" is not an IANA'],
+  [{ cron: '0 2 * * *', time_zone: '+02:00' }, 'time_zone', 'is not an IANA'],
+  [{ cron: '0 2 * * *', every_ms: 5 }, 'cron', 'cannot be given with every_ms'],
+  [{ cron: '0 2 * * *', anchor_at_ms: 5 }, 'anchor_at_ms', 'is for every_ms'],
+  [{ every_ms: 5, time_zone: 'UTC' }, 'time_zone', 'is for cron'],
+  [{ every_ms: 0 }, 'every_ms', '{} clears a schedule'],
+  [{ jitter_ms: 5 }, 'every_ms', 'or cron given in its place'],
+  [{ cron: '0 2 * * *', timezone: 'UTC' }, 'timezone', 'the nearest known one is time_zone'],
+])('%j is refused, alone and in a large batch', async (schedule, field, why) => {
+  const { post, count } = await openService();
+  for (const description of ['', 'x'.repeat(2000)]) {
+    const messages = [
+      { queue: 'q', id: 'a', description },
+      { queue: 'q', id: 'b', schedule },
+    ];
+    const { error } = (await post('add', { messages })).reply;
+    expect(error.field).toBe(`messages[1].schedule.${field}`);
+    expect(error.message).toMatch(why);
+  }
+  expect(await count()).toBe(0);
+});
+
+const key = { queue: 'q', id: 'a', receipt: 'r' };
+
+test.each([
+  [
+    'add',
+    { messages: [{ queue: 'q', id: 'a', run_at_ms: 5, delay_ms: 5 }] },
+    'messages[0].run_at_ms',
+  ],
+  ['add', { messages: [{ queue: 'q', id: 'a', run_at_ms: 1.8e15 }] }, 'messages[0].run_at_ms'],
+  ['ack', { ...key, lock_until_ms: 5, lock_ms: 5 }, 'lock_until_ms'],
+  ['ack', { ...key, park: true }, 'park'],
+  ...['lock_ms', 'lock_until_ms'].map((name) => [
+    'nack',
+    { ...key, park: true, [name]: 5 },
+    'park',
+  ]),
+  ...['dead_letter', 'remove_message'].map((name) => [
+    'nack',
+    { ...key, park: true, [name]: true },
+    'park',
+  ]),
+  [
+    'release',
+    { messages: [{ ...key, lock_until_ms: 5, lock_ms: 5 }] },
+    'messages[0].lock_until_ms',
+  ],
+  ...['count', 'purge', 'list-messages'].map((name) => [
+    name,
+    { queue: 'q', queue_prefix: 'q' },
+    'queue_prefix',
+  ]),
+  ['purge', {}, 'queue'],
+])('%s refuses %j', async (name, request, field) => {
+  const { status, reply } = await (await openService()).post(name, request);
+  expect([status, reply.error.field]).toEqual([400, field]);
+});
