@@ -1,8 +1,9 @@
-/** A polite crawler. Each site is a queue, and each page a message that comes round every hour. */
+/** A polite crawler. Each site is a queue, and each page a message. No page is fetched twice in a day. */
 import type { Deckard, Worker } from '#client';
 import { GAP_MS } from './web.ts';
 
 const HOUR_MS = 3_600_000;
+const DAY_MS = 24 * HOUR_MS;
 
 export interface Page {
   host: string;
@@ -19,15 +20,19 @@ export async function openCrawler(
     configuration: {
       rateLimit: 1,
       maxInFlight: 1,
-      intervalMs: HOUR_MS,
+      rememberMs: DAY_MS,
       backoffMs: 1000,
       maxAttempts: 5,
     },
   });
 
-  // Adding a page that is already queued leaves its score, lock and lease alone.
+  // A page that is queued, or was fetched within the day, is skipped. So is a link too long to be an id.
   const discover = (pages: Page[]): Promise<unknown> =>
-    deckard.add(pages.map(({ host, path }) => ({ queue: `${queuePrefix}::${host}`, id: path })));
+    deckard.add({
+      messages: pages.map(({ host, path }) => ({ queue: `${queuePrefix}::${host}`, id: path })),
+      ifExists: 'skip',
+      onInvalid: 'skip',
+    });
 
   const startWorker = (): Worker =>
     deckard.work({ queuePrefix, concurrency: 100 }, async ({ queue, id }, job) => {
@@ -36,11 +41,12 @@ export async function openCrawler(
       // The rate limit spaces deliveries. This spaces requests too, however slow a worker is to send one.
       const askedMs = 1000 * Number(response.headers.get('retry-after')) || 0;
       const lockQueueMs = Math.min(Math.max(askedMs, GAP_MS), HOUR_MS);
+      if (response.status === 429) return job.defer({ lockQueueMs });
       if (!response.ok) return job.retry({ reason: `HTTP ${response.status}`, lockQueueMs });
 
-      const { links } = (await response.json()) as { links: string[] };
-      await discover(links.map((path) => ({ host, path })));
-      job.again({ lockQueueMs });
+      const { links } = (await response.json()) as { links: Page[] };
+      await discover(links);
+      job.done({ lockQueueMs });
     });
 
   return { discover, startWorker };

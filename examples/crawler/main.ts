@@ -8,11 +8,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { Deckard } from '#client';
 import { openCrawler } from './crawler.ts';
-import { GAP_MS, PAGES, RETRY_AFTER_MS, startWeb, TOUCHY_SITE } from './web.ts';
+import { GAP_MS, RETRY_AFTER_MS, startWeb, TOUCHY_SITE } from './web.ts';
 
 const { values } = parseArgs({
   options: {
-    sites: { type: 'string', default: '20' },
+    sites: { type: 'string', default: '50' },
     backlog: { type: 'string', default: '1000' },
     workers: { type: 'string', default: '4' },
   },
@@ -28,15 +28,15 @@ const web = await startWeb();
 const deckard = new Deckard();
 const queuePrefix = `crawl${Date.now()}`;
 const visitsTo = (host: string): number[] => web.visits.get(host) ?? [];
-const isCrawled = (host: string): boolean =>
-  visitsTo(host).length >= PAGES.length + Number(host === TOUCHY_SITE);
 
 try {
   const { discover, startWorker } = await openCrawler(deckard, queuePrefix, web.url);
   await discover([...backlog, ...hosts.map((host) => ({ host, path: '/' }))]);
   const startMs = Date.now();
   const workers = Array.from({ length: Number(values.workers) }, startWorker);
-  while (!hosts.every(isCrawled)) await sleep(100);
+  const queued = async (queue?: string): Promise<number> =>
+    (await deckard.count(queue ? { queue } : { queuePrefix })).count;
+  while ((await queued()) > (await queued(`${queuePrefix}::${BIG_SITE}`))) await sleep(100);
   await Promise.all(workers.map((worker) => worker.stop()));
 
   const gapsOf = (times: number[]): number[] =>
@@ -49,9 +49,10 @@ try {
   console.log(`The site with the backlog had ${visitsTo(BIG_SITE).length} visits`);
   console.log(`Shortest gap between two requests to a site: ${shortestGapMs} ms`);
   console.log(`Pause after a 429: ${backedOffMs} ms`);
-  if (shortestGapMs < GAP_MS || backedOffMs < RETRY_AFTER_MS) process.exitCode = 1;
-  for (const host of [BIG_SITE, ...hosts])
-    await deckard.purge({ queue: `${queuePrefix}::${host}` });
+  const repeats = [...web.served.values()].filter((times) => times > 1).length;
+  console.log(`Fetched ${web.served.size} URLs, ${repeats} of them more than once`);
+  if (repeats > 0 || shortestGapMs < GAP_MS || backedOffMs < RETRY_AFTER_MS) process.exitCode = 1;
+  await deckard.purge({ queuePrefix });
 } finally {
   web.stop();
 }

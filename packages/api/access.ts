@@ -31,6 +31,7 @@ interface NamingQueues {
   queue_prefix?: string;
   to_queue?: string;
   messages?: unknown;
+  invalid?: { index: number }[];
 }
 
 /** Refuses a request that names a queue outside the caller's prefixes, or that covers all queues. */
@@ -49,10 +50,15 @@ type Named = [field: string, name: string | undefined];
 
 /** The queues and prefixes that a request names: its own, then those of the items in its lists. */
 function namesIn(request: NamingQueues): Named[] {
+  const skipped = new Set(request.invalid?.map(({ index }) => index));
   const lists = Object.entries(request).filter(([, value]) => value?.[0]?.queue !== undefined);
-  const ofItems = lists.map(([field, items]: [string, NamingQueues[]]) =>
-    items.map(({ queue }, index): Named => [`${field}[${index}].queue`, queue]),
-  );
+  const ofItems = lists.map(([field, items]: [string, NamingQueues[]]) => {
+    let index = 0;
+    return items.map(({ queue }): Named => {
+      while (skipped.has(index)) index++;
+      return [`${field}[${index++}].queue`, queue];
+    });
+  });
   return ownNames(request).concat(...ofItems);
 }
 

@@ -8,6 +8,7 @@ import { messageCommands } from './commands/messages.ts';
 import { queueCommands } from './commands/queues.ts';
 import { reconcileCommand } from './commands/reconcile.ts';
 import { serviceCommands } from './commands/service.ts';
+import { whyCommand } from './commands/why.ts';
 import { warn } from './terminal/dialogue.ts';
 import { printable } from './terminal/text.ts';
 
@@ -42,6 +43,7 @@ export async function run(args: string[]): Promise<number> {
     deliveryCommands,
     messageCommands,
     queueCommands,
+    whyCommand,
     dlqCommands,
     importCommand,
   ])

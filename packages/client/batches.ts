@@ -8,6 +8,10 @@ const MAX_CONTAINERS = LIMITS.bodyContainers - 10;
 
 export const BATCH_ITEMS = LIMITS.batchItems;
 
+export const fitsARequest = (json: string): boolean =>
+  json.length < MAX_CONTAINERS ||
+  (Buffer.byteLength(json) < MAX_BYTES && countContainers(json) < MAX_CONTAINERS);
+
 /** Fills one request at a time. */
 class Batcher<Item> {
   #items: Item[] = [];
@@ -55,6 +59,7 @@ export function batchesOf<Item>(
 export async function sendInBatches<Item>(
   items: Iterable<Item> | AsyncIterable<Item>,
   send: (batch: Item[], json: string) => Promise<void>,
+  write = (item: Item, index: number): string => toJson(item, ['messages', index], index),
 ): Promise<void> {
   type Written = { item: Item; json: string };
   const batcher = new Batcher<Written>();
@@ -67,8 +72,7 @@ export async function sendInBatches<Item>(
   let sending: Promise<void> | undefined;
   try {
     for await (const item of items) {
-      const json = toJson(item, ['messages', index], index);
-      index++;
+      const json = write(item, index++);
       const full = batcher.push({ item, json }, json);
       if (!full) continue;
       await sending;

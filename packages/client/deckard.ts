@@ -19,6 +19,8 @@ import type {
   ReplyOf,
   RequestOf,
 } from './types.ts';
+import { type Question, why } from './why/ask.ts';
+import type { Explanation } from './why/explain.ts';
 import { type LambdaWorker, type LambdaWorkerOptions, lambdaWorker } from './worker/lambda.ts';
 import type { Handler, WorkerOptions } from './worker/options.ts';
 import { Worker } from './worker/worker.ts';
@@ -50,6 +52,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   >('get-by-id');
   readonly editQueue = this.#method('edit-queue');
   readonly getQueue = this.#method('get-queue');
+  readonly unlockQueue = this.#method('unlock-queue');
 
   readonly dlq = {
     read: this.#method<'dlq/read', With<'dlq/read', { entries: DeadLetter<Payload>[] }>>(
@@ -65,7 +68,10 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     deleteReader: this.#method('dlq/delete-reader'),
   };
 
-  /** Takes any number of messages, or a stream of them, and splits them into requests. */
+  /**
+   * Takes any number of messages, or a stream of them, and splits them into requests. An update to a message
+   * that is leased is lost if its worker then removes it, unless the update says `reschedule`.
+   */
   add(
     request: AddRequest<Payload> | NewMessage<Payload>[],
     options?: AddOptions,
@@ -124,6 +130,11 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   async *find(request: RequestOf<'find'>, options?: CallOptions): AsyncGenerator<Message<Payload>> {
     for await (const page of pagesOf(this, 'find', request, options))
       yield* page.messages as Message<Payload>[];
+  }
+
+  /** Why a message, or each queue's next, is not being delivered; until when; and what would help. */
+  why(question: Question, options?: CallOptions): AsyncGenerator<Explanation> {
+    return why(this, question, options);
   }
 
   /** Only looks: it saves no position. */

@@ -47,20 +47,26 @@ export const isAccessRefusal = (error: unknown): boolean =>
 
 export const ITEM_PATH = /messages\[(\d+)\]/;
 
-/** Makes the index in an error that of the caller's list, not of the request that carried a part of it. */
+type Fault = Pick<DeckardError, 'field' | 'message'>;
+
+/** Makes a fault's index that of the caller's list, not of the request that carried a part of it. */
+export function withIndexes({ field, message }: Fault, indexOf: (index: number) => number): Fault {
+  const shift = (text: string): string =>
+    text.replace(ITEM_PATH, (_, index) => `messages[${indexOf(Number(index))}]`);
+  return { field: field && shift(field), message: shift(message) };
+}
+
 export function renumbered(
   error: unknown,
   indexOf: (index: number) => number,
   accepted = 0,
 ): unknown {
   if (!(error instanceof DeckardError)) return error;
-  const shift = (text: string): string =>
-    text.replace(ITEM_PATH, (_, index) => `messages[${indexOf(Number(index))}]`);
-  const { code, message, field, status, cause } = error;
-  return new DeckardError(code, shift(message), {
-    field: field && shift(field),
-    status,
-    cause,
+  const { field, message } = withIndexes(error, indexOf);
+  return new DeckardError(error.code, message, {
+    field,
+    status: error.status,
+    cause: error.cause,
     accepted,
   });
 }

@@ -62,7 +62,15 @@ export const CALL_TABLE = {
   add: call(ADD, 'Add messages, or update those that exist', 'add', 'add', {
     repeatable: reschedulesNone,
     takesPayloads: true,
-    capabilities: ['delay', 'reschedule', 'schedules', 'absolute_times', 'if_missing'],
+    capabilities: [
+      'delay',
+      'reschedule',
+      'schedules',
+      'absolute_times',
+      'if_missing',
+      'if_exists',
+      'on_invalid',
+    ],
   }),
   'run-now': call(ADD, 'Put messages that exist first in line', 'runNow', 'runNow', {
     capabilities: ['run_now'],
@@ -106,7 +114,7 @@ export const CALL_TABLE = {
   }),
   'list-queues': call(ADMIN, 'List the queues that hold messages', 'listQueues', 'listQueues', {
     repeatable,
-    capabilities: ['listings'],
+    capabilities: ['listings', 'held_by'],
   }),
   'list-messages': call(
     ADMIN,
@@ -126,7 +134,11 @@ export const CALL_TABLE = {
   }),
   'edit-queue': call(ADMIN, "Change a queue's or a prefix's settings", 'editQueue', 'editQueue', {
     repeatable,
-    capabilities: ['flow_control'],
+    capabilities: ['flow_control', 'rate_burst', 'shared_limits', 'remember'],
+  }),
+  // A repeat could lift a lock that was set in between.
+  'unlock-queue': call(ADMIN, "Lift a queue's or a prefix's lock", 'unlockQueue', 'success', {
+    capabilities: ['prefix_lock', 'unlock_queue'],
   }),
   'get-queue': call(ADMIN, "Read a queue's or a prefix's settings", 'getQueue', 'getQueue', {
     repeatable,

@@ -4,13 +4,15 @@ export { timetableOf } from './cron.ts';
 export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
 export { LIMITS } from './limits.ts';
-export { parseRequest } from './parse.ts';
+export { parseRequest, type SiftedAdd } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
 export {
   type ErrorReply,
   type Failure,
   type Health,
+  type Hold,
   type Info,
+  type InvalidMessage,
   type Message,
   schedule as scheduleSchema,
 } from './replies.ts';

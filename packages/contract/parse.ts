@@ -5,7 +5,8 @@ import { ApiError } from './errors.ts';
 import { grouped } from './fields.ts';
 import { countContainers } from './json-tokens.ts';
 import { LIMITS } from './limits.ts';
-import { findRoundedPayload } from './rounded-numbers.ts';
+import type { InvalidMessage } from './replies.ts';
+import { roundedPayloads } from './rounded-numbers.ts';
 import { CALLS, type Request } from './schemas.ts';
 
 const TYPE_NAMES: Record<string, string> = {
@@ -34,10 +35,54 @@ export function parseRequest<Name extends CallName>(
   refuseCrowded(text, maxContainers);
   const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
-  const result = schema.safeParse(parseJson(text), TO_FIRST_FAULT);
-  if (!result.success) throw toApiError(result.error.issues[0] as z.core.$ZodIssue);
-  if (takesPayloads) refuseRoundedPayloads(text);
-  return result.data as Request<Name>;
+  const given = parseJson(text);
+  if (name === 'add' && skipsInvalid(given)) return sift(schema, given, text) as Request<Name>;
+  const parsed = parsedBy(schema, given);
+  if (parsed instanceof ApiError) throw parsed;
+  for (const index of takesPayloads ? roundedPayloads(text) : []) throw roundedAt(index);
+  return parsed as Request<Name>;
+}
+
+/** An add, without the messages that `on_invalid` has skipped. */
+export type SiftedAdd = Request<'add'> & { invalid?: InvalidMessage[] };
+
+interface GivenAdd {
+  messages: unknown[];
+  on_invalid?: unknown;
+  onInvalid?: unknown;
+}
+
+function skipsInvalid(given: unknown): given is GivenAdd {
+  const { messages, on_invalid, onInvalid } = (given ?? {}) as GivenAdd;
+  const isListed = Array.isArray(messages) && messages.length <= LIMITS.bulkItems;
+  return isListed && (on_invalid ?? onInvalid) === 'skip';
+}
+
+/** Reads each message as if it were the request's only one. */
+function sift(schema: z.ZodMiniType, given: GivenAdd, text: string): SiftedAdd {
+  const parse = (messages: unknown[], index?: number): SiftedAdd | ApiError =>
+    parsedBy(schema, { ...given, messages }, index) as SiftedAdd | ApiError;
+  const request = parse([]);
+  if (request instanceof ApiError) throw request;
+  const rounded = new Set(roundedPayloads(text));
+  const invalid: InvalidMessage[] = [];
+  let containers = 0;
+  for (const [index, message] of given.messages.entries()) {
+    const isRounded = typeof message === 'object' && message && rounded.has(containers++);
+    const one = isRounded ? roundedAt(index) : parse([message], index);
+    if (one instanceof ApiError)
+      invalid.push({ index, field: one.field ?? '', message: one.message });
+    else request.messages.push(...one.messages);
+  }
+  return { ...request, invalid };
+}
+
+/** `index` is what the error calls the request's first message. */
+function parsedBy(schema: z.ZodMiniType, given: unknown, index?: number): unknown {
+  const { data, error } = schema.safeParse(given, TO_FIRST_FAULT);
+  const issue = error?.issues[0];
+  if (issue && index) issue.path[1] = index;
+  return issue ? toApiError(issue) : data;
 }
 
 function refuseCrowded(text: string, most: number): void {
@@ -77,11 +122,9 @@ function toApiError(issue: z.core.$ZodIssue): ApiError {
   return new ApiError(code, `${field ?? 'the body'} ${issue.message}`, field);
 }
 
-function refuseRoundedPayloads(text: string): void {
-  const index = findRoundedPayload(text);
-  if (index === -1) return;
+function roundedAt(index: number): ApiError {
   const field = `messages[${index}].payload`;
-  throw new ApiError(
+  return new ApiError(
     'invalid_argument',
     `${field} holds a number that a 64-bit float would round; send it as a string`,
     field,

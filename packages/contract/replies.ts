@@ -50,10 +50,17 @@ export type Failure = z.output<typeof failure>;
 
 const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
 
+const invalidMessage = z.object({ index: z.int(), field: z.string(), message: z.string() });
+export type InvalidMessage = z.output<typeof invalidMessage>;
+
 export const add = z.object({
   created_count: z.int(),
   updated_count: z.int(),
-  skipped_count: z.int(),
+  skipped_count: described(
+    'Left alone: by if_exists or if_missing, or as a remembered id.',
+    z.int(),
+  ),
+  invalid: described('What on_invalid: skip passed over.', z.array(invalidMessage)),
 });
 
 export const runNow = z.object({ woken: z.int(), not_found: z.int() });
@@ -94,6 +101,17 @@ export const cursor = described(
   z.nullable(z.string()),
 );
 
+const hold = z.enum([
+  'paused',
+  'queue_lock',
+  'prefix_lock',
+  'rate_limit',
+  'max_in_flight',
+  'shared_rate_limit',
+  'shared_max_in_flight',
+]);
+export type Hold = z.output<typeof hold>;
+
 export const listQueues = z.object({
   queues: z.array(
     z.object({
@@ -101,10 +119,18 @@ export const listQueues = z.object({
       ready: z.int(),
       leased: z.int(),
       locked: z.int(),
+      parked: described('They also count in locked.', z.int()),
       paused: z.boolean(),
+      held_by: described('What keeps a pull from leasing now.', z.nullable(hold)),
+      held_until_ms: described(
+        'When that lifts; for a limit on leases, when the first one ends.',
+        instant,
+      ),
+      last_pull_at_ms: described('To the minute, by queue or by prefix.', instant),
     }),
   ),
   cursor,
+  now_ms: described("The service's time.", z.int()),
 });
 
 export const listMessages = z.object({ messages: z.array(message), cursor });

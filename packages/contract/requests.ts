@@ -91,7 +91,32 @@ export const add = fields({
     'For an id that is not in its queue. Default: create.',
     z.enum(['create', 'skip']),
   ),
-});
+  if_exists: optional(
+    'For an id that is in its queue. Default: update.',
+    z.enum(['update', 'skip']),
+  ),
+  on_invalid: optional(
+    'For a message that is wrong: refuse the request, which is the default, or skip and report it.',
+    z.enum(['refuse', 'skip']),
+  ),
+}).check(
+  rule(
+    'if_exists',
+    'cannot be skip if if_missing is, as nothing would be added',
+    ({ if_exists, if_missing }) => if_exists !== 'skip' || if_missing !== 'skip',
+  ),
+  z.check(({ value: { if_exists, messages }, issues }) => {
+    const index = if_exists === 'skip' ? messages.findIndex(({ reschedule }) => reschedule) : -1;
+    const message = 'cannot be given with if_exists: skip';
+    if (index >= 0)
+      issues.push({
+        code: 'custom',
+        input: true,
+        message,
+        path: ['messages', index, 'reschedule'],
+      });
+  }),
+);
 
 export const runNow = fields({ queue: field.queue, ids: list(field.id, LIMITS.bulkItems) });
 
@@ -143,6 +168,10 @@ const locks = {
   lock_ms: optional('Holds the message back for this long.', field.milliseconds),
   lock_until_ms: optional('lock_ms as an instant. One that is past means no lock.', field.time),
   lock_queue_ms: optional('Holds the whole queue back for this long.', field.milliseconds),
+  lock_prefix_ms: optional(
+    "Holds all of its prefix's queues back for this long.",
+    field.milliseconds,
+  ),
 };
 const ONE_LOCK = excludes('lock_until_ms', 'lock_ms');
 
@@ -235,6 +264,8 @@ export const editQueue = fields({
     ),
   ),
 );
+
+export const unlockQueue = fields(scope).check(...ONE_SCOPE);
 
 export const getQueue = fields(scope).check(...ONE_SCOPE);
 

@@ -16,10 +16,10 @@ function survives(number: string): boolean {
   return number === shortest || significantDigits(number) === significantDigits(shortest);
 }
 
-/** The index of the first message whose payload was rounded, or -1. `text` is a valid add. */
-export function findRoundedPayload(text: string): number {
-  if (!AT_RISK.test(text)) return -1;
-  let [depth, index, field] = [0, -1, ''];
+/** The messages of an add whose payload was rounded, each by its place among those that are objects or lists. */
+export function* roundedPayloads(text: string): Generator<number> {
+  if (!AT_RISK.test(text)) return;
+  let [depth, index, field] = [0, -1, '""'];
   for (const token of jsonTokens(text)) {
     if (opens(token)) {
       if (++depth === MESSAGE_DEPTH) index++;
@@ -28,8 +28,8 @@ export function findRoundedPayload(text: string): number {
     } else if (token.startsWith('"')) {
       if (depth === MESSAGE_DEPTH) field = token;
     } else if (depth > MESSAGE_DEPTH && !survives(token) && JSON.parse(field) === 'payload') {
-      return index;
+      field = '""';
+      yield index;
     }
   }
-  return -1;
 }

@@ -50,6 +50,40 @@ export const SETTINGS = {
     default: 1000,
     affectsDueTime: true,
   },
+  rate_burst: {
+    kind: 'count',
+    label: 'Most deliveries at once',
+    description: 'The size of the bucket, by default the rate limit. 1 spaces deliveries evenly',
+    affectsDueTime: true,
+  },
+  shared_max_in_flight: {
+    kind: 'count',
+    label: 'Most leased at once, all queues together',
+    description: "At most this many leases at once, over all of the prefix's queues",
+    prefixOnly: true,
+    affectsDueTime: true,
+  },
+  shared_rate_limit: {
+    kind: 'count',
+    label: 'Most deliveries per window, all queues together',
+    description:
+      "At most this many deliveries in each shared window, over all of the prefix's queues",
+    prefixOnly: true,
+  },
+  shared_rate_window_ms: {
+    kind: 'duration',
+    label: 'Shared rate window',
+    description: 'The length of the shared rate window',
+    default: 1000,
+    prefixOnly: true,
+  },
+  shared_rate_burst: {
+    kind: 'count',
+    label: 'Most deliveries at once, all queues together',
+    description:
+      'The size of the shared bucket, by default the shared rate limit. 1 spaces deliveries evenly',
+    prefixOnly: true,
+  },
   backoff_ms: {
     kind: 'duration',
     label: 'First wait after a nack',
@@ -71,6 +105,12 @@ export const SETTINGS = {
     label: 'After the last attempt',
     description: 'What becomes of a message that is given up',
     default: 'dead_letter',
+  },
+  remember_ms: {
+    kind: 'duration',
+    label: 'Remember finished ids for',
+    description:
+      'Adds of an id are skipped for this long after a settle removed it, or it was dead-lettered',
   },
   dlq_segment_entries: {
     kind: 'count',

@@ -45,6 +45,8 @@ const messageRow = z.object({
   more_state: z.optional(z.string()),
   reschedules: z.optional(natural),
   schedule: z.optional(z.string()),
+  remembered_until: z.optional(instant),
+  purges: z.optional(z.tuple([natural, natural])),
 });
 
 /** Names go on into the cache's line as they are. */
@@ -182,8 +184,9 @@ export function toRecord(
 ): MessageRecord | UnreadableRecord {
   const parsed = parseRow(messageRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
+  const { added_at: atMs, remembered_until: untilMs, purges = [0, 0] } = parsed;
   try {
-    return {
+    const record = {
       queue: parsed.queue,
       id: parsed.id,
       generation: parsed.generation,
@@ -195,6 +198,7 @@ export function toRecord(
       extras: parseExtras(row),
       state: parseState(parsed.state, parsed.more_state),
     };
+    return untilMs ? { ...record, remembered: { atMs, untilMs, purges } } : record;
   } catch {
     return unreadable(row, location, 'its state, schedule or extras are damaged');
   }

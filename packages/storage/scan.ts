@@ -18,9 +18,16 @@ export const estimateReadUnits = (rows: number, knownBytes = 0): number =>
 
 export type Scanned = MessageRecord | Settings | Ledger | UnreadableRecord;
 
-export function sortScanned(scanned: Scanned[]): Omit<ScanPage, 'cursor' | 'readUnits'> {
+export function sortScanned(
+  scanned: Scanned[],
+  orphansBeforeMs: number,
+): Omit<ScanPage, 'cursor' | 'readUnits'> {
+  const records = scanned.filter((each) => 'generation' in each);
   return {
-    records: scanned.filter((each) => 'generation' in each),
+    records: records.filter(({ remembered }) => !remembered),
+    forgotten: records.filter(
+      ({ remembered }) => remembered && remembered.untilMs < orphansBeforeMs,
+    ),
     settings: scanned.filter((each) => 'values' in each),
     ledgers: scanned.filter((each) => 'tail' in each),
     unreadable: scanned.filter((each) => each instanceof UnreadableRecord),

@@ -1,8 +1,9 @@
 /** The stored form of settings and of an import's bookmark, which DynamoDB and MongoDB share. */
 
 import * as z from 'zod/mini';
-import { type Configuration, configurationSchema, UNSET } from '#contract';
+import { configurationSchema, UNSET } from '#contract';
 import {
+  type Edits,
   instant,
   name,
   natural,
@@ -18,6 +19,7 @@ const settingsRow = z.extend(z.partial(configurationSchema), {
   name,
   version: natural,
   edited_at: z.optional(instant),
+  purged_at: z.optional(instant),
 });
 
 const KNOWN_COLUMNS = new Set([...Object.keys(settingsRow.shape), 'v', 'pk', 'sk', '_id']);
@@ -25,19 +27,22 @@ const KNOWN_COLUMNS = new Set([...Object.keys(settingsRow.shape), 'v', 'pk', 'sk
 /** A setting's name is a word, and its value a whole number, a flag or another word. */
 const isWord = (value: unknown): boolean => /^\w+$/.test(String(value));
 
-export function settingsColumns(
-  { level, name }: Scope,
-  edits: Partial<Configuration>,
-  atMs: number,
-): Row {
+export function settingsColumns({ level, name }: Scope, edits: Edits, atMs: number): Row {
   return { v: FORMAT_VERSION, level, name, edited_at: atMs, ...edits };
 }
 
 export function toSettings(row: Row, location: string): Settings | UnreadableRecord {
   const parsed = parseRow(settingsRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
-  const { level, name, version, edited_at, ...values } = parsed;
-  const settings = { level, name, version, editedAtMs: edited_at, values: { ...UNSET, ...values } };
+  const { level, name, version, edited_at, purged_at, ...values } = parsed;
+  const settings = {
+    level,
+    name,
+    version,
+    editedAtMs: edited_at,
+    purgedAtMs: purged_at,
+    values: { ...UNSET, ...values },
+  };
   const unknown = Object.entries(row).filter(
     ([column, value]) => !KNOWN_COLUMNS.has(column) && isWord(column) && isWord(value),
   );

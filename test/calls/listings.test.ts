@@ -55,7 +55,17 @@ onEachStack((openStack) => {
     await call('edit-queue', { queue_prefix: 'q', configuration: { paused: true } });
     advance(10);
     expect((await call('list-queues')).queues).toEqual([
-      { queue: 'q', ready: 3, leased: 1, locked: 1, paused: true },
+      {
+        queue: 'q',
+        ready: 3,
+        leased: 1,
+        locked: 1,
+        paused: true,
+        parked: 0,
+        held_by: 'paused',
+        held_until_ms: null,
+        last_pull_at_ms: 1_800_000_000_000,
+      },
     ]);
     const inState = async (state) => (await idPages({ state, limit: 1 })).flat();
     expect(await Promise.all(['ready', 'leased', 'locked', null].map(inState))).toEqual([

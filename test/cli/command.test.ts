@@ -50,8 +50,8 @@ test('a message is added, pulled, settled, shown and removed', async () => {
     /state +locked\ndue +in 15m.*breakpoint +b\npayload +\{"a_b":1\}/s,
   );
   expect((await run('messages q --state locked')).out).toMatch(/^ID +STATE.*\n007 +locked/);
-  expect(await json('queues')).toEqual([
-    { queue: 'q', ready: 0, leased: 0, locked: 1, paused: false },
+  expect(await json('queues')).toMatchObject([
+    { queue: 'q', ready: 0, leased: 0, locked: 1, paused: false, held_by: null },
   ]);
   expect((await run('remove q 007 other')).out).toBe('Removed 1 of 2 messages\n');
   expect([(await run('get q 007')).code, (await run('count q')).out]).toEqual([1, '0\n']);

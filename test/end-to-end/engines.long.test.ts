@@ -67,7 +67,7 @@ onEach([stack('memory', [], () => ({})), ...DURABLE.slice(0, 2)], (settingsFor) 
       },
     );
     const msOf = (label: string) => Number(new RegExp(`${label}: (\\d+) ms`).exec(stdout)[1]);
-    expect(stdout).toContain('Crawled 20 sites');
+    expect(stdout).toMatch(/Crawled 50 sites.*Fetched 1[56]\d URLs, 0 of them more than once/s);
     expect(msOf('to a site')).toBeGreaterThanOrEqual(1000);
     expect(msOf('a 429')).toBeGreaterThanOrEqual(3000);
   });

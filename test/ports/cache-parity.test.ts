@@ -32,6 +32,7 @@ const receipt = oneOf('current', 'current', 'current', 'stale');
 
 const lockFields = {
   queueLockMs: oneOf(0, 0, 0, 15),
+  prefixLockMs: oneOf(0, 0, 0, 0, 15),
   lockMs: oneOf(0, 0, 10),
   lockUntilMs: oneOf(0, 0, 0, NOW + 40),
   breakpoint,
@@ -156,7 +157,12 @@ const STEPS = {
       key,
       oneOf(
         undefined,
-        ...[0, 15].map((queueLockMs) => ({ outcome: 'ack', label: 'x', queueLockMs })),
+        ...[0, 15].map((queueLockMs) => ({
+          outcome: 'ack',
+          label: 'x',
+          queueLockMs,
+          prefixLockMs: queueLockMs,
+        })),
       ),
     ),
     (cache, [each, bySettle]) => cache.entries.markForRemoval([{ ...each, bySettle }]),
@@ -206,6 +212,11 @@ const STEPS = {
         max_in_flight: fc.nat(2),
         rate_limit: fc.nat(3),
         rate_window_ms: oneOf(0, 7, 50),
+        rate_burst: fc.nat(2),
+        shared_max_in_flight: oneOf(0, 0, 1, 3),
+        shared_rate_limit: oneOf(0, 0, 2),
+        shared_rate_window_ms: oneOf(0, 7),
+        remember_ms: oneOf(0, 50),
         interval_ms: oneOf(0, 10),
         backoff_ms: oneOf(0, 7),
         backoff_max_ms: oneOf(0, 10),
@@ -221,6 +232,11 @@ const STEPS = {
     1,
     fc.tuple(queue, oneOf('leased', 'locked')),
     (cache, [name, phase], { unique }) => cache.upkeep.takeBack([name], phase, unique),
+  ],
+  unlock: [
+    1,
+    fc.tuple(queue, oneOf('queue', 'prefix')),
+    (cache, [name, level]) => cache.leases.unlock({ name, level }),
   ],
   claimDying: [1, queue, (cache, name) => cache.upkeep.claimDying([name], 2)],
   unclaimDying: [1, key, (cache, each) => cache.upkeep.unclaimDying([each])],
@@ -274,6 +290,7 @@ async function everything(cache: Cache) {
     cache.listings.idsAfter(QUEUES, '', 3),
     cache.tallies.readTallies(false),
     cache.logs.logPrefixes(9),
+    cache.leases.queuesWithEndedLeases('q'),
     ...[null, ...QUEUES].map((name) => cache.listings.count(name)),
     ...UPKEEP_TASKS.map((task) => cache.upkeep.dueQueues({ task, limit: 10 })),
   ]);

@@ -8,23 +8,39 @@ const batchSize = ({ chance, conditions }: World) => chance.between(1, condition
 
 const some = (world: World, make) => Array.from({ length: batchSize(world) }, make);
 
+/** The jitter brings the slots of some messages' cron within a run. */
+const SCHEDULES = [
+  { every_ms: 400, jitter_ms: 300 },
+  { every_ms: 400, jitter_ms: 300 },
+  { every_ms: 1500, anchor_at_ms: 7 },
+  { cron: '* * * * *', jitter_ms: 20_000 },
+  {},
+];
+
 /** Adds, imports, removes and looks. */
 export const producer: Turn = (world) => {
   const { pick, maybe, between, token } = world.chance;
-  const { keys, queues, limitedQueues, ids } = world.conditions;
-  const add = () =>
-    world.invoke('add', {
+  const { keys, queues, limitedQueues, ids, hasSchedules, remembers } = world.conditions;
+  const add = () => {
+    const if_exists = maybe(remembers ? 0.4 : 0, 'skip');
+    return world.invoke('add', {
+      if_exists,
       messages: some(world, () => ({
         ...pick(keys),
         string_payload: token(6),
         score: maybe(0.5, between(1, 9)),
         delay_ms: maybe(0.1, between(1, 500)),
-        reschedule: maybe(world.conditions.rescheduleRate, true),
+        reschedule: maybe(if_exists ? 0 : world.conditions.rescheduleRate, true),
         ttl_minutes: maybe(0.3, between(50, 2000) / 60_000),
+        schedule: maybe(hasSchedules ? 0.5 : 0, pick(SCHEDULES)),
       })),
     });
+  };
+  const runNow = () =>
+    world.invoke('run-now', { queue: pick(queues), ids: some(world, () => pick(ids)) });
   return pick([
     ...Array(8).fill(add),
+    ...(hasSchedules ? [runNow, runNow] : []),
     () =>
       world.invoke('import', {
         messages: some(world, () => ({
@@ -104,23 +120,52 @@ export async function workOn(world: World, pulled): Promise<void> {
   if (held.length === 0 || happens(0.05)) return;
 
   await work();
-  if (happens(0.1)) await world.invoke('release', { messages: held });
+  const { hasFlowControl, hasSharedLimits, hasSchedules } = world.conditions;
+  const widerLocks = () => ({
+    lock_queue_ms: maybe(hasFlowControl ? 0.1 : 0, between(1, 600)),
+    lock_prefix_ms: maybe(hasFlowControl && hasSharedLimits ? 0.05 : 0, between(1, 600)),
+  });
+  if (hasSchedules && happens(0.15)) {
+    const messages = held.map((each) => ({
+      ...marked(each),
+      lock_ms: between(1, 600),
+      ...widerLocks(),
+    }));
+    return sendAndRepeat('release', messages);
+  }
+  if (happens(0.1))
+    await world.invoke('release', { messages: held.map(({ breakpoint: _, ...claim }) => claim) });
   const name = pick(['ack-batch', 'ack-batch', 'nack-batch']);
-  const messages = held.map((delivery) => ({
-    ...marked(delivery),
-    score: between(1, 9),
-    lock_ms: maybe(0.2, between(1, 600)),
-    lock_queue_ms: maybe(world.conditions.hasFlowControl ? 0.1 : 0, between(1, 600)),
-    ...(name === 'nack-batch' && happens(world.conditions.deadLetterRate)
-      ? { dead_letter: true }
-      : { remove_message: maybe(0.15, true) }),
-  }));
-  for (let tries = 0; tries < 3; tries++) {
-    const reply = await world.invoke(name, { messages });
-    if (!happens(reply ? 0.1 : 0.8)) break;
-    await work();
+  const ending = () => {
+    if (name === 'nack-batch' && hasSchedules && happens(0.1)) return { park: true };
+    const isDead = name === 'nack-batch' && happens(world.conditions.deadLetterRate);
+    const lock_ms = maybe(0.2, between(1, 600));
+    return isDead ? { lock_ms, dead_letter: true } : { lock_ms, remove_message: maybe(0.15, true) };
+  };
+  await sendAndRepeat(
+    name,
+    held.map((each) => ({ ...marked(each), score: between(1, 9), ...widerLocks(), ...ending() })),
+  );
+
+  async function sendAndRepeat(call: string, messages): Promise<void> {
+    for (let tries = 0; tries < 3; tries++) {
+      const reply = await world.invoke(call, { messages });
+      if (!happens(reply ? 0.1 : 0.8)) break;
+      await work();
+    }
   }
 }
+
+/** Has a prefix remember finished ids, for one time or another. */
+export const memoryEditor: Turn = async (world) => {
+  const { pick, between } = world.chance;
+  const configuration = { remember_ms: pick([700, 3000, 3000]) };
+  await world.invoke('edit-queue', {
+    queue_prefix: pick(world.conditions.prefixes),
+    configuration,
+  });
+  await world.timeline.sleep(between(0, 4000));
+};
 
 /** Changes a prefix's flow control. */
 export const limitEditor: Turn = async (world) => {
@@ -133,12 +178,21 @@ export const limitEditor: Turn = async (world) => {
     interval_ms: pick([-1, 200]),
     backoff_ms: pick([-1, 50]),
     backoff_max_ms: 400,
+    rate_burst: pick([-1, -1, 1, 4]),
+    ...(world.conditions.hasSharedLimits && {
+      shared_max_in_flight: pick([-1, 1, 2]),
+      shared_rate_limit: pick([-1, 2, 5]),
+      shared_rate_window_ms: pick([100, 700]),
+      shared_rate_burst: pick([-1, 1]),
+    }),
   };
   await world.invoke('edit-queue', {
     queue_prefix: pick(world.conditions.prefixes),
     configuration,
   });
-  await world.timeline.sleep(between(0, 4000));
+  await world.timeline.sleep(between(0, 2000));
+  await world.invoke('unlock-queue', anyScope(world));
+  await world.timeline.sleep(between(0, 2000));
 };
 
 /** Replaces messages of a queue that is at its limit, and has it trimmed. Its removals may be rolled back. */

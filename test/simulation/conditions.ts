@@ -93,6 +93,12 @@ export function conditionsFrom(chance: Chance) {
     hasFullQueue: happens(0.25),
     hasFlowControl: happens(0.4),
     rescheduleRate: pick([0, 0.3]),
+    /** With flow control: the limits that a prefix's queues share. */
+    hasSharedLimits: happens(0.5),
+    /** Schedules, deferrals, parking and run-now. */
+    hasSchedules: happens(0.3),
+    /** `remember_ms`, and adds that skip what exists. */
+    remembers: happens(0.25),
     readerNames: pick([['x'], ['x', 'y']]),
     housekeepers: pick([0, 1, 2, 3]),
     /** As with MongoDB, storage does not say which items of a batch it refused. */

@@ -121,7 +121,9 @@ export class Engines {
     }
 
     const results = await Promise.all(
-      args[0].map((item) => sendThis([item], () => this.#applyToStorage(operation, name, item))),
+      args[0].map((item) =>
+        sendThis([item], () => this.#applyToStorage(operation, name, item, args[1])),
+      ),
     );
     if (name === 'delete') return results.reduce((sum, count) => sum + count, 0);
     if (!this.#run.conditions.answersBatchesAsOne) return results;
@@ -143,10 +145,10 @@ export class Engines {
     return this.storage.scan({ ...request, limit });
   }
 
-  async #applyToStorage(operation: Operation, name: string, item) {
+  async #applyToStorage(operation: Operation, name: string, item, option?) {
     await this.#run.tell('storageAsked', { operation, name, item });
     const [before] = await this.storage.readMessages([item]);
-    const [result] = [await this.storage[name]([item])].flat();
+    const [result] = [await this.storage[name]([item], option)].flat();
     const [after] = await this.storage.readMessages([item]);
     if (before !== after)
       await this.#run.tell('storageChanged', { operation, name, before, after });

@@ -1,4 +1,12 @@
-import { housekeeper, limitEditor, outage, producer, queueFiller, worker } from './actors.ts';
+import {
+  housekeeper,
+  limitEditor,
+  memoryEditor,
+  outage,
+  producer,
+  queueFiller,
+  worker,
+} from './actors.ts';
 import { attemptsSpared } from './checkers/attempts-spared.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
@@ -11,7 +19,9 @@ import { processesNotice, recoveryNotices } from './checkers/losses-noticed.ts';
 import { noFalseAlarms } from './checkers/no-false-alarms.ts';
 import { nothingLost } from './checkers/nothing-lost.ts';
 import { oneLease } from './checkers/one-lease.ts';
+import { idsRemembered } from './checkers/remembered.ts';
 import { settlesLast } from './checkers/settles-last.ts';
+import { slotsKept } from './checkers/slots.ts';
 import { timelyAndBounded } from './checkers/timely-and-bounded.ts';
 import { wokenFor } from './checkers/woken-for.ts';
 import { operator, reader } from './log-actors.ts';
@@ -34,6 +44,8 @@ const CHECKERS = [
   recoveryNotices,
   noFalseAlarms,
   wokenFor,
+  slotsKept,
+  idsRemembered,
 ];
 
 export interface Run {
@@ -71,6 +83,7 @@ export async function simulate(seed: number): Promise<Run> {
       ? [operator, ...Array(chance.between(0, 2)).fill(reader)]
       : []),
     ...(conditions.hasFlowControl ? [limitEditor] : []),
+    ...(conditions.remembers ? [memoryEditor] : []),
     ...(conditions.hasFullQueue ? [queueFiller] : []),
     ...Array(engines.redis.wakeTargets.length * 2).fill(wokenWorker),
     outage,

@@ -18,6 +18,7 @@ export const ack = {
   lockUntilMs: 0,
   jitter: 1,
   queueLockMs: 0,
+  prefixLockMs: 0,
   breakpoint: null,
 };
 

@@ -104,6 +104,7 @@ export const added = (created_count: number, updated_count = 0, skipped_count = 
   created_count,
   updated_count,
   skipped_count,
+  invalid: [],
 });
 
 export const SUCCESS = { success: true, failure: null };

@@ -134,7 +134,8 @@ test('every reply has exactly the fields of its schema', async () => {
   for (const name of ['extend', 'ack-batch', 'nack-batch', 'release'])
     await check(name, { messages: [claim] });
   for (const name of ['ack', 'nack']) await check(name, claim);
-  for (const name of ['count', 'edit-queue', 'get-queue']) await check(name, { queue: 'q' });
+  for (const name of ['count', 'edit-queue', 'get-queue', 'unlock-queue'])
+    await check(name, { queue: 'q' });
   for (const id of ['a', 'b']) await check('get-by-id', { queue: 'q', id });
   await check('remove', { queue: 'q', ids: ['a'] });
   await check('add', { messages: [{ queue: 'q', id: 'dead' }] });

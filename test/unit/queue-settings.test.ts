@@ -10,6 +10,7 @@ import {
 test('the defaults are the documented ones, and each is a value that its setting can hold', () => {
   expect(SETTING_DEFAULTS).toStrictEqual({
     rate_window_ms: 1000,
+    shared_rate_window_ms: 1000,
     backoff_max_ms: 60 * 60 * 1000,
     on_max_attempts: 'dead_letter',
     dlq_segment_entries: 1000,
@@ -30,5 +31,7 @@ test('the limits on a queue are the settings that change when it is next due', (
     'max_in_flight',
     'rate_limit',
     'rate_window_ms',
+    'rate_burst',
+    'shared_max_in_flight',
   ]);
 });

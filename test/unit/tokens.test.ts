@@ -30,6 +30,7 @@ function requestsReaching(queue: string) {
     'list-queues': log,
     'list-messages': { queue },
     purge: { queue },
+    'unlock-queue': log,
     find: { ...log, id: 'a' },
     'run-now': { queue, ids: ['a'] },
     add: batch(),

@@ -1,5 +1,6 @@
 /** Tells scripts of the wake targets that their queues belong to, and rings the bells that they ask for. */
 
+import { prefixOf } from '#contract';
 import type { Bell, WakeTarget, Waking, WokenWorker } from '#core';
 import { covers } from '#core';
 import { line } from './lines.ts';
@@ -16,8 +17,10 @@ export function crewText(
       )
     : '';
   for (const [number, target] of waking?.targets.entries() ?? []) {
-    if (!queues.some((queue) => covers(target, queue))) continue;
-    text += `\n${line(number, target.level, target.maxWorkers, target.windowMs, target.name)}`;
+    // What happens to one queue can lift the shared limits that hold another.
+    if (!queues.some((queue) => prefixOf(queue) === prefixOf(target.name))) continue;
+    const isBystander = !queues.some((queue) => covers(target, queue));
+    text += `\n${line(number, target.level, Number(isBystander), target.maxWorkers, target.windowMs, target.name)}`;
   }
   return text;
 }

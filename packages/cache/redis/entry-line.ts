@@ -33,6 +33,7 @@ const FIELDS: Record<string, Omit<LineField, 'name'>> = {
   contentBytes: { kind: 'integer' },
   reschedule: { kind: 'json', initial: null },
   extras: { kind: 'json', initial: null },
+  remember: { kind: 'json', initial: null },
   /** Only scripts use this: the end of the lease that a mark for removal interrupted. */
   leasedUntilMs: { kind: 'integer', initial: 0 },
   /** Only scripts use this: 1 if the TTL task found it expired under a lease, and will wait for that. */
@@ -84,7 +85,7 @@ export function decodeEntry(queue: string, id: string, text: string): Entry {
     const name = named.slice(0, named.indexOf('='));
     const value: unknown = JSON.parse(named.slice(name.length + 1));
     if (name.startsWith(STATE_MARK)) state[name.slice(1)] = value;
-    else if (name === 'reschedule' || name === 'extras') entry[name] = value;
+    else if (FIELDS[name]?.kind === 'json') entry[name] = value;
   }
   return entry as object as Entry;
 }

@@ -9,5 +9,5 @@ export const linesOf = (text = ''): string[] => (text === '' ? [] : text.split('
 export const optionalText = (text: string | null): string =>
   text === null ? '' : text === '' ? '""' : JSON.stringify(text);
 
-export const effectsText = ({ outcome, label, queueLockMs }: SettleEffects): string =>
-  line(outcome, label, queueLockMs);
+export const effectsText = ({ outcome, label, queueLockMs, prefixLockMs }: SettleEffects): string =>
+  line(outcome, label, queueLockMs, prefixLockMs);

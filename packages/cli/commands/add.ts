@@ -1,11 +1,14 @@
 import { type Command, Option } from 'commander';
 import { type AddRequest, DeckardError, type NewMessage } from '#client';
 import { define, sessionOf } from '../session.ts';
-import { withProgress } from '../terminal/dialogue.ts';
+import { warn, withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
 import { type MessageOptions, messagesOf, withMessageOptions } from './new-messages.ts';
 
 type Options = MessageOptions & Omit<AddRequest<unknown>, 'messages'>;
+
+const choice = (flag: string, help: string, usual: string): Option =>
+  new Option(`${flag} <action>`, `${help} (default: ${usual})`).choices([usual, 'skip']);
 
 export function addCommand(program: Command): void {
   const definition = define(
@@ -19,12 +22,9 @@ export function addCommand(program: Command): void {
   ).option('--id <id>', 'the id of one message');
   withMessageOptions(definition)
     .option('--reschedule', 'apply --score, --delay and --run-at to a message that exists')
-    .addOption(
-      new Option('--if-missing <action>', 'for an id that is not there (default: create)').choices([
-        'create',
-        'skip',
-      ]),
-    )
+    .addOption(choice('--if-exists', 'for an id that is there', 'update'))
+    .addOption(choice('--if-missing', 'for an id that is not', 'create'))
+    .addOption(choice('--on-invalid', "for a file's message that is wrong", 'refuse'))
     .action(add);
 }
 
@@ -34,15 +34,23 @@ async function add(
   options: Options,
   command: Command,
 ): Promise<void> {
-  const { id, file = given } = options;
+  const { id, file = given, ifExists, ifMissing } = options;
   if (id !== undefined && file !== undefined) command.error('error: give either --id or a file');
   if (id === undefined && file === undefined && process.stdin.isTTY)
     command.error('error: give --id, a file, or standard input');
 
+  if (options.reschedule && ifExists === 'skip')
+    command.error('error: give either --reschedule or --if-exists skip');
+
   const { deckard, output } = sessionOf(command);
-  let elsewhere = 0;
+  let [elsewhere, invalid] = [0, 0];
+  function passOver({ message }: Error): void {
+    invalid++;
+    warn(`skipped ${message}`);
+  }
+  const input = { ...options, onFault: options.onInvalid === 'skip' ? passOver : undefined };
   async function* messages(): AsyncGenerator<NewMessage> {
-    for await (const message of messagesOf(queue, file, options)) {
+    for await (const message of messagesOf(queue, file, input)) {
       if (message.queue !== queue) elsewhere++;
       yield message;
     }
@@ -57,10 +65,11 @@ async function add(
   try {
     await withProgress((report) =>
       deckard.add(
-        { ...options, messages: messages() },
+        { messages: messages(), ifExists, ifMissing },
         {
           onProgress(latest) {
-            counts = latest;
+            const { invalid: _, ...numbers } = latest;
+            counts = numbers;
             report(`Added ${total()}`);
           },
         },
@@ -74,8 +83,11 @@ async function add(
       `${(error as Error).message}. ${total()} went in before that${isInDoubt ? ', and some more may have' : ''}`,
     );
   }
-  await output.result(
-    counts,
-    `Added ${total()}: ${counts.createdCount} new, ${counts.updatedCount} updated${counts.skippedCount > 0 ? `; ${counts.skippedCount} skipped` : ''}${elsewhere > 0 ? `; ${elsewhere} named another queue, and went there` : ''}`,
-  );
+  const notes = [
+    `Added ${total()}: ${counts.createdCount} new, ${counts.updatedCount} updated`,
+    counts.skippedCount > 0 && `${counts.skippedCount} skipped`,
+    invalid > 0 && `${invalid} invalid`,
+    elsewhere > 0 && `${elsewhere} named another queue, and went there`,
+  ];
+  await output.result({ ...counts, invalidCount: invalid }, notes.filter(Boolean).join('; '));
 }

@@ -24,6 +24,7 @@ interface LockOptions {
   lock?: number;
   lockUntil?: number;
   lockQueue?: number;
+  lockPrefix?: number;
 }
 
 interface SettleOptions
@@ -119,6 +120,11 @@ function withLocks(definition: Command): Command {
     .option('--lock <duration>', 'hold it back for this long', values.duration)
     .option('--lock-until <time>', 'or until a time such as 2026-12-25T08:00Z', values.time)
     .option('--lock-queue <duration>', 'hold its whole queue back for this long', values.duration)
+    .option(
+      '--lock-prefix <duration>',
+      "hold all of its prefix's queues back for this long",
+      values.duration,
+    )
     .option('--breakpoint <text>', 'replace its breakpoint')
     .option('--reason <text>', 'why');
 }
@@ -127,12 +133,16 @@ function fieldsOf<Options extends LockOptions>({
   lock,
   lockUntil,
   lockQueue,
+  lockPrefix,
   ...rest
 }: Options): Omit<Options, keyof LockOptions> {
-  return { ...rest, lockMs: lock, lockUntilMs: lockUntil, lockQueueMs: lockQueue } as Omit<
-    Options,
-    keyof LockOptions
-  >;
+  return {
+    ...rest,
+    lockMs: lock,
+    lockUntilMs: lockUntil,
+    lockQueueMs: lockQueue,
+    lockPrefixMs: lockPrefix,
+  } as Omit<Options, keyof LockOptions>;
 }
 
 function settleCommand(definition: Command, name: 'ack' | 'nack'): Command {

@@ -6,7 +6,7 @@ import { explain, type NamedSetting, SETTING_LIST, type Setting } from '#contrac
 import { formatSize } from '#contract/sizes';
 import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
 import { confirm, withProgress } from '../terminal/dialogue.ts';
-import { plural } from '../terminal/text.ts';
+import { plural, relative } from '../terminal/text.ts';
 import * as values from '../values.ts';
 
 const CLEAR = 'none';
@@ -56,6 +56,10 @@ export function queueCommands(program: Command): void {
             LEASED: ({ leased }) => leased,
             LOCKED: ({ locked }) => locked,
             PAUSED: ({ paused }) => (paused ? 'yes' : ''),
+            PARKED: ({ parked }) => parked || '',
+            'HELD BY': ({ heldBy }) => heldBy ?? '',
+            UNTIL: ({ heldUntilMs }) => relative(heldUntilMs ?? null),
+            'LAST PULL': ({ lastPullAtMs }) => relative(lastPullAtMs ?? null),
           },
           limit,
         );
@@ -96,6 +100,20 @@ export function queueCommands(program: Command): void {
           throw new Error('its prefix is still paused; resume that with --prefix');
       });
   }
+
+  define(
+    program,
+    'unlock <queue>',
+    'Lift the lock that a worker has put on a queue',
+    'unlock sites::a.test',
+  )
+    .option('--prefix', 'the lock on this whole prefix')
+    .action(async (name: string, options: { prefix?: boolean }, command: Command) => {
+      const { deckard, output } = sessionOf(command);
+      const reply = await deckard.unlockQueue(scopeOf(name, options));
+      if (reply.success || output.isJson) await output.result(reply, `Unlocked ${name}`);
+      if (!reply.success) throw new Error('it has no lock; why shows what else holds it back');
+    });
 
   define(program, 'purge <queue>', "Remove all of a queue's messages", 'purge pages --yes')
     .option('-y, --yes', 'do not ask')

@@ -14,6 +14,8 @@ export interface InputOptions {
   format?: 'json' | 'jsonl' | 'csv';
   encoding?: string;
   idColumn?: string;
+  /** If given, a message that is wrong is passed over. A fault in the file's own form still ends the reading. */
+  onFault?(error: Error): void;
 }
 
 type Schedule = NonNullable<NewMessage['schedule']>;
@@ -24,7 +26,7 @@ type Defaults = Pick<NewMessage, 'queue' | 'payload' | 'schedule' | 'delayMs' | 
 export async function* readMessages(
   bytes: AsyncIterable<Uint8Array>,
   defaults: Defaults,
-  { format, encoding, idColumn }: InputOptions,
+  { format, encoding, idColumn, onFault }: InputOptions,
 ): AsyncGenerator<NewMessage> {
   const [chunks, text] = await peek(decode(bytes, encoding), (read) => {
     const head = read.join('');
@@ -38,7 +40,16 @@ export async function* readMessages(
   const records = isCsv
     ? csvRecords(text, head, idColumn)
     : jsonRecords(text, REQUEST_START.test(head));
-  for await (const { line, json } of records) yield atLine(line, () => toMessage(defaults, json));
+  for await (const { line, json } of records) {
+    let message: NewMessage | undefined;
+    try {
+      message = atLine(line, () => toMessage(defaults, json));
+    } catch (error) {
+      if (!onFault) throw error;
+      onFault(error as Error);
+    }
+    if (message) yield message;
+  }
 }
 
 export function toMessage(defaults: Defaults, json: string): NewMessage {

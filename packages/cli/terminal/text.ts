@@ -40,3 +40,7 @@ export function aligned(rows: unknown[][]): string {
     cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell));
   return cells.map((row) => row.map(padded).join('  ').trimEnd()).join('\n');
 }
+
+/** Users' text as one argument of a command that they may paste. */
+export const shellWord = (text: string): string =>
+  /^[\w:./@+-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;

@@ -7,7 +7,8 @@ import { reasonOf } from './reasons.ts';
 
 type Settle = RequestOf<'ack'>;
 
-export interface SettleOptions extends Pick<Settle, 'breakpoint' | 'reason' | 'lockQueueMs'> {}
+export interface SettleOptions
+  extends Pick<Settle, 'breakpoint' | 'reason' | 'lockQueueMs' | 'lockPrefixMs'> {}
 
 export interface DeferOptions extends SettleOptions {
   /** How long until the message comes again. */
@@ -72,7 +73,7 @@ export function requeue(call: SettleCall, options?: RequeueOptions): Verdict {
 
 export function deferral(options?: DeferOptions): Verdict {
   const { call, fields } = requeue('release', options);
-  const hasTime = fields.lockMs || fields.lockUntilMs || fields.lockQueueMs;
+  const hasTime = fields.lockMs || fields.lockUntilMs || fields.lockQueueMs || fields.lockPrefixMs;
   return { call, fields: hasTime ? fields : { ...fields, lockMs: DEFAULT_DEFERRAL_MS } };
 }
 

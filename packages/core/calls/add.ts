@@ -1,4 +1,4 @@
-import { canonicalSchedule, LIMITS, type Reply, type Request } from '#contract';
+import { canonicalSchedule, LIMITS, type Reply, type Request, type SiftedAdd } from '#contract';
 import { type Stored, store } from '../consistency/store.ts';
 import { chunks } from '../lists.ts';
 import { expiryOf, firstState, timingOf } from '../model/defaults.ts';
@@ -12,8 +12,8 @@ import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
 type NewMessage = Request<'add'>['messages'][number];
 
-export async function add(context: Context, request: Request<'add'>): Promise<Reply<'add'>> {
-  const { messages } = request;
+export async function add(context: Context, request: SiftedAdd): Promise<Reply<'add'>> {
+  const { messages, if_exists, invalid = [] } = request;
   const additions = toAdditions(context, request);
   const { created, skipped } = await storeAll(context, [...additions.values()], (stored, isNew) =>
     note(context, 'INSERT_CACHE', stored, (addition) => ({
@@ -23,11 +23,14 @@ export async function add(context: Context, request: Request<'add'>): Promise<Re
   );
   const isSkipped = (message: NewMessage): boolean =>
     skipped.has(additions.get(keyText(message)) as Addition);
-  const skipped_count = skipped.size && messages.filter(isSkipped).length;
+  const others = messages.length - created.size;
+  const skipped_count =
+    if_exists === 'skip' ? others : skipped.size && messages.filter(isSkipped).length;
   return {
     created_count: created.size,
-    updated_count: messages.length - created.size - skipped_count,
+    updated_count: others - skipped_count,
     skipped_count,
+    invalid,
   };
 }
 
@@ -57,7 +60,7 @@ async function storeAll(
 ): Promise<Stored> {
   const all: Stored = { created: new Set(), skipped: new Set(), recovered: true };
   for (const batch of chunks(additions, LIMITS.batchItems)) {
-    const { created, skipped, recovered } = await store(context, batch);
+    const { created, skipped, recovered } = await store(context, batch, batch[0]?.onlyIfNew);
     report(
       batch.filter((each) => !skipped.has(each)),
       (each) => created.has(each),
@@ -73,13 +76,14 @@ async function storeAll(
 /** One addition per message, by `keyText`: the same id again is folded in as the update that it would be. */
 function toAdditions(
   context: Context,
-  { messages, if_missing }: Request<'add'>,
+  { messages, if_exists, if_missing }: Request<'add'>,
 ): Map<string, Addition> {
   const nowMs = context.now();
   const additions = new Map<string, Addition>();
   for (const message of messages) {
     const key = keyText(message);
     const earlier = additions.get(key);
+    if (earlier && if_exists === 'skip') continue;
     const extras = extrasOf(message, nowMs);
     const plan = extras?.schedule;
     additions.set(key, {
@@ -92,7 +96,9 @@ function toAdditions(
       extras: extras ?? earlier?.extras,
       reschedule: message.reschedule ? timingOf(message, nowMs, plan) : earlier?.reschedule,
       state: earlier?.state ?? firstState(message, nowMs, plan),
+      onlyIfNew: if_exists === 'skip',
       onlyIfLive: if_missing === 'skip',
+      forgets: message.reschedule || earlier?.forgets,
     });
   }
   return additions;

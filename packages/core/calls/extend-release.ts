@@ -58,6 +58,7 @@ function toRelease(message: Request<'release'>['messages'][number]): Release {
     lockMs: wholeMs(message.lock_ms),
     lockUntilMs: wholeMs(message.lock_until_ms),
     queueLockMs: wholeMs(message.lock_queue_ms),
+    prefixLockMs: wholeMs(message.lock_prefix_ms),
   };
   const isDeferral = breakpoint !== null || Object.values(locks).some(Boolean);
   return { queue, id, receipt, deferral: isDeferral ? { ...locks, breakpoint } : undefined };

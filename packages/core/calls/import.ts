@@ -1,5 +1,5 @@
 import type { Reply, Request } from '#contract';
-import { storeNew } from '../consistency/store.ts';
+import { store } from '../consistency/store.ts';
 import { importedState } from '../model/defaults.ts';
 import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
 import { note } from '../notes.ts';
@@ -11,7 +11,7 @@ export async function importMessages(
   context: Context,
   request: Request<'import'>,
 ): Promise<Reply<'import'>> {
-  const { created, recovered } = await storeNew(context, toAdditions(context, request));
+  const { created, recovered } = await store(context, toAdditions(context, request));
   note(context, 'INSERT_CACHE', [...created], () => ({ reason: 'import' }));
   const place = await keepPlace(context, request);
   if (!recovered) await helpRebuildIfPossible(context);
@@ -36,6 +36,7 @@ function toAdditions(context: Context, { messages }: Request<'import'>): Additio
       expiresAtMs: message.expires_at_ms || null,
       content: toContent(message),
       state: importedState(message, nowMs),
+      onlyIfNew: true,
     });
   }
   return [...additions.values()];

@@ -12,7 +12,7 @@ import { listQueues } from './list-queues.ts';
 import { pull } from './pull.ts';
 import { purge, remove } from './remove.ts';
 import { flush } from './service.ts';
-import { editQueue, getQueue } from './settings.ts';
+import { editQueue, getQueue, unlockQueue } from './settings.ts';
 import { settle } from './settle.ts';
 
 type UseCase<Name extends CallName> = (
@@ -53,6 +53,7 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   purge,
   'edit-queue': editQueue,
   'get-queue': getQueue,
+  'unlock-queue': unlockQueue,
   flush,
   'dlq/read': readLog,
   'dlq/open': openReader,

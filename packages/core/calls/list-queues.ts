@@ -1,7 +1,10 @@
-import type { Reply, Request } from '#contract';
+import { prefixOf, type Reply, type Request } from '#contract';
 import { nameIn, toCursor } from '../cursors.ts';
+import { persist } from '../delivery/persist.ts';
+import { freeSharedPlaces } from '../delivery/take-back.ts';
 import { zip } from '../lists.ts';
 import { pageSize } from '../model/defaults.ts';
+import type { QueueDepth } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 
@@ -20,8 +23,27 @@ export async function listQueues(
         prefix: queue_prefix || undefined,
       });
   const names = found.slice(0, size);
-  const queues = zip(names, await context.cache.listings.depths(names))
-    .map(([queue, census]) => ({ queue, ...census }))
-    .filter(({ ready, leased, locked }) => ready + leased + locked > 0);
-  return { queues, cursor: found.length > size ? toCursor(names.at(-1)) : null };
+  const queues = zip(names, await depthsAsPulled(context, names))
+    .filter(([, { ready, leased, locked }]) => ready + leased + locked > 0)
+    .map(([queue, { ready, leased, locked, parked, paused, ...hold }]) => ({
+      ...{ queue, ready, leased, locked, parked, paused },
+      held_by: hold.heldBy,
+      held_until_ms: hold.heldUntilMs,
+      last_pull_at_ms: hold.lastPullAtMs,
+    }));
+  return {
+    queues,
+    cursor: found.length > size ? toCursor(names.at(-1)) : null,
+    now_ms: context.now(),
+  };
+}
+
+/** A pull would free the shared places that ended leases hold, so they must not pass for a hold. */
+async function depthsAsPulled(context: Context, queues: string[]): Promise<QueueDepth[]> {
+  const depths = await context.cache.listings.depths(queues);
+  const blocked = queues.filter((_, index) => depths[index]?.awaitsTakeBack);
+  if (blocked.length === 0) return depths;
+  for (const prefix of new Set(blocked.map(prefixOf)))
+    await persist(context, (await freeSharedPlaces(context, prefix)).outOfAttempts);
+  return context.cache.listings.depths(queues);
 }

@@ -1,6 +1,8 @@
 import { LIMITS, type Reply, type Request } from '#contract';
 import { startBudget } from '../budget.ts';
+import { forgetAll } from '../consistency/remembered.ts';
 import { observationOf, repair } from '../consistency/repair.ts';
+import { loadSettings } from '../consistency/settings.ts';
 import { appliedEntries } from '../delivery/steps.ts';
 import { chunks, zip } from '../lists.ts';
 import { readable } from '../model/errors.ts';
@@ -9,6 +11,7 @@ import { type Scope, scopeOf } from '../model/settings.ts';
 import { note } from '../notes.ts';
 import type { Removal } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
+import type { Deletion } from '../ports/storage.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 import { walk, whole } from './walk.ts';
 
@@ -31,7 +34,11 @@ export async function purge(context: Context, request: Request<'purge'>): Promis
   let removed = 0;
   for (let seen = 0; ; ) {
     const keys = await firstKeys(context, scope);
-    if (keys.length === 0) return { removed, done: recovered };
+    if (keys.length === 0) {
+      // Last, so that it covers what workers finished meanwhile.
+      if (recovered) await forgetAll(context, scope);
+      return { removed, done: recovered };
+    }
     if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
     seen += keys.length;
     removed += (await removeAll(context, keys, 'PURGE')).storage_removed;
@@ -69,7 +76,7 @@ async function removeAll(
 export async function removeOutright(
   context: Context,
   keys: Removal[],
-  deleteFromStorage: (keys: MessageKey[]) => Promise<unknown>,
+  deleteFromStorage: (keys: Deletion[]) => Promise<unknown>,
 ): Promise<{ dropped: Set<string>; spared: Set<string> }> {
   const marks = await context.cache.entries.markForRemoval(keys);
   const marked = appliedEntries(marks);
@@ -91,18 +98,26 @@ export async function removeOutright(
 }
 
 /**
- * Returns those of the keys that storage holds. Their add may be about to index them, and an entry
- * without a message would count towards `max_elements`. So each gets a marked entry, which stays in
- * that add's way until the sweep drops it.
+ * Returns what storage holds of these keys, for it to be deleted. A message's add may be about to index it,
+ * and an entry without a message would count towards `max_elements`. So each gets a marked entry, which
+ * stays in that add's way until the sweep drops it. A settle leaves a remembered id alone.
  */
-async function markUnindexed(
-  { cache, storage }: Context,
-  keys: MessageKey[],
-): Promise<MessageKey[]> {
+async function markUnindexed(context: Context, keys: Removal[]): Promise<Deletion[]> {
   if (keys.length === 0) return [];
-  const found = await storage.readRecords(keys);
-  const records = found.flatMap((record) => readable(record) ?? []);
-  await cache.entries.index(records);
-  await cache.entries.markForRemoval(records);
-  return keys.filter((_, index) => found[index] !== undefined);
+  const { entries } = context.cache;
+  const remembers = keys.some(({ bySettle }) => bySettle);
+  const found = await context.storage.readRecords(keys, !remembers);
+  const records = found
+    .flatMap((each) => readable(each) ?? [])
+    .filter(({ remembered }) => !remembered);
+  if (remembers && records.length > 0)
+    await loadSettings(context, [...new Set(records.map(({ queue }) => queue))]);
+  await entries.index(records);
+  const marked = appliedEntries(
+    await entries.markForRemoval(records.map((each) => ({ ...each, remembers }))),
+  );
+  const memories = new Map(marked.map((entry) => [keyText(entry), entry.remember]));
+  return keys.flatMap((key, index) =>
+    found[index] ? { ...key, remember: memories.get(keyText(key)) } : [],
+  );
 }

@@ -37,3 +37,14 @@ export async function getQueue(
   const scope = scopeOf(request);
   return { queue: scope.name, configuration: await readValues(context, scope) };
 }
+
+export async function unlockQueue(
+  context: Context,
+  request: Request<'unlock-queue'>,
+): Promise<Reply<'unlock-queue'>> {
+  const scope = scopeOf(request);
+  const success = await context.cache.leases.unlock(scope);
+  if (success)
+    context.audit?.([{ signal: 'UNLOCK_QUEUE', queue: scope.name, reason: scope.level }]);
+  return { success };
+}

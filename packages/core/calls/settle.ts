@@ -5,12 +5,13 @@ import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { zip } from '../lists.ts';
 import { jitterOf, settleScores, wholeMs } from '../model/defaults.ts';
-import { keyText, type MessageKey } from '../model/message.ts';
+import { keyText } from '../model/message.ts';
 import { labelOf } from '../model/tally.ts';
 import { note } from '../notes.ts';
 import type { SettleEffects } from '../ports/cache/entries.ts';
 import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
+import type { Deletion } from '../ports/storage.ts';
 import { removeOutright } from './remove.ts';
 
 /** An ack has the same fields, less `default_lock_ms`. */
@@ -41,7 +42,12 @@ const removalOf = (count: number): Reply<'remove'> => ({
 });
 
 function effectsOf(outcome: 'ack' | 'nack', request: SettleRequest): SettleEffects {
-  return { outcome, label: labelOf(request.reason), queueLockMs: wholeMs(request.lock_queue_ms) };
+  return {
+    outcome,
+    label: labelOf(request.reason),
+    queueLockMs: wholeMs(request.lock_queue_ms),
+    prefixLockMs: wholeMs(request.lock_prefix_ms),
+  };
 }
 
 function noteSettles(context: Context, outcome: 'ack' | 'nack', requests: SettleRequest[]): void {
@@ -91,7 +97,7 @@ async function settleDeliveries(
   const nowMs = context.now();
   const settles = requests.map((request): Settle => {
     // Not spread into the result, which would be most of this call's time.
-    const { label, queueLockMs } = effectsOf(outcome, request);
+    const { label, queueLockMs, prefixLockMs } = effectsOf(outcome, request);
     const { scoreIfLocked, scoreIfReady } = settleScores(outcome, request, nowMs);
     const reason = outcome === 'nack' ? (request.reason ?? '') : '';
     return {
@@ -101,6 +107,7 @@ async function settleDeliveries(
       outcome,
       label,
       queueLockMs,
+      prefixLockMs,
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
       park: request.park ?? false,
@@ -149,7 +156,7 @@ async function removeEach(
 ): Promise<SettleReply[]> {
   if (requests.length === 0) return [];
   const deleted = new Map<string, number>();
-  const deleteOne = async (key: MessageKey): Promise<unknown> =>
+  const deleteOne = async (key: Deletion): Promise<unknown> =>
     deleted.set(keyText(key), await context.storage.delete([key]));
   const removals = requests.map((request) => ({
     ...request,

@@ -6,6 +6,7 @@ import { contended, orThrow, readable, UnreadableRecord } from '../model/errors.
 import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
+import { stillRemembered } from './remembered.ts';
 import { repair } from './repair.ts';
 
 const MAX_PUT_ROUNDS = 5;
@@ -18,17 +19,24 @@ export interface Stored {
   recovered: boolean;
 }
 
+/** The record that each addition wrote, or found there. */
+type Records = Map<Addition, Found<MessageRecord>>;
+
 /**
  * If one addition fails, those that are known to be stored are indexed before it throws, or they would
- * wait for the patrol.
+ * wait for the patrol. `looksFirst` is for additions that will mostly be skipped: a read costs a fifth of
+ * a write that is refused.
  */
-export async function store(context: Context, additions: Addition[]): Promise<Stored> {
-  const records: Found<MessageRecord>[] = [];
-  const created = new Set<Addition>();
-  const skipped = new Set(additions);
+export async function store(
+  context: Context,
+  additions: Addition[],
+  looksFirst = false,
+): Promise<Stored> {
+  const records: Records = new Map();
+  const [created, skipped] = [new Set<Addition>(), new Set(additions)];
   let recovered: boolean;
   try {
-    let waiting = additions;
+    let waiting = looksFirst ? await clearTheWay(context, additions, records) : additions;
     for (let round = 0; waiting.length > 0; round++) {
       if (round === MAX_PUT_ROUNDS) throw contended();
       const blocked: Addition[] = [];
@@ -37,65 +45,61 @@ export async function store(context: Context, additions: Addition[]): Promise<St
           if (!addition.onlyIfLive) blocked.push(addition);
           continue;
         }
-        records.push(result.record);
+        records.set(addition, result.record);
         skipped.delete(addition);
         if (result.outcome === 'created') created.add(addition);
       }
-      waiting = await deleteExpired(context, blocked);
+      waiting = await clearTheWay(context, blocked, records);
     }
   } finally {
-    recovered = await index(
-      context,
-      records.flatMap((record) => readable(record) ?? []),
-    );
+    recovered = await index(context, records, created);
   }
-  records.forEach(orThrow);
+  for (const record of records.values()) orThrow(record);
   return { created, skipped, recovered };
 }
 
-/** As `store`, but leaves the messages that exist alone. */
-export async function storeNew(context: Context, additions: Addition[]): Promise<Stored> {
-  for (const addition of additions) addition.onlyIfNew = true;
-  const stored = await store(context, additions);
-
-  // An earlier try may have stored such a message, and crashed before it was indexed.
-  const existing = additions.filter((addition) => !stored.created.has(addition));
-  const entries = existing.length > 0 ? await context.cache.entries.read(existing) : [];
-  await repair(
-    context,
-    zip(existing, entries).flatMap(([key, entry]) => (entry ? [] : [{ key, entry }])),
-  );
-  return stored;
-}
-
 /**
- * An expired message counts as absent, swept or not, so it gives way to a new generation. Returns
- * the additions to try again.
+ * Returns the additions that may yet be written. An expired message counts as absent, swept or not, so it
+ * gives way to a new generation, as does an id that is no longer remembered. A message that is spared joins
+ * `records`, since an earlier try may have stored it and crashed before it was indexed.
  */
-async function deleteExpired({ storage }: Context, blocked: Addition[]): Promise<Addition[]> {
-  if (blocked.length === 0) return [];
+async function clearTheWay(
+  context: Context,
+  additions: Addition[],
+  records: Records,
+): Promise<Addition[]> {
+  if (additions.length === 0) return [];
+  const found = zip(additions, await context.storage.readRecords(additions, true));
+  const remembered = await stillRemembered(
+    context,
+    found.flatMap(([{ forgets }, record]) => (!forgets && readable(record)) || []),
+  );
   const expired: MessageRecord[] = [];
   const again: Addition[] = [];
-  for (const [addition, found] of zip(blocked, await storage.readRecords(blocked))) {
-    if (found instanceof UnreadableRecord && addition.onlyIfNew) continue;
-    const record = orThrow(found);
+  for (const [addition, each] of found) {
+    if (each instanceof UnreadableRecord && addition.onlyIfNew) continue;
+    const record = orThrow(each);
+    if (record && remembered.has(record)) continue;
     const isLive = record !== undefined && !isExpired(record, addition.addedAtMs);
     if (record && !isLive) expired.push(record);
-    if (!(isLive && addition.onlyIfNew)) again.push(addition);
+    if (isLive && addition.onlyIfNew) records.set(addition, record);
+    else again.push(addition);
   }
-  if (expired.length > 0) await storage.deleteUnchanged(expired);
+  if (expired.length > 0) await context.storage.deleteUnchanged(expired);
   return again;
 }
 
-async function index(context: Context, records: MessageRecord[]): Promise<boolean> {
-  if (records.length === 0) return true;
+async function index(context: Context, found: Records, created: Set<Addition>): Promise<boolean> {
+  const additions = [...found.keys()].filter((addition) => readable(found.get(addition)));
+  if (additions.length === 0) return true;
+  const records = additions.map((addition) => found.get(addition) as MessageRecord);
   const { outcomes, recovered } = await context.cache.entries.index(records);
   const doubtful = zip(records, outcomes).filter(
-    ([record, { applied, entry }]) =>
+    ([record, { applied, entry }], position) =>
       // Either generation may be the stale one: only storage can say.
       entry?.generation !== record.generation ||
       // A message that existed had no entry, perhaps because it has just been removed.
-      (applied && record.revision > 1),
+      (applied && !created.has(additions[position] as Addition)),
   );
   await repair(
     context,

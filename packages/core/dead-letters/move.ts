@@ -82,7 +82,9 @@ async function place(context: Context, entries: Entry[], moves: Moves): Promise<
 async function leaveQueue(context: Context, placed: Move[], moves: Moves): Promise<Entry[]> {
   if (placed.length === 0) return [];
   const { storage, cache } = context;
-  const deletions = await storage.deleteUnchanged(placed.map(({ message }) => message));
+  const deletions = await storage.deleteUnchanged(
+    placed.map(({ message, entry }) => ({ ...message, remember: entry.remember })),
+  );
   const unsure = placed.filter((_, index) => !deletions[index]);
   const records =
     unsure.length > 0 ? await storage.readRecords(unsure.map(({ entry }) => entry)) : [];

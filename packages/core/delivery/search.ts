@@ -1,6 +1,6 @@
 /** The cache's part of a pull: leasing from one queue, or from a prefix's queues in turn. */
 
-import { LIMITS, type Request } from '#contract';
+import { LIMITS, prefixOf, type Request } from '#contract';
 import { startBudget } from '../budget.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { sumOf } from '../lists.ts';
@@ -10,12 +10,14 @@ import { describeError } from '../model/errors.ts';
 import type { Entry } from '../model/message.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
+import { scopeOf } from '../model/settings.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import { noteTakenBack } from '../notes.ts';
 import type { Leased, PullStatus, Turns } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 import { holdingLeases } from './hold-leases.ts';
 import { distinct } from './steps.ts';
+import { freeSharedPlaces } from './take-back.ts';
 
 /** For one look. The largest pull takes ten, if each of its messages is in another queue. */
 const MAX_STEPS = 20;
@@ -59,8 +61,19 @@ export class Search {
   }
 
   async next(): Promise<SearchResult> {
-    const { queue, queue_prefix } = this.#request;
-    if (queue === undefined) return this.#inTurns(queue_prefix as string);
+    const { level, name } = scopeOf(this.#request);
+    const result = await (level === 'prefix' ? this.#inTurns(name) : this.#fromQueue(name));
+    if (!result.awaitsTakeBack || result.entries.length > 0) return result;
+    this.#steps++;
+    const { outOfAttempts } = await freeSharedPlaces(this.#context, prefixOf(name));
+    return {
+      ...result,
+      outOfAttempts: [...result.outOfAttempts, ...outOfAttempts],
+      isComplete: false,
+    };
+  }
+
+  async #fromQueue(queue: string): Promise<SearchResult> {
     const leased = await this.#lease(queue, []);
     return { ...leased, isComplete: !isCutShort(leased) };
   }
@@ -102,7 +115,8 @@ export class Search {
       // A very short lease can end, and be given again, between two steps.
       entries = distinct([...entries, ...leased.entries]);
       outOfAttempts.push(...leased.outOfAttempts);
-      const isFull = entries.length === amount || leased.stoppedBy === 'bytes';
+      const isFull =
+        entries.length === amount || leased.stoppedBy === 'bytes' || leased.stoppedBy === 'limit';
       const isComplete = isFull || (turns.isAll && !isCutShort(leased));
       yield { ...leased, entries, outOfAttempts, isComplete };
       if (isComplete) return;

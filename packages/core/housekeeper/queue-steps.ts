@@ -4,12 +4,12 @@ import { prefixOf } from '#contract';
 import { recheckIfWidespread } from '../consistency/damage.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { persist } from '../delivery/persist.ts';
+import { takeBack } from '../delivery/take-back.ts';
 import { chunks, groupBy } from '../lists.ts';
 import { STEP_LIMIT } from '../model/bounds.ts';
 import type { Entry } from '../model/message.ts';
 import { isExpired, keyText } from '../model/message.ts';
-import { STAMP_LENGTH } from '../model/trail.ts';
-import { countEach, note, noteTakenBack } from '../notes.ts';
+import { countEach, note } from '../notes.ts';
 import { REMOVAL_GRACE_MS } from '../ports/cache/entries.ts';
 import type { TakenBack } from '../ports/cache/leases.ts';
 import type { IdPage } from '../ports/cache/listings.ts';
@@ -30,8 +30,8 @@ const together = (step: QueueWork['step']): QueueWork => ({ split: (queues) => [
 
 /** Each makes the work of one run. */
 export const QUEUE_WORK: Record<UpkeepTask, (context: Context) => QueueWork> = {
-  timeout: (context) => together((queues) => takeBack(context, queues, 'leased')),
-  unlock: (context) => together((queues) => takeBack(context, queues, 'locked')),
+  timeout: (context) => together((queues) => endOverdue(context, queues, 'leased')),
+  unlock: (context) => together((queues) => endOverdue(context, queues, 'locked')),
   ttl: (context) => together((queues) => deleteExpired(context, queues)),
   'max-elements': (context) => ({
     split: (queues) => chunks(queues, 1),
@@ -40,14 +40,12 @@ export const QUEUE_WORK: Record<UpkeepTask, (context: Context) => QueueWork> = {
   'dead-letters': moveHeld,
 };
 
-async function takeBack(
+async function endOverdue(
   context: Context,
   queues: string[],
   phase: TakenBack['from'],
 ): Promise<number> {
-  const stamp = context.token(STAMP_LENGTH);
-  const { takenBack, outOfAttempts } = await context.cache.upkeep.takeBack(queues, phase, stamp);
-  noteTakenBack(context, takenBack);
+  const { takenBack, outOfAttempts } = await takeBack(context, queues, phase);
   await persist(context, outOfAttempts);
   return takenBack.length;
 }

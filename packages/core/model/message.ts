@@ -34,6 +34,14 @@ export interface Extras {
   [later: string]: unknown;
 }
 
+/** That an id has finished. Storage keeps it in its message's place, and the cache knows nothing of it. */
+export interface Memory {
+  atMs: number;
+  untilMs: number;
+  /** The `purgedAtMs` of the queue and of its prefix, at the time. A later purge voids the memory. */
+  purges: [queue: number, prefix: number];
+}
+
 /** A message without its content. */
 export interface MessageRecord extends GenerationKey {
   /** Raised by every add, so that a removal can tell that one came in between. */
@@ -45,6 +53,10 @@ export interface MessageRecord extends GenerationKey {
   reschedule: Reschedule | null;
   extras?: Extras;
   state: State;
+  /** What its deletion is to leave behind. */
+  remember?: Memory;
+  /** Set if this is no message, but what one left behind. It then looks long expired. */
+  remembered?: Memory;
 }
 
 export const CONTENT_FIELDS = ['payload', 'string_payload', 'metadata', 'description'] as const;

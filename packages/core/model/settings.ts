@@ -15,9 +15,14 @@ export interface Settings extends Scope {
   /** Absent if there are none, or the first release stored them. */
   editedAtMs?: number;
   values: Configuration;
+  /** When a purge last voided the remembered ids. Each raises it, whatever the clock says. */
+  purgedAtMs?: number;
   /** Those of a later release, which the cache must still be given. */
   unknown?: Record<string, unknown>;
 }
+
+/** The columns that an edit sets. */
+export type Edits = Partial<Configuration> & { purged_at?: number };
 
 export function scopeOf({ queue, queue_prefix }: { queue?: string; queue_prefix?: string }): Scope {
   return queue === undefined
@@ -34,6 +39,12 @@ export const unsetSettings = ({ level, name }: Scope): Settings => ({
 
 export const covers = ({ level, name }: Scope, queue: string): boolean =>
   name === (level === 'prefix' ? prefixOf(queue) : queue);
+
+/** A queue's own scope, and then its prefix's. */
+export const scopesOver = (queue: string): [Scope, Scope] => [
+  { level: 'queue', name: queue },
+  { level: 'prefix', name: prefixOf(queue) },
+];
 
 export const scopeText = ({ level, name }: Scope): string => `${level}#${name}`;
 

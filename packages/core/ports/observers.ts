@@ -18,6 +18,7 @@ export type Signal =
   | 'REDRIVE'
   | 'DELETE_DEAD_LETTER'
   | 'PURGE'
+  | 'UNLOCK_QUEUE'
   | 'CONFIGURE';
 
 /** Never a payload. */

@@ -1,4 +1,3 @@
-import type { Configuration } from '#contract';
 import type { Found, UnreadableRecord } from '../model/errors.ts';
 import type {
   Content,
@@ -9,7 +8,7 @@ import type {
   StoredMessage,
   Timing,
 } from '../model/message.ts';
-import type { Scope, Settings } from '../model/settings.ts';
+import type { Edits, Scope, Settings } from '../model/settings.ts';
 import type { State } from '../model/state.ts';
 import type { Ledger, Ledgers, Slots } from './log-storage.ts';
 
@@ -28,7 +27,11 @@ export interface Addition extends GenerationKey {
   onlyIfLive?: boolean;
   /** With `onlyIfLive`: leaves the expiry, and the time of the last add, as they are. */
   keepsAge?: boolean;
+  /** For core: it creates the message although the id is remembered. */
+  forgets?: boolean;
 }
+
+export type Deletion = MessageKey & Pick<MessageRecord, 'remember'>;
 
 export type PutResult =
   | { outcome: 'created'; record: MessageRecord }
@@ -52,6 +55,8 @@ export interface ScanRequest {
 
 export interface ScanPage {
   records: MessageRecord[];
+  /** The remembered ids whose time was up by `orphansBeforeMs`. A page passes over many times `limit` of the others. */
+  forgotten: MessageRecord[];
   settings: Settings[];
   ledgers: Ledger[];
   unreadable: UnreadableRecord[];
@@ -73,7 +78,8 @@ export interface Storage {
   /** Creates each message, or replaces its expiry, given content and given extras, and raises its revision. */
   put(additions: Addition[]): Promise<PutResult[]>;
 
-  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]>;
+  /** A remembered id is absent for every other read, and blocks `put` as an expired message does. */
+  readRecords(keys: MessageKey[], withRemembered?: boolean): Promise<Found<MessageRecord>[]>;
   readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]>;
 
   /**
@@ -82,13 +88,13 @@ export interface Storage {
    */
   saveStates(records: MessageRecord[]): Promise<boolean[]>;
 
-  /** Deletes under the conditions of `saveStates`, if the revision matches too. Answers alike. */
+  /** Deletes under the conditions of `saveStates`, if the revision matches too. Answers alike. A record's `remember` takes its place in the same write. */
   deleteUnchanged(records: MessageRecord[]): Promise<boolean[]>;
 
-  /** Deletes whatever is there, and returns how many there were. */
-  delete(keys: MessageKey[]): Promise<number>;
+  /** Deletes whatever is there, and returns how many were messages. With `remember`, replaces only a message. */
+  delete(keys: Deletion[]): Promise<number>;
 
-  editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings>;
+  editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings>;
   /** Deletes each, unless it has been edited since. */
   deleteSettings(settings: Settings[]): Promise<void>;
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;

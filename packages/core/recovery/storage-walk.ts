@@ -1,6 +1,7 @@
 /** Finds what is stored but not indexed, or indexed otherwise. */
 
 import { isAhead, repairSuspects } from '../consistency/damage.ts';
+import { withoutLivePurge } from '../consistency/remembered.ts';
 import { repair, repairFor } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
 import { describeError } from '../model/errors.ts';
@@ -49,6 +50,7 @@ export const checkStoragePage: Walk = async (context, cursor, limit) => {
   const leftoversBeforeMs = context.now() - LEFTOVER_AGE_MS;
   const page = await scan(context, { cursor, limit, orphansBeforeMs: leftoversBeforeMs });
   await keepSettings(context, page.settings, leftoversBeforeMs);
+  if (page.forgotten.length > 0) await context.storage.deleteUnchanged(page.forgotten);
   const suspects = zip(page.records, await context.cache.entries.read(page.records))
     .filter(([record, entry]) => repairFor(entry, record) || isAhead(entry, record))
     .map(([record]) => record);
@@ -76,16 +78,14 @@ async function scan(context: Context, request: ScanRequest): Promise<ScanPage> {
 }
 
 /** Settings that have all been cleared are deleted, once no request can still carry an older version. */
-async function keepSettings(
-  { cache, storage }: Context,
-  found: Settings[],
-  beforeMs: number,
-): Promise<void> {
-  const cleared = found.filter(
+async function keepSettings(context: Context, found: Settings[], beforeMs: number): Promise<void> {
+  const { cache, storage } = context;
+  const empty = found.filter(
     ({ values, unknown, editedAtMs = 0 }) =>
       editedAtMs < beforeMs && !Object.values({ ...values, ...unknown }).some(Boolean),
   );
   await cache.settings.configure(found);
+  const cleared = await withoutLivePurge(context, empty, beforeMs);
   if (cleared.length === 0) return;
   await cache.settings.forgetSettings(cleared);
   await storage.deleteSettings(cleared);

@@ -84,11 +84,11 @@ export class DynamoSlots implements Slots {
   }
 
   async erase(prefix: string, positions: number[], atMs: number): Promise<void> {
-    const expressions = {
-      update: `SET #written_at = :at REMOVE ${ENTRY_COLUMNS.map((name) => `#${name}`).join(', ')}`,
-      condition: 'attribute_exists(#generation)',
-      values: { ':at': atMs },
-    };
+    const expressions = setting(
+      { written_at: atMs },
+      { condition: 'attribute_exists(#generation)' },
+      ENTRY_COLUMNS,
+    );
     await eachAtOnce(positions, async (position) => {
       const key = slotKey(prefix, position);
       const old = await this.#table.update(key, expressions, 'ALL_OLD');

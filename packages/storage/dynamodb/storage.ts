@@ -1,8 +1,8 @@
-import type { Configuration } from '#contract';
 import type { Bookmarked } from '#core';
 import {
   type Addition,
-  contended,
+  type Deletion,
+  type Edits,
   type Found,
   type MessageKey,
   type MessageRecord,
@@ -15,12 +15,13 @@ import {
   type Storage,
   type StoredMessage,
   stampsOf,
-  UnreadableRecord,
+  type UnreadableRecord,
   unsetSettings,
   zip,
 } from '#core';
 import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
+import { FORGOTTEN_COLUMNS, memoryColumns, unlessRemembered } from '../remembered-rows.ts';
 import {
   additionColumns,
   counterColumns,
@@ -30,20 +31,11 @@ import {
   NEVER,
   type Row,
   stateColumns,
-  toRecord,
-  unreadable,
 } from '../rows.ts';
 import type { Scanned } from '../scan.ts';
 import { sortScanned } from '../scan.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
-import {
-  collectOrphans,
-  discard,
-  placeMessage,
-  pointedTo,
-  readContents,
-  storedBytes,
-} from './content.ts';
+import { collectOrphans, discard, placeMessage, pointedTo } from './content.ts';
 import {
   bookmarkKey,
   LEDGER,
@@ -54,6 +46,8 @@ import {
   settingsKey,
 } from './keys.ts';
 import { DynamoLedgers, DynamoSlots } from './log.ts';
+import { recordOf, withContent } from './messages.ts';
+import { scanPage } from './scan.ts';
 import {
   assignments,
   type Expressions,
@@ -66,9 +60,10 @@ import {
   valuesOf,
 } from './table.ts';
 
-const MAX_REREADS = 8;
-
 const IS_ABSENT = 'attribute_not_exists(#pk)';
+const IS_MESSAGE = {
+  condition: 'attribute_exists(#pk) AND attribute_not_exists(#remembered_until)',
+};
 const IS_LIVE = '#v = :v AND (#expires_at = :never OR #expires_at > :now)';
 
 function conditionOf({ onlyIfNew, onlyIfLive, addedAtMs }: Addition): Expressions {
@@ -78,9 +73,6 @@ function conditionOf({ onlyIfNew, onlyIfLive, addedAtMs }: Addition): Expression
     values: valuesOf({ never: NEVER, now: addedAtMs }),
   };
 }
-
-const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
-  toRecord(item, locationOf(item), storedBytes(item));
 
 const PARSERS = new Map<string, (item: Item, location: string) => Scanned>([
   [MESSAGE, recordOf],
@@ -113,14 +105,16 @@ export class DynamoStorage implements Storage {
     return eachAtOnce(additions, (addition) => this.#upsert(addition));
   }
 
-  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
-    return inParts(keys, async (some) =>
+  async readRecords(keys: MessageKey[], withRemembered = false): Promise<Found<MessageRecord>[]> {
+    const found = await inParts(keys, async (some) =>
       (await this.#table.get(some.map(messageKey))).map((item) => item && recordOf(item)),
     );
+    return withRemembered ? found : found.map(unlessRemembered);
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
-    return this.#withContent(await this.#table.get(keys.map(messageKey)), MAX_REREADS);
+    const items = await this.#table.get(keys.map(messageKey));
+    return (await withContent(this.#table, items)).map(unlessRemembered);
   }
 
   saveStates(records: MessageRecord[]): Promise<boolean[]> {
@@ -131,20 +125,22 @@ export class DynamoStorage implements Storage {
   }
 
   deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
-    return eachAtOnce(records, (record) => {
+    return eachAtOnce(records, async (record) => {
       const { condition, values } = replaceableBy(record);
-      return this.#delete(record, {
+      const old = await this.#delete(record, {
         condition: `${condition} AND #revision = :revision`,
         values: { ...values, ':revision': record.revision },
       });
+      return old !== undefined;
     });
   }
 
-  async delete(keys: MessageKey[]): Promise<number> {
-    return (await eachAtOnce(keys, (key) => this.#delete(key))).filter(Boolean).length;
+  async delete(keys: Deletion[]): Promise<number> {
+    const deleted = await eachAtOnce(keys, (key) => this.#delete(key, key.remember && IS_MESSAGE));
+    return deleted.filter((old) => old && !old.remembered_until).length;
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
+  async editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings> {
     const key = settingsKey(scope);
     const columns = settingsColumns(scope, edits, atMs);
     const expressions = {
@@ -180,13 +176,13 @@ export class DynamoStorage implements Storage {
   }
 
   /** Also collects content that nothing points to, and slots below their log's floor. */
-  async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
-    const after = cursor === null ? undefined : JSON.parse(cursor);
-    const { items, last, readUnits } = await this.#table.scan(after, limit);
+  async scan(request: ScanRequest): Promise<ScanPage> {
+    const { orphansBeforeMs } = request;
+    const { items, next, readUnits } = await scanPage(this.#table, request);
     const scanned = items.flatMap((item) => PARSERS.get(item.sk)?.(item, locationOf(item)) ?? []);
     return {
-      ...sortScanned(scanned),
-      cursor: last ? JSON.stringify(last) : null,
+      ...sortScanned(scanned, orphansBeforeMs),
+      cursor: next,
       readUnits:
         readUnits +
         (await collectOrphans(this.#table, items, orphansBeforeMs)) +
@@ -233,43 +229,18 @@ export class DynamoStorage implements Storage {
     return { outcome: 'updated', record: recordOf(updated) };
   }
 
-  async #delete(message: MessageKey, only?: { condition: string; values: Row }): Promise<boolean> {
+  /** Returns the row that was there, if the write took place. */
+  async #delete(message: Deletion, only?: Expressions): Promise<Row | undefined> {
     const key = messageKey(message);
-    const old = await this.#table.delete(key, only);
-    if (old === false || old.pk === undefined) return false;
+    const old = await (message.remember
+      ? this.#table.update(
+          key,
+          setting(memoryColumns(message.remember), only, FORGOTTEN_COLUMNS),
+          'ALL_OLD',
+        )
+      : this.#table.delete(key, only));
+    if (old === false || old.pk === undefined) return undefined;
     await discard(this.#table, pointedTo(key.pk, old));
-    return true;
-  }
-
-  /** Content goes missing when an add or a removal comes between the two reads: then read again. */
-  async #withContent(
-    items: (Item | undefined)[],
-    rereadsLeft: number,
-  ): Promise<Found<StoredMessage>[]> {
-    const present = items.filter((item) => item !== undefined);
-    const found = new Map<Item, Found<StoredMessage>>();
-    const incomplete: Item[] = [];
-    for (const [item, content] of zip(present, await readContents(this.#table, present))) {
-      const record = recordOf(item);
-      if (record instanceof UnreadableRecord) found.set(item, record);
-      else if (content) found.set(item, { ...record, content });
-      else incomplete.push(item);
-    }
-    if (incomplete.length > 0) {
-      if (rereadsLeft === 0) throw contended();
-      const changed: [Item, Item | undefined][] = [];
-      const keys = incomplete.map(({ pk, sk }) => ({ pk, sk }));
-      for (const [item, now] of zip(incomplete, await this.#table.get(keys))) {
-        const isSame = now?.generation === item.generation && now?.revision === item.revision;
-        if (isSame) found.set(item, unreadable(item, locationOf(item), 'its content is missing'));
-        else changed.push([item, now]);
-      }
-      const reread = await this.#withContent(
-        changed.map(([, now]) => now),
-        rereadsLeft - 1,
-      );
-      for (const [[item], message] of zip(changed, reread)) found.set(item, message);
-    }
-    return items.map((item) => item && found.get(item));
+    return old;
   }
 }

@@ -56,15 +56,24 @@ export const assignments = (row: Row): string[] =>
 export const valuesOf = (row: Row): Row =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
 
-/** Sets these columns, and leaves the others alone. */
-export const setting = (columns: Row, { condition, values }: Expressions = {}): Expressions => ({
-  update: `SET ${assignments(columns).join(', ')}`,
+const removal = (names: string[]): string =>
+  names.length > 0 ? ` REMOVE ${names.map((name) => `#${name}`).join(', ')}` : '';
+
+/** Sets these columns, removes those, and leaves the others alone. */
+export const setting = (
+  columns: Row,
+  { condition, values }: Expressions = {},
+  removed: string[] = [],
+): Expressions => ({
+  update: `SET ${assignments(columns).join(', ')}${removal(removed)}`,
   condition,
   values: { ...values, ...valuesOf(columns) },
 });
 
 export const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
   pMap(items, act, { concurrency: CONCURRENCY });
+
+const keyOf = ({ pk, sk }: ItemKey): ItemKey => ({ pk, sk });
 
 export const locationOf = ({ pk, sk }: ItemKey): string => `${pk} ${sk}`;
 
@@ -91,8 +100,7 @@ export class Table {
 
   /** False if the condition failed. */
   async put(item: Item, expressions: Expressions = {}): Promise<boolean> {
-    const { Key: _, ...input } = this.#inputOf(item, expressions);
-    const command = new PutCommand({ ...input, Item: item });
+    const command = new PutCommand({ ...this.#inputOf(expressions), Item: item });
     return (
       (await this.#conditionally((documents, options) => documents.send(command, options))) !==
       false
@@ -105,7 +113,11 @@ export class Table {
     expressions: Expressions,
     returned: 'NONE' | 'ALL_OLD' | 'ALL_NEW',
   ): Promise<Row | false> {
-    const input = { ...this.#inputOf(key, expressions), UpdateExpression: expressions.update };
+    const input = {
+      ...this.#inputOf(expressions),
+      Key: keyOf(key),
+      UpdateExpression: expressions.update,
+    };
     return this.#conditionally((documents, options) =>
       documents.send(new UpdateCommand({ ...input, ReturnValues: returned }), options),
     );
@@ -113,7 +125,7 @@ export class Table {
 
   /** False if the condition failed; otherwise the old item, or an empty row. */
   delete(key: ItemKey, expressions: Expressions = {}): Promise<Row | false> {
-    const input = this.#inputOf(key, expressions);
+    const input = { ...this.#inputOf(expressions), Key: keyOf(key) };
     return this.#conditionally((documents, options) =>
       documents.send(new DeleteCommand({ ...input, ReturnValues: 'ALL_OLD' }), options),
     );
@@ -122,9 +134,12 @@ export class Table {
   async scan(
     after: ItemKey | undefined,
     limit: number,
-  ): Promise<{ items: Item[]; last: ItemKey | undefined; readUnits: number }> {
+    filter: Expressions = {},
+  ): Promise<{ items: Item[]; last: ItemKey | undefined; readCount: number; readUnits: number }> {
+    const { ConditionExpression, ...common } = this.#inputOf(filter);
     const input = {
-      TableName: this.#options.table,
+      ...common,
+      FilterExpression: ConditionExpression,
       ExclusiveStartKey: after,
       Limit: limit,
       ConsistentRead: true,
@@ -136,6 +151,7 @@ export class Table {
     return {
       items: (page.Items ?? []) as Item[],
       last: page.LastEvaluatedKey as ItemKey | undefined,
+      readCount: page.ScannedCount ?? 0,
       readUnits: Math.max(1, page.ConsumedCapacity?.CapacityUnits ?? 0),
     };
   }
@@ -144,11 +160,10 @@ export class Table {
     return this.#clients.close();
   }
 
-  #inputOf(key: ItemKey, { update = '', condition, values }: Expressions): ConditionalInput {
+  #inputOf({ update = '', condition, values }: Expressions): ConditionalInput {
     const names = `${update} ${condition ?? ''}`.match(/#\w+/g);
     return {
       TableName: this.#options.table,
-      Key: { pk: key.pk, sk: key.sk },
       ConditionExpression: condition,
       ExpressionAttributeNames: names
         ? Object.fromEntries(names.map((name) => [name, name.slice(1)]))
@@ -251,7 +266,6 @@ function connect(options: TableOptions): Clients {
 
 interface ConditionalInput {
   TableName: string;
-  Key: ItemKey;
   ConditionExpression?: string;
   ExpressionAttributeNames?: Record<string, string>;
   ExpressionAttributeValues?: Row;

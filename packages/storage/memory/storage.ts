@@ -1,9 +1,11 @@
 import { BTreeEx } from 'sorted-btree/extended/index.js';
-import type { Configuration } from '#contract';
 import type { Bookmarked } from '#core';
 import {
   type Addition,
+  type Deletion,
   descendsFrom,
+  type Edits,
+  INITIAL_STATE,
   isExpired,
   keyText,
   type MessageKey,
@@ -18,8 +20,9 @@ import {
   scopeText,
   unsetSettings,
 } from '#core';
+import { generationOf, LONG_EXPIRED } from '../remembered-rows.ts';
 import { contentBytes, createdRecord } from '../rows.ts';
-import { estimateReadUnits } from '../scan.ts';
+import { estimateReadUnits, sortScanned } from '../scan.ts';
 import { MemoryLedgers, MemorySlots } from './log.ts';
 
 function withoutContent({ content: _, ...record }: StoredMessage): MessageRecord {
@@ -58,12 +61,17 @@ export class MemoryStorage implements Storage {
     });
   }
 
-  async readRecords(keys: MessageKey[]): Promise<(MessageRecord | undefined)[]> {
-    return (await this.readMessages(keys)).map((message) => message && withoutContent(message));
+  async readRecords(
+    keys: MessageKey[],
+    withRemembered = false,
+  ): Promise<(MessageRecord | undefined)[]> {
+    return keys
+      .map((key) => this.#read(key, withRemembered))
+      .map((found) => found && withoutContent(found));
   }
 
   async readMessages(keys: MessageKey[]): Promise<(StoredMessage | undefined)[]> {
-    return keys.map((key) => this.#messages.get(keyText(key)));
+    return keys.map((key) => this.#read(key));
   }
 
   async saveStates(records: MessageRecord[]): Promise<boolean[]> {
@@ -76,22 +84,31 @@ export class MemoryStorage implements Storage {
 
   async deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
     return records.map(
-      (record) =>
-        this.#replaceableBy(record)?.revision === record.revision &&
-        this.#messages.delete(keyText(record)),
+      (record) => this.#replaceableBy(record)?.revision === record.revision && this.#delete(record),
     );
   }
 
-  async delete(keys: MessageKey[]): Promise<number> {
-    return this.#messages.deleteKeys(keys.map(keyText));
+  async delete(keys: Deletion[]): Promise<number> {
+    let count = 0;
+    for (const key of keys) {
+      const isMessage = this.#read(key) !== undefined;
+      if (isMessage || !key.remember) this.#delete(key);
+      if (isMessage) count++;
+    }
+    return count;
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
+  async editSettings(
+    scope: Scope,
+    { purged_at, ...edits }: Edits,
+    atMs: number,
+  ): Promise<Settings> {
     const old = this.#settingsOf(scope);
     const settings = {
       ...old,
       version: (old.version || atMs) + 1,
       editedAtMs: atMs,
+      purgedAtMs: purged_at ?? old.purgedAtMs,
       values: { ...old.values, ...edits },
     };
     this.#settings.set(scopeText(scope), settings);
@@ -116,18 +133,18 @@ export class MemoryStorage implements Storage {
     return this.#bookmarks.get(bookmark);
   }
 
-  async scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
+  async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
     const records: MessageRecord[] = [];
     for (const [key, message] of this.#messages.entries(cursor ?? '')) {
-      if (key !== cursor) records.push(withoutContent(message));
+      const isRemembered = message.remembered && message.remembered.untilMs >= orphansBeforeMs;
+      if (key !== cursor && !isRemembered) records.push(withoutContent(message));
       if (records.length === limit) break;
     }
     const last = records[limit - 1];
     return {
-      records,
+      ...sortScanned(records, orphansBeforeMs),
       settings: cursor === null ? [...this.#settings.values()] : [],
       ledgers: cursor === null ? [...this.ledgers.byPrefix.values()] : [],
-      unreadable: [],
       cursor: last ? keyText(last) : null,
       readUnits: estimateReadUnits(records.length),
     };
@@ -143,6 +160,24 @@ export class MemoryStorage implements Storage {
     this.#bookmarks.clear();
     this.slots.byPrefix.clear();
     this.ledgers.byPrefix.clear();
+  }
+
+  #read(key: MessageKey, withRemembered = false): StoredMessage | undefined {
+    const found = this.#messages.get(keyText(key));
+    return found?.remembered && !withRemembered ? undefined : found;
+  }
+
+  #delete({ queue, id, remember }: Deletion): boolean {
+    const key = keyText({ queue, id });
+    if (!remember) return this.#messages.delete(key);
+    this.#messages.set(key, {
+      ...{ queue, id, generation: generationOf(remember), revision: 1, state: INITIAL_STATE },
+      ...{ content: {}, contentBytes: 0, reschedule: null },
+      addedAtMs: remember.atMs,
+      expiresAtMs: LONG_EXPIRED,
+      remembered: remember,
+    });
+    return true;
   }
 
   #settingsOf(scope: Scope): Settings {

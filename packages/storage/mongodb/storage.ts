@@ -1,9 +1,10 @@
 import pMap from 'p-map';
-import type { Configuration } from '#contract';
 import type { Bookmarked } from '#core';
 import {
   type Addition,
   chunksBySize,
+  type Deletion,
+  type Edits,
   type Found,
   keyText,
   type MessageKey,
@@ -23,6 +24,7 @@ import {
 } from '#core';
 import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
+import { unlessRemembered } from '../remembered-rows.ts';
 import { contentBytes, createdRecord, toRecord } from '../rows.ts';
 import type { Scanned } from '../scan.ts';
 import { estimateReadUnits, sortScanned } from '../scan.ts';
@@ -38,6 +40,7 @@ import {
 } from './connection.ts';
 import { contentOf, WITHOUT_CONTENT } from './content.ts';
 import { MongoLedgers, MongoSlots } from './log.ts';
+import { deleteMessages, passingOverRemembered } from './remembered.ts';
 
 interface ScannedCollection {
   name: CollectionName;
@@ -82,16 +85,17 @@ export class MongoStorage implements Storage {
     });
   }
 
-  readRecords(keys: MessageKey[]): Promise<Found<MessageRecord>[]> {
-    return inParts(keys, async (some) => {
+  async readRecords(keys: MessageKey[], withRemembered = false): Promise<Found<MessageRecord>[]> {
+    const found = await inParts(keys, async (some) => {
       const documents = await this.#connection.find('messages', some.map(keyText), WITHOUT_CONTENT);
       return documents.map((document) => document && recordOf(document));
     });
+    return withRemembered ? found : found.map(unlessRemembered);
   }
 
   async readMessages(keys: MessageKey[]): Promise<Found<StoredMessage>[]> {
     return (await this.#connection.findExpected('messages', keys.map(keyText))).map(
-      (document) => document && messageOf(document),
+      (document) => document && unlessRemembered(messageOf(document)),
     );
   }
 
@@ -104,22 +108,27 @@ export class MongoStorage implements Storage {
   }
 
   deleteUnchanged(records: MessageRecord[]): Promise<boolean[]> {
-    return this.#writeAll(
-      records,
-      async (some, { messages }) =>
-        (await messages.deleteMany(replaceableBy(some, true))).deletedCount,
+    return this.#writeAll(records, (some, { messages }) =>
+      deleteMessages(messages, some, (alike) => replaceableBy(alike, true)),
     );
   }
 
-  async delete(keys: MessageKey[]): Promise<number> {
+  async delete(keys: Deletion[]): Promise<number> {
     if (keys.length === 0) return 0;
-    const { deletedCount } = await this.#connection.run(({ messages }) =>
-      messages.deleteMany({ _id: { $in: keys.map(keyText) } }),
-    );
-    return deletedCount;
+    const named = (some: Deletion[], isRemembered: boolean): object => ({
+      _id: { $in: some.map(keyText) },
+      remembered_until: { $exists: isRemembered },
+    });
+    return this.#connection.run(async ({ messages }) => {
+      const count = await deleteMessages(messages, keys, (alike) => named(alike, false));
+      const forgetting = keys.filter(({ remember }) => !remember);
+      if (count < keys.length && forgetting.length > 0)
+        await messages.deleteMany(named(forgetting, true));
+      return count;
+    });
   }
 
-  async editSettings(scope: Scope, edits: Partial<Configuration>, atMs: number): Promise<Settings> {
+  async editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings> {
     const columns = Object.entries(settingsColumns(scope, edits, atMs)).map(([name, value]) => [
       name,
       { $literal: value },
@@ -159,7 +168,7 @@ export class MongoStorage implements Storage {
   }
 
   /** The cursor is a collection's number in SCANNED, and the last `_id` read from it. */
-  scan({ cursor, limit }: ScanRequest): Promise<ScanPage> {
+  scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
     const [first, lastId]: [number, string] = cursor ? JSON.parse(cursor) : [0, ''];
     return this.#connection.run(async (collections) => {
       const scanned: Scanned[] = [];
@@ -169,7 +178,13 @@ export class MongoStorage implements Storage {
         if (number < first || next !== null) continue;
         const room = limit - scanned.length;
         const after = { _id: { $gt: number === first ? lastId : '' } };
-        const pipeline = [{ $match: after }, { $sort: { _id: 1 } }, { $limit: room }, ...stages];
+        const pipeline = [
+          { $match: after },
+          { $sort: { _id: 1 } },
+          passingOverRemembered(orphansBeforeMs),
+          { $limit: room },
+          ...stages,
+        ];
         for await (const row of collections[name].aggregate<Document>(pipeline, {
           batchSize: room,
         })) {
@@ -181,7 +196,7 @@ export class MongoStorage implements Storage {
         }
       }
       const readUnits = estimateReadUnits(scanned.length, characters);
-      return { ...sortScanned(scanned), cursor: next, readUnits };
+      return { ...sortScanned(scanned, orphansBeforeMs), cursor: next, readUnits };
     });
   }
 

@@ -22,6 +22,14 @@ const comparedFieldsOf = (record) =>
     record.state.breakpoint,
   ];
 
+function staleSince(entry): number {
+  if (!entry) return Infinity;
+  const { usedAtMs, slotAtMs, putOff } = entry.state;
+  const isMeantToWait =
+    entry.dueAtMs === (putOff === 'parked' && entry.dueAtMs === FOREVER_MS ? FOREVER_MS : slotAtMs);
+  return entry.phase === 'locked' && isMeantToWait ? Infinity : Math.max(usedAtMs, slotAtMs);
+}
+
 async function runToItsEnd(world: World, task: string, afterMs: number): Promise<void> {
   await world.timeline.sleep(afterMs);
   const report = await world.invoke(task);
@@ -60,6 +68,8 @@ export async function converge(world: World): Promise<void> {
     paused: false,
     max_in_flight: -1,
     rate_limit: -1,
+    shared_max_in_flight: -1,
+    shared_rate_limit: -1,
   };
   for (const queue_prefix of conditions.prefixes)
     await world.invoke('edit-queue', { queue_prefix, configuration });
@@ -96,7 +106,7 @@ export async function converge(world: World): Promise<void> {
   const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
   // Nothing says which times the entries of an evicted key had, so the age is a guess until they are used.
   const isAgeRight =
-    oldest === Math.min(...cached.map((entry) => entry?.state.usedAtMs ?? Infinity)) ||
+    oldest === Math.min(...cached.map(staleSince)) ||
     conditions.prefixes.some((prefix) => engines.redis.hasEvictedKeys(prefix));
   demand(isDepthRight && isAgeRight, 'The gauges are wrong', { tallies, cached });
 

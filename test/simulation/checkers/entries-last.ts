@@ -23,8 +23,8 @@ export function entriesLast({ engines }: World): Checker {
         const isHeld = old.phase === 'leased' && old.dueAtMs > engines.cacheNowMs;
         if (name !== 'replace' || !isHeld || args[0][index].holdsLease) continue;
         // A shard that went back may still have a lease that its worker has settled.
-        const { lease, settledAs } = args[0][index].record.state;
-        const wasSettled = lease === old.state.lease && settledAs !== '';
+        const { lease, settledAs, putOff } = args[0][index].record.state;
+        const wasSettled = lease === old.state.lease && settledAs + putOff !== '';
         demand(entry.phase === 'leased' || wasSettled, "A repair ended a worker's lease", details);
       }
     },

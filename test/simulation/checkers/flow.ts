@@ -11,13 +11,14 @@ interface PrefixNote {
   /** The latest settings that the shard was given. */
   version: number;
   values: Configuration;
-  /** The version that last changed the rate limit or its window. */
-  rateVersion: number;
+  /** The version that last changed each queue's rate, and the shared one. */
+  rateVersions: [number, number];
   /** Whether every queue's place in line has been planned under these settings. */
   isReplanned: boolean;
 }
 
-interface QueueNote {
+/** Of a queue, or of what a prefix's queues share. */
+interface LimitNote {
   lockedUntilMs: number;
   /** The times of the deliveries under `rateVersion`, since the last refund. */
   deliveryTimes: number[];
@@ -27,10 +28,12 @@ interface QueueNote {
   rateVersion: number;
 }
 
+/** A `name` is a queue's, or for the shared limits a prefix's. */
 export interface Flow extends Checker {
   settingsOf(prefix: string): PrefixNote;
-  isLocked(queue: string): boolean;
-  deliveryTimesOf(queue: string): number[];
+  isLocked(name: string): boolean;
+  deliveryTimesOf(name: string): number[];
+  leasesIn(name: string): Entry[];
   /** True only if no setting or lock can be holding back the queue, which has this many leases. */
   mustDeliver(queue: string, inFlight: number): boolean;
 }
@@ -40,40 +43,70 @@ export const hasDue = (entries: Entry[], nowMs: number): boolean =>
     ({ phase, dueAtMs }) => ['ready', 'leased', 'locked'].includes(phase) && dueAtMs <= nowMs,
   );
 
-export function flowModel({ engines }: World): Flow {
+const isPrefix = (name: string) => prefixOf(name) === name;
+
+export function limitsOf(values: Configuration, isShared: boolean) {
+  const value = (name: string) => values[isShared ? `shared_${name}` : name];
+  const limit = value('rate_limit');
+  return {
+    rate: { limit, windowMs: value('rate_window_ms'), burst: value('rate_burst') || limit },
+    maxInFlight: value('max_in_flight') || Infinity,
+  };
+}
+
+export function flowModel(world: World): Flow {
+  const { engines, conditions } = world;
   const prefixes = engines.redis.notesThatRollBack<PrefixNote>({
     version: 0,
     values: withDefaults(UNSET),
-    rateVersion: 0,
+    rateVersions: [0, 0],
     isReplanned: true,
   });
-  const queues = engines.redis.notesThatRollBack<QueueNote>({
+  const notes = engines.redis.notesThatRollBack<LimitNote>({
     lockedUntilMs: 0,
     deliveryTimes: [],
     debt: 0,
     chargedAtMs: 0,
     rateVersion: 0,
   });
-  const isLocked = (queue: string) => queues.get(queue).lockedUntilMs > engines.cacheNowMs;
+  const isLocked = (name: string) => notes.get(name).lockedUntilMs > engines.cacheNowMs;
+  const leasesIn = (name: string) =>
+    conditions.queues
+      .filter((queue) => [queue, prefixOf(queue)].includes(name))
+      .flatMap((queue) => world.entriesOf(queue).filter(({ phase }) => phase === 'leased'));
 
   /** After a change of the rate limit, the bucket may have been emptied by the last delivery before it. */
-  function bucketOf(queue: string) {
-    const { values, rateVersion } = prefixes.get(prefixOf(queue));
-    const note = queues.get(queue);
+  function bucketOf(name: string) {
+    const { values, rateVersions } = prefixes.get(prefixOf(name));
+    const { rate, maxInFlight } = limitsOf(values, isPrefix(name));
+    const [note, rateVersion] = [notes.get(name), rateVersions[Number(isPrefix(name))]];
     const isSameRate = note.rateVersion === rateVersion;
-    const size = values.rate_limit * values.rate_window_ms;
-    const refill = (engines.cacheNowMs - note.chargedAtMs) * values.rate_limit;
+    const size = rate.burst * rate.windowMs;
+    const refill = (engines.cacheNowMs - note.chargedAtMs) * rate.limit;
     const debt = Math.max(0, (isSameRate ? note.debt : size) - refill);
-    return { size, debt, deliveryTimes: isSameRate ? note.deliveryTimes : [] };
+    return {
+      rate,
+      maxInFlight,
+      rateVersion,
+      size,
+      debt,
+      deliveryTimes: isSameRate ? note.deliveryTimes : [],
+    };
   }
 
-  function charge(queue: string, deliveries: number) {
-    const { values, rateVersion } = prefixes.get(prefixOf(queue));
-    if (!values.rate_limit) return;
-    const { size, debt, deliveryTimes } = bucketOf(queue);
-    queues.update(queue, {
+  function allows(name: string, inFlight: number) {
+    const { rate, maxInFlight, size, debt } = bucketOf(name);
+    return (
+      !isLocked(name) && inFlight < maxInFlight && (!rate.limit || debt + rate.windowMs <= size)
+    );
+  }
+
+  function charge(name: string, deliveries: number) {
+    const { rate, rateVersion, size, debt, deliveryTimes } = bucketOf(name);
+    if (!rate.limit) return;
+    notes.update(name, {
       deliveryTimes: [...deliveryTimes, ...Array(deliveries).fill(engines.cacheNowMs)],
-      debt: Math.min(size, debt + deliveries * values.rate_window_ms),
+      debt: Math.min(size, debt + deliveries * rate.windowMs),
       chargedAtMs: engines.cacheNowMs,
       rateVersion,
     });
@@ -83,14 +116,33 @@ export function flowModel({ engines }: World): Flow {
     const old = prefixes.get(name);
     if (level !== 'prefix' || version <= old.version) return;
     const values = withDefaults(given);
-    const changes = (setting: string) => values[setting] !== old.values[setting];
-    const changesRate = changes('rate_limit') || changes('rate_window_ms');
+    const changes = (...settings: string[]) =>
+      settings.some((each) => values[each] !== old.values[each]);
+    const rate = ['rate_limit', 'rate_window_ms', 'rate_burst'];
+    const changesRate = [changes(...rate), changes(...rate.map((each) => `shared_${each}`))];
     prefixes.update(name, {
       version,
       values,
-      rateVersion: changesRate ? version : old.rateVersion,
-      isReplanned: old.isReplanned && !changesRate && !changes('max_in_flight'),
+      rateVersions: old.rateVersions.map((last, index) => (changesRate[index] ? version : last)),
+      isReplanned: old.isReplanned && !changes(...rate, 'max_in_flight', 'shared_max_in_flight'),
     });
+  }
+
+  /** A repeat of a settle or a deferral succeeds too, but takes no step and locks nothing. */
+  function lockAsAsked(
+    queue: string,
+    { queueLockMs, prefixLockMs },
+    { applied, entry },
+    stamp: string,
+  ) {
+    if (!applied || stampOf(entry.state) !== stamp) return;
+    for (const [name, lockMs] of [
+      [queue, queueLockMs],
+      [prefixOf(queue), prefixLockMs],
+    ])
+      notes.update(name, {
+        lockedUntilMs: Math.max(notes.get(name).lockedUntilMs, engines.cacheNowMs + lockMs),
+      });
   }
 
   const afterCall = {
@@ -101,42 +153,38 @@ export function flowModel({ engines }: World): Flow {
     },
 
     lease(_, { entries }) {
-      for (const [queue, { length }] of groupBy(entries, ({ queue }) => queue))
-        charge(queue, length);
+      for (const nameOf of [({ queue }) => queue, ({ queue }) => prefixOf(queue)])
+        for (const [name, { length }] of groupBy(entries, nameOf)) charge(name, length);
     },
 
     settle([settles, stamp], outcomes) {
-      for (const [index, { queue, queueLockMs }] of settles.entries()) {
-        const { applied, entry } = outcomes[index];
-        // A repeat of a settle succeeds too, but takes no step and locks nothing.
-        if (!applied || stampOf(entry.state) !== stamp) continue;
-        const untilMs = Math.max(queues.get(queue).lockedUntilMs, engines.cacheNowMs + queueLockMs);
-        queues.update(queue, { lockedUntilMs: untilMs });
+      for (const [index, settle] of settles.entries())
+        lockAsAsked(settle.queue, settle, outcomes[index], stamp);
+    },
+
+    release([releases, refunds, stamp], outcomes) {
+      for (const [index, { queue, deferral }] of releases.entries()) {
+        if (deferral) lockAsAsked(queue, deferral, outcomes[index], stamp);
+        // What a pull gives back reached no worker, and is refunded.
+        for (const name of refunds && outcomes[index].applied ? [queue, prefixOf(queue)] : [])
+          notes.update(name, { deliveryTimes: [] });
       }
     },
 
-    // What a pull gives back reached no worker, and is refunded.
-    release([claims, refunds], outcomes) {
-      for (const [index, { queue }] of claims.entries())
-        if (refunds && outcomes[index].applied) queues.update(queue, { deliveryTimes: [] });
-    },
+    unlock: ([{ name }]) => notes.update(name, { lockedUntilMs: 0 }),
   };
 
   return {
     cacheCalled: ({ name, args, result }) => afterCall[name]?.(args, result),
     settingsOf: prefixes.get,
     isLocked,
-    deliveryTimesOf: (queue) => bucketOf(queue).deliveryTimes,
+    leasesIn,
+    deliveryTimesOf: (name) => bucketOf(name).deliveryTimes,
 
     mustDeliver(queue, inFlight) {
-      const { values } = prefixes.get(prefixOf(queue));
-      const { size, debt } = bucketOf(queue);
-      return (
-        !values.paused &&
-        !isLocked(queue) &&
-        inFlight < (values.max_in_flight || Infinity) &&
-        (!values.rate_limit || debt + values.rate_window_ms <= size)
-      );
+      const prefix = prefixOf(queue);
+      const { paused } = prefixes.get(prefix).values;
+      return !paused && allows(queue, inFlight) && allows(prefix, leasesIn(prefix).length);
     },
   };
 }

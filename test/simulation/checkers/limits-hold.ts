@@ -3,7 +3,7 @@ import { prefixOf, withDefaults } from '#contract';
 import type { Settings } from '#core';
 import { type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
-import type { Flow } from './flow.ts';
+import { type Flow, limitsOf } from './flow.ts';
 
 export function limitsHold(world: World, flow: Flow): Checker {
   const { engines, conditions, timeline } = world;
@@ -29,17 +29,20 @@ export function limitsHold(world: World, flow: Flow): Checker {
     demand(!values.paused, 'A paused queue delivered', queue);
     // The others rest on locks, leases and deliveries, which only the cache knows.
     if (engines.redis.hasEvictedKeys(queue)) return;
-    demand(!flow.isLocked(queue), 'A locked queue delivered', queue);
+    checkLimits(queue, limitsOf(values, false), '');
+    checkLimits(prefixOf(queue), limitsOf(values, true), 'shared_');
+  }
 
-    const inFlight = world.entriesOf(queue).filter(({ phase }) => phase === 'leased');
-    const isWithinFlight = inFlight.length <= (values.max_in_flight || Infinity);
-    demand(isWithinFlight, 'max_in_flight was exceeded', inFlight);
+  function checkLimits(name: string, { rate, maxInFlight }, kind: string) {
+    demand(!flow.isLocked(name), `A locked ${kind ? 'prefix' : 'queue'} delivered`, name);
+    const leases = flow.leasesIn(name);
+    demand(leases.length <= maxInFlight, `${kind}max_in_flight was exceeded`, leases);
 
-    const times = values.rate_limit ? flow.deliveryTimesOf(queue) : [];
+    const times = rate.limit ? flow.deliveryTimesOf(name) : [];
     for (const [index, sinceMs] of times.entries()) {
-      const allowed = values.rate_limit * (values.rate_window_ms + engines.cacheNowMs - sinceMs);
-      const isWithinRate = (times.length - index) * values.rate_window_ms <= allowed;
-      demand(isWithinRate, 'rate_limit was exceeded', { times, values });
+      const allowed = rate.burst * rate.windowMs + rate.limit * (engines.cacheNowMs - sinceMs);
+      const isWithinRate = (times.length - index) * rate.windowMs <= allowed;
+      demand(isWithinRate, `${kind}rate_limit was exceeded`, { times, rate });
     }
   }
 

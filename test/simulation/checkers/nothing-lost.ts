@@ -5,7 +5,7 @@ import type { World } from '../world.ts';
 
 const isRescheduledInLease = (entry) => entry?.phase === 'leased' && awaitsReschedule(entry);
 
-export function nothingLost({ timeline, conditions }: World): Checker {
+export function nothingLost({ timeline, conditions, engines }: World): Checker {
   /** The messages whose removal someone has asked for since they were last added. */
   const removalAskedFor = new Set<string>();
   /** What each operation has put where readers will meet it, or has counted as dropped. */
@@ -13,13 +13,19 @@ export function nothingLost({ timeline, conditions }: World): Checker {
   const copyOf = ({ number }, { generation, revision }) => `${number} ${generation} ${revision}`;
   /** The messages that have not been leased since they were rescheduled. No settle can take one out. */
   const awaitingDelivery = new Set<string>();
-  const storedBy = new Map<number, Set<string>>();
+  /** The messages that each operation has stored, or has had cause to skip. */
+  const handledBy = new Map<number, Set<string>>();
+  const noteHandled = ({ number }, key) =>
+    handledBy.set(number, (handledBy.get(number) ?? new Set()).add(keyText(key)));
 
   const isLogged = (operation, record) =>
     logged.has(copyOf(operation, record)) || logged.has(`${operation.number} dropped`);
 
   return {
-    storageAsked({ operation, name, item }) {
+    async storageAsked({ operation, name, item }) {
+      const [found] = name === 'readRecords' ? await engines.storage.readRecords([item], true) : [];
+      const isSkipped = found?.remembered ? !item.forgets : found && item.onlyIfNew;
+      if (isSkipped) noteHandled(operation, item);
       const isMove = name === 'deleteUnchanged' && item.content;
       demand(!isMove || isLogged(operation, item), 'A move deleted what was not in the log', item);
     },
@@ -61,10 +67,7 @@ export function nothingLost({ timeline, conditions }: World): Checker {
         if (!before) awaitingDelivery.delete(keyText(after));
         if (after.reschedule?.count > (before?.reschedule?.count ?? 0))
           awaitingDelivery.add(keyText(after));
-        storedBy.set(
-          operation.number,
-          (storedBy.get(operation.number) ?? new Set()).add(keyText(after)),
-        );
+        noteHandled(operation, after);
       } else if (name === 'deleteUnchanged') {
         const mayBeGone =
           removalAskedFor.has(keyText(before)) ||
@@ -78,7 +81,7 @@ export function nothingLost({ timeline, conditions }: World): Checker {
       if (name !== 'add' || !reply) return;
       for (const message of request.messages) {
         demand(
-          storedBy.get(number)?.has(keyText(message)),
+          handledBy.get(number)?.has(keyText(message)),
           'An accepted message was never stored',
           message,
         );

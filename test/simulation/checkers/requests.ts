@@ -17,5 +17,8 @@ export function claimsOf(operation: Operation, reply?) {
   }));
 }
 
+export const isPlainRelease = ({ name, request }: Operation) =>
+  name === 'release' && !request.messages[0].lock_ms;
+
 export const deliveriesOf = ({ name }: Operation, reply) =>
   (name === 'pull' && reply?.messages) || [];

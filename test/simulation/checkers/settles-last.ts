@@ -1,8 +1,15 @@
-/** Promise 1, for settles and extends: one that succeeded stays, once; one that was refused never shows. */
+/** Promise 1, for settles, deferrals and extends: one that succeeded stays, once; one that was refused never shows. */
 import { FOREVER_MS, type State } from '#core';
 import { type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
-import { claimsOf, deliveriesOf, generationOf, isSettle, marksOf } from './requests.ts';
+import {
+  claimsOf,
+  deliveriesOf,
+  generationOf,
+  isPlainRelease,
+  isSettle,
+  marksOf,
+} from './requests.ts';
 
 interface Step {
   mark: string;
@@ -28,7 +35,10 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
     (stepsByGeneration.get(generation) ?? []).filter((step) => step.succeededAtTick < beforeTick);
 
   const mayLock = ({ lockMs }: Step, { state }) =>
-    lockMs > 0 || conditions.hasFlowControl || state.lockedUntilMs === FOREVER_MS;
+    lockMs > 0 ||
+    conditions.hasFlowControl ||
+    conditions.hasSchedules ||
+    state.lockedUntilMs === FOREVER_MS;
 
   function checkStored(record) {
     const { generation, state } = record;
@@ -56,7 +66,7 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
 
   return {
     started(operation) {
-      if (operation.name === 'release') return;
+      if (isPlainRelease(operation)) return;
       for (const claim of claimsOf(operation)) {
         const mark = marksOf(claim.breakpoint).at(-1);
         if (mark && !steps.has(mark)) {
@@ -90,7 +100,7 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
     },
 
     async answered(operation, reply) {
-      for (const claim of operation.name === 'release' ? [] : claimsOf(operation, reply)) {
+      for (const claim of isPlainRelease(operation) ? [] : claimsOf(operation, reply)) {
         const step = stepOf(claim);
         if (!claim.result || step?.receipt !== claim.receipt) continue;
         if (claim.result.success) step.succeededAtTick ??= timeline.tick;

@@ -57,7 +57,8 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
       }
 
       const hasHadItsTurn = from.isAll === false && leased.some((entry) => entry.queue === queue);
-      if (stoppedBy || leased.length === amount || hasHadItsTurn) continue;
+      if ((stoppedBy && stoppedBy !== 'limit') || leased.length === amount || hasHadItsTurn)
+        continue;
       const countOf = (phase: string) => entries.filter((entry) => entry.phase === phase).length;
       const isStarved = countOf('ready') > 0 && flow.mustDeliver(queue, countOf('leased'));
       demand(!isStarved, 'A pull passed over a ready message', entries);

@@ -8,6 +8,7 @@ local Sets = require 'sets'
 local Shard = require 'shard'
 local Summary = require 'summary'
 local Text = require 'text'
+local Turns = require 'turns'
 local int = Text.int
 
 local function has_whole_keys(queue)
@@ -25,6 +26,7 @@ local function is_filed(queue)
   end
   return (not Summary.holds_entries(queue) or redis.call('ZSCORE', Call.NAMES, queue.name))
     and (queue.turn_at == FOREVER_MS or redis.call('ZSCORE', queue.turns_key, queue.name))
+    and (queue.lease_filed_at == 0 or redis.call('ZSCORE', queue.turns_key, Turns.lease_member(queue)))
 end
 
 local lines = {}

@@ -3,6 +3,7 @@
 
 local Agenda = require 'agenda'
 local Call = require 'call'
+local Prefix = require 'prefix'
 local Settings = require 'settings'
 local Shard = require 'shard'
 local Text = require 'text'
@@ -26,6 +27,7 @@ for _, queue in ipairs(Shard.open()) do
       end
       queue.lines[level] = line
       Shard.apply_settings(queue)
+      if level == 'prefix' then Prefix.apply_settings(queue.shared, line) end
       Call.push_pair(fields, Settings.field(level, queue.name), line)
     end
   end

@@ -1,6 +1,9 @@
--- Replies, for each queue, with how many are ready, leased and locked, and whether it is paused.
+-- Replies, for each queue, with how many are ready, leased, locked and parked; whether it is paused; when it
+-- was last pulled from; whether a pull would await a take-back; and what holds it back, and until when.
 
 local Call = require 'call'
+local Holds = require 'holds'
+local Pull = require 'pull'
 local Queue = require 'queue'
 local Sets = require 'sets'
 local Shard = require 'shard'
@@ -10,6 +13,11 @@ local now, int = Call.now, Text.int
 local function ended(queue, phase)
   if (queue.heads[phase] or FOREVER_MS) > now() then return 0 end
   return redis.call('ZCOUNT', queue.order.key, int(Sets.BANDS[phase]), int(Sets.BANDS[phase] + now()))
+end
+
+local function parked_in(queue)
+  local forever = int(Sets.BANDS.locked + FOREVER_MS)
+  return queue.heads.locked and redis.call('ZCOUNT', queue.order.key, forever, forever) or 0
 end
 
 local left = STEP_LIMIT
@@ -22,18 +30,26 @@ local function leave_out_expired(queue, depth)
   for _, entry in ipairs(entries) do
     local state = entry.due_at_ms > now() and entry.phase or 'ready'
     depth[state] = depth[state] - 1
+    if entry.due_at_ms == FOREVER_MS then depth.parked = depth.parked - 1 end
   end
   local unseen = not has_more and 0 or redis.call('ZCOUNT', queue.retention.key, '0', int(now())) - #entries
   depth.locked = math.max(0, depth.locked - math.max(0, unseen - depth.ready))
   depth.ready = math.max(0, depth.ready - unseen)
 end
 
-local lines = {}
-for index, queue in ipairs(Shard.open()) do
+local queues, depths, lines = Shard.open(), {}, {}
+for index, queue in ipairs(queues) do
   local timed_out = ended(queue, 'leased')
-  local depth = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased - timed_out }
+  -- As a pull would have it, once it had taken those back. Nothing is committed.
+  queue.leased = queue.leased - timed_out
+  local depth = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased, parked = parked_in(queue) }
   depth.locked = queue.size - depth.ready - depth.leased
   leave_out_expired(queue, depth)
-  lines[index] = Text.line(int(depth.ready), int(depth.leased), int(depth.locked), Text.flag(queue.settings.paused))
+  depths[index] = Text.line(int(depth.ready), int(depth.leased), int(depth.locked), int(math.min(depth.parked, depth.locked)))
+end
+for index, queue in ipairs(queues) do
+  local held_by, until_ms = Holds.longest(queue)
+  lines[index] = Text.line(depths[index], Text.flag(queue.settings.paused), int(math.max(queue.pulled_at, queue.shared.pulled_at)),
+    Text.flag(Pull.awaits_take_back(queue.shared)), held_by and until_ms < FOREVER_MS and int(until_ms) or '0', held_by or '')
 end
 return Call.reply('', lines)

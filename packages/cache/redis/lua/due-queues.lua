@@ -5,7 +5,8 @@ local Call = require 'call'
 
 local task, offset, limit = Call.parameters()
 local names = Agenda.due_names(task, offset, limit)
-if task == 'max-elements' and #names > 0 and redis.call('HGET', Call.SHARD, 'recovered') ~= '1' then
+-- A cache that is being rebuilt may lack the settings that these go by.
+if (task == 'max-elements' or task == 'dead-letters') and #names > 0 and redis.call('HGET', Call.SHARD, 'recovered') ~= '1' then
   return {}
 end
 return names

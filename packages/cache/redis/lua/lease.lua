@@ -1,14 +1,15 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
 -- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
 -- 'one' if other queues are waiting, or 'many'.
--- Replies with the recovered flag, the time, the next due time, whether it ended an empty pull, what
--- stopped it and the rebuild's epoch; then as `Items.reply` does.
+-- Replies with `Pull.status`, what stopped it and the rebuild's epoch; then as `Items.reply` does.
 
 local Call = require 'call'
 local Crew = require 'crew'
 local Entry = require 'entry'
 local Flow = require 'flow'
+local Holds = require 'holds'
 local Items = require 'items'
+local Pull = require 'pull'
 local Queue = require 'queue'
 local Sets = require 'sets'
 local Shard = require 'shard'
@@ -21,6 +22,7 @@ local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, e
   loaded_in, clears_backlog = Call.parameters()
 amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
 local queues = Shard.open()
+local prefix, wanted = queues[1].shared, amount
 local leased, bytes, passed, stopped_by = 0, 0, 0, ''
 
 -- What a queue may still take back once the others have used up STEP_LIMIT.
@@ -33,6 +35,8 @@ local function take_back()
     local left = STEP_LIMIT
     for _, queue in ipairs(queues) do
       local taken, has_more = TakeBack.ended(queue, phase, stamp, math.max(left, SPARE_TAKE_BACKS))
+      -- The summary had a lease that the sets lack, and that must not keep its place.
+      if phase == 'leased' and taken == 0 and not has_more and (queue.heads.leased or FOREVER_MS) <= now() then Sets.distrust_summary(queue) end
       left, is_backlog = left - taken, is_backlog or has_more
     end
   end
@@ -115,7 +119,7 @@ for _, queue in ipairs(queues) do
   queue.share, queue.taken, queue.offset, queue.window, queue.opened = 0, 0, 0, {}, 0
 end
 
-local epoch, ended_empty = '', false
+local epoch, ended_empty, awaits_take_back = '', false, false
 if not Shard.is_recovered then
   if not Shard.fields.epoch then Shard.start_rebuild('null', lease) end
   epoch = Shard.fields.epoch
@@ -125,26 +129,29 @@ end
 if stopped_by == '' then
   -- What is still to be taken back may have the lowest score.
   if take_back() and clears_backlog == '1' then stopped_by = 'backlog' end
+  amount = stopped_by == '' and not Crew.refuses_caller() and math.min(amount, Holds.shared_allowance(prefix)) or 0
   local waiting = {}
   for _, queue in ipairs(queues) do
-    queue.allowance = stopped_by == '' and not Crew.refuses_caller() and Flow.allowance_of(queue) or 0
+    queue.allowance = amount > 0 and Holds.own_allowance(queue) or 0
     if queue.allowance > 0 and queue.ready > 0 then waiting[#waiting + 1] = queue end
   end
   share_out(waiting)
   in_turns(waiting, lease_one)
   for _, queue in ipairs(waiting) do Flow.charge(queue, queue.taken) end
-  Crew.note_room(amount - leased)
-  ended_empty = leased == 0 and stopped_by == '' and Shard.end_empty_pull(ends_if_empty)
+  Flow.note_pull(rounds == 'own' and queues[1] or prefix)
+  Crew.note_room(wanted - leased)
+  awaits_take_back = leased == 0 and Pull.awaits_take_back(prefix)
+  ended_empty = leased == 0 and stopped_by == '' and not awaits_take_back and Pull.end_if_last(ends_if_empty)
   Shard.commit()
 end
 
-local next_due = FOREVER_MS
-for _, queue in ipairs(queues) do next_due = math.min(next_due, Flow.next_due_of(queue)) end
-if rounds ~= 'own' then
-  local first = redis.call('ZRANGEBYSCORE', queues[1].turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
-  next_due = math.min(next_due, tonumber(first[2]) or FOREVER_MS)
+local next_due, lifts_at = FOREVER_MS, not prefix.settings.paused and Holds.shared_lift(prefix)
+if lifts_at then
+  next_due = math.max(lifts_at, rounds == 'own' and Flow.deliverable_at(queues[1]) or Turns.first_at(prefix))
+  if stopped_by == '' and rounds ~= 'own' then stopped_by = 'limit' end
+else
+  for _, queue in ipairs(queues) do next_due = math.min(next_due, Flow.next_due_of(queue)) end
+  if rounds ~= 'own' then next_due = math.min(next_due, Turns.first_waiting_at(prefix)) end
 end
-if Crew.refuses_caller() then next_due = FOREVER_MS end
 
-local status = Text.line(Text.flag(Shard.is_recovered), int(now()), int(next_due), Text.flag(ended_empty))
-return Items.reply(Text.line(status, stopped_by, epoch))
+return Items.reply(Text.line(Pull.status(next_due, ended_empty, awaits_take_back), stopped_by, epoch))

@@ -7,7 +7,7 @@ local Queue = require 'queue'
 local now = Call.now
 
 local function mark(queue, entry)
-  Entry.mark_for_removal(entry)
+  Entry.mark_for_removal(entry, entry.remember)
   Items.list(queue, entry)
 end
 

@@ -1,5 +1,5 @@
 -- Undoes deliveries.
--- Item: id, receipt; and for a deferral its queue lock, lock, lock's end, and breakpoint or ''.
+-- Item: id, receipt; and for a deferral its queue lock, prefix lock, lock, lock's end, and breakpoint or ''.
 
 local Call = require 'call'
 local Entry = require 'entry'
@@ -10,11 +10,11 @@ local Text = require 'text'
 
 local refunds, stamp = Call.parameters()
 
-local function defer(queue, entry, queue_lock_ms, lock_ms, lock_until_ms, breakpoint)
+local function defer(queue, entry, queue_lock_ms, prefix_lock_ms, lock_ms, lock_until_ms, breakpoint)
   Entry.take_step(entry, stamp)
   entry.put_off, entry.locked_until_ms = Entry.DEFERRED, Entry.own_lock_end(lock_ms, lock_until_ms) or 0
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
-  Flow.lock(queue, queue_lock_ms)
+  Flow.lock(queue, queue_lock_ms, prefix_lock_ms)
 end
 
 return Items.for_each(function(queue, _, entry, item)

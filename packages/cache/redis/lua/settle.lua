@@ -1,7 +1,7 @@
 -- Acks and nacks. An empty receipt, score, slot or breakpoint means that none was given.
--- Item: id, outcome, label, queue lock, receipt, ending, reason, last reason, lock, lock's end, default
--- lock, jitter, slot, its schedule, score if locked, score if ready, breakpoint. The ending is `remove`,
--- `dead_letter`, `park` or empty.
+-- Item: id, outcome, label, queue lock, prefix lock, receipt, ending, reason, last reason, lock, lock's end,
+-- default lock, jitter, slot, its schedule, score if locked, score if ready, breakpoint. The ending
+-- is `remove`, `dead_letter`, `park` or empty.
 
 local Call = require 'call'
 local Entry = require 'entry'
@@ -12,7 +12,7 @@ local Schedule = require 'schedule'
 local Text = require 'text'
 local now, int, NUMBER = Call.now, Text.int, Text.NUMBER
 
-local ITEM_PATTERN = Text.pattern_of(16)
+local ITEM_PATTERN = Text.pattern_of(17)
 
 local stamp = Call.parameters()
 
@@ -43,8 +43,8 @@ end
 
 return Items.for_each(function(queue, _, entry, item)
   if not entry or entry.lacks_slot then return false end
-  local outcome, label, queue_lock_ms, receipt, ending, reason, last_reason, lock_ms, lock_until_ms,
-    default_lock_ms, jitter, slot_at, slot_of, score_if_locked, score_if_ready, breakpoint =
+  local outcome, label, queue_lock_ms, prefix_lock_ms, receipt, ending, reason, last_reason, lock_ms,
+    lock_until_ms, default_lock_ms, jitter, slot_at, slot_of, score_if_locked, score_if_ready, breakpoint =
     string.match(item, ITEM_PATTERN)
   local settled_as = ending == 'remove' and 'remove' or outcome
   if entry.phase ~= 'leased' then
@@ -76,13 +76,13 @@ return Items.for_each(function(queue, _, entry, item)
   entry.locked_until_ms, entry.score = lock_end or 0, score_if_ready
   if lock_end then entry.score = score_if_locked == '' and int(lock_end) or score_if_locked end
   if breakpoint ~= '' then entry.breakpoint = breakpoint end
-  Flow.lock(queue, queue_lock_ms)
+  Flow.lock(queue, queue_lock_ms, prefix_lock_ms)
 
   Entry.requeue(entry)
   if is_rescheduled then
     -- A change made during the run gets one more, whatever came of this one.
   elseif ending == 'remove' then
-    Entry.mark_for_removal(entry)
+    Entry.mark_for_removal(entry, Entry.memory(queue.settings))
   elseif ending == 'dead_letter' then
     Entry.mark_for_dead_letter(entry, 'requested', reason)
   elseif ending == 'park' then

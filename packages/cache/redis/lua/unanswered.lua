@@ -6,4 +6,4 @@ local Text = require 'text'
 local int = Text.int
 
 Shard.open()
-return { int(Crew.targets[1].unanswered_since) }
+return { int(Crew.first_target().unanswered_since) }

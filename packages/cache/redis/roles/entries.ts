@@ -20,8 +20,8 @@ export const entriesOn = (shards: Shards): Entries => ({
   },
 
   markForRemoval: (removals) =>
-    outcomesOf(shards, 'mark-for-removal', removals, ({ bySettle }) =>
-      bySettle ? effectsText(bySettle) : '',
+    outcomesOf(shards, 'mark-for-removal', removals, ({ bySettle, remembers = false }) =>
+      bySettle ? line(1, effectsText(bySettle)) : line(Number(remembers)),
     ),
 
   drop: (generations) => outcomesOf(shards, 'drop', generations, ({ generation }) => generation),

@@ -45,6 +45,10 @@ export const leasesOn = (shards: Shards): Leases => ({
 
   settle: (settles, stamp) => outcomesOf(shards, 'settle', settles, settleText, stamp),
 
+  queuesWithEndedLeases: (prefix) => shards.onQueue('ended-leases', prefix),
+
+  unlock: async ({ level, name }) => (await shards.onQueue('unlock', name, level))[0] === '1',
+
   extend: (extensions, leaseMs, stamp, worker) =>
     outcomesOf(shards, 'extend', extensions, extensionText, line(leaseMs, stamp), { worker }),
 
@@ -61,8 +65,15 @@ const extensionText = (extension: Extension): string =>
 
 function releaseText(release: Release): string {
   if (!release.deferral) return receiptText(release);
-  const { queueLockMs, lockMs, lockUntilMs, breakpoint } = release.deferral;
-  return line(receiptText(release), queueLockMs, lockMs, lockUntilMs, optionalText(breakpoint));
+  const { queueLockMs, prefixLockMs, lockMs, lockUntilMs, breakpoint } = release.deferral;
+  return line(
+    receiptText(release),
+    queueLockMs,
+    prefixLockMs,
+    lockMs,
+    lockUntilMs,
+    optionalText(breakpoint),
+  );
 }
 
 function endingOf({ remove, deadLetter, park }: Settle): string {
@@ -91,12 +102,13 @@ function settleText(settle: Settle): string {
 
 /** The status, and the header's other fields. */
 function statusIn(header: string): [PullStatus, ...string[]] {
-  const [recovered, nowMs, nextDueAtMs, endedEmpty, ...others] = header.split('\t');
+  const [recovered, nowMs, nextDueAtMs, endedEmpty, awaitsTakeBack, ...others] = header.split('\t');
   const status = {
     recovered: recovered === '1',
     nowMs: Number(nowMs),
     nextDueAtMs: Number(nextDueAtMs) === FOREVER_MS ? null : Number(nextDueAtMs),
     endedEmpty: endedEmpty === '1',
+    awaitsTakeBack: awaitsTakeBack === '1',
   };
   return [status, ...others];
 }

@@ -1,4 +1,4 @@
-import { PREFIX_END, prefixOf } from '#contract';
+import { type Hold, PREFIX_END, prefixOf } from '#contract';
 import type { Listings, Order } from '#core';
 import { compareUtf8, groupBy, sumOf, zip } from '#core';
 import { listEntries } from '../items.ts';
@@ -31,8 +31,15 @@ export const listingsOn = (shards: Shards): Listings => ({
 
   async depths(queues) {
     return (await shards.onQueues('depths', queues)).map((each) => {
-      const [ready = 0, leased = 0, locked = 0, paused] = each.split('\t').map(Number);
-      return { ready, leased, locked, paused: paused === 1 };
+      const fields = each.split('\t');
+      const [ready = 0, leased = 0, locked = 0, parked = 0, paused, pulledAtMs, awaits, untilMs] =
+        fields.map(Number);
+      return {
+        ...{ ready, leased, locked, parked, paused: paused === 1, awaitsTakeBack: awaits === 1 },
+        heldBy: (fields.at(-1) || null) as Hold | null,
+        heldUntilMs: untilMs || null,
+        lastPullAtMs: pulledAtMs || null,
+      };
     });
   },
 

@@ -35,7 +35,9 @@ const asItem = (settings: Settings): Settings & { queue: string } => ({
   queue: settings.name,
 });
 
-function settingsText({ level, version, values, unknown }: Settings): string {
-  const set = Object.entries({ ...values, ...unknown }).filter(([, value]) => value);
+function settingsText({ level, version, values, purgedAtMs, unknown }: Settings): string {
+  const set = Object.entries({ ...values, ...unknown, [`${level}_purged_at`]: purgedAtMs }).filter(
+    ([, value]) => value,
+  );
   return line(level, version, ...set.map(([name, value]) => `${name}=${value}`));
 }

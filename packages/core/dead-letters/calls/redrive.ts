@@ -1,5 +1,5 @@
 import type { Reply, Request } from '#contract';
-import { storeNew } from '../../consistency/store.ts';
+import { store } from '../../consistency/store.ts';
 import { chunksBySize } from '../../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../../model/bounds.ts';
 import { firstState, wholeMs } from '../../model/defaults.ts';
@@ -55,7 +55,7 @@ async function requeue(
     results.set(letter.position, 'exists');
   }
   const additions = [...firsts.values()].map(([, addition]) => addition);
-  const { created } = await storeNew(context, additions);
+  const { created } = await store(context, additions);
 
   const moved = [...firsts.values()].flatMap(([position, each]) =>
     created.has(each) ? { ...each, position } : [],
@@ -84,6 +84,8 @@ function toAddition(
     generation: context.token(TOKEN_LENGTH),
     addedAtMs: nowMs,
     expiresAtMs: expiresAtMs && nowMs + (expiresAtMs - addedAtMs),
+    onlyIfNew: true,
+    forgets: true,
     content,
     extras: schedule ? { ...extras, schedule: planOf(schedule, keyText(key), nowMs) } : extras,
     // The old state comes first for the sake of a later release's fields.

@@ -15,11 +15,14 @@ export interface SettleEffects {
   /** Its reason, as it is counted. */
   label: string;
   queueLockMs: number;
+  prefixLockMs: number;
 }
 
 export interface Removal extends MessageKey {
   /** Given if a settle asks for it, which cannot remove a leased message that awaits a reschedule. */
   bySettle?: SettleEffects;
+  /** Gives the entry a `remember`, if its queue has `remember_ms`. A settle always does. */
+  remembers?: boolean;
 }
 
 export interface Replacement {

@@ -1,4 +1,5 @@
 import type { Entry, MessageKey } from '../../model/message.ts';
+import type { Scope } from '../../model/settings.ts';
 import type { WokenWorker } from '../../model/worker.ts';
 import type { Outcome, SettleEffects } from './entries.ts';
 
@@ -29,6 +30,8 @@ export interface PullStatus {
   nextDueAtMs: number | null;
   recovered: boolean;
   endedEmpty: boolean;
+  /** `shared_max_in_flight` holds it back, but only until other queues' ended leases are taken back. */
+  awaitsTakeBack: boolean;
 }
 
 export interface TurnRequest extends PullStep {
@@ -81,7 +84,9 @@ export interface Leased extends PullStatus, TakeBackResult {
     | 'backlog'
     /** It passed a step's worth of expired entries, and there may be live ones behind them. */
     | 'expired'
-    | 'bytes';
+    | 'bytes'
+    /** The prefix's shared limits allow no more. */
+    | 'limit';
 }
 
 export interface Claim extends MessageKey {
@@ -100,7 +105,9 @@ export interface OwnLock {
 
 export interface Release extends Claim {
   /** Makes it a step that storage must come to hold. */
-  deferral?: OwnLock & Pick<SettleEffects, 'queueLockMs'> & Pick<Extension, 'breakpoint'>;
+  deferral?: OwnLock &
+    Pick<SettleEffects, 'queueLockMs' | 'prefixLockMs'> &
+    Pick<Extension, 'breakpoint'>;
 }
 
 /** With no lock of its own, it locks as the message's schedule, or the queue's interval or backoff, says. */
@@ -143,6 +150,12 @@ export interface Leases {
    * lacks the `slot` that it needs does not apply, nor does what follows it for the same message.
    */
   settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
+
+  /** Up to QUEUE_LIMIT of a prefix's queues that have an ended lease. They are known only under `shared_max_in_flight`. */
+  queuesWithEndedLeases(prefix: string): Promise<string[]>;
+
+  /** Returns whether there was a lock to lift. */
+  unlock(scope: Scope): Promise<boolean>;
 
   extend(
     extensions: Extension[],

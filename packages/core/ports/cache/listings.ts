@@ -1,3 +1,4 @@
+import type { Hold } from '#contract';
 import type { Entry, MessageKey, Phase } from '../../model/message.ts';
 import type { Scope } from '../../model/settings.ts';
 
@@ -5,7 +6,13 @@ export interface QueueDepth {
   ready: number;
   leased: number;
   locked: number;
+  parked: number;
   paused: boolean;
+  heldBy: Hold | null;
+  heldUntilMs: number | null;
+  lastPullAtMs: number | null;
+  /** As a pull's status has it. */
+  awaitsTakeBack: boolean;
 }
 
 /** That of a phase, by score if ready and else by due time; or that of eviction, which only adds change. */

@@ -18,9 +18,11 @@ local POLL_MARGIN_MS = 2000
 
 local USUAL_CONCURRENCY = 10
 
-for number, level, max_workers, window_ms, name in string.gmatch(Call.targets, '\n(%d+)\t(%a+)\t(%d+)\t(%d+)\t([^\n]+)') do
+-- A bystander is a queue that is not one of the call's, but shares a prefix with one.
+for number, level, bystander, max_workers, window_ms, name in
+  string.gmatch(Call.targets, '\n(%d+)\t(%a+)\t(%d)\t(%d+)\t(%d+)\t([^\n]+)') do
   table.insert(Crew.targets, {
-    number = number, level = level, name = name, field = level .. '-crew:' .. name,
+    number = number, level = level, name = name, field = level .. '-crew:' .. name, is_bystander = bystander == '1',
     max_workers = tonumber(max_workers), window_ms = tonumber(window_ms),
   })
 end
@@ -75,9 +77,16 @@ local function admit(target)
   table.insert(target.workers, caller)
 end
 
+-- For a call on one queue or prefix: the target that it belongs to.
+function Crew.first_target()
+  for _, target in ipairs(Crew.targets) do
+    if not target.is_bystander then return target end
+  end
+end
+
 function Crew.open(fields)
   for _, target in ipairs(Crew.targets) do restore(target, fields[target.field]) end
-  callers_target = caller_id and Crew.targets[1]
+  callers_target = caller_id and Crew.first_target()
   if callers_target then admit(callers_target) end
 end
 

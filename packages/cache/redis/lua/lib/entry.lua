@@ -23,7 +23,7 @@ end
 function Entry.enter(entry, phase, due_at_ms)
   entry.phase, entry.due_at_ms = phase, due_at_ms
   if phase ~= 'leased' then entry.expired_in_lease = 0 end
-  if phase ~= 'removing' then entry.leased_until_ms = 0 end
+  if phase ~= 'removing' then entry.leased_until_ms, entry.remember = 0, 'null' end
 end
 
 local function of_reschedule(entry, name)
@@ -85,9 +85,17 @@ function Entry.stale_since(entry)
   return entry.slot_at_ms > entry.used_at_ms and entry.slot_at_ms or entry.used_at_ms
 end
 
-function Entry.mark_for_removal(entry)
+-- What storage is to remember of a message that finishes now, as JSON.
+function Entry.memory(settings)
+  if not settings.remember_ms then return 'null' end
+  return string.format('{"atMs":%d,"untilMs":%d,"purges":[%d,%d]}', now(), now() + settings.remember_ms,
+    settings.queue_purged_at or 0, settings.prefix_purged_at or 0)
+end
+
+function Entry.mark_for_removal(entry, memory)
   if entry.phase == 'leased' then entry.leased_until_ms = entry.due_at_ms end
   Entry.enter(entry, 'removing', now() + REMOVAL_GRACE_MS)
+  entry.remember = memory or 'null'
 end
 
 function Entry.cancel_removal(entry)

@@ -1,69 +1,61 @@
--- What holds a queue's deliveries back, besides a pause.
---
--- The rate limit's bucket is kept as a debt, in deliveries times the window's milliseconds. Each
--- millisecond pays off `rate_limit` of it, so the arithmetic stays in whole numbers.
+-- A queue's own lock and limits, and when they let it deliver. holds.lua adds those of its prefix.
 
+local Bucket = require 'bucket'
 local Call = require 'call'
 local now = Call.now
 
 local Flow = {}
+
+local MINUTE_MS = 60000
 
 -- The earlier of two times, either of which may be nil.
 function Flow.earlier(first, second)
   return first and second and math.min(first, second) or first or second
 end
 
-local function bucket_of(queue)
-  local limit, window = queue.settings.rate_limit, queue.settings.rate_window_ms
-  local debt = queue.debt
-  if debt > 0 and queue.debt_window ~= window then debt = math.ceil(debt / queue.debt_window * window) end
-  return limit, window, math.min(debt, limit * window)
-end
-
-local function debt_now(queue)
-  local limit, _, debt = bucket_of(queue)
-  return math.max(0, debt - math.max(0, now() - queue.debt_at) * limit)
-end
-
 function Flow.charge(queue, deliveries)
-  if deliveries == 0 or not queue.settings.rate_limit then return end
-  local window = queue.settings.rate_window_ms
-  queue.debt, queue.debt_at, queue.debt_window = debt_now(queue) + deliveries * window, now(), window
+  Bucket.charge(queue, deliveries)
+  Bucket.charge(queue.shared, deliveries)
 end
 
 function Flow.refund(queue)
-  queue.debt = math.max(0, queue.debt - queue.debt_window)
+  Bucket.refund(queue)
+  Bucket.refund(queue.shared)
 end
 
-function Flow.lock(queue, lock_ms)
-  if lock_ms ~= '0' then queue.locked_until = math.max(queue.locked_until, now() + lock_ms) end
+local function lock(holder, lock_ms)
+  if lock_ms ~= '0' then holder.locked_until = math.max(holder.locked_until, now() + lock_ms) end
+end
+
+function Flow.lock(queue, queue_lock_ms, prefix_lock_ms)
+  lock(queue, queue_lock_ms)
+  lock(queue.shared, prefix_lock_ms)
+  queue.locks_prefix = queue.locks_prefix or prefix_lock_ms ~= '0'
+end
+
+-- For a queue or a prefix. To the minute, so that most pulls have nothing to write for it.
+function Flow.note_pull(holder)
+  holder.pulled_at = now() - now() % MINUTE_MS
+end
+
+-- Until when a queue's or a prefix's lock or bucket matters. Once neither does, it clears both and returns 0.
+function Flow.binds_until(holder)
+  local until_ms = math.max(holder.locked_until, Bucket.full_at(holder))
+  if until_ms == 0 or until_ms > now() then return until_ms end
+  holder.locked_until, holder.debt, holder.debt_at, holder.debt_window = 0, 0, 0, 0
+  return 0
+end
+
+-- An empty queue is remembered until `forget_at`, or emptying it would lift its limits. The visit that
+-- forgets it also clears those of its prefix, so it waits for them too.
+function Flow.plan_forgetting(queue)
+  local shared_until = Flow.binds_until(queue.shared)
+  queue.forget_at = math.max(Flow.binds_until(queue), (queue.before.summary or queue.locks_prefix) and shared_until or 0)
 end
 
 -- When the queue's lock and its rate limit both allow a delivery.
 local function opens_at(queue)
-  if not queue.settings.rate_limit then return queue.locked_until end
-  local limit, window, debt = bucket_of(queue)
-  local excess = debt - (limit - 1) * window
-  return math.max(queue.locked_until, excess > 0 and queue.debt_at + math.ceil(excess / limit) or 0)
-end
-
--- How many messages may be leased now.
-function Flow.allowance_of(queue)
-  local settings = queue.settings
-  if settings.paused or queue.locked_until > now() then return 0 end
-  local allowance = (settings.max_in_flight or math.huge) - queue.leased
-  if not settings.rate_limit then return allowance end
-  local limit, window = bucket_of(queue)
-  return math.min(allowance, limit - math.ceil(debt_now(queue) / window))
-end
-
--- An empty queue is remembered until `forget_at`, or emptying it would lift its limits. 0 if none binds.
-function Flow.plan_forgetting(queue)
-  local window = queue.debt_at > 0 and queue.settings.rate_window_ms or 0
-  queue.forget_at = math.max(queue.locked_until, queue.debt_at + window)
-  if queue.forget_at > 0 and queue.forget_at <= now() then
-    queue.forget_at, queue.locked_until, queue.debt, queue.debt_at, queue.debt_window = 0, 0, 0, 0, 0
-  end
+  return math.max(queue.locked_until, Bucket.opens_at(queue))
 end
 
 function Flow.next_due_of(queue)

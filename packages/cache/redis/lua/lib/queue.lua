@@ -56,6 +56,11 @@ function Queue.new(name, first_key)
   }
 end
 
+-- For a queue that the script may only look at, by its summary.
+function Queue.without_keys(name)
+  return { name = name, prefix = Settings.prefix_of(name), heads = {} }
+end
+
 function Queue.count(queue, counter, detail, amount)
   local last = queue.counted[#queue.counted]
   if last and last[1] == counter and last[2] == detail then
@@ -122,6 +127,7 @@ function Queue.put(queue, id, entry)
 end
 
 function Queue.save(queue, entry)
+  if entry.phase == 'dying' then entry.remember = Entry.memory(queue.settings) end
   Queue.put(queue, entry.id, entry)
 end
 

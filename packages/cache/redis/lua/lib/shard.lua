@@ -2,10 +2,12 @@
 -- tallies, the agenda, the names and the turns. So nothing ever has to scan for a queue.
 
 local Agenda = require 'agenda'
+local Bucket = require 'bucket'
 local Call = require 'call'
 local Crew = require 'crew'
 local Flow = require 'flow'
 local Marks = require 'marks'
+local Prefix = require 'prefix'
 local Queue = require 'queue'
 local Settings = require 'settings'
 local Summary = require 'summary'
@@ -15,7 +17,7 @@ local Turns = require 'turns'
 local Wake = require 'wake'
 local int = Text.int
 
-local Shard = { queues = {} }
+local Shard = { queues = {}, prefixes = {} }
 
 function Shard.excess_of(queue)
   return math.max(0, queue.size - (queue.settings.max_elements or math.huge))
@@ -59,11 +61,24 @@ end
 local function summary_field(queue) return 'queue:' .. queue.name end
 
 function Shard.apply_settings(queue)
-  queue.settings = Settings.of(queue.lines.queue, queue.lines.prefix)
-  queue.is_paused_itself = queue.settings.paused and Settings.of(queue.lines.queue).paused
+  local settings = Settings.of(queue.lines.queue, queue.lines.prefix)
+  queue.settings, queue.rate = settings, Bucket.rate_of(settings.rate_limit, settings.rate_window_ms, settings.rate_burst)
+  queue.is_paused_itself = settings.paused and Settings.of(queue.lines.queue).paused
+end
+
+local prefixes_by_name = {}
+
+local function join_prefix(queue, fields)
+  if not prefixes_by_name[queue.prefix] then
+    prefixes_by_name[queue.prefix] = Prefix.restore(queue.prefix, queue.turns_key, fields)
+    table.insert(Shard.prefixes, prefixes_by_name[queue.prefix])
+  end
+  queue.shared = prefixes_by_name[queue.prefix]
+  table.insert(queue.shared.queues, queue)
 end
 
 local function restore(queue, fields)
+  join_prefix(queue, fields)
   local summary = fields[summary_field(queue)]
   Summary.restore(queue, summary)
   queue.lines = {
@@ -86,7 +101,10 @@ end
 function Shard.open(...)
   local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'named', 'depth:', 'counts:', ... }, {}
   for _, name in ipairs(Marks.FIELDS) do names[#names + 1] = name end
-  for _, target in ipairs(Crew.targets) do names[#names + 1] = target.field end
+  for _, target in ipairs(Crew.targets) do
+    names[#names + 1] = target.field
+    if target.is_bystander then Call.push_pair(names, summary_field(target), Settings.field('queue', target.name)) end
+  end
   for index = 1, (#KEYS - 3) / 4 do
     local queue = Queue.new(ARGV[2 * index + 1], 4 * index)
     queue.number, queue.items = index, ARGV[2 * index + 2]
@@ -94,7 +112,7 @@ function Shard.open(...)
     Call.push_pair(names, summary_field(queue), Settings.field('queue', queue.name))
     if not prefixes[queue.prefix] then
       prefixes[queue.prefix] = true
-      table.insert(names, Settings.field('prefix', queue.prefix))
+      Call.push_pair(names, Settings.field('prefix', queue.prefix), Prefix.field(queue.prefix))
       Call.push_pair(names, 'depth:' .. queue.prefix, 'counts:' .. queue.prefix)
     end
   end
@@ -104,6 +122,9 @@ function Shard.open(...)
   Shard.ticket, Shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
   if Marks.is_missing(fields) then Shard.start_recheck() end
   for _, queue in ipairs(Shard.queues) do restore(queue, fields) end
+  for _, target in ipairs(Crew.targets) do
+    if target.is_bystander then restore(Queue.without_keys(target.name), fields) end
+  end
   Crew.open(fields)
   return Shard.queues
 end
@@ -173,23 +194,16 @@ function Shard.commit(fields)
     note_summary(queue, summary, writes)
     note_agenda(queue, summary, writes)
   end
+  for _, prefix in ipairs(Shard.prefixes) do Prefix.note(prefix, writes) end
   Tally.note(Shard, writes)
   if int(Shard.ticket) ~= (Shard.fields.ticket or '0') then Call.push_pair(writes.fields, 'ticket', int(Shard.ticket)) end
-  Turns.write(turn_writes)
+  Turns.write(turn_writes, Shard.prefixes)
   write_names(writes)
-  Wake.note(Shard, writes.fields)
+  Wake.note(Shard, prefixes_by_name, writes.fields)
   Call.write_all('HSET', Call.SHARD, writes.fields)
   Call.write_all('HDEL', Call.SHARD, writes.cleared)
   Call.write_all('ZADD', Call.AGENDA, writes.scheduled)
   Call.write_all('ZREM', Call.AGENDA, writes.unscheduled)
-end
-
--- Call it when a pull has found nothing, and before the commit. Returns whether that ends the pull.
-function Shard.end_empty_pull(is_last)
-  if is_last == '0' or not Shard.is_recovered then return false end
-  Crew.dismiss_if_idle()
-  Queue.count(Shard.queues[1], 'empty_pull', '')
-  return true
 end
 
 return Shard

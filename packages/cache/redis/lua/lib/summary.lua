@@ -10,7 +10,7 @@ local Summary = {}
 -- `excess`, `turn_at` and `forget_at` are as last planned, which may have been under other settings.
 local NUMBERS = {
   'size', 'ready', 'leased', 'excess', 'turn_at', 'forget_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
-  'width', 'widest', 'evict_after',
+  'width', 'widest', 'evict_after', 'lease_filed_at', 'pulled_at',
 }
 local KNOWN = #NUMBERS + #Sets.HEADS
 local PATTERN = Text.pattern_of(KNOWN)

@@ -3,8 +3,10 @@
 local Call = require 'call'
 local Crew = require 'crew'
 local Flow = require 'flow'
+local Holds = require 'holds'
 local Settings = require 'settings'
 local Text = require 'text'
+local Turns = require 'turns'
 local now, int = Call.now, Text.int
 
 local Wake = {}
@@ -22,25 +24,30 @@ local MAX_LATE_MS = 500
 local MAX_LOCK_LATE_MS = 700
 
 local function deliverable_in(queue)
-  return queue.turn_at == 0 and math.max(1, math.min(queue.ready, Flow.allowance_of(queue))) or 0
+  return Flow.deliverable_at(queue) == 0 and math.max(1, math.min(queue.ready, Holds.own_allowance(queue))) or 0
 end
 
--- How many messages can be delivered now, at least; and if none, from when. Of a prefix's queues it knows
--- only the call's, and counts one message for each other that is in line.
-local function work_of(target, queues)
-  local further, turns_key = 0, nil
-  for _, queue in ipairs(queues) do
-    if target.level == 'queue' and queue.name == target.name then
-      if queue.settings.paused then return 0, FOREVER_MS end
-      return deliverable_in(queue), queue.turn_at
-    elseif target.level == 'prefix' and queue.prefix == target.name then
-      if Settings.of(queue.lines.prefix).paused then return 0, FOREVER_MS end
-      further, turns_key = further + math.max(0, deliverable_in(queue) - 1), queue.turns_key
-    end
+-- How many messages the queues' own limits allow now, at least; and if none, from when. Of a prefix's queues
+-- it knows only the call's, and counts one message for each other that is in line.
+local function own_work_of(target, prefix)
+  if prefix.settings.paused then return 0, FOREVER_MS end
+  local further = 0
+  for _, queue in ipairs(prefix.queues) do
+    if target.level == 'queue' and queue.name == target.name then return deliverable_in(queue), Flow.deliverable_at(queue) end
+    further = further + math.max(0, deliverable_in(queue) - 1)
   end
-  local in_line = redis.call('ZCOUNT', turns_key, '-inf', int(now()))
+  local in_line = redis.call('ZCOUNT', prefix.turns_key, '-inf', int(now()))
   if in_line > 0 then return in_line + further, 0 end
-  return 0, tonumber(redis.call('ZRANGEBYSCORE', turns_key, '0', '+inf', 'WITHSCORES', 'LIMIT', '0', '1')[2] or FOREVER_MS)
+  return 0, Turns.first_waiting_at(prefix)
+end
+
+local function work_of(target, prefix)
+  local ready, next_at = own_work_of(target, prefix)
+  local lifts_at = next_at < FOREVER_MS and Holds.shared_lift(prefix)
+  if not lifts_at then return math.min(ready, Holds.shared_allowance(prefix)), next_at end
+  -- A pull would take an ended lease back, and so have its place.
+  if lifts_at <= now() then return math.min(ready, 1), next_at end
+  return 0, math.max(next_at, lifts_at)
 end
 
 local function bells_due_by(target, latest)
@@ -81,9 +88,9 @@ local function ring_for_later(target, next_at)
   ring(target, 1, at, math.max(at, math.min(at + MAX_LATE_MS, next_at + MAX_LOCK_LATE_MS)))
 end
 
-local function plan(target, queues)
+local function plan(target, prefix)
   local ready, next_at = 0, FOREVER_MS
-  if #target.workers < target.max_workers then ready, next_at = work_of(target, queues) end
+  if #target.workers < target.max_workers then ready, next_at = work_of(target, prefix) end
   local is_unanswered = ready > 0 and #target.workers == 0
   target.unanswered_since = is_unanswered and (target.unanswered_since > 0 and target.unanswered_since or now()) or 0
 
@@ -99,11 +106,14 @@ local function plan(target, queues)
 end
 
 -- Call it once the turns are written. Adds to the arguments of an HSET.
-function Wake.note(shard, changes)
+function Wake.note(shard, prefixes_by_name, changes)
   for _, target in ipairs(Crew.targets) do
-    plan(target, shard.queues)
-    local text = Crew.encode(target)
-    if text ~= shard.fields[target.field] then Call.push_pair(changes, target.field, text) end
+    local prefix = prefixes_by_name[Settings.prefix_of(target.name)]
+    if not target.is_bystander or prefix.max_in_flight or prefix.rate or prefix.was_locked then
+      plan(target, prefix)
+      local text = Crew.encode(target)
+      if text ~= shard.fields[target.field] then Call.push_pair(changes, target.field, text) end
+    end
   end
 end
 

@@ -1,0 +1,194 @@
+/** Says why something is not being delivered, from what the service shows. It makes no call, so any front end can use it. */
+import type { Hold } from '#contract';
+import { formatDuration } from '#contract/durations';
+import type { DeadLetter, Message, ReplyOf } from '../types.ts';
+
+export type QueueRow = ReplyOf<'list-queues'>['queues'][number];
+
+/** What would help. `raise` is of the setting that is the cause. */
+export type Remedy =
+  | 'resume'
+  | 'resume_prefix'
+  | 'unlock'
+  | 'unlock_prefix'
+  | 'raise'
+  | 'run_now'
+  | 'redrive'
+  | 'make_room'
+  | 'start_worker'
+  | 'add';
+
+export interface Explanation {
+  queue: string;
+  id: string | null;
+  cause:
+    | Hold
+    | ('absent' | 'dead_letter' | 'held_for_log' | 'parked' | 'leased' | 'slot' | 'locked')
+    | ('no_worker' | 'in_line');
+  /** When the cause ends by itself, if it does. */
+  untilMs: number | null;
+  sentence: string;
+  remedy: Remedy | null;
+}
+
+export interface Surroundings {
+  /** The service's time. */
+  nowMs: number;
+  isPrefixPaused: boolean;
+}
+
+type Reason = Omit<Explanation, 'queue' | 'id'>;
+
+/** `last_pull_at_ms` is rounded down by up to a minute, and a scheduled worker pulls once a minute. */
+const NO_WORKER_AFTER_MS = 180_000;
+
+const HOLDS: Record<Hold, [what: string, remedy: Remedy]> = {
+  paused: ['The queue is paused', 'resume'],
+  queue_lock: ['A worker has locked the queue', 'unlock'],
+  prefix_lock: ['A worker has locked the whole prefix', 'unlock_prefix'],
+  rate_limit: ['The queue has used up its rate limit', 'raise'],
+  max_in_flight: ['The queue has as many leases as it may', 'raise'],
+  shared_rate_limit: ['The prefix has used up its shared rate limit', 'raise'],
+  shared_max_in_flight: ['The prefix has as many leases as its queues may have together', 'raise'],
+};
+
+function span(ms: number): string {
+  return formatDuration(
+    Math.abs(ms) < 1000 ? Math.abs(ms) : Math.round(Math.abs(ms) / 1000) * 1000,
+  );
+}
+
+const when = (atMs: number, nowMs: number): string =>
+  `${new Date(atMs).toISOString().replace(/\.\d+/, '')}, in ${span(atMs - nowMs)}`;
+
+const reason = (
+  cause: Reason['cause'],
+  sentence: string,
+  remedy: Remedy | null = null,
+  untilMs: number | null = null,
+): Reason => ({ cause, untilMs, sentence: `${sentence}.`, remedy });
+
+function holdOf(
+  { heldBy, heldUntilMs }: QueueRow,
+  { nowMs, isPrefixPaused }: Surroundings,
+): Reason | undefined {
+  if (!heldBy) return undefined;
+  if (heldBy === 'paused' && isPrefixPaused)
+    return reason(heldBy, 'The whole prefix is paused', 'resume_prefix');
+  const [what, remedy] = HOLDS[heldBy];
+  if (heldUntilMs === null) return reason(heldBy, what, remedy);
+  const until = heldBy.endsWith('max_in_flight')
+    ? 'a worker settles one, or the first ends at '
+    : '';
+  return reason(heldBy, `${what}, until ${until}${when(heldUntilMs, nowMs)}`, remedy, heldUntilMs);
+}
+
+function whyReady({ ready, leased, lastPullAtMs }: QueueRow, nowMs: number): Reason {
+  const isWorked = leased > 0 || nowMs - (lastPullAtMs ?? -Infinity) < NO_WORKER_AFTER_MS;
+  if (isWorked)
+    return reason(
+      'in_line',
+      `Nothing holds it back: workers are pulling, and have ${ready} ready to get through`,
+    );
+  const since = lastPullAtMs === null ? 'yet' : `for ${span(nowMs - lastPullAtMs)}`;
+  return reason(
+    'no_worker',
+    `It is ready, but no worker has pulled from the queue ${since}`,
+    'start_worker',
+  );
+}
+
+/** `next` is the locked message that is due first, if none is ready. */
+export function explainQueue(
+  row: QueueRow,
+  next: Message<unknown> | undefined,
+  surroundings: Surroundings,
+): Explanation {
+  const { queue, ready } = row;
+  const hold = holdOf(row, surroundings);
+  if (ready === 0 && next && (!hold || hold.untilMs !== null)) {
+    const own = explainMessage(next, row, surroundings);
+    return own.cause === hold?.cause
+      ? { ...own, id: null }
+      : { ...own, sentence: `No message is ready. Of the next: ${own.sentence}` };
+  }
+  return {
+    queue,
+    id: null,
+    ...(hold ?? (ready > 0 ? whyReady(row, surroundings.nowMs) : whyNoneIsReady(row))),
+  };
+}
+
+function whyNoneIsReady({ leased, locked, parked }: QueueRow): Reason {
+  if (leased > 0)
+    return reason(
+      'leased',
+      `No message is ready: workers have ${leased}, and ${locked} are locked`,
+    );
+  return parked === locked
+    ? reason('parked', 'Every message is parked', 'run_now')
+    : reason('locked', 'No message is ready: each waits for its time');
+}
+
+export function explainMessage(
+  message: Message<unknown>,
+  row: QueueRow,
+  surroundings: Surroundings,
+): Explanation {
+  const { queue, id, state, dueAtMs } = message;
+  const hold = holdOf(row, surroundings);
+  const outlastsLock =
+    state === 'locked' &&
+    dueAtMs !== null &&
+    (hold?.untilMs ?? Infinity) > dueAtMs &&
+    !hold?.cause.endsWith('max_in_flight');
+  if (hold && (state === 'ready' || outlastsLock)) return { queue, id, ...hold };
+  const { nowMs } = surroundings;
+  return { queue, id, ...(state === 'ready' ? whyReady(row, nowMs) : whyWaiting(message, nowMs)) };
+}
+
+function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
+  const { state, parked, dueAtMs, attempt, schedule, lastReason, diagnostics } = message;
+  const failure = lastReason ? ` (${lastReason})` : '';
+  if (parked) return reason('parked', `It is parked${failure}`, 'run_now');
+  if (dueAtMs === null)
+    return reason(
+      'held_for_log',
+      `It has died${failure}, and waits for room in the dead-letter log`,
+      'make_room',
+    );
+  const until = when(dueAtMs, nowMs);
+  if (state === 'leased')
+    return reason(
+      'leased',
+      `A worker has it, on attempt ${attempt}, with a lease until ${until}`,
+      null,
+      dueAtMs,
+    );
+  if (diagnostics.consecutiveNacks > 0)
+    return reason(
+      'locked',
+      `It failed${failure}, and waits for its retry at ${until}`,
+      'run_now',
+      dueAtMs,
+    );
+  return schedule
+    ? reason('slot', `It waits for its next run at ${until}`, 'run_now', dueAtMs)
+    : reason('locked', `It is locked until ${until}`, 'run_now', dueAtMs);
+}
+
+export function explainDeadLetter(
+  { message, deadAtMs, cause, reason: why }: DeadLetter<unknown>,
+  nowMs: number,
+): Explanation {
+  const sentence = `It was dead-lettered ${span(nowMs - deadAtMs)} ago (${why || cause})`;
+  return { queue: message.queue, id: message.id, ...reason('dead_letter', sentence, 'redrive') };
+}
+
+export function explainAbsence(queue: string, id: string | null): Explanation {
+  const sentence =
+    id === null
+      ? 'It holds no message'
+      : 'There is no such message or dead letter: it was removed, has expired, or was never added';
+  return { queue, id, ...reason('absent', sentence, 'add') };
+}

@@ -1,0 +1,51 @@
+/** From items to records and whole messages. */
+import {
+  contended,
+  type Found,
+  type MessageRecord,
+  type StoredMessage,
+  UnreadableRecord,
+  zip,
+} from '#core';
+import { toRecord, unreadable } from '../rows.ts';
+import { readContents, storedBytes } from './content.ts';
+import { type Item, locationOf, type Table } from './table.ts';
+
+const MAX_REREADS = 8;
+
+export const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
+  toRecord(item, locationOf(item), storedBytes(item));
+
+/** Content goes missing when an add or a removal comes between the two reads: then read again. */
+export async function withContent(
+  table: Table,
+  items: (Item | undefined)[],
+  rereadsLeft = MAX_REREADS,
+): Promise<Found<StoredMessage>[]> {
+  const present = items.filter((item) => item !== undefined);
+  const found = new Map<Item, Found<StoredMessage>>();
+  const incomplete: Item[] = [];
+  for (const [item, content] of zip(present, await readContents(table, present))) {
+    const record = recordOf(item);
+    if (record instanceof UnreadableRecord) found.set(item, record);
+    else if (content) found.set(item, { ...record, content });
+    else incomplete.push(item);
+  }
+  if (incomplete.length > 0) {
+    if (rereadsLeft === 0) throw contended();
+    const changed: [Item, Item | undefined][] = [];
+    const keys = incomplete.map(({ pk, sk }) => ({ pk, sk }));
+    for (const [item, now] of zip(incomplete, await table.get(keys))) {
+      const isSame = now?.generation === item.generation && now?.revision === item.revision;
+      if (isSame) found.set(item, unreadable(item, locationOf(item), 'its content is missing'));
+      else changed.push([item, now]);
+    }
+    const reread = await withContent(
+      table,
+      changed.map(([, now]) => now),
+      rereadsLeft - 1,
+    );
+    for (const [[item], message] of zip(changed, reread)) found.set(item, message);
+  }
+  return items.map((item) => item && found.get(item));
+}
