@@ -235,3 +235,33 @@ test('a schedule is reconciled from a file, run, parked, found and woken', async
   expect((await run('find sync gone')).code).toBe(1);
   expect((await run('purge sync --prefix --yes')).out).toBe('Removed 2 messages\n');
 });
+
+test('a file can skip what exists or is wrong, and a hold is shown, explained and lifted', async () => {
+  const { run, deckard } = await open();
+  const queue = "-q::it's";
+  await deckard.add([
+    { queue, id: 'a' },
+    { queue: '-q::2', id: 'a' },
+  ]);
+  expect(
+    await run(
+      ['add', '--if-exists', 'skip', '--on-invalid', 'skip', '--', queue],
+      'id,score\na,1\nb,high\nc,2\n',
+    ),
+  ).toEqual({
+    code: 0,
+    out: 'Added 1 message: 1 new, 0 updated; 1 skipped; 1 invalid\n',
+    err: 'deckard: skipped line 3: score must be a finite number\n',
+  });
+  await deckard.pull({ queue });
+  await run(['nack', '--lock-queue', '1h', '--lock-prefix', '2h', '--', queue, 'c']);
+  expect((await run('queues')).out).toMatch(/prefix_lock +in (2h|1h59m)/);
+  expect((await run('why --prefix -- -q')).out).toMatch(
+    /^-q::2, like 1 other queue: A worker has locked the whole prefix, until .*: deckard unlock --prefix -- -q\n$/,
+  );
+  expect((await run('unlock --prefix -- -q')).code).toBe(0);
+  expect((await run(['why', '--', queue, 'a'])).out).toContain(
+    `deckard unlock -- '-q::it'\\''s'\n`,
+  );
+  expect((await run('unlock --prefix -- -q')).code).toBe(1);
+});

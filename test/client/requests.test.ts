@@ -129,3 +129,22 @@ test.each([
   await pass(10_000);
   expect(await count()).toBe(stored);
 });
+
+test('an add that skips what is invalid counts places from its first message, and covers what cannot be sent', async () => {
+  const { deckard, count } = await wiredClient();
+  const messages = Array.from({ length: 1500 }, (_, n) => ({ queue: 'q', id: `m${n % 1499}` }));
+  Object.assign(messages[3], { payload: { n: 1n } });
+  Object.assign(messages[1100], { id: '' });
+  Object.assign(messages[1200], { stringPayload: 'x'.repeat(5_000_000) });
+  expect(await deckard.add({ messages, onInvalid: 'skip', ifExists: 'skip' })).toEqual({
+    createdCount: 1496,
+    updatedCount: 0,
+    skippedCount: 1,
+    invalid: [
+      { index: 3, field: 'messages[3].payload.n', message: expect.stringContaining('bigint') },
+      { index: 1100, field: 'messages[1100].id', message: 'messages[1100].id must not be empty' },
+      { index: 1200, field: 'messages[1200]', message: expect.stringContaining('too large') },
+    ],
+  });
+  expect(await count()).toBe(1496);
+});

@@ -72,6 +72,48 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
     }
   });
 
+  test('a fixed rate costs an ack nothing, and cron one round trip for the batch', async () => {
+    const { add, pull, settleAll } = await metered();
+    const trips = [];
+    for (const schedule of [() => ({ every_ms: 1e9 }), (n) => ({ cron: `${n % 50} 2 * * *` })]) {
+      const queue = `q${trips.length}`;
+      await add(...numbered(100, (n) => ({ queue, schedule: schedule(n), run_at_ms: 1 })));
+      const cost = await settleAll('ack-batch', await pull({ queue }));
+      expect(cost).toMatchObject({
+        commands: atMost(12 * cost.trips),
+        writeUnits: 100,
+        readUnits: 0,
+      });
+      trips.push(cost.trips);
+    }
+    expect(trips).toEqual([1, 2]);
+  });
+
+  test('shared limits and remembering take no further round trip or write, and a skip costs less than an update', async () => {
+    const { add, pull, settleAll, costOf, call, advance, now } = await metered();
+    advance(Date.now() - now());
+    const configuration = { shared_max_in_flight: 500, shared_rate_limit: 500, remember_ms: 1e9 };
+    await call('edit-queue', { queue_prefix: 'q', configuration });
+    const messages = numbered(100, () => ({ queue: 'q' }));
+    await add(...messages);
+    const skip = () => costOf(() => call('add', { messages, if_exists: 'skip' }));
+    expect(await skip()).toMatchObject({ trips: 1, readUnits: 100, writeUnits: 0 });
+    const pulled = await costOf(pull);
+    expect(pulled).toMatchObject({ trips: 1, commands: atMost(12), readUnits: 100, writeUnits: 0 });
+    expect(await settleAll('ack-batch', pulled.result, { remove_message: true })).toMatchObject({
+      trips: 2,
+      commands: atMost(24),
+      readUnits: 0,
+      writeUnits: 100,
+    });
+    expect(await skip()).toMatchObject({
+      result: { skipped_count: 100 },
+      commands: 0,
+      readUnits: atMost(102),
+      writeUnits: 0,
+    });
+  });
+
   test('a pull by prefix takes one more round trip, and commands by the queue', async () => {
     const { add, pull, costOf } = await metered();
     const byPrefix = () => costOf(() => pull({ queue: null, queue_prefix: 'q' }));

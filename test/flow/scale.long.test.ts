@@ -54,6 +54,19 @@ async function costsWith(queueCount: number) {
     );
     costs[name] = { commands, messages: result.messages.length };
   }
+  await add(...numbered(10, (n) => ({ queue: `s::held${n}` })));
+  // Changing this limit replans no queue.
+  await call('edit-queue', {
+    queue_prefix: 's',
+    configuration: { shared_rate_limit: 1, shared_rate_window_ms: HOUR_MS },
+  });
+  await call('pull', { queue_prefix: 's', ack_deadline_ms: HOUR_MS });
+  const held = await costOf(() => call('pull', { queue_prefix: 's', amount: 100 }));
+  costs['held pull'] = {
+    commands: held.commands,
+    trips: held.trips,
+    messages: held.result.messages.length,
+  };
   context.patrolBudget = readServiceSettings({}).patrolBudget;
   for (const task of TASKS.filter((name) => name !== 'audit'))
     costs[task] = (await costOf(() => run(task))).commands;
@@ -69,6 +82,7 @@ test.skipIf(!servers.redis)(
     expect(few).toMatchObject({
       pull: { messages: 10 },
       'empty pull': { commands: 4 },
+      'held pull': { commands: 4, trips: 1, messages: 0 },
       timeout: 2,
     });
     // It spends its budget either way, on a different mix of queues, and no more for their number.

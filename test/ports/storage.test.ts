@@ -239,6 +239,76 @@ onEach(STORAGES, (open) => {
     expect(await storage.readRecords(records)).toEqual(records);
   });
 
+  const remember = { atMs: NOW, untilMs: NOW + 5, purges: [3, 0] };
+
+  test.each(['deleteUnchanged', 'delete'])(
+    '%s can leave a memory, which only delete and a look for it meet',
+    async (method) => {
+      const storage = await open();
+      await storage.put([
+        additionOf('a', {
+          content: { payload: large('a') },
+          reschedule: { score: 1, lockedUntilMs: 0 },
+        }),
+      ]);
+      const [record] = await storage.readRecords([key]);
+      const forGood = async () =>
+        Number(
+          await storage[method]([{ ...record, remember }]).then((result) => [result].flat()[0]),
+        );
+      expect([await forGood(), await forGood()]).toEqual([1, 0]);
+      expect([await storage.readRecords([key]), await storage.readMessages([key])]).toEqual([
+        [undefined],
+        [undefined],
+      ]);
+      expect(await storage.readRecords([key], true)).toMatchObject([
+        { remembered: remember, contentBytes: 0, reschedule: null },
+      ]);
+      expect(await storage.saveStates([record])).toEqual([false]);
+      for (const only of [{}, { onlyIfNew: true }, { onlyIfLive: true }])
+        expect(await storage.put([additionOf('a', only)])).toEqual([{ outcome: 'blocked' }]);
+      expect([await storage.delete([key]), await storage.readRecords([key], true)]).toEqual([
+        0,
+        [undefined],
+      ]);
+    },
+  );
+
+  test('an addition can be only for a live message, and keep its age', async () => {
+    const storage = await open();
+    await storage.put([
+      additionOf('a', { expiresAtMs: NOW + 9 }),
+      additionOf('b', { expiresAtMs: NOW + 1 }),
+    ]);
+    const only = { addedAtMs: NOW + 1, onlyIfLive: true, keepsAge: true };
+    expect(await storage.put(['a', 'b', 'c'].map((id) => additionOf(id, only)))).toMatchObject([
+      { outcome: 'updated', record: { revision: 2, addedAtMs: NOW, expiresAtMs: NOW + 9 } },
+      { outcome: 'blocked' },
+      { outcome: 'blocked' },
+    ]);
+  });
+
+  test('a scan passes over remembered ids in few pages, and returns those whose time is up', async () => {
+    const storage = await open();
+    const results = await storage.put(Array.from({ length: 200 }, (_, n) => additionOf(`m${n}`)));
+    const memories = results.slice(4).map(({ record }, n) => ({
+      ...record,
+      remember: { ...remember, untilMs: n < 2 ? NOW : NOW + 5 },
+    }));
+    await storage.deleteUnchanged(memories);
+    const pages = await scanAll(storage, 5);
+    const idsIn = (name: string) => pages.flatMap((page) => page[name].map(({ id }) => id)).sort();
+    expect([idsIn('records'), idsIn('forgotten')]).toEqual([
+      ['m0', 'm1', 'm2', 'm3'],
+      ['m4', 'm5'],
+    ]);
+    expect(pages.length).toBeLessThan(25);
+    expect(await storage.deleteUnchanged(pages.flatMap(({ forgotten }) => forgotten))).toEqual([
+      true,
+      true,
+    ]);
+  });
+
   test('a scan pages through every message, setting and log, even as it deletes them', async () => {
     const ids = Array.from({ length: 23 }, (_, n) => `m${n}`);
     const storage = await holding(...ids.map((id) => additionOf(id)));

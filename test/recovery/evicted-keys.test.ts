@@ -41,6 +41,15 @@ describe.skipIf(!servers.redis)('redis', () => {
     expect(await run('recovery')).toEqual({ handled: 0, failed: 0, done: true });
   });
 
+  test('lost names start a recheck although other queues have been named since', async () => {
+    const { add, redis, run, call } = await onOwnRedis();
+    await add({ queue: 'q::lost', id: 'a' });
+    await redis('DEL', '{p:v2:0/1}:names');
+    await add(...numbered(90, (n) => ({ queue: `q::${n}` })));
+    await run('recovery');
+    expect((await call('list-queues', {})).queues).toHaveLength(91);
+  });
+
   test('the gauges come right after a queue that lost a key seemed empty', async () => {
     const { add, redis, call, run, context } = await onOwnRedis();
     await add({ id: 'a' }, { id: 'b' }, { queue: 'q::other', id: 'c' });

@@ -149,3 +149,23 @@ test('the buffer is bounded, says what it lost, and is emptied on close', async 
     [{ message: 'Audit entries were lost', count: 1000 }],
   ]);
 });
+
+test('schedules, deferrals, parking, run-now and unlocking are noted', async () => {
+  const { add, pullOne, call, nack, entries } = await open();
+  await add({ id: 'a', schedule: { every_ms: 5 }, run_at_ms: 1 });
+  const { queue, id, receipt } = await pullOne();
+  await call('release', {
+    messages: [{ queue, id, receipt, lock_until_ms: 7, lock_queue_ms: 9, reason: '429' }],
+  });
+  await call('unlock-queue', { queue });
+  await nack(await pullOne(), { park: true, reason: 'revoked' });
+  await call('run-now', { queue, ids: [id, 'absent'] });
+  expect(entries.filter(({ signal }) => signal !== 'PULL')).toMatchObject([
+    { signal: 'INSERT_CACHE', schedule: '{"every_ms":5,"anchor_at_ms":0,"jitter_ms":0}' },
+    { signal: 'DEFER', lock_until_ms: 7, reason: '429' },
+    { signal: 'UNLOCK_QUEUE', reason: 'queue' },
+    { signal: 'NACK' },
+    { signal: 'PARK', reason: 'revoked' },
+    { signal: 'RUN_NOW', id },
+  ]);
+});

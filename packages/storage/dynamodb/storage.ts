@@ -84,8 +84,8 @@ const PARSERS = new Map<string, (item: Item, location: string) => Scanned>([
 function replaceableBy({ generation, state }: MessageRecord): { condition: string; values: Row } {
   const stamps = Object.fromEntries(stampsOf(state).map((stamp, step) => [`:step${step}`, stamp]));
   return {
-    condition: `#v = :v AND #generation = :generation AND #stamp IN (${Object.keys(stamps).join(', ')})`,
-    values: { ...valuesOf({ v: FORMAT_VERSION, generation }), ...stamps },
+    condition: `#v = :v AND #generation = :its_generation AND #stamp IN (${Object.keys(stamps).join(', ')})`,
+    values: { ...valuesOf({ v: FORMAT_VERSION, its_generation: generation }), ...stamps },
   };
 }
 

@@ -1,0 +1,121 @@
+import { expect, test } from 'vitest';
+import { pass, useFakeClock, wiredClient } from '../support/wired-client.ts';
+
+useFakeClock();
+
+const key = { queue: 'q::1', id: 'a' };
+const settled =
+  (request) =>
+  async ({ pullOne, nack }) =>
+    nack(await pullOne({ queue: 'q::1' }), request);
+const limited =
+  (configuration) =>
+  async ({ configure, add, pullOne }) => {
+    await configure(configuration);
+    await add({ queue: 'q::1', id: 'b', score: 1 });
+    await pullOne({ queue: 'q::1', ack_deadline_ms: 5000 });
+  };
+
+const CASES = [
+  ['no_worker', 'start_worker', /no worker has pulled from the queue yet/, () => {}],
+  [
+    'no_worker',
+    'start_worker',
+    /no worker has pulled from the queue for 1[01]m/,
+    (it) => settled({})(it).then(() => pass(600_000)),
+  ],
+  ['in_line', null, /workers are pulling, and have 1 ready/, settled({})],
+  [
+    'leased',
+    null,
+    /attempt 1, with a lease until .*Z, in 5m/,
+    ({ pullOne }) => pullOne({ queue: 'q::1' }),
+  ],
+  [
+    'locked',
+    'run_now',
+    /failed \(503\), and waits for its retry at .*, in 2s/,
+    settled({ lock_ms: 2000, reason: '503' }),
+  ],
+  [
+    'slot',
+    'run_now',
+    /waits for its next run at .*T02:00:00Z/,
+    ({ add }) => add({ ...key, schedule: { cron: '0 2 * * *' }, reschedule: true }),
+  ],
+  ['parked', 'run_now', /is parked \(revoked\)/, settled({ park: true, reason: 'revoked' })],
+  [
+    'dead_letter',
+    'redrive',
+    /dead-lettered 0s ago \(gone\)/,
+    settled({ dead_letter: true, reason: 'gone' }),
+  ],
+  [
+    'held_for_log',
+    'make_room',
+    /waits for room/,
+    (it) => it.configure({ dlq_max_bytes: 1 }).then(() => settled({ dead_letter: true })(it)),
+  ],
+  ['absent', 'add', /no such message or dead letter/, settled({ remove_message: true })],
+  [
+    'paused',
+    'resume',
+    /^The queue is paused/,
+    ({ call }) => call('edit-queue', { queue: 'q::1', configuration: { paused: true } }),
+  ],
+  [
+    'paused',
+    'resume_prefix',
+    /whole prefix is paused/,
+    ({ configure }) => configure({ paused: true }),
+  ],
+  [
+    'queue_lock',
+    'unlock',
+    /locked the queue, until .*, in 1d/,
+    settled({ lock_ms: 5, lock_queue_ms: 86_400_000 }),
+  ],
+  ['prefix_lock', 'unlock_prefix', /locked the whole prefix/, settled({ lock_prefix_ms: 9000 })],
+  ['rate_limit', 'raise', /used up its rate limit, until .*, in 1s/, limited({ rate_limit: 1 })],
+  ['shared_rate_limit', 'raise', /shared rate limit/, limited({ shared_rate_limit: 1 })],
+  [
+    'max_in_flight',
+    'raise',
+    /until a worker settles one, or the first ends at .*, in 5s/,
+    limited({ max_in_flight: 1 }),
+  ],
+  ['shared_max_in_flight', 'raise', /together/, limited({ shared_max_in_flight: 1 })],
+];
+
+async function answers({ deckard }, question) {
+  const all = [];
+  for await (const each of deckard.why(question)) all.push(each);
+  return all;
+}
+
+test.each(CASES)('%s, which %s would help', async (cause, remedy, sentence, bringAbout) => {
+  const service = await wiredClient();
+  await service.add(key, { queue: 'q::2', id: 'other' });
+  await bringAbout(service);
+  const expected = [{ id: 'a', cause, remedy, sentence: expect.stringMatching(sentence) }];
+  expect(await answers(service, key)).toMatchObject(expected);
+  expect(await answers(service, { queuePrefix: 'q', id: 'a' })).toMatchObject(expected);
+  const isGone = ['dead_letter', 'absent'].includes(cause);
+  expect(await answers(service, { queue: key.queue })).toMatchObject([
+    { cause: isGone ? 'absent' : cause },
+  ]);
+});
+
+test("a prefix's queues are explained without a call for each", async () => {
+  const service = await wiredClient();
+  await service.add(key, { queue: 'q::2', id: 'a', delay_ms: 5 }, { queue: 'q::3', id: 'a' });
+  await service.nack(await service.pullOne({ queue: 'q::3' }), { park: true });
+  expect((await answers(service, { queuePrefix: 'q' })).map(({ cause }) => cause)).toEqual([
+    'no_worker',
+    'locked',
+    'parked',
+  ]);
+  expect([service.sent('list-queues').length, service.sent('list-messages').length]).toEqual([
+    1, 0,
+  ]);
+});
