@@ -19,7 +19,7 @@ const scheduleOf = ({ plan, timeZone }: Customer): NewMessage['schedule'] =>
 /** Run it on every deploy, and whenever the customers change. Those who have left are removed. */
 export async function deploy(deckard: Deckard, customers: Customer[]): Promise<Reconciled> {
   // A burst of 1 spaces the calls evenly. The longer window allows for one that is slow to arrive.
-  const quota = { sharedRateLimit: 20, sharedRateWindowMs: 1050, sharedRateBurst: 1 };
+  const quota = { sharedRateLimit: 20, sharedRateWindowMs: 1040, sharedRateBurst: 1 };
   await deckard.editQueue({ queuePrefix, configuration: { ...quota, maxAttempts: 8 } });
   const messages = customers.map((customer) => ({
     queue: queueOf(customer.id),

@@ -32,8 +32,13 @@ export class Timetable {
       throw new CronError('cron', `"${cron}" never fires`);
   }
 
-  /** Infinity if there is none. */
-  firstAfter(afterMs: number): number {
+  /** Infinity if there is none. A batch that asks about many times should name the earliest, whose answer may serve all. */
+  firstAfter(afterMs: number, earliestMs = afterMs): number {
+    const nextMs = this.#search(earliestMs);
+    return nextMs > afterMs ? nextMs : this.#search(afterMs);
+  }
+
+  #search(afterMs: number): number {
     const known = this.#answers.find((each) => each.afterMs <= afterMs && afterMs < each.nextMs);
     if (known) return known.nextMs;
     const nextMs = this.#cron.nextRun(new Date(afterMs))?.getTime() ?? Infinity;

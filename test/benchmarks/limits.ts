@@ -1,76 +1,13 @@
 /** What the largest records, backlogs and faults cost: npm run bench:limits [-- PART...] */
 import '../support/offline.ts';
-import { nanoid } from 'nanoid';
-import { redisCache } from '#cache/redis/cache';
-import { tcpTransport } from '#cache/redis/tcp';
-import { parseRequest } from '#contract';
-import { call, callAt, intercept, runTask, sleep, takeReadings } from '#core';
-import { readServiceSettings } from '#runtime';
-import { createTable } from '#storage/dynamodb/create-table';
-import { DynamoStorage } from '#storage/dynamodb/storage';
-import { MongoStorage } from '#storage/mongodb/storage';
+import { callAt, intercept, sleep, takeReadings } from '#core';
 import { dynamoSettings, mongoSettings } from '../support/local-server.ts';
-import { recordingLog } from '../support/recording-log.ts';
-import { redisCommand, startDynalite, startMongo, startRedis } from '../support/servers.ts';
+import { redisCommand } from '../support/servers.ts';
 import { workWidestMessages } from '../support/widest.ts';
-import { idOf, rounded } from './stack.ts';
+import { dynalite, mongo, redis, runParts, withService } from './core.ts';
+import { rounded } from './stack.ts';
 
 const MINUTE_MS = 60_000;
-const patient = { timeoutMs: 120_000 };
-const [redis, mongo, dynalite] = [await startRedis(), await startMongo(), await startDynalite()];
-
-const STORAGES = {
-  MongoDB: (database) => new MongoStorage({ uri: mongo.uri, database, ...patient }),
-  dynalite: (table) =>
-    new DynamoStorage({
-      table,
-      client: { endpoint: dynalite.uri },
-      onMissing: createTable,
-      ...patient,
-    }),
-};
-
-/** The core on real engines, with a clock that can be moved on. */
-async function withService(storage: string, use) {
-  await redisCommand(redis.uri, 'FLUSHALL');
-  let aheadMs = 0;
-  const now = () => Date.now() + aheadMs;
-  const cache = redisCache(tcpTransport({ uri: redis.uri, cluster: false, ...patient }), {
-    keyPrefix: 'b',
-    shardCount: 1,
-    now,
-  });
-  const { patrolBudget } = readServiceSettings(dynamoSettings(dynalite.uri, 'budget'));
-  const context = {
-    cache,
-    storage: STORAGES[storage](`b${Date.now()}`),
-    log: recordingLog([]),
-    patrolBudget,
-    now,
-    sleep,
-    random: Math.random,
-    token: nanoid,
-  };
-  const service = {
-    context,
-    call: (name, request) => call(context, name, parseRequest(name, JSON.stringify(request))),
-    run: (task) => runTask(context, task, () => true),
-    advance(ms: number) {
-      aheadMs += ms;
-    },
-    async fill(count: number, fields) {
-      for (let first = 0; first < count; first += 1000) {
-        const messages = Array.from({ length: Math.min(1000, count - first) }, (_, n) => ({
-          id: idOf(first + n),
-          ...fields(first + n),
-        }));
-        await service.call('add', { messages });
-      }
-    },
-  };
-  await service.run('recovery');
-  return use(service).finally(() => Promise.all([cache.close(), context.storage.close()]));
-}
 
 async function secondsFor(work: () => Promise<unknown>) {
   const startMs = performance.now();
@@ -174,9 +111,4 @@ const PARTS = {
     }),
 };
 
-try {
-  for (const part of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS))
-    console.log(part, await PARTS[part]());
-} finally {
-  await Promise.all([redis, mongo, dynalite].map((each) => each.remove()));
-}
+await runParts(PARTS);

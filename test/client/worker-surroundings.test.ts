@@ -116,3 +116,17 @@ test('requests that pile up on a signal add one listener to it, and so raise no 
   await stopAfter(0, worker);
   expect(Math.max(...counts)).toBeLessThanOrEqual(2);
 });
+
+test('under an even rate limit, a slow network costs no quota and no empty pull', async () => {
+  const { work, network, sent } = await open(21, { rate_limit: 20, rate_burst: 1 });
+  network.answer = async (_, proceed) => {
+    await wait(10);
+    return proceed().finally(() => wait(10));
+  };
+  const starts = [];
+  const worker = work(() => starts.push(performance.now()), { onReturn: 'done' });
+  await pass(1030);
+  expect([starts.length, starts.at(-1) - starts[0]]).toEqual([21, 1000]);
+  expect(sent('pull').length).toBeLessThanOrEqual(22);
+  await stopAfter(0, worker);
+});

@@ -51,7 +51,7 @@ export const GUARDS: Guard[] = [
     instead: 'entry.revision ~= stored.revision',
     verdict: /An entry went back to an earlier add/,
     needs: hasRaces,
-    seed: 37,
+    seed: 38,
   },
   {
     name: 'the lease check of a replace',
@@ -60,7 +60,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A repair ended a worker's lease/,
     needs: (c) => often('rollback', c) && c.housekeepers > 1,
-    seed: 114,
+    seed: 23,
   },
   {
     name: "an add's cancelling of a removal",
@@ -69,7 +69,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 227,
+    seed: 107,
   },
   {
     name: "a settle's look for a reschedule",
@@ -87,7 +87,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A rescheduled message was removed by a settle/,
     needs: reschedules,
-    seed: 766,
+    seed: 126,
   },
   {
     name: 'max_in_flight',
@@ -141,7 +141,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A paused queue delivered|was exceeded/,
     needs: (c) => hasFlowControl(c) && often('wipe', c),
-    seed: 94,
+    seed: 54,
   },
   {
     name: 'remembering the limits of an empty queue',
@@ -150,7 +150,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /rate_limit was exceeded|A locked queue delivered/,
     needs: (c) => hasFlowControl(c) && c.deadLetterRate > 0.5 && c.pauseRate < 0.05,
-    seed: 129,
+    seed: 5,
   },
   {
     name: "storage's generation condition",
@@ -168,7 +168,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 101,
+    seed: 150,
   },
   {
     name: "recovery's second look at what it inserted",
@@ -177,7 +177,7 @@ export const GUARDS: Guard[] = [
     instead: 'repairFor',
     verdict: /Recovery brought back a removed message/,
     needs: (c) => often('wipe', c) && c.pauseRate > 0,
-    seed: 27,
+    seed: 10,
   },
   {
     name: 'comparing states by their steps, not their versions',
@@ -186,7 +186,7 @@ export const GUARDS: Guard[] = [
     instead: 'later.version > earlier.version || later.trail === earlier.trail',
     verdict: /successful settle|A refused settle changed its message/,
     needs: (c) => often('rollback', c) && hasRaces(c),
-    seed: 490,
+    seed: 6435,
   },
   {
     name: "the writer's second look at the floor",
@@ -195,7 +195,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A move deleted what was not in the log/,
     needs: (c) => c.deadLetterRate > 0.5 && c.slowWriterRate > 0.1 && c.pauseRate < 0.05,
-    seed: 85,
+    seed: 49,
   },
   {
     name: 'waiting for the slowest reader',
@@ -213,7 +213,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: (c) => reschedules(c) && c.deadLetterRate > 0.5,
-    seed: 350,
+    seed: 1529,
   },
   {
     name: 'the check against storage before an eviction',
@@ -267,7 +267,7 @@ export const GUARDS: Guard[] = [
     instead: 'true ||',
     verdict: /A pull that delivered nothing used an attempt/,
     needs: (c) => c.faultRate >= 0.05 && c.pauseRate >= 0.05 && c.msBetweenOutages > 3000,
-    seed: 101,
+    seed: 505,
   },
   {
     name: 'ringing for work that follows other work',
@@ -285,7 +285,7 @@ export const GUARDS: Guard[] = [
     instead: 'prefix.queues[1].leased',
     verdict: /shared_max_in_flight was exceeded/,
     needs: (c) => c.hasFlowControl && c.hasSharedLimits,
-    seed: 1,
+    seed: 5,
   },
   {
     name: 'charging the shared bucket',
@@ -294,12 +294,12 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /shared_rate_limit was exceeded/,
     needs: (c) => c.hasFlowControl && c.hasSharedLimits,
-    seed: 1,
+    seed: 30,
   },
   {
     name: 'keeping slots on their grid',
     file: lua('lib/schedule'),
-    code: ' - (after_ms - schedule.origin_ms) % schedule.every_ms',
+    code: ' - (after_ms - origin_ms) % every_ms',
     instead: '',
     verdict: /A schedule drifted/,
     needs: (c) => c.hasSchedules,
@@ -312,7 +312,7 @@ export const GUARDS: Guard[] = [
     instead: 'remember: undefined',
     verdict: /A removal left no memory/,
     needs: (c) => c.remembers && c.deadLetterRate > 0,
-    seed: 1,
+    seed: 23,
   },
   {
     name: 'the ceiling on woken workers',
@@ -321,6 +321,6 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /Too many workers were let in/,
     needs: (_, seed) => wakesWorkers(seed),
-    seed: 11,
+    seed: 99,
   },
 ];

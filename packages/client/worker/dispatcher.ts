@@ -31,12 +31,12 @@ export class Dispatcher<Payload> {
   }
 
   /** The gate must be open. Returns undefined if the pull failed. */
-  async pull(amount: number): Promise<Pulled<Payload> | undefined> {
+  async pull(amount: number, waitMs?: number): Promise<Pulled<Payload> | undefined> {
     const { gate, puller, runner } = this.#parts;
     const skip = gate.mayClose ? undefined : this.#suspects.skip;
     const leave = gate.enter();
     try {
-      const pulled = await puller.pull({ amount, ...skip }, runner.isIdle);
+      const pulled = await puller.pull({ amount, waitMs, ...skip }, runner.isIdle);
       if (pulled) await this.#dispatch(pulled, leave);
       return pulled;
     } finally {

@@ -26,6 +26,12 @@ const MAX_PULL_WAIT_MS = 10_000;
 
 const SHORTEST_SLEEP_MS = 10;
 
+/**
+ * What is due this soon is waited for by the service, beside the cache. A pull sent when it is due would be
+ * late by its journey, and under an even rate limit all such lateness is quota lost.
+ */
+const NEARLY_DUE_MS = 100;
+
 export class Worker<Payload = AnyPayload> {
   /** Settles once it has stopped. Rejects if the service refuses it for good, as for a wrong token. */
   readonly finished: Promise<WorkerSummary>;
@@ -140,12 +146,18 @@ export class Worker<Payload = AnyPayload> {
     }
   }
 
+  #waitFor(dueInMs: number): number | undefined {
+    const { stopIfIdleMs = Infinity } = this.#settings;
+    return dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs) ? dueInMs : undefined;
+  }
+
   async #pullUntilStopped(): Promise<void> {
     const { pollIntervalMs, stopIfIdleMs } = this.#settings;
     const stopping = this.#stopping.signal;
     const sleep = (ms: number): Promise<void> => pause(ms, this.#wakeUp.signal, stopping);
     let failures = 0;
     let emptyPulls = 0;
+    let waitMs: number | undefined;
     while (!stopping.aborted) {
       this.#wakeUp = new AbortController();
       const room = Math.min(this.#runner.room, BATCH_ITEMS);
@@ -154,11 +166,12 @@ export class Worker<Payload = AnyPayload> {
       else if (this.#dispatcher.hasLead) await this.#dispatcher.followLead();
       else {
         const wasIdle = this.#runner.isIdle;
-        const pulled = await this.#dispatcher.pull(room);
+        const pulled = await this.#dispatcher.pull(room, waitMs);
+        waitMs = pulled && this.#waitFor(pulled.dueInMs);
         failures = pulled ? 0 : failures + 1;
         emptyPulls = pulled?.messages.length ? 0 : emptyPulls + 1;
         if (!pulled) await sleep(backoffMs(failures));
-        if (!pulled || pulled.messages.length > 0) continue;
+        if (!pulled || pulled.messages.length > 0 || waitMs) continue;
 
         const { dueInMs } = pulled;
         if (wasIdle && stopIfIdleMs !== undefined && dueInMs > stopIfIdleMs) return;

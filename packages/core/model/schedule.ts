@@ -35,7 +35,7 @@ export function firstSlotAfter(
   const unmovedMs = afterMs - offsetMs;
   const slotMs =
     'cron' in given
-      ? timetableOf(given).firstAfter(unmovedMs)
+      ? timetableOf(given).firstAfter(unmovedMs, afterMs - given.jitter_ms)
       : given.anchor_at_ms +
         given.every_ms * (Math.floor((unmovedMs - given.anchor_at_ms) / given.every_ms) + 1);
   return Math.min(slotMs + offsetMs, FOREVER_MS);

@@ -21,7 +21,7 @@ return Items.for_each(function(queue, id, entry, line)
     entry.reschedule, entry.extras, entry.expired_in_lease = stored.reschedule, stored.extras, 0
     -- The delete is conditional on the old revision, so it can no longer happen.
     if entry.phase == 'removing' then Entry.cancel_removal(entry) end
-    local has_new_time = Entry.awaits_reschedule(entry) or Entry.new_schedule(entry)
+    local has_new_time = Entry.awaits_reschedule(entry) or Entry.has_new_schedule(entry)
     if entry.phase ~= 'leased' and has_new_time then Entry.requeue(entry) end
     Queue.save(queue, entry)
   end

@@ -36,9 +36,9 @@ local function implied_lock(entry, outcome, settings, default_lock_ms, jitter)
 end
 
 -- The first slot after now, and after the one just run. For a cron expression the caller must offer it.
-local function next_slot(entry, schedule, offered_at, offered_for)
-  if schedule.every_ms then return Schedule.first_slot_after(schedule, math.max(now(), entry.slot_at_ms)) end
-  return offered_for == schedule.key and NUMBER[offered_at] > entry.slot_at_ms and NUMBER[offered_at]
+local function next_slot(entry, key, offered_at, offered_for)
+  if offered_for == key and NUMBER[offered_at] > entry.slot_at_ms then return NUMBER[offered_at] end
+  return Schedule.first_slot_after(entry, math.max(now(), entry.slot_at_ms))
 end
 
 return Items.for_each(function(queue, _, entry, item)
@@ -54,12 +54,12 @@ return Items.for_each(function(queue, _, entry, item)
 
   local is_rescheduled = Entry.awaits_reschedule(entry)
   local lock_end = Entry.own_lock_end(lock_ms, lock_until_ms)
-  local schedule = outcome == 'ack' and ending == '' and not (lock_end or is_rescheduled) and Schedule.of(entry)
-  if schedule then
-    lock_end = next_slot(entry, schedule, slot_at, slot_of)
+  local schedule_key = outcome == 'ack' and ending == '' and not (lock_end or is_rescheduled) and Schedule.key_of(entry)
+  if schedule_key then
+    lock_end = next_slot(entry, schedule_key, slot_at, slot_of)
     entry.lacks_slot = not lock_end
     if entry.lacks_slot then return false end
-    entry.slot_at_ms, entry.slot_of = lock_end, schedule.key
+    entry.slot_at_ms, entry.slot_of = lock_end, schedule_key
   elseif outcome == 'ack' then
     entry.slot_at_ms, entry.slot_of = 0, Schedule.NONE
   end

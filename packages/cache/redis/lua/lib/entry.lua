@@ -39,28 +39,27 @@ local function apply_reschedule(entry)
   entry.rescheduled, entry.death = tonumber(of_reschedule(entry, 'count')), 'null'
   entry.score = of_reschedule(entry, 'score')
   entry.locked_until_ms = tonumber(of_reschedule(entry, 'lockedUntilMs'))
-  local schedule = Schedule.of(entry)
-  entry.slot_at_ms = schedule and math.max(entry.locked_until_ms, now()) or 0
-  entry.slot_of = schedule and entry.locked_until_ms == schedule.first_at_ms and schedule.key or Schedule.NONE
+  local key = Schedule.key_of(entry)
+  entry.slot_at_ms = key and math.max(entry.locked_until_ms, now()) or 0
+  entry.slot_of = key and entry.locked_until_ms == Schedule.first_at(entry) and key or Schedule.NONE
 end
 
--- The schedule that an add has put in place of the one whose slot the message was waiting for, if any.
-function Entry.new_schedule(entry)
+-- Whether an add has replaced the schedule whose slot the message was waiting for.
+function Entry.has_new_schedule(entry)
   local was_waiting = entry.locked_until_ms == entry.slot_at_ms and entry.slot_at_ms > entry.added_at_ms
-  local schedule = was_waiting and entry.slot_of ~= Schedule.NONE and Schedule.of(entry)
-  return schedule and schedule.key ~= entry.slot_of and schedule
+  return was_waiting and entry.slot_of ~= Schedule.NONE and (Schedule.key_of(entry) or entry.slot_of) ~= entry.slot_of
 end
 
-local function move_to_first_slot(entry, schedule)
-  if tonumber(entry.score) == entry.slot_at_ms then entry.score = int(schedule.first_at_ms) end
-  entry.locked_until_ms, entry.slot_at_ms, entry.slot_of = schedule.first_at_ms, schedule.first_at_ms, schedule.key
+local function move_to_first_slot(entry)
+  local first_at = Schedule.first_at(entry)
+  if tonumber(entry.score) == entry.slot_at_ms then entry.score = int(first_at) end
+  entry.locked_until_ms, entry.slot_at_ms, entry.slot_of = first_at, first_at, Schedule.key_of(entry)
 end
 
 -- Every way back into the queue leads through here, so that none can forget what an add has asked for.
 function Entry.requeue(entry)
   if Entry.awaits_reschedule(entry) then apply_reschedule(entry) end
-  local schedule = Entry.new_schedule(entry)
-  if schedule then move_to_first_slot(entry, schedule) end
+  if Entry.has_new_schedule(entry) then move_to_first_slot(entry) end
   if entry.death ~= 'null' then
     Entry.enter(entry, 'dying', now())
   elseif entry.locked_until_ms > 0 and entry.locked_until_ms > now() then

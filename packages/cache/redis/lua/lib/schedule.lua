@@ -5,22 +5,30 @@ local Schedule = {}
 -- The `slot_of` of a time that no schedule gave.
 Schedule.NONE = '""'
 
--- Nil if it has none. `every_ms` is nil for a cron expression, and `key` is JSON, as `slot_of` is.
-function Schedule.of(entry)
-  local text = entry.extras ~= 'null' and string.match(entry.extras, '"schedule":(%b{})')
-  if not text then return nil end
-  local function number(name) return tonumber(string.match(text, '"' .. name .. '":(%d+)') or '') end
-  return {
-    key = string.match(text, '"key":("[^"]*")'),
-    first_at_ms = number('firstAtMs'),
-    every_ms = number('every_ms'),
-    origin_ms = (number('anchor_at_ms') or 0) + number('offsetMs'),
-  }
+local function text_of(entry)
+  return entry.extras ~= 'null' and string.match(entry.extras, '"schedule":(%b{})')
 end
 
--- For a fixed rate.
-function Schedule.first_slot_after(schedule, after_ms)
-  return after_ms - (after_ms - schedule.origin_ms) % schedule.every_ms + schedule.every_ms
+-- As JSON, which `slot_of` is too. False or nil if the message has no schedule.
+function Schedule.key_of(entry)
+  local text = text_of(entry)
+  return text and string.match(text, '"key":("[^"]*")')
+end
+
+local function number_of(entry, pattern)
+  return tonumber(string.match(text_of(entry), pattern) or '')
+end
+
+function Schedule.first_at(entry)
+  return number_of(entry, '"firstAtMs":(%d+)')
+end
+
+-- Nil for a cron expression, whose slots only core can work out.
+function Schedule.first_slot_after(entry, after_ms)
+  local every_ms = number_of(entry, '"every_ms":(%d+)')
+  if not every_ms then return nil end
+  local origin_ms = number_of(entry, '"anchor_at_ms":(%d+)') + number_of(entry, '"offsetMs":(%d+)')
+  return after_ms - (after_ms - origin_ms) % every_ms + every_ms
 end
 
 return Schedule
