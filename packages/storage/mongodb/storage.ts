@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import type { Bookmarked } from '#core';
 import {
   type Addition,
+  chunks,
   chunksBySize,
   type Deletion,
   type Edits,
@@ -57,6 +58,9 @@ const SCANNED: ScannedCollection[] = [
 
 /** Escaped and repeated, this much of users' text still fits a statement's 16 MB. */
 const STATEMENT_CHARACTERS = 1_000_000;
+
+/** Each document searches its statement's list for its own values, so the time grows with the square of this. */
+const STATEMENT_RECORDS = 250;
 const CONCURRENT_STATEMENTS = 2;
 
 /** A scan's page ends early after this much, which is within the server's first batch. */
@@ -217,8 +221,12 @@ export class MongoStorage implements Storage {
       records,
       STATEMENT_CHARACTERS,
       ({ queue, id, state }) =>
-        queue.length + id.length + state.breakpoint.length + (state.death?.reason.length ?? 0),
-    );
+        queue.length +
+        id.length +
+        state.breakpoint.length +
+        (state.death?.reason.length ?? 0) +
+        state.lastReason.length,
+    ).flatMap((some) => chunks(some, STATEMENT_RECORDS));
     const counts = await pMap(
       statements,
       (some) => this.#connection.run((collections) => write(some, collections)),
