@@ -29,11 +29,15 @@ export const schedule = fields({
 }).check(
   ...excludes('cron', 'every_ms'),
   rule(
+    'time_zone',
+    'is for cron, which is not given',
+    ({ cron, time_zone }) => !time_zone || !!cron,
+  ),
+  rule(
     'every_ms',
     'must be above 0, or cron given in its place; {} clears a schedule',
     (given) => Boolean(given.every_ms || given.cron) || Object.keys(given).length === 0,
   ),
-  rule('time_zone', 'is for cron, not every_ms', ({ cron, time_zone }) => !time_zone || !!cron),
   rule('anchor_at_ms', 'is for every_ms, not cron', (given) => !(given.anchor_at_ms && given.cron)),
   FIRES,
 );

@@ -20,11 +20,16 @@ const REPLIES = {
     { messages: [], next_due_at_ms: later },
   ],
   'Periodic sync with a cursor': [
-    OK,
     { created_count: 1 },
     { messages: [{ breakpoint: 'order-0' }] },
     OK,
-    { message: { state: 'locked', due_at_ms: later, breakpoint: 'order-1187' } },
+    {
+      message: {
+        schedule: { cron: '0 2 * * *' },
+        score: expect.toSatisfy((atMs) => new Date(atMs).getUTCHours() < 2),
+        breakpoint: 'order-1187',
+      },
+    },
   ],
   'Retry with backoff': [
     OK,
@@ -35,8 +40,22 @@ const REPLIES = {
   ],
   'Run now': [
     { created_count: 1 },
-    { updated_count: 1 },
+    { woken: 1, not_found: 1 },
     { messages: [{ id: 'weekly', score: 0 }] },
+  ],
+  'Webhooks in order for each endpoint': [
+    OK,
+    { created_count: 2 },
+    { messages: [{ id: 'e1' }] },
+    OK,
+    { messages: [{ id: 'e1', attempt: 2 }] },
+    OK,
+    { skipped_count: 1 },
+  ],
+  'Payloads kept in S3': [
+    { created_count: 1 },
+    { messages: [{ payload: { bucket: 'my-bucket' } }] },
+    OK,
   ],
 };
 

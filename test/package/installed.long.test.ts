@@ -133,7 +133,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
     await worker.start();
     await expect
       .poll(() => sh(app, 'npx deckard get sync acme', env))
-      .toMatch(/due +in 1[45]m.*breakpoint/s);
+      .toMatch(/schedule +0 2 .*last_ack .*breakpoint/s);
   });
 
   test('the gRPC front finds its protos, and an import its driver', async () => {
