@@ -25,8 +25,11 @@ export function count(text: string): number {
 /** To the API 0 means "not given", and a negative number means 0. */
 export const score = (text: string): number => number(text) || -1;
 
-const timeWithZone = (text: string): number =>
-  /^\d{4}-\d\d-\d\dT.*(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : Number.NaN;
+function timeWithZone(text: string): number {
+  const day = /^(\d{4}-\d\d-\d\d)T.*(Z|[+-]\d\d:\d\d)$/.exec(text)?.[1];
+  // Date.parse takes 30 February for a day in March.
+  return day && new Date(day).toJSON()?.startsWith(day) ? Date.parse(text) : Number.NaN;
+}
 
 export function time(text: string): number {
   const atMs = text === 'now' ? Date.now() : timeWithZone(text);

@@ -1,4 +1,5 @@
 import { fitsARequest, sendInBatches } from './batches.ts';
+import { toCamelCase } from './camel-case.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { DeckardError, renumbered, withIndexes } from './errors.ts';
 import { toJson, withJson } from './json.ts';
@@ -15,9 +16,10 @@ export interface AddOptions extends CallOptions {
 
 export async function addAll(
   connection: Connection,
-  { messages, ifExists, ifMissing, onInvalid }: AddRequest<unknown>,
+  { messages, ...given }: AddRequest<unknown>,
   { onProgress, ...options }: AddOptions = {},
 ): Promise<ReplyOf<'add'>> {
+  const { ifExists, ifMissing, onInvalid } = toCamelCase(given);
   const choices = { ifExists, ifMissing, onInvalid };
   const start = toJson({ ...choices, messages: 0 }).slice(0, -'0}'.length);
   const totals: ReplyOf<'add'> = { createdCount: 0, updatedCount: 0, skippedCount: 0, invalid: [] };

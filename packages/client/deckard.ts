@@ -7,7 +7,7 @@ import {
   type ReaderSummary,
   readDeadLetters,
 } from './dead-letter-reader.ts';
-import { allDeadLetters, pagesOf } from './pages.ts';
+import { allDeadLetters, pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
 import { pause } from './pause.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 import type {
@@ -24,8 +24,6 @@ import type { Explanation } from './why/explain.ts';
 import { type LambdaWorker, type LambdaWorkerOptions, lambdaWorker } from './worker/lambda.ts';
 import type { Handler, WorkerOptions } from './worker/options.ts';
 import { Worker } from './worker/worker.ts';
-
-const REBUILD_PAUSE_MS = 500;
 
 export type Method<Name extends CallName, Reply = ReplyOf<Name>> = (
   request: RequestOf<Name>,

@@ -1,6 +1,9 @@
-/** Goes through every page of a listing. */
+/** Goes through every page of a listing, and waits out a rebuild of the cache that would leave a page short. */
 import type { CallOptions, Connection } from './connection.ts';
+import { pause } from './pause.ts';
 import type { DeadLetter, ReplyOf, RequestOf } from './types.ts';
+
+export const REBUILD_PAUSE_MS = 500;
 
 type Listing = 'list-queues' | 'list-messages' | 'find' | 'dlq/list-logs';
 
@@ -12,8 +15,12 @@ export async function* pagesOf<Name extends Listing>(
 ): AsyncGenerator<ReplyOf<Name>> {
   for (let next = request; ; ) {
     const page = await connection.call(name, next, options);
+    const { cursor, recovering } = page as { cursor: string | null; recovering?: true };
+    if (recovering) {
+      await pause(REBUILD_PAUSE_MS, options?.signal);
+      continue;
+    }
     yield page;
-    const { cursor } = page as { cursor: string | null };
     if (cursor === null) return;
     next = { ...request, cursor };
   }

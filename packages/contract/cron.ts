@@ -1,5 +1,5 @@
 /** The times of cron expressions. A search takes a fifth of a millisecond or more, so answers are remembered. */
-import { Cron } from 'croner';
+import { Cron, CronPattern } from 'croner';
 import type { Calendar } from './schedule.ts';
 
 const MAX_TIMETABLES = 2000;
@@ -27,8 +27,12 @@ export class Timetable {
 
   /** Throws a CronError. */
   constructor({ cron, time_zone }: Calendar) {
-    this.#cron = parse(cron, canonicalZone(time_zone));
-    if (!this.#cron.nextRun(new Date(SOME_TIME_MS)))
+    const pattern = withListedMinutes(cron);
+    // By the default rule, `30 1,2 * * *` would run twice in an hour that a clock change repeats.
+    const options = { timezone: canonicalZone(time_zone), fixedTimeRule: 'no-wildcard' } as const;
+    this.#cron = new Cron(pattern, options);
+    // A search in vain takes far longer in a zone.
+    if (!new Cron(pattern, { utcOffset: 0 }).nextRun(new Date(SOME_TIME_MS)))
       throw new CronError('cron', `"${cron}" never fires`);
   }
 
@@ -57,15 +61,16 @@ export function timetableOf(calendar: Calendar): Timetable {
   return timetable;
 }
 
-function parse(cron: string, timezone: string): Cron {
+/** At a clock change croner goes by whether a wildcard is in the minutes or the hours. Only the hours should count. */
+function withListedMinutes(cron: string): string {
   const wrong = (why: string): CronError =>
     new CronError('cron', `${JSON.stringify(cron)} is not a cron expression: ${why}`);
   if (!CRON_CHARACTERS.test(cron)) throw wrong('it holds a character that none may');
   if (!cron.startsWith('@') && cron.split(' ').length !== 5)
     throw wrong('it needs five fields: minute, hour, day of month, month and day of week');
   try {
-    // By the default rule, `30 1,2 * * *` would run twice in an hour that a clock change repeats.
-    return new Cron(cron, { timezone, mode: '5-part', fixedTimeRule: 'no-wildcard' });
+    const { minute } = new CronPattern(cron, undefined, { mode: '5-part' });
+    return cron.replace(/^[^@ ]+/, minute.flatMap((isOn, each) => (isOn ? each : [])).join());
   } catch (error) {
     throw wrong((error as Error).message.replace(/^CronPattern: /, ''));
   }

@@ -133,7 +133,14 @@ export const listQueues = z.object({
   now_ms: described("The service's time.", z.int()),
 });
 
-export const listMessages = z.object({ messages: z.array(message), cursor });
+export const listMessages = z.object({
+  messages: z.array(message),
+  cursor,
+  recovering: described(
+    'Given while the cache is being rebuilt, when a page may lack messages. Ask for it again.',
+    z.optional(z.literal(true)),
+  ),
+});
 
 export const purge = z.object({
   removed: z.int(),

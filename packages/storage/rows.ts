@@ -52,7 +52,10 @@ const messageRow = z.object({
 /** Names go on into the cache's line as they are. */
 const moreState = z.record(z.string().check(z.regex(/^[a-z]\w*$/i)), z.unknown());
 
-const extrasSchema = z.looseObject({ schedule: z.optional(z.nullable(planSchema)) });
+const extrasSchema = z.looseObject({
+  schedule: z.optional(z.nullable(planSchema)),
+  askedSlot: z.optional(z.looseObject({ atMs: instant, slotOf: token })),
+});
 
 const timingTuple = z.tuple([score, instant]);
 

@@ -118,6 +118,9 @@ test('columns that only resemble a schedule stay in the payload, and a wrong one
   expect(await read('id,schedule,timezone\na,daily,CET')).toEqual([
     { queue: 'q', id: 'a', payload: { schedule: 'daily', timezone: 'CET' } },
   ]);
+  expect(await read('id;schedule\na;"{""days"":3}"')).toEqual([
+    { queue: 'q', id: 'a', payload: { schedule: '{"days":3}' } },
+  ]);
   expect(await read('id,schedule.cron\na,@daily\nb,0 0 31 2 *')).toEqual({
     before: 1,
     error: 'line 3: schedule.cron "0 0 31 2 *" never fires',

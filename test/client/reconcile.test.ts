@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { failNext, justBefore } from '../support/faults.ts';
 import { numbered } from '../support/service.ts';
 import { wiredClient } from '../support/wired-client.ts';
@@ -12,7 +12,11 @@ async function holding(messages) {
     service.deckard.reconcile({ queue: 'q', messages: wanted, ...more });
   await reconcile(messages);
   const writes = () => service.sent('add').length + service.sent('remove').length;
-  return { ...service, reconcile, writes };
+  function advance(ms: number) {
+    const { now } = service.context;
+    service.context.now = () => now() + ms;
+  }
+  return { ...service, reconcile, writes, advance };
 }
 
 test('it adds, updates what differs and removes the rest, and a dry run only counts', async () => {
@@ -78,10 +82,44 @@ test.each([
   [[{ id: 'new' }, { id: 'new', description: 'x' }], 'messages[1].id comes twice'],
   [[{ id: 'new' }, { id: 'a', payload: { n: 1n } }], 'messages[1].payload.n'],
   [[...numbered(3), { id: 'a', schedule: { cron: 'daily' } }], 'messages[3].schedule.cron'],
+  [[...numbered(3), { id: 'm3', shedule: {} }], 'messages[3].shedule'],
+  [[...numbered(1500), { id: 'a', schedule: { cron: '@daily', timezone: 'UTC' } }], '[1500]'],
+  [undefined, 'messages is required'],
 ])('refusal %# changes nothing', async (wanted, why) => {
   const { reconcile, count, get } = await holding(numbered(4));
   await expect(reconcile(wanted)).rejects.toThrow(why);
   expect([await count(), await get('new')]).toEqual([4, null]);
+});
+
+test('a misspelt option is refused', async () => {
+  const { reconcile, count } = await holding(numbered(2));
+  await expect(reconcile(numbered(1), { dry_run: true })).rejects.toThrow('dry_run is not one of');
+  expect(await count()).toBe(2);
+});
+
+test.each([
+  [1, 10, 0],
+  [6, 10, 1],
+  [1, 600, 1],
+  [1, 5, 1],
+  [1, undefined, 1],
+])('%i minutes into ten, a ttlMinutes of %s updates %i', async (minutes, ttlMinutes, updated) => {
+  const { reconcile, advance } = await holding([{ id: 'a', ttlMinutes: 10 }]);
+  advance(minutes * 60_000);
+  expect(await reconcile([{ id: 'a', ttlMinutes }])).toEqual(counts({ updated }));
+  expect(await reconcile([{ id: 'a', ttlMinutes }])).toEqual(counts());
+});
+
+test('it waits for a rebuild, rather than compare with half a cache', async () => {
+  const { reconcile, loseCache, context, advance, count } = await holding(numbered(4));
+  const scan = context.storage.scan.bind(context.storage);
+  vi.spyOn(context.storage, 'scan').mockImplementation((request) => {
+    advance(60_000);
+    return scan({ ...request, limit: 1 });
+  });
+  await loseCache();
+  expect(await reconcile(numbered(3))).toEqual(counts({ removed: 1 }));
+  expect(await count()).toBe(3);
 });
 
 test('half may go without force, and all with it', async () => {

@@ -58,6 +58,23 @@ const CASES = [
   ],
   ['absent', 'add', /no such message or dead letter/, settled({ remove_message: true })],
   [
+    'absent',
+    'add',
+    /finished in the last 1h, only an add with reschedule/,
+    (it) =>
+      it.configure({ remember_ms: 3_600_000 }).then(() => settled({ remove_message: true })(it)),
+  ],
+  [
+    'no_worker',
+    'start_worker',
+    /for 1[01]m.*may be busy with the 1 leased/,
+    async ({ add, pullOne }) => {
+      await add({ queue: 'q::1', id: 'b', score: 1 });
+      await pullOne({ queue: 'q::1', ack_deadline_ms: 3_600_000 });
+      await pass(600_000);
+    },
+  ],
+  [
     'paused',
     'resume',
     /^The queue is paused/,
@@ -100,10 +117,7 @@ test.each(CASES)('%s, which %s would help', async (cause, remedy, sentence, brin
   const expected = [{ id: 'a', cause, remedy, sentence: expect.stringMatching(sentence) }];
   expect(await answers(service, key)).toMatchObject(expected);
   expect(await answers(service, { queuePrefix: 'q', id: 'a' })).toMatchObject(expected);
-  const isGone = ['dead_letter', 'absent'].includes(cause);
-  expect(await answers(service, { queue: key.queue })).toMatchObject([
-    { cause: isGone ? 'absent' : cause },
-  ]);
+  expect(await answers(service, { queue: key.queue })).toMatchObject([{ cause }]);
 });
 
 test("a prefix's queues are explained without a call for each", async () => {
@@ -117,5 +131,26 @@ test("a prefix's queues are explained without a call for each", async () => {
   ]);
   expect([service.sent('list-queues').length, service.sent('list-messages').length]).toEqual([
     1, 0,
+  ]);
+});
+
+test('a used-up shared limit is not blamed for a queue with nothing ready', async () => {
+  const service = await wiredClient();
+  await service.configure({ shared_rate_limit: 1 });
+  await service.add(key, { queue: 'q::2', id: 'a' });
+  await settled({ park: true })(service);
+  expect(await answers(service, { queuePrefix: 'q' })).toMatchObject([
+    { cause: 'parked' },
+    { cause: 'shared_rate_limit' },
+  ]);
+});
+
+test('an id that is live in one queue and dead in another is told of in both', async () => {
+  const service = await wiredClient();
+  await service.add(key, { queue: 'q::2', id: 'a' });
+  await settled({ dead_letter: true })(service);
+  expect(await answers(service, { queuePrefix: 'q', id: 'a' })).toMatchObject([
+    { queue: 'q::2', cause: 'no_worker' },
+    { queue: 'q::1', cause: 'dead_letter' },
   ]);
 });

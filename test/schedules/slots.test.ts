@@ -146,6 +146,20 @@ onEachStack((open) => {
     expect(await runAt(8 * HOUR)).toMatchObject({ score: START_MS + 8 * HOUR });
   });
 
+  test('it does so even if a reschedule has yet to give the message the old slot', async () => {
+    const { add, runAt, ack, dueIn, loseCache, run } = await scheduled({ every_ms: HOUR });
+    const rare = { id: 'a', schedule: { every_ms: 8 * HOUR }, reschedule: true };
+    const frequent = { id: 'a', schedule: { every_ms: MINUTE } };
+    const delivery = await runAt(HOUR);
+    await add(rare).then(() => add(frequent));
+    await ack(delivery);
+    expect(await dueIn()).toBe(HOUR + MINUTE);
+    await add(rare, frequent);
+    expect(await dueIn()).toBe(HOUR + MINUTE);
+    await loseCache().then(() => run('recovery'));
+    expect(await dueIn()).toBe(HOUR + MINUTE);
+  });
+
   test('it does so even if the add is cut short before the cache', async () => {
     const { context, post, dueIn } = await scheduled({ every_ms: HOUR });
     failNext(context.cache.entries, 'index');

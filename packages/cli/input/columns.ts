@@ -14,6 +14,9 @@ function object(cell: string, name: string): string {
 
 const SCHEDULE_PARTS = ['cron', 'time_zone', 'every_ms', 'anchor_at_ms', 'jitter_ms'];
 
+/** A column named `schedule` may well hold something of the user's own, such as "daily". */
+const SCHEDULE_CELL = /^$|^\{\s*\}$|^\{.*"(cron|every_ms|everyMs|time_zone|timeZone)"/s;
+
 /** How a cell of each field becomes JSON. The service takes numbers as text. */
 const FIELDS: Record<string, (cell: string, name: string) => string> = {
   id: quoted,
@@ -79,8 +82,7 @@ export function toJson(columns: Column[], cells: string[]): string {
   const extras: string[] = [];
   for (const [index, { name, isField }] of columns.entries()) {
     const cell = cells[index] ?? '';
-    // A column of this name may well hold the user's own words, such as "daily".
-    const isText = !isField || (name === 'schedule' && /^[^{]/.test(cell));
+    const isText = !isField || (name === 'schedule' && !SCHEDULE_CELL.test(cell));
     if (isText && name) extras.push(`${quoted(name)}:${quoted(cell)}`);
     else if (cell) fields.set(name, (FIELDS[name] as (typeof FIELDS)[string])(cell, name));
   }

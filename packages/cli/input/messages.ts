@@ -2,6 +2,8 @@
 import type { NewMessage } from '#client';
 import { toCamelCase } from '#client/camel-case';
 import { ApiError, parseRequest } from '#contract';
+import { warn } from '../terminal/dialogue.ts';
+import { simplified } from './columns.ts';
 import { csvRecords, HEADER_LINES } from './csv.ts';
 import { jsonRecords, REQUEST_START } from './json.ts';
 import { atLine } from './record.ts';
@@ -40,6 +42,7 @@ export async function* readMessages(
   const records = isCsv
     ? csvRecords(text, head, idColumn)
     : jsonRecords(text, REQUEST_START.test(head));
+  let hasWarned = false;
   for await (const { line, json } of records) {
     let message: NewMessage | undefined;
     try {
@@ -48,17 +51,29 @@ export async function* readMessages(
       if (!onFault) throw error;
       onFault(error as Error);
     }
-    if (message) yield message;
+    if (!message) continue;
+    if (!hasWarned) hasWarned = warnOfStrayZone(message);
+    yield message;
   }
 }
 
-export function toMessage(defaults: Defaults, json: string): NewMessage {
+/** Returns whether there was cause. */
+function warnOfStrayZone({ schedule, payload }: NewMessage): boolean {
+  if (!schedule?.cron || schedule.timeZone) return false;
+  const name = Object.keys(payload ?? {}).find((each) => /^(timezone|tz)$/.test(simplified(each)));
+  if (name)
+    warn(`"${name}" goes into the payload, so the schedule is in UTC; name it schedule.time_zone`);
+  return name !== undefined;
+}
+
+export function toMessage({ schedule: fallback, ...defaults }: Defaults, json: string): NewMessage {
   try {
+    const schedule = fallback && scheduleOf(json, fallback);
     // Of two equal keys JSON keeps the later.
     const members = [
       `"queue":${JSON.stringify(defaults.queue)}`,
       json.slice(1, -1).trim(),
-      defaults.schedule && `"schedule":${JSON.stringify(scheduleOf(json, defaults.schedule))}`,
+      schedule !== undefined && `"schedule":${JSON.stringify(schedule)}`,
     ];
     const body = `{"messages":[{${members.filter(Boolean)}}]}`;
     const own = toCamelCase(parseRequest('add', body).messages[0]);
@@ -78,9 +93,13 @@ export function toMessage(defaults: Defaults, json: string): NewMessage {
 
 /** A record's own schedule, with what it lacks taken from the options: so a file may give only each zone. */
 function scheduleOf(json: string, fallback: Schedule): unknown {
-  const own: Schedule = toCamelCase(JSON.parse(json).schedule ?? fallback);
-  if (typeof own !== 'object' || Object.keys(own).length === 0) return own;
   const { everyMs, anchorAtMs, cron, timeZone, jitterMs } = fallback;
+  const given = JSON.parse(json).schedule;
+  const isOnlyAPart =
+    !cron && everyMs === undefined && (anchorAtMs ?? timeZone ?? jitterMs) !== undefined;
+  if (given == null && isOnlyAPart) return undefined;
+  const own: Schedule = toCamelCase(given ?? fallback);
+  if (typeof own !== 'object' || Object.keys(own).length === 0) return own;
   const isCron = own.cron || (cron && !own.everyMs);
   return { ...(isCron ? { cron, timeZone } : { everyMs, anchorAtMs }), jitterMs, ...own };
 }

@@ -7,37 +7,50 @@ import type { Message, NewMessage } from '../types.ts';
 /** What an add replaces if it gives it, and otherwise keeps. */
 const FIELDS = ['payload', 'stringPayload', 'metadata', 'description', 'schedule'] as const;
 
-const DIGEST_BYTES = 12;
+const HASH_BYTES = 12;
+const MINUTE_MS = 60_000;
 
-const digestOf = (text: string, start = Buffer.alloc(0)): string =>
-  Buffer.concat([start, hash('sha256', text, 'buffer')], DIGEST_BYTES).toString('latin1');
+/** Covers the rounding of a lifetime to four bytes. */
+const LIFETIME_SLACK = 1.001;
+
+const hashOf = (text: string): Buffer => hash('sha256', text, 'buffer').subarray(0, HASH_BYTES);
 
 export const keyDigestOf = ({ queue, id }: { queue: string; id: string }): string =>
-  digestOf(`${queue}\n${id}`);
+  hashOf(`${queue}\n${id}`).toString('latin1');
 
-/** Its first character has a bit for each field that the message gives. */
+const lifetimeMsOf = ({ timeless, ttlMinutes }: NewMessage): number =>
+  timeless ? 0 : Math.max(0, Number(ttlMinutes ?? 0) * MINUTE_MS);
+
+/** A byte with a bit for each field that the message gives, four for its lifetime, and those fields' hash. */
 export function contentDigestOf(wanted: NewMessage): string {
   const given = FIELDS.reduce((bits, name, bit) => bits | (Number(wanted[name] != null) << bit), 0);
-  return digestOfFields(given, wanted, !wanted.timeless && Number(wanted.ttlMinutes) > 0);
+  const head = Buffer.of(given, 0, 0, 0, 0);
+  head.writeFloatLE(lifetimeMsOf(wanted), 1);
+  return Buffer.concat([head, hashOfFields(given, wanted)]).toString('latin1');
 }
 
-/** Whether adding the message that has this digest would change nothing but an expiry's time. */
-export function isAsWanted(present: Message<unknown>, contentDigest: string): boolean {
-  const given = contentDigest.charCodeAt(0);
-  return digestOfFields(given, present, present.expiresAtMs !== null) === contentDigest;
+/** A message that expires is as wanted for the first half of its lifetime, and is then due to be renewed. */
+export function isAsWanted(present: Message<unknown>, digest: string, nowMs: number): boolean {
+  const bytes = Buffer.from(digest, 'latin1');
+  const lifetimeMs = bytes.readFloatLE(1) || Infinity;
+  const leftMs = (present.expiresAtMs ?? Infinity) - nowMs;
+  return (
+    leftMs >= lifetimeMs / 2 &&
+    leftMs <= lifetimeMs * LIFETIME_SLACK &&
+    hashOfFields(bytes.readUInt8(0), present).equals(bytes.subarray(-HASH_BYTES))
+  );
 }
 
-function digestOfFields(
+function hashOfFields(
   given: number,
   message: Partial<Record<(typeof FIELDS)[number], unknown>>,
-  expires: boolean,
-): string {
+): Buffer {
   const values = FIELDS.filter((_, bit) => given & (1 << bit)).map((name) =>
     name === 'schedule'
       ? canonicalSchedule(toSnakeCase(message.schedule ?? {}) as GivenSchedule)
       : message[name],
   );
-  return digestOf(JSON.stringify([expires, values], withSortedKeys), Buffer.of(given));
+  return hashOf(JSON.stringify(values, withSortedKeys));
 }
 
 function withSortedKeys(_: string, value: unknown): unknown {

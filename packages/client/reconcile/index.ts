@@ -11,6 +11,7 @@ import { Plan } from './plan.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './types.ts';
 
 const CONCURRENT_REMOVES = 10;
+const REQUEST_FIELDS = ['queue', 'queuePrefix', 'messages', 'dryRun', 'force'];
 
 type Progress = Required<ReconcileOptions>['onProgress'];
 
@@ -19,11 +20,8 @@ export async function reconcile(
   request: ReconcileRequest<unknown>,
   { onProgress = () => {}, ...options }: ReconcileOptions = {},
 ): Promise<Reconciled> {
+  refuseIfWrong(request);
   const { queue, queuePrefix, dryRun, force } = request;
-  if (!queue === !queuePrefix)
-    throw new DeckardError('invalid_argument', 'give either a queue or a queuePrefix', {
-      field: 'queue',
-    });
   const plan = new Plan({ queue, queuePrefix });
   try {
     await draw(plan, connection, request, options, onProgress);
@@ -46,6 +44,17 @@ export async function reconcile(
   }
 }
 
+function refuseIfWrong(request: ReconcileRequest<unknown>): void {
+  const refusal = (field: string, why: string): DeckardError =>
+    new DeckardError('invalid_argument', why, { field });
+  // A misspelt dryRun must not pass for none.
+  const unknown = Object.keys(request).find((name) => !REQUEST_FIELDS.includes(name));
+  if (unknown) throw refusal(unknown, `${unknown} is not one of ${REQUEST_FIELDS.join(', ')}`);
+  if (!request.queue === !request.queuePrefix)
+    throw refusal('queue', 'give either a queue or a queuePrefix');
+  if (!request.messages) throw refusal('messages', 'messages is required');
+}
+
 async function draw(
   plan: Plan,
   connection: Connection,
@@ -58,9 +67,10 @@ async function draw(
     await plan.want(message, count);
     if (++count % BATCH_ITEMS === 0) onProgress('read', count);
   }
+  const { nowMs } = await connection.call('list-queues', { queue, queuePrefix, limit: 1 }, options);
   const listing = { queue, queuePrefix, order: 'stable', limit: BATCH_ITEMS } as const;
   for await (const page of pagesOf(connection, 'list-messages', listing, options)) {
-    for (const message of page.messages) await plan.notePresent(message);
+    for (const message of page.messages) await plan.notePresent(message, nowMs);
     onProgress('compared', plan.presentCount);
   }
   if (plan.counts.added === 0) return;

@@ -1,7 +1,9 @@
 /** What a reconcile has to do. Messages wait on disk, and memory holds two digests for each. */
+import { ApiError } from '#contract/errors';
+import { parseRequest } from '#contract/parse';
 import { prefixOf } from '#contract/prefix';
 import { toCamelCase } from '../camel-case.ts';
-import { DeckardError } from '../errors.ts';
+import { DeckardError, renumbered } from '../errors.ts';
 import { toJson } from '../json.ts';
 import type { Message, NewMessage } from '../types.ts';
 import { contentDigestOf, isAsWanted, keyDigestOf } from './digests.ts';
@@ -35,15 +37,23 @@ export class Plan {
     const [key, content] = [keyDigestOf(message), contentDigestOf(message)];
     const earlier = this.#findings.get(key);
     if (earlier === content) return;
-    if (earlier) throw refusal(index, 'id', 'comes twice in its queue, with different content');
+    if (earlier)
+      throw refusal(
+        index,
+        'id',
+        `comes twice in its queue, with different content: ${JSON.stringify(message.id)}`,
+      );
     this.#findings.set(key, content);
     this.counts.added++;
     await this.#wanted.push(JSON.stringify([index, message]));
   }
 
-  async notePresent(message: Message<unknown>): Promise<void> {
+  /** `nowMs` is the service's time. */
+  async notePresent(message: Message<unknown>, nowMs: number): Promise<void> {
     this.presentCount++;
-    if (this.#find(message, (content) => (isAsWanted(message, content) ? 'same' : 'differs')))
+    if (
+      this.#find(message, (content) => (isAsWanted(message, content, nowMs) ? 'same' : 'differs'))
+    )
       return;
     this.counts.removed++;
     await this.unwanted.push(JSON.stringify({ queue: message.queue, id: message.id }));
@@ -79,7 +89,6 @@ export class Plan {
     return true;
   }
 
-  /** Checks only what the comparison rests on, and leaves the rest to the service. */
   #checked(given: unknown, index: number): NewMessage {
     const { queue: only, queuePrefix } = this.#scope;
     const fields = toCamelCase(JSON.parse(toJson(given, ['messages', index]))) as NewMessage | null;
@@ -89,12 +98,22 @@ export class Plan {
       queue: fields?.queue ?? only,
       reschedule: undefined,
     } as NewMessage;
-    if (typeof message.id !== 'string' && !Number.isSafeInteger(message.id))
-      throw refusal(index, 'id', 'must be a string');
     const { queue } = message;
     if (only ? queue !== only : typeof queue !== 'string' || prefixOf(queue) !== queuePrefix)
       throw refusal(index, 'queue', `must be ${only ? 'the' : 'a'} queue that is being reconciled`);
+    refuseAsAddWould(message, index);
     return message;
+  }
+}
+
+/** Left to the service, a fault would pass a dry run, stop a real one halfway, or never be sent at all. */
+function refuseAsAddWould(message: NewMessage, index: number): void {
+  try {
+    parseRequest('add', JSON.stringify({ messages: [message] }));
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    const { code, message: why, field } = error;
+    throw renumbered(new DeckardError(code, why, { field }), () => index);
   }
 }
 

@@ -3,7 +3,7 @@ import { prefixOf } from '#contract/prefix';
 import { BATCH_ITEMS } from '../batches.ts';
 import type { CallOptions, Connection } from '../connection.ts';
 import { allDeadLetters, pagesOf } from '../pages.ts';
-import type { DeadLetter, Message, ReplyOf } from '../types.ts';
+import type { Message } from '../types.ts';
 import {
   type Explanation,
   explainAbsence,
@@ -42,12 +42,19 @@ export async function* why(
     prefix,
     isPrefixPaused: configuration.paused,
   };
-  let hasAnswered = false;
+  const answered = new Set<string>();
   for await (const explanation of id === undefined ? aboutQueues(inquiry) : aboutId(inquiry, id)) {
-    hasAnswered = true;
+    answered.add(explanation.queue);
     yield explanation;
   }
-  if (!hasAnswered) yield explainAbsence(queue ?? prefix, id ?? null);
+  // An id may be live in one queue of a prefix and dead in another.
+  if (answered.size > 0 && (queue !== undefined || id === undefined)) return;
+  const dead = await aboutDeadLetters(inquiry, answered);
+  yield* dead;
+  if (answered.size + dead.length > 0) return;
+  const own = queue ? await connection.call('get-queue', { queue }, options) : undefined;
+  const rememberMs = own?.configuration.rememberMs || configuration.rememberMs;
+  yield explainAbsence(queue ?? prefix, id ?? null, rememberMs);
 }
 
 async function* aboutQueues(inquiry: Inquiry): AsyncGenerator<Explanation> {
@@ -67,27 +74,28 @@ async function nextLocked({ connection, options, queue }: Inquiry): Promise<Mess
   return (await connection.call('list-messages', request, options)).messages[0];
 }
 
-/** The log is searched only if no queue holds the id. */
 async function* aboutId(inquiry: Inquiry, id: string): AsyncGenerator<Explanation> {
-  const { connection, options, prefix, isPrefixPaused } = inquiry;
-  const look = (queue: string): Promise<ReplyOf<'list-queues'>> =>
-    connection.call('list-queues', { queue }, options);
-  let isQueued = false;
+  const { connection, options, isPrefixPaused } = inquiry;
   for await (const message of messagesWith(inquiry, id)) {
-    const {
-      queues: [row],
-      nowMs,
-    } = await look(message.queue);
-    isQueued ||= row !== undefined;
-    if (row) yield explainMessage(message, row, { nowMs, isPrefixPaused });
+    const { queues, nowMs } = await connection.call(
+      'list-queues',
+      { queue: message.queue },
+      options,
+    );
+    if (queues[0]) yield explainMessage(message, queues[0], { nowMs, isPrefixPaused });
   }
-  if (isQueued) return;
+}
 
-  const latest = new Map<string, DeadLetter>();
-  const filter = { queuePrefix: prefix, queue: inquiry.queue, id };
-  for await (const letter of allDeadLetters(connection, filter, options))
-    latest.set(letter.message.queue, letter);
-  for (const [queue, letter] of latest) yield explainDeadLetter(letter, (await look(queue)).nowMs);
+/** Of the latest in each queue that has no answer yet. */
+async function aboutDeadLetters(inquiry: Inquiry, answered: Set<string>): Promise<Explanation[]> {
+  const { connection, options, prefix: queuePrefix, queue, id } = inquiry;
+  const { nowMs } = await connection.call('list-queues', { queuePrefix, limit: 1 }, options);
+  const latest = new Map<string, Explanation>();
+  for await (const letter of allDeadLetters(connection, { queuePrefix, queue, id }, options)) {
+    const explanation = explainDeadLetter(letter, nowMs);
+    if (!answered.has(explanation.queue)) latest.set(explanation.queue, explanation);
+  }
+  return [...latest.values()];
 }
 
 async function* messagesWith(

@@ -84,16 +84,16 @@ function holdOf(
 }
 
 function whyReady({ ready, leased, lastPullAtMs }: QueueRow, nowMs: number): Reason {
-  const isWorked = leased > 0 || nowMs - (lastPullAtMs ?? -Infinity) < NO_WORKER_AFTER_MS;
-  if (isWorked)
+  if (nowMs - (lastPullAtMs ?? -Infinity) < NO_WORKER_AFTER_MS)
     return reason(
       'in_line',
       `Nothing holds it back: workers are pulling, and have ${ready} ready to get through`,
     );
   const since = lastPullAtMs === null ? 'yet' : `for ${span(nowMs - lastPullAtMs)}`;
+  const busy = leased > 0 ? `; any that runs may be busy with the ${leased} leased` : '';
   return reason(
     'no_worker',
-    `It is ready, but no worker has pulled from the queue ${since}`,
+    `It is ready, but no worker has pulled from the queue ${since}${busy}`,
     'start_worker',
   );
 }
@@ -112,11 +112,9 @@ export function explainQueue(
       ? { ...own, id: null }
       : { ...own, sentence: `No message is ready. Of the next: ${own.sentence}` };
   }
-  return {
-    queue,
-    id: null,
-    ...(hold ?? (ready > 0 ? whyReady(row, surroundings.nowMs) : whyNoneIsReady(row))),
-  };
+  if (ready > 0) return { queue, id: null, ...(hold ?? whyReady(row, surroundings.nowMs)) };
+  // A higher limit would deliver nothing here.
+  return { queue, id: null, ...(hold && hold.remedy !== 'raise' ? hold : whyNoneIsReady(row)) };
 }
 
 function whyNoneIsReady({ leased, locked, parked }: QueueRow): Reason {
@@ -185,10 +183,13 @@ export function explainDeadLetter(
   return { queue: message.queue, id: message.id, ...reason('dead_letter', sentence, 'redrive') };
 }
 
-export function explainAbsence(queue: string, id: string | null): Explanation {
+export function explainAbsence(queue: string, id: string | null, rememberMs = 0): Explanation {
+  const remembered = rememberMs
+    ? `. If it finished in the last ${span(rememberMs)}, only an add with reschedule brings it back`
+    : '';
   const sentence =
     id === null
       ? 'It holds no message'
-      : 'There is no such message or dead letter: it was removed, has expired, or was never added';
+      : `There is no such message or dead letter: it was removed, has expired, or was never added${remembered}`;
   return { queue, id, ...reason('absent', sentence, 'add') };
 }

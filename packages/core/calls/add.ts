@@ -93,7 +93,7 @@ function toAdditions(
       addedAtMs: nowMs,
       expiresAtMs: expiryOf(message, nowMs),
       content: toContent(message, earlier?.content),
-      extras: extras ?? earlier?.extras,
+      extras: extras ? { ...earlier?.extras, ...extras } : earlier?.extras,
       reschedule: message.reschedule ? timingOf(message, nowMs, plan) : earlier?.reschedule,
       state: earlier?.state ?? firstState(message, nowMs, plan),
       onlyIfNew: if_exists === 'skip',
@@ -106,8 +106,10 @@ function toAdditions(
 
 function extrasOf(message: NewMessage, nowMs: number): Extras | undefined {
   if (!message.schedule) return undefined;
-  const schedule = canonicalSchedule(message.schedule);
-  return { schedule: schedule && planOf(schedule, keyText(message), nowMs) };
+  const given = canonicalSchedule(message.schedule);
+  const schedule = given && planOf(given, keyText(message), nowMs);
+  if (!schedule || !message.reschedule) return { schedule };
+  return { schedule, askedSlot: { atMs: schedule.firstAtMs, slotOf: schedule.key } };
 }
 
 const scheduleText = ({ extras }: Addition): string | undefined =>

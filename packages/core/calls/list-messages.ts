@@ -25,7 +25,7 @@ export async function listMessages(
   const { state, limit, cursor } = request;
   const scope = scopeOf(request);
   const start = cursor ? placeIn(cursor, scope) : undefined;
-  await countAfterHelping(context, scope.name);
+  const { recovered } = await countAfterHelping(context, scope.name);
   const nowMs = context.now();
   const size = pageSize(limit);
 
@@ -49,7 +49,11 @@ export async function listMessages(
     (message) => !state || (state === 'parked' ? message.parked : message.state === state),
   );
   const last = entries.length < found.length ? found[entries.length - 1]?.place : next;
-  return { messages, cursor: last ? toCursor(last.order, last.rank, last.id, last.queue) : null };
+  return {
+    messages,
+    cursor: last ? toCursor(last.order, last.rank, last.id, last.queue) : null,
+    ...(!recovered && { recovering: true }),
+  };
 }
 
 export async function find(
@@ -57,7 +61,7 @@ export async function find(
   { queue_prefix: prefix, id, limit, cursor }: Request<'find'>,
 ): Promise<Reply<'find'>> {
   const after = nameIn(cursor);
-  await countAfterHelping(context, prefix);
+  const { recovered } = await countAfterHelping(context, prefix);
   const queues = await context.cache.listings.queueNames({ after, limit: STEP_LIMIT, prefix });
   const read = await context.cache.entries.read(queues.map((queue) => ({ queue, id })));
   const found = read.filter((entry): entry is Entry => !!entry && entry.phase !== 'removing');
@@ -66,6 +70,7 @@ export async function find(
   return {
     messages: await messagesOf(context, entries, context.now()),
     cursor: last === undefined ? null : toCursor(last),
+    ...(!recovered && { recovering: true }),
   };
 }
 

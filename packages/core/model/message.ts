@@ -31,6 +31,8 @@ export interface Reschedule extends Timing {
 export interface Extras {
   /** Null once it has been cleared. */
   schedule?: Plan | null;
+  /** The slot that a reschedule asked for, whose schedule an add may replace before the lease ends. */
+  askedSlot?: { atMs: number; slotOf: string };
   [later: string]: unknown;
 }
 

@@ -41,7 +41,7 @@ local function apply_reschedule(entry)
   entry.locked_until_ms = tonumber(of_reschedule(entry, 'lockedUntilMs'))
   local key = Schedule.key_of(entry)
   entry.slot_at_ms = key and math.max(entry.locked_until_ms, now()) or 0
-  entry.slot_of = key and entry.locked_until_ms == Schedule.first_at(entry) and key or Schedule.NONE
+  entry.slot_of = key and Schedule.asked_for(entry, entry.locked_until_ms) or Schedule.NONE
 end
 
 -- Whether an add has replaced the schedule whose slot the message was waiting for.

@@ -23,6 +23,13 @@ function Schedule.first_at(entry)
   return number_of(entry, '"firstAtMs":(%d+)')
 end
 
+-- The `slot_of` of a time that a reschedule gave.
+function Schedule.asked_for(entry, at_ms)
+  local asked = string.match(entry.extras, '"askedSlot":(%b{})')
+  local is_asked = asked and tonumber(string.match(asked, '"atMs":(%d+)') or '') == at_ms
+  return is_asked and string.match(asked, '"slotOf":("[^"]*")') or Schedule.NONE
+end
+
 -- Nil for a cron expression, whose slots only core can work out.
 function Schedule.first_slot_after(entry, after_ms)
   local every_ms = number_of(entry, '"every_ms":(%d+)')
