@@ -224,7 +224,9 @@ onEachStack((open) => {
     const { runAt, nack, ack, add, pullOne, context, advance, configure } = await scheduled({
       every_ms: 48 * HOUR,
     });
-    const staleSince = async () => (await context.cache.tallies.readTallies(false))[0].oldestAtMs;
+    const staleSince = async () =>
+      (await context.cache.tallies.readTallies(false)).find(({ prefix }) => prefix === 'q')
+        .oldestAtMs;
     const slotMs = 16 * HOUR;
     advance(slotMs - 1);
     expect(await staleSince()).toBeNull();
