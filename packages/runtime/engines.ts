@@ -62,8 +62,5 @@ export async function openStorage(settings: StorageSettings, log: Log): Promise<
     return openAt(settings.address, open, { neededBy: 'storage', log });
   }
   const { DynamoStorage } = await import('#storage/dynamodb/storage');
-  const onMissing = settings.createsTable
-    ? (await import('#storage/dynamodb/create-table')).createTable
-    : undefined;
-  return new DynamoStorage({ ...settings, onMissing });
+  return new DynamoStorage(settings);
 }

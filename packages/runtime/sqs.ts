@@ -4,8 +4,8 @@
  */
 import { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { AwsV4Signer } from 'aws4fetch';
-import { httpEndpoint } from '#cache/http-endpoint';
 import { type Bell, chunks, groupBy, type Log, type Waking, within } from '#core';
+import { httpEndpoint } from '#net/http-endpoint';
 import type { SqsTarget, WakeSettings } from './wake-settings.ts';
 
 const BELLS_PER_CALL = 10;
@@ -17,9 +17,7 @@ const TIMEOUT_MS = 5000;
 export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log): Waking {
   const credentials = defaultProvider();
   const urlOf = ({ sqsUrl }: SqsTarget): string => new URL('/', endpoint ?? sqsUrl).href;
-  const endpoints = new Map(
-    targets.map((target) => [urlOf(target), httpEndpoint(urlOf(target), TIMEOUT_MS)]),
-  );
+  const endpoints = new Map(targets.map((target) => [urlOf(target), httpEndpoint(urlOf(target))]));
 
   async function send(target: SqsTarget, bells: Bell[]): Promise<void> {
     const body = JSON.stringify({ QueueUrl: target.sqsUrl, Entries: bells.map(toEntry) });
@@ -36,7 +34,7 @@ export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log)
       region: /\/\/sqs\.([\w-]+)\./.exec(target.sqsUrl)?.[1] ?? region,
     });
     const headers = Object.fromEntries((await signer.sign()).headers);
-    const reply = await endpoints.get(urlOf(target))?.post(headers, body);
+    const reply = await endpoints.get(urlOf(target))?.post(headers, body, TIMEOUT_MS);
     // SQS's own text is left out: for a bad signature it quotes the session token.
     const code = /"(?:__type|Code)": ?"([\w.#]+)"/.exec(reply?.text ?? '')?.[1];
     if (code || reply?.status !== 200)

@@ -6,7 +6,6 @@ import { tcpTransport } from '#cache/redis/tcp';
 import { parseRequest } from '#contract';
 import { call, runTask, sleep } from '#core';
 import { readServiceSettings } from '#runtime';
-import { createTable } from '#storage/dynamodb/create-table';
 import { DynamoStorage } from '#storage/dynamodb/storage';
 import { MongoStorage } from '#storage/mongodb/storage';
 import { dynamoSettings } from '../support/local-server.ts';
@@ -27,7 +26,7 @@ const STORAGES = {
     new DynamoStorage({
       table,
       client: { endpoint: dynalite.uri },
-      onMissing: createTable,
+      createsTable: true,
       ...patient,
     }),
 };

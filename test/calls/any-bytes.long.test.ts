@@ -21,6 +21,7 @@ const settle = {
   remove_message: false,
 };
 const claim = { ...key, receipt: 'r' };
+const locks = { lock_until_ms: 2e12, lock_queue_ms: 1, lock_prefix_ms: 1 };
 const log = { queue_prefix: 'q' };
 const selection = {
   after: 0,
@@ -46,9 +47,16 @@ const VALID = {
         timeless: false,
         reschedule: true,
         breakpoint: 'b',
+        schedule: { every_ms: 1, anchor_at_ms: 1, jitter_ms: 1 },
       },
+      { ...key, run_at_ms: 1, schedule: { cron: '*/5 2 * * 1', time_zone: 'UTC', jitter_ms: 1 } },
     ],
+    if_exists: 'update',
+    on_invalid: 'skip',
   },
+  'run-now': { queue: 'q', ids: ['a', 'b'] },
+  find: { ...log, id: 'a', limit: 1, cursor: '' },
+  'unlock-queue': log,
   import: {
     messages: [
       {
@@ -69,7 +77,7 @@ const VALID = {
   'ack-batch': { messages: [settle, settle] },
   'nack-batch': { messages: [settle] },
   extend: { messages: [{ ...claim, breakpoint: 'b' }], ack_deadline_ms: 1 },
-  release: { messages: [claim] },
+  release: { messages: [claim, { ...claim, ...locks, breakpoint: 'b' }] },
   count: { queue: 'q' },
   remove: { queue: 'q', ids: ['a', 'b'] },
   'get-by-id': key,

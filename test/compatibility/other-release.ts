@@ -2,6 +2,5 @@
 export { createApiHandler } from '#api';
 export { redisCache } from '#cache/redis/cache';
 export { runTask } from '#core';
-export { createTable } from '#storage/dynamodb/create-table';
 export { DynamoStorage } from '#storage/dynamodb/storage';
 export { MongoStorage } from '#storage/mongodb/storage';

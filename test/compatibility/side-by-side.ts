@@ -7,11 +7,11 @@ import { eventOf, openService } from '../support/service.ts';
 import * as today from './other-release.ts';
 
 const STORAGES = {
-  dynalite: ({ DynamoStorage, createTable }, table) =>
+  dynalite: ({ DynamoStorage }, table) =>
     new DynamoStorage({
       table,
       client: { endpoint: servers.dynalite },
-      onMissing: createTable,
+      createsTable: true,
       ...PATIENT,
     }),
   mongodb: ({ MongoStorage }, database) =>

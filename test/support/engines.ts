@@ -6,7 +6,6 @@ import { redisCache } from '#cache/redis/cache';
 import { tcpTransport } from '#cache/redis/tcp';
 import { upstashTransport } from '#cache/redis/upstash';
 import type { Cache, Storage } from '#core';
-import { createTable } from '#storage/dynamodb/create-table';
 import { DynamoStorage } from '#storage/dynamodb/storage';
 import { MemoryStorage } from '#storage/memory/storage';
 import { MongoStorage } from '#storage/mongodb/storage';
@@ -65,7 +64,7 @@ export const openDynamo = (endpoint: string, options = {}) =>
     new DynamoStorage({
       table: uniqueName(),
       client: { endpoint },
-      onMissing: createTable,
+      createsTable: true,
       ...PATIENT,
       ...options,
     }),

@@ -1,5 +1,5 @@
 /** Upstash's REST protocol. */
-import { httpEndpoint } from '../http-endpoint.ts';
+import { httpEndpoint, jsonOf } from '#net/http-endpoint';
 import { REDIS_TIMEOUT_MS, type Transport } from './transport.ts';
 
 export interface UpstashOptions {
@@ -16,7 +16,7 @@ export function upstashTransport({
   token,
   timeoutMs = REDIS_TIMEOUT_MS,
 }: UpstashOptions): Transport {
-  const endpoint = httpEndpoint(url, timeoutMs);
+  const endpoint = httpEndpoint(url);
   const headers: Record<string, string | string[]> = {
     authorization: `Bearer ${token}`,
     'content-type': 'application/json',
@@ -26,27 +26,17 @@ export function upstashTransport({
     scriptHeader: '#!lua flags=allow-key-locking\n',
     async send(command, script, keys, args) {
       const body = JSON.stringify([command.toLowerCase(), script, keys.length, ...keys, ...args]);
-      const reply = await endpoint.post(headers, body);
+      const reply = await endpoint.post(headers, body, timeoutMs);
       if (reply.headers[SYNC_TOKEN]) headers[SYNC_TOKEN] = reply.headers[SYNC_TOKEN];
-      return resultIn(reply.text);
+      return resultIn(jsonOf(reply));
     },
     close: endpoint.close,
   };
 }
 
-function resultIn(text: string): unknown {
-  const { result, error } = parseReply(text);
+function resultIn({ result, error }: { result?: unknown; error?: unknown }): unknown {
   if (error) throw new Error(`${error}${adviceOn(String(error))}`);
   return result;
-}
-
-function parseReply(text: string): { result?: unknown; error?: unknown } {
-  try {
-    return Object(JSON.parse(text));
-  } catch {
-    // The parser's own message quotes the reply.
-    throw new Error('the reply is not JSON');
-  }
 }
 
 /** Neither of these quotas passes by itself, so the log says what to do. */

@@ -1,23 +1,23 @@
 /** Requests to one table, with timeouts, and with retries only where a repeat is harmless. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
-import {
-  BatchGetCommand,
-  DeleteCommand,
-  DynamoDBDocumentClient,
-  PutCommand,
-  ScanCommand,
-  UpdateCommand,
-} from '@aws-sdk/lib-dynamodb';
+import type {
+  AttributeValue,
+  BatchGetItemOutput,
+  ScanOutput,
+  UpdateItemOutput,
+} from '@aws-sdk/client-dynamodb';
+import { marshall, unmarshall } from '@aws-sdk/util-dynamodb';
 import pMap from 'p-map';
-import { chunks, engineDown, MAX_IDLE_MS, Reconnecting, wasReset } from '#core';
+import { chunks, engineDown } from '#core';
 import { type Row, STORAGE_TIMEOUT_MS } from '../rows.ts';
+import { createTable } from './create-table.ts';
+import { type ClientOptions, DynamoError, Wire } from './wire.ts';
 
 export interface TableOptions {
   table: string;
-  client?: Pick<DynamoDBClientConfig, 'endpoint' | 'region' | 'credentials'>;
-  /** Called when the table is missing, before one more try. */
-  onMissing?: (client: DynamoDBClient, table: string) => Promise<void>;
+  client?: ClientOptions;
+  /** Whether to create the table when it is found missing. */
+  createsTable?: boolean;
   timeoutMs?: number;
 }
 
@@ -42,6 +42,8 @@ const KEYS_PER_BATCH_GET = 100;
 const FIRST_BACKOFF_MS = 25;
 const MAX_BACKOFF_MS = 500;
 const MAX_READ_TRIES = 3;
+
+const READS = new Set(['BatchGetItem', 'Scan']);
 
 /** DynamoDB applied nothing of a request that it answers with one of these. */
 const THROTTLED = new Set([
@@ -73,20 +75,35 @@ export const setting = (
 export const eachAtOnce = <T, R>(items: T[], act: (item: T) => Promise<R>): Promise<R[]> =>
   pMap(items, act, { concurrency: CONCURRENCY });
 
-const keyOf = ({ pk, sk }: ItemKey): ItemKey => ({ pk, sk });
+type Attributes = Record<string, AttributeValue>;
+
+const keyOf = ({ pk, sk }: ItemKey): Attributes => ({ pk: { S: pk }, sk: { S: sk } });
+
+const attributesOf = (row: Row): Attributes => marshall(row, { removeUndefinedValues: true });
+
+/** By default, one item with a number beyond 2^53 would make its whole page throw. */
+const itemOf = (attributes: Attributes): Item =>
+  unmarshall(attributes, { wrapNumbers: Number }) as Item;
 
 export const locationOf = ({ pk, sk }: ItemKey): string => `${pk} ${sk}`;
 
+function placeholdersOf({ update = '', condition = '', values }: Expressions): object {
+  const names = `${update} ${condition}`.match(/#\w+/g);
+  return {
+    ExpressionAttributeNames: names
+      ? Object.fromEntries(names.map((name) => [name, name.slice(1)]))
+      : undefined,
+    ExpressionAttributeValues: values && attributesOf(values),
+  };
+}
+
 export class Table {
   readonly #options: TableOptions;
-  readonly #clients: Reconnecting<Clients>;
+  readonly #wire: Wire;
 
   constructor(options: TableOptions) {
     this.#options = options;
-    this.#clients = new Reconnecting({
-      open: () => connect(options),
-      close: ({ client }) => client.destroy(),
-    });
+    this.#wire = new Wire(options.client);
   }
 
   /** Reads consistently. Results are in the order asked. */
@@ -100,11 +117,7 @@ export class Table {
 
   /** False if the condition failed. */
   async put(item: Item, expressions: Expressions = {}): Promise<boolean> {
-    const command = new PutCommand({ ...this.#inputOf(expressions), Item: item });
-    return (
-      (await this.#conditionally((documents, options) => documents.send(command, options))) !==
-      false
-    );
+    return (await this.#write('PutItem', expressions, { Item: attributesOf(item) })) !== false;
   }
 
   /** False if the condition failed; otherwise the item as asked for, or an empty row. */
@@ -113,22 +126,12 @@ export class Table {
     expressions: Expressions,
     returned: 'NONE' | 'ALL_OLD' | 'ALL_NEW',
   ): Promise<Row | false> {
-    const input = {
-      ...this.#inputOf(expressions),
-      Key: keyOf(key),
-      UpdateExpression: expressions.update,
-    };
-    return this.#conditionally((documents, options) =>
-      documents.send(new UpdateCommand({ ...input, ReturnValues: returned }), options),
-    );
+    return this.#write('UpdateItem', expressions, { Key: keyOf(key), ReturnValues: returned });
   }
 
   /** False if the condition failed; otherwise the old item, or an empty row. */
   delete(key: ItemKey, expressions: Expressions = {}): Promise<Row | false> {
-    const input = { ...this.#inputOf(expressions), Key: keyOf(key) };
-    return this.#conditionally((documents, options) =>
-      documents.send(new DeleteCommand({ ...input, ReturnValues: 'ALL_OLD' }), options),
-    );
+    return this.#write('DeleteItem', expressions, { Key: keyOf(key), ReturnValues: 'ALL_OLD' });
   }
 
   async scan(
@@ -136,143 +139,91 @@ export class Table {
     limit: number,
     filter: Expressions = {},
   ): Promise<{ items: Item[]; last: ItemKey | undefined; readCount: number; readUnits: number }> {
-    const { ConditionExpression, ...common } = this.#inputOf(filter);
-    const input = {
-      ...common,
-      FilterExpression: ConditionExpression,
-      ExclusiveStartKey: after,
+    const page = await this.#send<ScanOutput>('Scan', {
+      TableName: this.#options.table,
+      FilterExpression: filter.condition,
+      ...placeholdersOf(filter),
+      ExclusiveStartKey: after && keyOf(after),
       Limit: limit,
       ConsistentRead: true,
       ReturnConsumedCapacity: 'TOTAL',
-    } as const;
-    const page = await this.#send('read', (documents, options) =>
-      documents.send(new ScanCommand(input), options),
-    );
+    });
     return {
-      items: (page.Items ?? []) as Item[],
-      last: page.LastEvaluatedKey as ItemKey | undefined,
+      items: page.Items?.map(itemOf) ?? [],
+      last: page.LastEvaluatedKey && itemOf(page.LastEvaluatedKey),
       readCount: page.ScannedCount ?? 0,
       readUnits: Math.max(1, page.ConsumedCapacity?.CapacityUnits ?? 0),
     };
   }
 
   close(): Promise<void> {
-    return this.#clients.close();
-  }
-
-  #inputOf({ update = '', condition, values }: Expressions): ConditionalInput {
-    const names = `${update} ${condition ?? ''}`.match(/#\w+/g);
-    return {
-      TableName: this.#options.table,
-      ConditionExpression: condition,
-      ExpressionAttributeNames: names
-        ? Object.fromEntries(names.map((name) => [name, name.slice(1)]))
-        : undefined,
-      ExpressionAttributeValues: values,
-    };
+    return this.#wire.close();
   }
 
   async #getBatch(keys: ItemKey[]): Promise<Item[]> {
     const { table } = this.#options;
     const items: Item[] = [];
-    const abortSignal = this.#deadline();
-    let wanted = keys;
-    for (let attempt = 0; wanted.length > 0; attempt++) {
+    const deadlineMs = this.#deadline();
+    for (let attempt = 1, wanted = keys.map(keyOf); ; attempt++) {
       const input = { RequestItems: { [table]: { Keys: wanted, ConsistentRead: true } } };
-      const reply = await this.#send(
-        'read',
-        async (documents, options) => {
-          if (attempt > 0) await backOff(attempt, abortSignal);
-          return documents.send(new BatchGetCommand(input), options);
-        },
-        abortSignal,
-      );
-      items.push(...((reply.Responses?.[table] ?? []) as Item[]));
-      wanted = (reply.UnprocessedKeys?.[table]?.Keys ?? []) as ItemKey[];
+      const reply = await this.#send<BatchGetItemOutput>('BatchGetItem', input, deadlineMs);
+      items.push(...(reply.Responses?.[table] ?? []).map(itemOf));
+      wanted = reply.UnprocessedKeys?.[table]?.Keys ?? [];
+      if (wanted.length === 0) return items;
+      if (!(await backOff(attempt, deadlineMs)))
+        throw engineDown('storage', `${wanted.length} keys stayed unprocessed`);
     }
-    return items;
   }
 
-  #conditionally(request: Request<{ Attributes?: Row }>): Promise<Row | false> {
-    return this.#send('write', async (documents, options) => {
-      try {
-        return (await request(documents, options)).Attributes ?? {};
-      } catch (error) {
-        if ((error as Error).name === 'ConditionalCheckFailedException') return false;
-        throw error;
-      }
+  async #write(operation: string, expressions: Expressions, input: object): Promise<Row | false> {
+    const reply = await this.#send<UpdateItemOutput | false>(operation, {
+      TableName: this.#options.table,
+      UpdateExpression: expressions.update,
+      ConditionExpression: expressions.condition,
+      ...placeholdersOf(expressions),
+      ...input,
     });
+    return reply && itemOf(reply.Attributes ?? {});
   }
 
-  #deadline(): AbortSignal {
-    return AbortSignal.timeout(this.#options.timeoutMs ?? STORAGE_TIMEOUT_MS);
+  #deadline(): number {
+    return performance.now() + (this.#options.timeoutMs ?? STORAGE_TIMEOUT_MS);
   }
 
-  async #send<T>(
-    kind: 'read' | 'write',
-    request: Request<T>,
-    abortSignal = this.#deadline(),
-  ): Promise<T> {
-    const { onMissing, table } = this.#options;
+  /** A condition that failed gives false. */
+  async #send<Output>(
+    operation: string,
+    input: object,
+    deadlineMs = this.#deadline(),
+  ): Promise<Output> {
+    const { createsTable, table } = this.#options;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.#clients.use(({ documents }, discard) =>
-          request(documents, { abortSignal }).catch((error: unknown) => {
-            if (wasReset(error)) discard();
-            throw error;
-          }),
-        );
+        return await this.#wire.send(operation, input, deadlineMs - performance.now());
       } catch (error) {
-        const { name, message, $fault } = error as Error & { $fault?: 'client' | 'server' };
-        const isMissing = name === 'ResourceNotFoundException' && onMissing !== undefined;
-        const isPassingFault = kind === 'read' && $fault !== 'client' && attempt < MAX_READ_TRIES;
-        try {
-          if (!(THROTTLED.has(name) || isMissing || isPassingFault)) throw error;
-          if (isMissing) await this.#clients.use(({ client }) => onMissing(client, table));
-          await backOff(attempt, abortSignal);
-        } catch {
+        const { name, message } = error as Error;
+        if (name === 'ConditionalCheckFailedException') return false as Output;
+        const wasCreated =
+          name === 'ResourceNotFoundException' &&
+          createsTable &&
+          (await createTable(this.#wire, table).then(
+            () => true,
+            () => false,
+          ));
+        const isPassingFault =
+          READS.has(operation) &&
+          !(error instanceof DynamoError && error.isRefusal) &&
+          attempt < MAX_READ_TRIES;
+        const mayRepeat = THROTTLED.has(name) || wasCreated || isPassingFault;
+        if (!mayRepeat || !(await backOff(attempt, deadlineMs)))
           throw engineDown('storage', `${name}: ${message}`);
-        }
       }
     }
   }
 }
 
-type Request<T> = (
-  documents: DynamoDBDocumentClient,
-  options: { abortSignal: AbortSignal },
-) => Promise<T>;
-
-interface Clients {
-  client: DynamoDBClient;
-  documents: DynamoDBDocumentClient;
-}
-
-function connect(options: TableOptions): Clients {
-  // The timeout closes the sockets of a burst while lighter traffic keeps the client in use.
-  const agent = { keepAlive: true, maxSockets: 4 * CONCURRENCY, timeout: MAX_IDLE_MS };
-  const client = new DynamoDBClient({
-    ...options.client,
-    // The SDK would resend a write whose reply was lost.
-    maxAttempts: 1,
-    requestHandler: { httpAgent: agent, httpsAgent: agent },
-  });
-  // By default, one item with a number beyond 2^53 would make its whole page throw.
-  const documents = DynamoDBDocumentClient.from(client, {
-    unmarshallOptions: { wrapNumbers: Number },
-  });
-  return { client, documents };
-}
-
-interface ConditionalInput {
-  TableName: string;
-  ConditionExpression?: string;
-  ExpressionAttributeNames?: Record<string, string>;
-  ExpressionAttributeValues?: Row;
-}
-
-/** Rejects once the deadline has passed. */
-function backOff(attempt: number, signal: AbortSignal): Promise<void> {
-  const ceilingMs = Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS);
-  return sleep(Math.random() * ceilingMs, undefined, { signal });
+/** False, and at once, if the wait would pass the deadline. */
+async function backOff(attempt: number, deadlineMs: number): Promise<boolean> {
+  const waitMs = Math.random() * Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS);
+  return performance.now() + waitMs < deadlineMs && sleep(waitMs, true);
 }
