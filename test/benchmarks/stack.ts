@@ -9,18 +9,23 @@ export const PAYLOAD = { text: 'x'.repeat(256 - '{"text":""}'.length) };
 export const BATCH = 100;
 const LOOPS = 8;
 
-export async function startStack() {
-  const [redis, mongo] = [await startRedis(), await startMongo()];
+export async function startBuiltServer(settings: object, checkout = '.') {
   const flags = process.env.DECKARD_BENCH_NODE_FLAGS?.split(' ') ?? [];
   const server = new Process(
-    [process.execPath, ...flags, 'dist/cli/index.mjs', 'serve', '--port', '0'],
+    [process.execPath, ...flags, `${checkout}/dist/cli/index.mjs`, 'serve', '--port', '0'],
     /Listening on (http:[^"]+)/,
-    {
-      ...redisSettings(redis.uri, 'bench'),
-      ...mongoSettings(mongo.uri, 'bench'),
-    },
+    settings,
   );
   const [, url] = await server.start();
+  return { server, url };
+}
+
+export async function startStack() {
+  const [redis, mongo] = [await startRedis(), await startMongo()];
+  const { server, url } = await startBuiltServer({
+    ...redisSettings(redis.uri, 'bench'),
+    ...mongoSettings(mongo.uri, 'bench'),
+  });
   return {
     url,
     redis,

@@ -1,6 +1,6 @@
-import { canonicalSchedule, LIMITS, type Reply, type Request, type SiftedAdd } from '#contract';
+import { canonicalSchedule, type Reply, type Request, type SiftedAdd } from '#contract';
+import { batchesInTime } from '../budget.ts';
 import { type Stored, store } from '../consistency/store.ts';
-import { chunks } from '../lists.ts';
 import { expiryOf, firstState, timingOf } from '../model/defaults.ts';
 import { type Extras, keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
 import { planOf } from '../model/schedule.ts';
@@ -59,7 +59,7 @@ async function storeAll(
   report: (stored: Addition[], isNew: (addition: Addition) => boolean) => void,
 ): Promise<Stored> {
   const all: Stored = { created: new Set(), skipped: new Set(), recovered: true };
-  for (const batch of chunks(additions, LIMITS.batchItems)) {
+  for (const batch of batchesInTime(context, additions)) {
     const { created, skipped, recovered } = await store(context, batch, batch[0]?.onlyIfNew);
     report(
       batch.filter((each) => !skipped.has(each)),

@@ -1,10 +1,10 @@
 import { LIMITS, type Reply, type Request } from '#contract';
-import { startBudget } from '../budget.ts';
+import { batchesInTime, startBudget } from '../budget.ts';
 import { forgetAll } from '../consistency/remembered.ts';
 import { observationOf, repair } from '../consistency/repair.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { appliedEntries } from '../delivery/steps.ts';
-import { chunks, zip } from '../lists.ts';
+import { zip } from '../lists.ts';
 import { readable } from '../model/errors.ts';
 import { keyText, type MessageKey } from '../model/message.ts';
 import { type Scope, scopeOf } from '../model/settings.ts';
@@ -58,7 +58,7 @@ async function removeAll(
   reason: string,
 ): Promise<Reply<'remove'>> {
   const reply = { cache_removed: 0, storage_removed: 0 };
-  for (const keys of chunks(allKeys, LIMITS.batchItems)) {
+  for (const keys of batchesInTime(context, allKeys)) {
     const { dropped } = await removeOutright(context, keys, async (stored) => {
       reply.storage_removed += await context.storage.delete(stored);
       note(context, 'REMOVE', stored, () => ({ reason }));
