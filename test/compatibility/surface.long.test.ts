@@ -4,9 +4,17 @@ import { deploymentOf } from './deployments.ts';
 import { fixtureOf, RELEASES } from './releases.ts';
 import { SURFACES } from './surfaces.ts';
 
+/** A request may come to need fewer fields. */
+function isRelaxed(fact: string, today: string[]) {
+  const [needs, fields] = fact.split(/(?<= needs only )/);
+  const namesIn = (list: string) => list.match(/\w+/g) ?? [];
+  const now = fields && today.find((each) => each.startsWith(needs));
+  return now && namesIn(now.slice(needs.length)).every((name) => namesIn(fields).includes(name));
+}
+
 function expectNoneGone(released: string[], today: string[]) {
   expect(released).not.toEqual([]);
-  expect(released.filter((fact) => !today.includes(fact))).toEqual([]);
+  expect(released.filter((fact) => !today.includes(fact) && !isRelaxed(fact, today))).toEqual([]);
 }
 
 test.each(Object.keys(SURFACES))('the %s of every release are still there', async (name) => {

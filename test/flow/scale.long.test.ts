@@ -54,6 +54,10 @@ async function costsWith(queueCount: number) {
     );
     costs[name] = { commands, messages: result.messages.length };
   }
+  context.patrolBudget = readServiceSettings({}).patrolBudget;
+  for (const task of TASKS.filter((name) => name !== 'audit'))
+    costs[task] = (await costOf(() => run(task))).commands;
+
   await add(...numbered(10, (n) => ({ queue: `s::held${n}` })));
   // Changing this limit replans no queue.
   await call('edit-queue', {
@@ -67,9 +71,6 @@ async function costsWith(queueCount: number) {
     trips: held.trips,
     messages: held.result.messages.length,
   };
-  context.patrolBudget = readServiceSettings({}).patrolBudget;
-  for (const task of TASKS.filter((name) => name !== 'audit'))
-    costs[task] = (await costOf(() => run(task))).commands;
   return costs;
 }
 
