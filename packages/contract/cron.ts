@@ -51,14 +51,25 @@ export class Timetable {
   }
 }
 
-const timetables = new Map<string, Timetable>();
+/** Refusals are kept too: an add that skips what is wrong may repeat one thousands of times. */
+const timetables = new Map<string, Timetable | CronError>();
 
 export function timetableOf(calendar: Calendar): Timetable {
   const key = `${calendar.time_zone}\n${calendar.cron}`;
-  const timetable = timetables.get(key) ?? new Timetable(calendar);
+  const timetable = timetables.get(key) ?? timetableOrRefusal(calendar);
   if (timetables.size > MAX_TIMETABLES) timetables.clear();
   timetables.set(key, timetable);
+  if (timetable instanceof CronError) throw timetable;
   return timetable;
+}
+
+function timetableOrRefusal(calendar: Calendar): Timetable | CronError {
+  try {
+    return new Timetable(calendar);
+  } catch (error) {
+    if (error instanceof CronError) return error;
+    throw error;
+  }
 }
 
 /** At a clock change croner goes by whether a wildcard is in the minutes or the hours. Only the hours should count. */

@@ -30,42 +30,32 @@ export function httpEndpoint(url: string, maxSockets = Infinity): HttpEndpoint {
   });
   return {
     post: (headers, body, timeoutMs) =>
-      agents.use(
-        (agent, discard) =>
-          new Promise((resolve, reject) => {
-            const outgoing = request({
-              hostname,
-              port,
-              path,
-              auth,
-              method: 'POST',
-              agent,
-              headers,
-            });
-            const timer = setTimeout(() => {
-              reject(new Error(`timed out after ${Math.round(timeoutMs)} ms`));
-              outgoing.destroy();
-            }, timeoutMs);
-            function fail(error: Error): void {
-              clearTimeout(timer);
-              if (wasReset(error)) discard();
-              reject(error);
-            }
-            outgoing.on('response', (response) => {
-              let text = '';
-              response.setEncoding('utf8').on('data', (part: string) => {
-                text += part;
-              });
-              response.on('error', fail).on('end', () => {
-                clearTimeout(timer);
-                resolve({ status: response.statusCode ?? 0, headers: response.headers, text });
-              });
-            });
-            outgoing.on('error', fail).end(body);
-          }),
-      ),
+      agents.use((agent, discard) => {
+        const outgoing = request({ hostname, port, path, auth, method: 'POST', agent, headers });
+        return replyTo(outgoing.end(body), timeoutMs).catch((error: unknown) => {
+          if (wasReset(error)) discard();
+          throw error;
+        });
+      }),
     close: () => agents.close(),
   };
+}
+
+function replyTo(outgoing: http.ClientRequest, timeoutMs: number): Promise<HttpReply> {
+  let timer: NodeJS.Timeout;
+  return new Promise<HttpReply>((resolve, reject) => {
+    timer = setTimeout(() => {
+      reject(new Error(`timed out after ${Math.round(timeoutMs)} ms`));
+      outgoing.destroy();
+    }, timeoutMs);
+    outgoing.on('error', reject).on('response', (response) => {
+      const reply = { status: response.statusCode ?? 0, headers: response.headers, text: '' };
+      response.setEncoding('utf8').on('data', (part: string) => {
+        reply.text += part;
+      });
+      response.on('error', reject).on('end', () => resolve(reply));
+    });
+  }).finally(() => clearTimeout(timer));
 }
 
 export function jsonOf({ text }: HttpReply): object {
