@@ -16,6 +16,7 @@ import {
 import {
   additionColumns,
   creationColumns,
+  EXTRA_COLUMNS,
   FORMAT_VERSION,
   parseRow,
   type Row,
@@ -37,9 +38,8 @@ const ledgerRow = z.object({
 
 /** What an entry has and its tombstone lacks. */
 export const ENTRY_COLUMNS = [
-  ...'queue id generation revision added_at expires_at stamp state more_state extra_schedule'.split(
-    ' ',
-  ),
+  ...'queue id generation revision added_at expires_at stamp state more_state'.split(' '),
+  ...EXTRA_COLUMNS,
   ...CONTENT_FIELDS,
 ];
 

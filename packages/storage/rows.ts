@@ -84,6 +84,8 @@ const IN_STATE_ARRAY = new Set([...LISTED_FIELDS, 'death']);
 /** Starts the name of the column of each of a record's extras. */
 const EXTRA = 'extra_';
 
+export const EXTRA_COLUMNS = Object.keys(extrasSchema.shape).map((field) => EXTRA + field);
+
 export type Row = Record<string, unknown>;
 
 export type StateColumns = Record<'stamp' | 'state' | 'more_state', string>;
