@@ -1,5 +1,5 @@
 /** Gathers acks, nacks and deferrals that overlap into batches. The worker and the gRPC front both send through it. */
-import { batchesOf } from './batches.ts';
+import { BATCH_ITEMS, batchesOf } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { type DeckardError, type DeckardErrorCode, hasCode, ITEM_PATH } from './errors.ts';
 import type { ReplyOf, RequestOf } from './types.ts';
@@ -13,7 +13,7 @@ export interface Settle {
   request: RequestOf<'nack'>;
   /** If this has aborted by the settle's turn, the settle fails unsent. */
   signal?: AbortSignal;
-  onResult(result: ReplyOf<'ack'>): void;
+  onResult(result: ReplyOf<'ack'>, wasCarried?: boolean): void;
   /** The service refused the batch for this settle. The others are sent again without it. */
   onRefused(error: DeckardError): void;
   onFailed(error: unknown): void;
@@ -43,6 +43,15 @@ export class SettleBatcher {
   add(settle: Settle): void {
     this.#waiting.push(settle);
     if (!this.#isGathering && this.#senders < this.#options.roundsAtOnce) void this.#sendRounds();
+  }
+
+  /** Takes settles away for another request to carry, at most one batch. Also tells whether any are left. */
+  take(mayGo: (settle: Settle) => boolean): [taken: Settle[], hasMore: boolean] {
+    const [taken, left]: [Settle[], Settle[]] = [[], []];
+    for (const settle of this.#waiting)
+      (mayGo(settle) && taken.length < BATCH_ITEMS ? taken : left).push(settle);
+    this.#waiting = left;
+    return [taken, left.length > 0];
   }
 
   async #sendRounds(): Promise<void> {

@@ -77,7 +77,16 @@ export const CALL_TABLE = {
   }),
   // If a pull were repeated, the first one's messages would stay hidden until their leases end.
   pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull', {
-    capabilities: ['receipts', 'prefix_pull', 'wait', 'now', 'timeouts', 'last_result', 'run_id'],
+    capabilities: [
+      'receipts',
+      'prefix_pull',
+      'wait',
+      'now',
+      'timeouts',
+      'last_result',
+      'run_id',
+      'pull_settles',
+    ],
   }),
   ack: call(ACK, 'Settle a delivery that went well', 'ack', 'settle', { repeatable: hasReceipt }),
   nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', {

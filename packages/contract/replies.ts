@@ -71,17 +71,23 @@ export const importing = z.object({
   place: described('What the bookmark holds now, if anything.', z.nullable(z.string())),
 });
 
-export const pull = z.object({
-  messages: z.array(message),
-  next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),
-  now_ms: described("The service's time, by the clock that times locks and leases.", z.int()),
-});
-
 export const remove = z.object({ cache_removed: z.int(), storage_removed: z.int() });
 
 export const settle = z.extend(leaseResult, { removal_response: z.nullable(remove) });
 
 export const settleBatch = z.object({ results: z.array(settle) });
+
+export const pull = z.object({
+  messages: z.array(message),
+  next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),
+  now_ms: described("The service's time, by the clock that times locks and leases.", z.int()),
+  ack_results: described('If acks were given: one for each.', z.optional(z.array(settle))),
+  nack_results: described('If nacks were given: one for each.', z.optional(z.array(settle))),
+  has_more: described(
+    'If worker was given: whether amount or a limit left ready messages behind.',
+    z.optional(z.boolean()),
+  ),
+});
 
 export const leaseBatch = z.object({ results: z.array(leaseResult) });
 

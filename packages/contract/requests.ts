@@ -150,20 +150,6 @@ export const importing = fields({
   ),
 });
 
-export const pull = fields({
-  ...scope,
-  amount: optional('At most this many messages: 1 by default, capped at 1,000.', field.integer),
-  min_score: optional('Only scores from this one up.', field.number),
-  max_score: optional('Only scores up to this one.', field.number),
-  score_filter: optional(
-    'Without max_score: only scores at least this far before now.',
-    field.signedMilliseconds,
-  ),
-  ack_deadline_ms: ackDeadline,
-  wait_ms: optional('Waits this long for a message. Capped at 20,000.', field.milliseconds),
-  worker,
-}).check(...ONE_SCOPE);
-
 const locks = {
   lock_ms: optional('Holds the message back for this long.', field.milliseconds),
   lock_until_ms: optional('lock_ms as an instant. One that is past means no lock.', field.time),
@@ -208,6 +194,22 @@ export const nack = fields({
 
 export const ackBatch = fields({ messages: list(ack, LIMITS.batchItems) });
 export const nackBatch = fields({ messages: list(nack, LIMITS.batchItems) });
+
+export const pull = fields({
+  ...scope,
+  amount: optional('At most this many messages: 1 by default, capped at 1,000.', field.integer),
+  min_score: optional('Only scores from this one up.', field.number),
+  max_score: optional('Only scores up to this one.', field.number),
+  score_filter: optional(
+    'Without max_score: only scores at least this far before now.',
+    field.signedMilliseconds,
+  ),
+  ack_deadline_ms: ackDeadline,
+  wait_ms: optional('Waits this long for a message. Capped at 20,000.', field.milliseconds),
+  acks: optional('Settled first, as by ack-batch.', list(ack, LIMITS.batchItems)),
+  nacks: optional('Settled next, as by nack-batch.', list(nack, LIMITS.batchItems)),
+  worker,
+}).check(...ONE_SCOPE);
 
 export const extend = fields({
   messages: list(fields({ ...key, receipt, breakpoint }), LIMITS.batchItems),

@@ -9,6 +9,7 @@ export * from './lists.ts';
 export * from './model/bounds.ts';
 export * from './model/errors.ts';
 export * from './model/message.ts';
+export { OwedDrops } from './model/owed-drops.ts';
 export { REPLY_OVERHEAD_BYTES, replyBytes } from './model/reply.ts';
 export { type Plan, planSchema } from './model/schedule.ts';
 export * from './model/settings.ts';

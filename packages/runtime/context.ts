@@ -2,7 +2,7 @@ import { nanoid } from 'nanoid';
 import type { Service } from '#api';
 import type { MemoryCache } from '#cache/memory/cache';
 import type { Log } from '#core';
-import { sleep } from '#core';
+import { OwedDrops, sleep } from '#core';
 import type { MemoryStorage } from '#storage/memory/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';
@@ -27,6 +27,7 @@ export async function openContext(
     log,
     telemetry: new Telemetry(parts),
     patrolBudget: settings.patrolBudget,
+    owedDrops: new OwedDrops(),
     now: Date.now,
     sleep,
     random: Math.random,

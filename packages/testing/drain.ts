@@ -24,8 +24,9 @@ class Draining<Payload> extends Deckard<Payload> {
     if (name !== 'pull') return reply;
     const pulled = (reply as ReplyOf<'pull'>).messages as Delivery[];
     const messages = pulled.filter((message) => this.#admits(message));
-    const isAllKeptBack = messages.length === 0 && pulled.length > 0;
-    return isAllKeptBack ? this.call(name, request, options) : { ...reply, messages };
+    if (messages.length > 0 || pulled.length === 0) return { ...reply, messages };
+    const withoutSettles = { ...request, acks: undefined, nacks: undefined };
+    return { ...reply, ...(await this.call(name, withoutSettles, options)) };
   }
 
   #admits(message: Delivery): boolean {

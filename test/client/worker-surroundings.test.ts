@@ -84,18 +84,19 @@ describe('against the first release', () => {
       Response.json(JSON.parse(await (await proceed()).text(), without));
     expect(await stopAfter(600, work(failTwice))).toEqual({ settled: 3, failed: 0, lost: 0 });
     expect(JSON.stringify(sent('nack-batch'))).not.toContain('defaultLockMs');
+    expect(JSON.stringify(sent('pull'))).not.toContain('acks');
     expect([await count(), sent('info')]).toEqual([0, []]);
   });
 
   test('a nack that meets it in a rollback is sent again without its default lock', async () => {
     const { work, network, errors, sent } = await open();
-    const error = { code: 'invalid_argument', message: '', field: 'messages[0].defaultLockMs' };
-    let nacks = 0;
-    network.answer = (name) =>
-      name === 'nack-batch' && ++nacks === 2
-        ? Response.json({ error }, { status: 400 })
-        : undefined;
-    expect(await stopAfter(100, work(failTwice))).toEqual({ settled: 3, failed: 0, lost: 0 });
+    const refuse = (field) =>
+      Response.json({ error: { code: 'invalid_argument', message: '', field } }, { status: 400 });
+    network.answer = (_name, _proceed, { acks, nacks, messages }) => {
+      if (acks || nacks) return refuse(acks ? 'acks' : 'nacks');
+      return messages?.[0].defaultLockMs ? refuse('messages[0].defaultLockMs') : undefined;
+    };
+    expect(await stopAfter(1000, work(failTwice))).toEqual({ settled: 3, failed: 0, lost: 0 });
     expect([errors, sent('nack-batch')[1].messages[0].defaultLockMs]).toEqual([[], undefined]);
   });
 });

@@ -5,7 +5,7 @@ import { open, stopAfter, untilAborted } from '../support/wired-worker.ts';
 
 useFakeClock();
 
-test('sends each verdict, in one batch for acks and one for nacks', async () => {
+test('sends each verdict, with its next pull', async () => {
   const { work, get, entries, sent, errors } = await open(6, { interval_ms: 1e6, backoff_ms: 1e6 });
   const handlers = {
     m0: (job) => job.done(),
@@ -31,9 +31,10 @@ test('sends each verdict, in one batch for acks and one for nacks', async () => 
     nacked,
   ]);
   expect(await entries()).toMatchObject([{ reason: 'poison' }]);
-  expect(sent('ack-batch')).toHaveLength(1);
-  expect(sent('nack-batch').map(({ messages }) => messages.map(({ reason }) => reason))).toEqual([
-    ['later', 'poison', 'thrown'],
+  expect([sent('ack-batch'), sent('nack-batch')]).toEqual([[], []]);
+  expect(sent('pull')).toMatchObject([
+    {},
+    { acks: { length: 3 }, nacks: ['later', 'poison', 'thrown'].map((reason) => ({ reason })) },
   ]);
   expect(errors).toEqual(['thrown']);
 });

@@ -1,9 +1,10 @@
 /** What a warm request may cost, counted at the engines. docs/architecture.md states the table. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { startDynamoMeter } from '../support/dynamo-meter.ts';
 import { CACHE, openDynamo, removing, servers } from '../support/engines.ts';
 import { atMost, metered } from '../support/metered.ts';
-import { numbered, openService } from '../support/service.ts';
+import { claimOf, numbered, openService } from '../support/service.ts';
 
 describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
   test.each([1, 100])('a request for %i messages', async (count) => {
@@ -112,6 +113,51 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
       readUnits: atMost(102),
       writeUnits: 0,
     });
+  });
+
+  test.each([false, true])(
+    'a steady pull with acks is one script; with removal: %s',
+    async (remove_message) => {
+      const { add, pull, call, costOf } = await metered();
+      await add(...numbered(80, (n) => ({ score: n + 1 })));
+      // Two workers take turns, so that the queue always has other leases.
+      const held = [await pull({ amount: 10 }), await pull({ amount: 10 })];
+      for (let turn = 0; turn < 5; turn++) {
+        const acks = held.shift().map((each) => ({ ...claimOf(each), remove_message }));
+        const cost = await costOf(() => call('pull', { queue: 'q', amount: 10, acks }));
+        expect(cost).toMatchObject({
+          trips: 1,
+          commands: atMost(12),
+          readUnits: 10,
+          writeUnits: 10,
+        });
+        held.push(cost.result.messages);
+      }
+    },
+  );
+
+  test('each further queue of a recurring message costs its pull and its settle six commands', async () => {
+    const { add, pull, call, costOf } = await metered();
+    const commands = [];
+    for (const count of [10, 20]) {
+      const from = { queue: null, queue_prefix: `q${count}` };
+      await add(
+        ...numbered(count, (n) => ({
+          queue: `q${count}::${n}`,
+          schedule: { every_ms: 1e9 },
+          run_at_ms: 1,
+        })),
+      );
+      const locks = (await pull(from)).map((each) => ({ ...claimOf(each), lock_ms: 1 }));
+      await call('ack-batch', { messages: locks });
+      await sleep(2);
+      const cost = await costOf(async () =>
+        call('pull', { ...from, acks: (await pull(from)).map(claimOf) }),
+      );
+      expect(cost.result.ack_results).toHaveLength(count);
+      commands.push(cost.commands);
+    }
+    expect(commands[1] - commands[0]).toBe(6 * 10);
   });
 
   test('a pull by prefix takes one more round trip, and commands by the queue', async () => {

@@ -70,16 +70,18 @@ function anyScope({ chance: { pick, happens }, conditions }: World): object {
     : { queue: pick(conditions.queues) };
 }
 
-export async function pull(world: World, fields = anyScope(world)) {
+function sendPull(world: World, fields: object) {
   const { pick, maybe } = world.chance;
-  const reply = await world.invoke('pull', {
+  return world.invoke('pull', {
     ...fields,
     wait_ms: maybe(0.1, 600),
     amount: batchSize(world),
     ack_deadline_ms: pick([150, 600, 3000]),
   });
-  return reply?.messages ?? [];
 }
+
+export const pull = async (world: World, fields = anyScope(world)) =>
+  (await sendPull(world, fields))?.messages ?? [];
 
 export const worker: Turn = async (world) => {
   // With a second pull, a batch may span shards, or be longer than a step.
@@ -90,9 +92,13 @@ export const worker: Turn = async (world) => {
 
 /**
  * Works and settles. Every step appends a mark of its own to the breakpoint, so a breakpoint is
- * the list of the steps that count, and a checker can see one go missing or one slip in.
+ * the list of the steps that count, and a checker can see one go missing or one slip in. `nextPull` is for a pull that carries the settles.
  */
-export async function workOn(world: World, pulled): Promise<void> {
+export async function workOn(
+  world: World,
+  pulled,
+  nextPull = { queue: pulled[0]?.queue },
+): Promise<void> {
   const { pick, maybe, between, happens, token } = world.chance;
   let held = pulled.map(({ queue, id, receipt, breakpoint }) => ({
     queue,
@@ -131,7 +137,7 @@ export async function workOn(world: World, pulled): Promise<void> {
       lock_ms: between(1, 600),
       ...widerLocks(),
     }));
-    return sendAndRepeat('release', messages);
+    return sendAndRepeat(() => world.invoke('release', { messages }));
   }
   if (happens(0.1))
     await world.invoke('release', { messages: held.map(({ breakpoint: _, ...claim }) => claim) });
@@ -142,14 +148,28 @@ export async function workOn(world: World, pulled): Promise<void> {
     const lock_ms = maybe(0.2, between(1, 600));
     return isDead ? { lock_ms, dead_letter: true } : { lock_ms, remove_message: maybe(0.15, true) };
   };
-  await sendAndRepeat(
-    name,
-    held.map((each) => ({ ...marked(each), score: between(1, 9), ...widerLocks(), ...ending() })),
-  );
+  const settles = held.map((each) => ({
+    ...marked(each),
+    score: between(1, 9),
+    ...widerLocks(),
+    ...ending(),
+  }));
+  if (world.conditions.faultsHaveStopped || happens(0.5))
+    return sendAndRepeat(() => world.invoke(name, { messages: settles }));
+  const next = [];
+  await sendAndRepeat(async () => {
+    const reply = await sendPull(world, {
+      ...nextPull,
+      [name === 'ack-batch' ? 'acks' : 'nacks']: settles,
+    });
+    next.push(...(reply?.messages ?? []));
+    return reply;
+  });
+  await workOn(world, next, nextPull);
 
-  async function sendAndRepeat(call: string, messages): Promise<void> {
+  async function sendAndRepeat(send: () => Promise<unknown>): Promise<void> {
     for (let tries = 0; tries < 3; tries++) {
-      const reply = await world.invoke(call, { messages });
+      const reply = await send();
       if (!happens(reply ? 0.1 : 0.8)) break;
       await work();
     }

@@ -32,6 +32,8 @@ export interface CacheCall {
   /** As the call has left them. */
   marks: Marks;
   sentAtTick: number;
+  /** It is a part of a lease, which is told next. */
+  isRider?: boolean;
   /** Set once the result has reached the caller, if it ever does. */
   repliedAtTick?: number;
 }

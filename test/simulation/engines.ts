@@ -72,8 +72,21 @@ export class Engines {
       const downShard =
         fault === 'one shard down' ? chance.between(0, conditions.shardCount - 1) : undefined;
       call.before = keys.map((key) => this.redis.entryOf(key));
+      const { drops = [], settles = [], stamp } = name === 'lease' ? args[0] : {};
+      const [dropped, settled] = [drops, settles].map((each) =>
+        each.map((key) => this.redis.entryOf(key)),
+      );
       call.result = await this.redis.call(path, args, marks, downShard);
       call.visits = this.redis.latestVisits;
+      const tellRider = (rider) =>
+        this.#run.tell('cacheCalled', { ...call, ...rider, isRider: true });
+      if (drops.length > 0)
+        await tellRider({ name: 'drop', args: [drops], before: dropped, result: [] });
+      const outcomes = call.result?.settled ?? [];
+      if (outcomes.length > 0) {
+        const [tried, before] = [settles, settled].map((each) => each.slice(0, outcomes.length));
+        await tellRider({ name: 'settle', args: [tried, stamp], before, result: outcomes });
+      }
       await this.#run.tell('cacheCalled', call);
       return call.result;
     };

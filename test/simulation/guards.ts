@@ -29,7 +29,7 @@ const DELETED = /An accepted message was deleted/;
 export const GUARDS: Guard[] = [
   {
     name: 'the receipt check of a settle',
-    file: lua('settle'),
+    file: lua('lib/verdict'),
     code: "if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end",
     instead: '',
     verdict: /A stale receipt was accepted/,
@@ -37,7 +37,7 @@ export const GUARDS: Guard[] = [
   },
   {
     name: 'the generation check of a drop',
-    file: lua('drop'),
+    file: lua('lib/queue'),
     code: ' or entry.generation ~= generation',
     instead: '',
     verdict: /A stored message lost its entry/,
@@ -73,9 +73,9 @@ export const GUARDS: Guard[] = [
   },
   {
     name: "a settle's look for a reschedule",
-    file: lua('settle'),
-    code: 'if is_rescheduled then',
-    instead: 'if false then',
+    file: lua('lib/verdict'),
+    code: 'if not is_rescheduled then',
+    instead: 'if true then',
     verdict: /An accepted message was deleted|A move deleted/,
     needs: reschedules,
     seed: 281,

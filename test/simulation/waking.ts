@@ -40,15 +40,14 @@ export const wokenWorker: Turn = async (world) => {
   await timeline.sleep(waitMs);
 
   const id = chance.token(6);
-  const pullAs = (state: string) =>
-    pull(world, {
-      [target.level === 'queue' ? 'queue' : 'queue_prefix']: target.name,
-      worker: { id, bell_at_ms: dueAtMs, concurrency: conditions.largestBatch, state },
-    });
+  const as = (state: string) => ({
+    [target.level === 'queue' ? 'queue' : 'queue_prefix']: target.name,
+    worker: { id, bell_at_ms: dueAtMs, concurrency: conditions.largestBatch, state },
+  });
   while (!conditions.faultsHaveStopped && chance.happens(0.9)) {
-    const messages = await pullAs('idle');
+    const messages = await pull(world, as('idle'));
     if (messages.length === 0) return;
-    await workOn(world, messages);
+    await workOn(world, messages, as(chance.pick(['busy', 'idle', 'leaving'])));
   }
-  if (chance.happens(0.7)) await pullAs('leaving');
+  if (chance.happens(0.7)) await pull(world, as('leaving'));
 };

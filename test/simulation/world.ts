@@ -71,6 +71,7 @@ export class World implements Surroundings {
       ...engines.reachedBy(operation),
       log: silent,
       patrolBudget: conditions.patrolBudget,
+      owedDrops: operation.process.owedDrops,
       now: () => timeline.nowMs + skewMs,
       sleep: (ms, signal) => timeline.sleep(Math.ceil(ms), signal),
       random: () => chance.between(0, 999) / 1000,

@@ -1,7 +1,7 @@
 /** The whole service behind its Lambda handler, on a clock that the test moves. */
 import { nanoid } from 'nanoid';
 import { createApiHandler } from '#api';
-import { type Context, runTask, sleep, TASKS, type Task } from '#core';
+import { type Context, OwedDrops, runTask, sleep, TASKS, type Task } from '#core';
 import { CACHE, onEach, STORAGE } from './engines.ts';
 import { RUNS_LONG_TESTS } from './programs.ts';
 import { recordingLog } from './recording-log.ts';
@@ -27,6 +27,7 @@ export async function openService(
     storage: await storage.open(),
     log: recordingLog(logged),
     patrolBudget: { unitsPerMinute: 1e9, unitsPerCommand: 0 },
+    owedDrops: new OwedDrops(),
     now,
     sleep,
     random: Math.random,

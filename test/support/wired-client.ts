@@ -29,7 +29,7 @@ export async function wiredClient(configuration = {}, cacheOptions = {}) {
   );
   service.context.now = now;
   const requests = [];
-  const network = { answer: (_name: string, _proceed) => undefined };
+  const network = { answer: (_name: string, _proceed, _request) => undefined };
   function fetch(url: string, { body, method, signal }) {
     const { pathname } = new URL(url);
     const name = pathname.slice('/v1/'.length);
@@ -39,7 +39,10 @@ export async function wiredClient(configuration = {}, cacheOptions = {}) {
       return new Response(result.body, { status: result.status });
     };
     const aborted = new Promise((_, reject) => signal.addEventListener('abort', reject));
-    return Promise.race([network.answer(name, proceed) ?? proceed(), aborted]);
+    return Promise.race([
+      network.answer(name, proceed, JSON.parse(body ?? '{}')) ?? proceed(),
+      aborted,
+    ]);
   }
   return {
     ...service,

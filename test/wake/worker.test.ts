@@ -82,6 +82,27 @@ describe.each([
     },
   );
 
+  test('a trickle takes two requests for each window, however its handlers end', async () => {
+    const handler = ({ id }, job) => wait(30 * (id % 10)).then(() => job.done());
+    const { add, seen, sent, count } = await open(handler, { concurrency: 20 });
+    for (let id = 0; id < 200; id++) await add({ id }).then(() => pass(100));
+    await pass(2000);
+    expect([await count(), seen.errors, sent('ack-batch')]).toEqual([0, [], []]);
+    expect(seen.invocations).toBeLessThanOrEqual(22);
+    expect(sent('pull').length).toBeLessThanOrEqual(2 * seen.invocations);
+  });
+
+  test('a backlog that a limit holds back waits for no window', async () => {
+    const { add, call, count } = await open(({ id }, job) =>
+      wait(id === 'm0' ? 900 : 10).then(() => job.done()),
+    );
+    await call('edit-queue', { queue: 'q', configuration: { max_in_flight: 2 } });
+    await add(...numbered(30, (n) => ({ score: n + 1 })));
+    await pass(500);
+    expect(await count()).toBe(1);
+    await pass(2000);
+  });
+
   test('a lock that ends while every handler is busy gets a worker of its own', async () => {
     const { add, seen } = await open(takes(100_000), { concurrency: 1, timeoutMs: 900_000 });
     await add({ id: 'a' }, { id: 'b', delay_ms: 200_000 }, { id: 'c', delay_ms: 50_000 });

@@ -39,6 +39,7 @@ function listed(places: Iterable<Place>, options: string[]): string[] {
 const ON_HASHES: Record<string, (hash: Hash, args: string[]) => CommandReply> = {
   HGET: (hash, [field = '']) => hash.get(field) ?? null,
   HMGET: (hash, fields) => fields.map((field) => hash.get(field) ?? null),
+  HGETALL: (hash) => [...hash].flat(),
   HLEN: (hash) => hash.size,
   HSET: (hash, args) =>
     countOf(pairsOf(args), ([field, value]) => hash.size < hash.set(field, value).size),

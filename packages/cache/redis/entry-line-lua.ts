@@ -30,15 +30,18 @@ local NUMBER, DIGITS = Text.NUMBER, Text.DIGITS
 local PATTERN = Text.pattern_of(${FIXED_FIELDS.length})
 local EntryLine = {}
 
+-- A field that has its initial value takes no place in its entry's table, which halves what a script allocates.
+local INITIAL = { unknown = '', ${NAMED_FIELDS.map((field) => `${keyOf(field)} = ${initialOf(field)},`).join(' ')} }
+local WITH_INITIALS = { __index = INITIAL }
+
 -- Returns false for a damaged line, which is then treated as a missing one and indexed afresh.
 function EntryLine.decode(id, line)
   local ${FIXED_FIELDS.map(keyOf).join(', ')}, named = string.match(line, PATTERN)
   if not named then return false end
-  local entry = {
-    id = id, line = line, unknown = '',
+  local entry = setmetatable({
+    id = id, line = line,
     ${FIXED_FIELDS.map((field) => `${keyOf(field)} = ${read(field, keyOf(field))},`).join(' ')}
-    ${NAMED_FIELDS.map((field) => `${keyOf(field)} = ${initialOf(field)},`).join(' ')}
-  }
+  }, WITH_INITIALS)
   if named == '' then return entry end
   for label, text in string.gmatch(named, '\\t([^=]*)=([^\\t]*)') do
     ${NAMED_FIELDS.map(readIfNamed).join('\n    else')}

@@ -9,7 +9,9 @@ import {
   fieldsBeyond,
   INITIAL_STATE,
   type MessageRecord,
+  type Phase,
   STATE_FIELDS,
+  type State,
 } from '#core';
 
 export interface LineField {
@@ -43,7 +45,7 @@ const FIELDS: Record<string, Omit<LineField, 'name'>> = {
   ),
 };
 
-/** Part of the key layout. The five that a lease changes come first, so that it need not read the rest. */
+/** Part of the key layout. */
 const FIXED_NAMES = new Set(
   `phase dueAtMs lease settledAs attempt score expiresAtMs contentBytes generation revision addedAtMs
    usedAtMs version trail lockedUntilMs acks nacks consecutiveAcks consecutiveNacks`.split(/\s+/),
@@ -56,14 +58,17 @@ export const NAMED_FIELDS = Object.keys(FIELDS)
   .filter((name) => !FIXED_NAMES.has(name))
   .map(fieldNamed);
 
-type Values = Record<string, unknown>;
-
-/** As a ready entry: the script decides by its own clock whether it is locked. */
+/**
+ * As a ready entry: the script decides by its own clock whether it is locked. This and `decodeEntry` spell
+ * out FIXED_NAMES, because a loop over them takes three times as long.
+ */
 export function encodeRecord(record: MessageRecord): string {
-  const { state, reschedule, extras } = record;
-  let text = 'ready\t0';
-  for (const { name, isOfState } of FIXED_FIELDS.slice(2))
-    text += `\t${Reflect.get(isOfState ? state : record, name) ?? 0}`;
+  const { state, reschedule, extras, expiresAtMs, contentBytes, generation, revision } = record;
+  let text =
+    `ready\t0\t${state.lease}\t${state.settledAs}\t${state.attempt}\t${state.score}\t${expiresAtMs ?? 0}` +
+    `\t${contentBytes}\t${generation}\t${revision}\t${record.addedAtMs}\t${state.usedAtMs}\t${state.version}` +
+    `\t${state.trail}\t${state.lockedUntilMs}\t${state.acks}\t${state.nacks}\t${state.consecutiveAcks}` +
+    `\t${state.consecutiveNacks}`;
   if (reschedule) text += `\treschedule=${JSON.stringify(reschedule)}`;
   if (extras) text += `\textras=${JSON.stringify(extras)}`;
   for (const [name, value] of fieldsBeyond(FIXED_NAMES, state))
@@ -72,20 +77,48 @@ export function encodeRecord(record: MessageRecord): string {
 }
 
 export function decodeEntry(queue: string, id: string, text: string): Entry {
-  const state: Values = { ...INITIAL_STATE };
-  const entry: Values = { queue, id, reschedule: null, state };
   const values = text.split('\t');
-  FIXED_FIELDS.forEach(({ name, kind, isOfState }, index) => {
-    (isOfState ? state : entry)[name] = kind === 'word' ? values[index] : Number(values[index]);
-  });
-  entry.expiresAtMs ||= null;
-  // A copy, since a slice this long would keep the whole of a reply of wide entries in memory.
-  state.trail = JSON.parse(`"${state.trail}"`);
-  for (const named of values.slice(FIXED_FIELDS.length)) {
-    const name = named.slice(0, named.indexOf('='));
-    const value: unknown = JSON.parse(named.slice(name.length + 1));
-    if (name.startsWith(STATE_MARK)) state[name.slice(1)] = value;
-    else if (FIELDS[name]?.kind === 'json') entry[name] = value;
-  }
-  return entry as object as Entry;
+  let index = 0;
+  const word = (): string => values[index++] as string;
+  const number = (): number => Number(values[index++]);
+
+  const state: State = { ...INITIAL_STATE };
+  const [phase, dueAtMs] = [word() as Phase, number()];
+  state.lease = word();
+  state.settledAs = word() as State['settledAs'];
+  state.attempt = number();
+  state.score = number();
+  const entry: Entry = {
+    queue,
+    id,
+    phase,
+    dueAtMs,
+    expiresAtMs: number() || null,
+    contentBytes: number(),
+    generation: word(),
+    revision: number(),
+    addedAtMs: number(),
+    reschedule: null,
+    state,
+  };
+  state.usedAtMs = number();
+  state.version = number();
+  state.trail = detached(word());
+  state.lockedUntilMs = number();
+  state.acks = number();
+  state.nacks = number();
+  state.consecutiveAcks = number();
+  state.consecutiveNacks = number();
+  while (index < values.length) decodeNamed(entry, word());
+  return entry;
+}
+
+/** V8 copies a short slice. A longer one would keep the whole of a reply of wide entries in memory. */
+const detached = (word: string): string => (word.length < 13 ? word : JSON.parse(`"${word}"`));
+
+function decodeNamed(entry: Entry, named: string): void {
+  const name = named.slice(0, named.indexOf('='));
+  const value: unknown = JSON.parse(named.slice(name.length + 1));
+  if (name.startsWith(STATE_MARK)) Reflect.set(entry.state, name.slice(1), value);
+  else if (FIELDS[name]?.kind === 'json') Reflect.set(entry, name, value);
 }

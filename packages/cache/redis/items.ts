@@ -5,6 +5,11 @@ import { decodeEntry } from './entry-line.ts';
 import { linesOf } from './lines.ts';
 import type { Caller, Shards } from './shards.ts';
 
+export function outcomeIn(reply: string, { queue, id }: MessageKey): Outcome {
+  const entry = reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined;
+  return { applied: reply[0] === '1', entry };
+}
+
 /** Runs a script's step on each message. */
 export async function forEachItem<T extends MessageKey>(
   shards: Shards,
@@ -22,9 +27,7 @@ export async function forEachItem<T extends MessageKey>(
     keys,
     lineOf,
     (reply, index) => {
-      const { queue, id } = keys[index] as T;
-      const entry = reply.length > 1 ? decodeEntry(queue, id, reply.slice(1)) : undefined;
-      outcomes[index] = { applied: reply[0] === '1', entry };
+      outcomes[index] = outcomeIn(reply, keys[index] as T);
     },
     caller,
   );
@@ -39,6 +42,8 @@ export async function outcomesOf<T extends MessageKey>(
 
 export interface Listed extends TakeBackResult {
   header: string;
+  /** Whatever the script has put after the list. */
+  trailer: string;
   entries: Entry[];
 }
 
@@ -52,14 +57,14 @@ export async function listEntries(
   caller?: Caller,
 ): Promise<Listed> {
   const input = queues.map((queue, index): [string, string] => [queue, items[index] ?? '']);
-  const [header = '', body] = await shards.run(
+  const [header = '', body, trailer = ''] = await shards.run(
     script,
     shards.of(queues[0] as string),
     parameters,
     input,
     caller,
   );
-  const listed: Listed = { header, entries: [], outOfAttempts: [], takenBack: [] };
+  const listed: Listed = { header, trailer, entries: [], outOfAttempts: [], takenBack: [] };
   for (const each of linesOf(body)) {
     const [kind = '', number = '', id = ''] = each.split('\t', 3);
     const queue = queues[Number(number) - 1] as string;

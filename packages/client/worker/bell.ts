@@ -14,6 +14,7 @@ export interface Bell {
 }
 
 type WorkerField = NonNullable<RequestOf<'pull'>['worker']>;
+export type WorkerState = NonNullable<WorkerField['state']>;
 
 /** Undefined for any other event, such as a schedule's. */
 export function bellIn(event: unknown): Bell | undefined {
@@ -43,8 +44,8 @@ export class Place {
     this.#settings = settings;
   }
 
-  /** For a pull or an extend, either of which takes the place or renews it. */
-  claim(state: 'busy' | 'idle'): WorkerField {
+  /** For a pull or an extend, either of which takes the place or renews it, unless it is leaving. */
+  claim(state: WorkerState): WorkerField {
     this.#isHeld = true;
     return { ...this.#worker, state };
   }

@@ -36,7 +36,7 @@ export class Dispatcher<Payload> {
     const skip = gate.mayClose ? undefined : this.#suspects.skip;
     const leave = gate.enter();
     try {
-      const pulled = await puller.pull({ amount, waitMs, ...skip }, runner.isIdle);
+      const pulled = await puller.pull({ amount, waitMs, ...skip }, runner.unsettled);
       if (pulled) await this.#dispatch(pulled, leave);
       return pulled;
     } finally {

@@ -4,9 +4,10 @@ import type { Connection } from '../connection.ts';
 import { isAccessRefusal, isOutage } from '../errors.ts';
 import { steadyNowMs } from '../pause.ts';
 import type { Delivery, RequestOf } from '../types.ts';
-import type { Place } from './bell.ts';
+import type { Place, WorkerState } from './bell.ts';
 import type { WorkerSettings } from './options.ts';
 import type { Report } from './reporter.ts';
+import { RiderRefused, type Riders } from './riders.ts';
 
 /** How long access that used to work may be refused, as while a role or a token is being replaced. */
 const REFUSAL_PATIENCE_MS = 60_000;
@@ -17,56 +18,74 @@ export interface Pulled<Payload> {
   sentAtMs: number;
   /** Until the next lock or lease ends, or a limit lifts. */
   dueInMs: number;
+  /** The worker held nothing but what the pull settled. */
+  wasIdle: boolean;
+  /** False only if the service says that it left no ready message behind. */
+  hasMore: boolean;
+}
+
+export interface PullerParts {
+  connection: Connection;
+  settings: WorkerSettings;
+  riders: Riders;
+  report: Report;
+  stopping: AbortSignal;
+  place?: Place;
 }
 
 export class Puller<Payload> {
   hasPulled = false;
 
-  readonly #connection: Connection;
+  readonly #parts: PullerParts;
   readonly #request: RequestOf<'pull'>;
-  readonly #report: Report;
-  readonly #stopping: AbortSignal;
-  readonly #place: Place | undefined;
   readonly #abandoning = new AbortController();
   #refusedSinceMs: number | undefined;
 
-  constructor(
-    connection: Connection,
-    settings: WorkerSettings,
-    report: Report,
-    stopping: AbortSignal,
-    place?: Place,
-  ) {
-    this.#place = place;
-    const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = settings;
-    this.#connection = connection;
+  constructor(parts: PullerParts) {
+    const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = parts.settings;
+    this.#parts = parts;
     this.#request = { queue, queuePrefix, minScore, maxScore, scoreFilter, ackDeadlineMs: leaseMs };
-    this.#report = report;
-    this.#stopping = stopping;
   }
 
-  /** Returns undefined if the pull failed in a way that may be temporary. */
-  async pull(changes: RequestOf<'pull'>, isIdle = false): Promise<Pulled<Payload> | undefined> {
-    const request = {
-      ...this.#request,
-      ...changes,
-      worker: this.#place?.claim(isIdle ? 'idle' : 'busy'),
-    };
+  /**
+   * Carries the verdicts that are waiting. `unsettled` counts all of the worker's deliveries, with those.
+   * Returns undefined if the pull failed in a way that may be temporary.
+   */
+  pull(changes: RequestOf<'pull'>, unsettled = Infinity): Promise<Pulled<Payload> | undefined> {
+    return this.#send(changes, (carried) => (carried === unsettled ? 'idle' : 'busy'));
+  }
+
+  /** Gives up a woken worker's place, in the request that carries its last verdicts. */
+  async leave(): Promise<void> {
+    await this.#send({}, () => 'leaving');
+  }
+
+  async #send(
+    changes: RequestOf<'pull'>,
+    stateWith: (carried: number) => WorkerState,
+  ): Promise<Pulled<Payload> | undefined> {
+    const { connection, riders, place, report, stopping } = this.#parts;
     const options = { signal: this.#abandoning.signal, retries: 0 };
     const sentAtMs = steadyNowMs();
+    let state = 'busy' as WorkerState;
     try {
-      const reply = await this.#connection.call('pull', request, options);
+      const reply = await riders.carry(({ acks, nacks }) => {
+        state = stateWith((acks?.length ?? 0) + (nacks?.length ?? 0));
+        const request = { ...this.#request, ...changes, acks, nacks, worker: place?.claim(state) };
+        return connection.call('pull', request, options);
+      });
       this.hasPulled = true;
       this.#refusedSinceMs = undefined;
       // The first release does not tell its time, which leaves only our own.
-      const { messages, nextDueAtMs, nowMs = Date.now() } = reply;
-      if (isIdle && messages.length === 0) this.#place?.noteGivenUp();
-      const dueInMs = (nextDueAtMs ?? Infinity) - nowMs;
-      return { messages: messages as Delivery<Payload>[], sentAtMs, dueInMs };
+      const { nextDueAtMs, nowMs = Date.now(), hasMore = true } = reply;
+      const messages = reply.messages as Delivery<Payload>[];
+      const wasIdle = state !== 'busy';
+      if (wasIdle && messages.length === 0) place?.noteGivenUp();
+      return { messages, sentAtMs, dueInMs: (nextDueAtMs ?? Infinity) - nowMs, wasIdle, hasMore };
     } catch (error) {
-      if (this.#stopping.aborted) return undefined;
+      if (stopping.aborted || error instanceof RiderRefused) return undefined;
       if (!this.#mayPass(error)) throw error;
-      this.#report(error);
+      report(error);
       return undefined;
     }
   }

@@ -60,16 +60,22 @@ export class Runner<Payload> {
     );
   }
 
-  get isIdle(): boolean {
-    return this.#unsettled.size === 0;
+  get running(): number {
+    return this.#running.size;
+  }
+
+  /** Those that are running, and those whose verdict is on its way. */
+  get unsettled(): number {
+    return this.#unsettled.size;
   }
 
   start(message: Delivery<Payload>, lease: Lease): void {
     const leaveGate = this.#parts.gate.enter();
-    const work = this.#handleAndSettle(message, lease, leaveGate).finally(() => {
+    const work = this.#handleAndSettle(message, lease, leaveGate).then((wasCarried) => {
+      const makesRoom = this.room <= 0;
       this.#unsettled.delete(work);
       leaveGate();
-      this.#parts.onProgress();
+      if (makesRoom || !wasCarried) this.#parts.onProgress();
     });
     this.#unsettled.add(work);
   }
@@ -87,11 +93,12 @@ export class Runner<Payload> {
     }
   }
 
+  /** Returns whether a pull carried the verdict. */
   async #handleAndSettle(
     message: Delivery<Payload>,
     lease: Lease,
     leaveGate: () => void,
-  ): Promise<void> {
+  ): Promise<boolean> {
     const { settings, leases, settler, report, onProgress, cycles } = this.#parts;
     const leasedAtMs = lease.sinceMs;
     // The first release refuses a default lock, and is known by its lack of `timeouts`.
@@ -104,12 +111,17 @@ export class Runner<Payload> {
     this.#running.delete(lease);
     leases.stopExtending(lease);
     onProgress();
+    let wasCarried = false;
     const error = await settler.settle(lease, verdict, {
       defaultLockMs,
       onRefused: (refusal) => this.#countFailure(refusal, lease),
+      onCarried() {
+        wasCarried = true;
+      },
     });
     this.summary[error ? 'lost' : 'settled']++;
     if (error) report(error, lease.key);
+    return wasCarried;
   }
 
   /** Resolves when the handler ends, or when it is waited for no longer. */

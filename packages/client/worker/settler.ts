@@ -7,6 +7,7 @@ import { backoffMs } from '../retries.ts';
 import { SettleBatcher } from '../settle-batcher.ts';
 import { keyOf, type Lease, type LeaseKey } from './leases.ts';
 import type { Report } from './reporter.ts';
+import { Riders } from './riders.ts';
 import { failure, type Verdict } from './verdicts.ts';
 
 /** A try that hangs holds up every verdict behind it, so it gets this share of a lease, up to a limit. */
@@ -18,9 +19,13 @@ interface SettleTerms {
   defaultLockMs: number;
   /** The service refused an option that the handler gave. That is then treated as if the handler had thrown. */
   onRefused(error: unknown): void;
+  /** A pull has settled it, and so has seen whatever that made deliverable. */
+  onCarried(): void;
 }
 
 export class Settler {
+  readonly riders: Riders;
+
   readonly #connection: Connection;
   readonly #leaseMs: number;
   readonly #report: Report;
@@ -37,9 +42,13 @@ export class Settler {
     this.#batcher = new SettleBatcher(connection, {
       ...this.#eachTry,
       roundsAtOnce: 1,
-      gather: (failedRounds) => pause(failedRounds && backoffMs(failedRounds), signal),
+      gather: async (failedRounds) => {
+        await pause(failedRounds && backoffMs(failedRounds), signal);
+        await this.riders.waitForPull(signal);
+      },
       refusalCodes: ['invalid_argument', 'too_large'],
     });
+    this.riders = new Riders(this.#batcher, this.#eachTry.timeoutMs);
   }
 
   /** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
@@ -66,7 +75,8 @@ export class Settler {
             ...(verdict.backsOff && defaultLockMs > 0 && { defaultLockMs }),
             ...key,
           },
-          onResult({ failure: why }) {
+          onResult({ failure: why }, wasCarried) {
+            if (wasCarried) terms.onCarried();
             // An earlier try whose answer was lost may have removed the message.
             if (!why || (mayHaveCounted && why === 'not_found')) resolve(null);
             else resolve(new DeckardError('lease_lost', `the settle was refused: ${why}`));

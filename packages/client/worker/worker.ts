@@ -11,6 +11,7 @@ import { Place } from './bell.ts';
 import { Dispatcher } from './dispatcher.ts';
 import type { EndlessCycles } from './endless-cycles.ts';
 import { type Gate, PROCESS_GATE } from './gate.ts';
+import { Gathering } from './gathering.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions, type WorkerSettings } from './options.ts';
 import { Puller } from './puller.ts';
@@ -46,6 +47,7 @@ export class Worker<Payload = AnyPayload> {
   readonly #settler: Settler;
   readonly #runner: Runner<Payload>;
   readonly #dispatcher: Dispatcher<Payload>;
+  readonly #gathering: Gathering;
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #stopping = new AbortController();
   #isFinished = false;
@@ -64,9 +66,10 @@ export class Worker<Payload = AnyPayload> {
     const cycles = options.onReturn ? undefined : woken?.cycles;
     const report = reporterFor(settings.onError);
     const stopping = this.#stopping.signal;
-    const puller = new Puller<Payload>(connection, settings, report, stopping, place);
     const leases = new Leases(connection, settings.leaseMs, report, place);
     const settler = new Settler(connection, settings.leaseMs, report);
+    const { riders } = settler;
+    const puller = new Puller<Payload>({ connection, settings, riders, report, stopping, place });
     const onProgress = (): void => this.wake();
     const runner = new Runner({
       settings,
@@ -93,6 +96,7 @@ export class Worker<Payload = AnyPayload> {
     this.#leases = leases;
     this.#settler = settler;
     this.#runner = runner;
+    this.#gathering = new Gathering(woken?.bell.windowMs ?? 0, settings);
     Worker.#running.set(this, connection.url);
     this.finished = this.#run().finally(() => place?.leave(connection).catch(report));
   }
@@ -103,7 +107,8 @@ export class Worker<Payload = AnyPayload> {
 
   /** Has it pull now, if it is asleep. */
   wake(): void {
-    this.#wakeUp.abort();
+    // The default reason is an exception, whose stack trace would be made for every delivery.
+    this.#wakeUp.abort(null);
   }
 
   /** Whether the service has ever answered one of its pulls. */
@@ -151,6 +156,18 @@ export class Worker<Payload = AnyPayload> {
     return dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs) ? dueInMs : undefined;
   }
 
+  /** Waits for the running handlers while the window lasts, and keeps their verdicts for the next pull. */
+  async #gatherVerdicts(): Promise<void> {
+    const stopping = this.#stopping.signal;
+    const gather = async (): Promise<void> => {
+      while (this.#runner.running > 0 && this.#gathering.leftMs > 0 && !stopping.aborted) {
+        this.#wakeUp = new AbortController();
+        await pause(this.#gathering.leftMs, this.#wakeUp.signal, stopping);
+      }
+    };
+    await this.#settler.riders.holdDuring(gather(), this.#gathering.leftMs);
+  }
+
   async #pullUntilStopped(): Promise<void> {
     const { pollIntervalMs, stopIfIdleMs } = this.#settings;
     const stopping = this.#stopping.signal;
@@ -165,15 +182,24 @@ export class Worker<Payload = AnyPayload> {
       else if (room <= 0) await sleep(pollIntervalMs);
       else if (this.#dispatcher.hasLead) await this.#dispatcher.followLead();
       else {
-        const wasIdle = this.#runner.isIdle;
         const pulled = await this.#dispatcher.pull(room, waitMs);
         waitMs = pulled && this.#waitFor(pulled.dueInMs);
         failures = pulled ? 0 : failures + 1;
         emptyPulls = pulled?.messages.length ? 0 : emptyPulls + 1;
-        if (!pulled) await sleep(backoffMs(failures));
-        if (!pulled || pulled.messages.length > 0 || waitMs) continue;
+        if (!pulled) {
+          await sleep(backoffMs(failures));
+          continue;
+        }
+        this.#gathering.notePull(pulled);
+        const hasWork = this.#runner.running + pulled.messages.length > 0;
+        if (hasWork && this.#gathering.leftMs > 0 && !this.#dispatcher.hasLead) {
+          await this.#gatherVerdicts();
+          if (this.#runner.running === 0 && this.#gathering.isTooSoon) return this.#puller.leave();
+          continue;
+        }
+        if (pulled.messages.length > 0 || waitMs) continue;
 
-        const { dueInMs } = pulled;
+        const { dueInMs, wasIdle } = pulled;
         if (wasIdle && stopIfIdleMs !== undefined && dueInMs > stopIfIdleMs) return;
         // Work is said to be due, and yet does not come, while the cache is being rebuilt.
         const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** emptyPulls;

@@ -2,6 +2,7 @@ import type { CallName, Reply, Request } from '#contract';
 import { commit, deleteLetters, deleteReader, openReader } from '../dead-letters/calls/consume.ts';
 import { listLogs, logStats, readLog } from '../dead-letters/calls/inspect.ts';
 import { redrive } from '../dead-letters/calls/redrive.ts';
+import { verdictsOf } from '../delivery/verdicts.ts';
 import type { Context } from '../ports/context.ts';
 import { add, runNow } from './add.ts';
 import { extend, release } from './extend-release.ts';
@@ -25,7 +26,7 @@ async function settleOne(
   outcome: 'ack' | 'nack',
   request: Request<'ack'>,
 ): Promise<Reply<'ack'>> {
-  const [reply] = await settle(context, outcome, [request]);
+  const [reply] = await settle(context, verdictsOf(outcome, [request]));
   return reply as Reply<'ack'>;
 }
 
@@ -37,10 +38,10 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   ack: (context, request) => settleOne(context, 'ack', request),
   nack: (context, request) => settleOne(context, 'nack', request),
   'ack-batch': async (context, { messages }) => ({
-    results: await settle(context, 'ack', messages),
+    results: await settle(context, verdictsOf('ack', messages)),
   }),
   'nack-batch': async (context, { messages }) => ({
-    results: await settle(context, 'nack', messages),
+    results: await settle(context, verdictsOf('nack', messages)),
   }),
   extend,
   release,

@@ -10,6 +10,7 @@ import { count } from '../notes.ts';
 import type { Leased, PullStatus } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 import { helpRebuild, helpRebuildIfPossible } from '../recovery/rebuild.ts';
+import { PullSettles } from './pull-settles.ts';
 
 /** Between the looks of a pull that waits. Each look is billed, on Upstash by the command. */
 const FIRST_PAUSES_MS = [100, 300];
@@ -26,19 +27,43 @@ const LOOK_MARGIN_MS = 5000;
 
 interface Look extends Omit<PullStatus, 'recovered'> {
   messages: Message[];
+  hasMore: boolean;
 }
 
 export async function pull(context: Context, request: Request<'pull'>): Promise<Reply<'pull'>> {
   const { name } = scopeOf(request);
   const worker = workerOf(request);
-  if (worker && request.worker?.state === 'leaving') {
+  const isLeaving = request.worker?.state === 'leaving';
+  const settles = new PullSettles(context, request);
+  await settles.begin(!isLeaving);
+  if (worker && isLeaving) {
     await context.cache.wakes.leave(name, worker);
-    return { messages: [], next_due_at_ms: null, now_ms: context.now() };
+    return { messages: [], next_due_at_ms: null, now_ms: context.now(), ...settles.results };
   }
+  const latest = await lookUntilFound(context, request, settles);
+  if (latest.messages.length === 0 && !latest.endedEmpty) {
+    await count(context, [[name, { empty_pull: 1 }]]);
+    if (worker?.isIdle) await context.cache.wakes.leave(name, worker);
+  }
+  return {
+    messages: latest.messages,
+    next_due_at_ms: latest.nextDueAtMs,
+    now_ms: latest.nowMs,
+    ...settles.results,
+    ...(worker && { has_more: latest.hasMore }),
+  };
+}
+
+/** Gives up at the end of the pull's wait. */
+async function lookUntilFound(
+  context: Context,
+  request: Request<'pull'>,
+  settles: PullSettles,
+): Promise<Look> {
   const startMs = context.now();
   const endMs = startMs + waitMs(request.wait_ms);
   const hasTime = (): boolean => (context.remainingMs?.() ?? Infinity) > LOOK_MARGIN_MS;
-  let latest = await look(context, request);
+  let latest = await look(context, request, settles);
   for (let looks = 1; latest.messages.length === 0 && context.now() < endMs && hasTime(); looks++) {
     const nowMs = context.now();
     const untilDueMs = (latest.nextDueAtMs ?? Infinity) - latest.nowMs;
@@ -46,23 +71,23 @@ export async function pull(context: Context, request: Request<'pull'>): Promise<
     const allowedMs = startMs + (looks - 1 - EARLY_LOOKS) * PAUSE_MS;
     await context.sleep(Math.max(1, Math.min(Math.max(wantedMs, allowedMs), endMs) - nowMs));
     if (!hasTime()) break;
-    latest = await look(context, request);
+    latest = await look(context, request, settles);
   }
-  if (latest.messages.length === 0 && !latest.endedEmpty) {
-    await count(context, [[name, { empty_pull: 1 }]]);
-    if (worker?.isIdle) await context.cache.wakes.leave(name, worker);
-  }
-  return { messages: latest.messages, next_due_at_ms: latest.nextDueAtMs, now_ms: latest.nowMs };
+  return latest;
 }
 
 /** A look that met only stale or expired entries tries again, so that the queue does not seem empty. */
-async function look(context: Context, request: Request<'pull'>): Promise<Look> {
+async function look(
+  context: Context,
+  request: Request<'pull'>,
+  settles: PullSettles,
+): Promise<Look> {
   const search = new Search(context, request);
   let damaged = 0;
   for (let hasHelped = false; ; ) {
-    const leased = await search.next();
+    const leased = await search.next(settles.riders);
     const [delivered] = await Promise.all([
-      attachContent(context, leased, leaseMs(request.ack_deadline_ms)),
+      attachContent(context, leased, leaseMs(request.ack_deadline_ms), settles.finish(leased)),
       retire(context, leased),
     ]);
     const { messages } = delivered;

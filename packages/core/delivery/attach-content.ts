@@ -16,19 +16,30 @@ export interface Delivered {
   damaged: number;
 }
 
-/** Joins the leased entries to their content, and gives back the leases that are not delivered. */
+/**
+ * Joins the leased entries to their content, and gives back the leases that are not delivered. That is all
+ * of them if `settling` fails, since the pull then does.
+ */
 export async function attachContent(
   context: Context,
   leased: Held,
   leaseMs: number,
+  settling: Promise<void>,
 ): Promise<Delivered> {
-  if (leased.entries.length === 0) return { messages: [], damaged: 0 };
-  return holdingLeases(context, leased, leaseMs, attach(context, leased));
+  if (leased.entries.length > 0)
+    return holdingLeases(context, leased, leaseMs, attach(context, leased, settling));
+  await settling;
+  return { messages: [], damaged: 0 };
 }
 
-async function attach(context: Context, { entries, nowMs }: Held): Promise<Delivered> {
+async function attach(
+  context: Context,
+  { entries, nowMs }: Held,
+  settling: Promise<void>,
+): Promise<Delivered> {
   try {
-    const found = zip(entries, await context.storage.readMessages(entries));
+    const [read] = await Promise.all([context.storage.readMessages(entries), settling]);
+    const found = zip(entries, read);
     const { messages, stale, contradicted, withheld, unreadable } = sortOut(found, nowMs);
     // These stay leased, which keeps them out of the way of the messages behind them.
     for (const record of unreadable) {

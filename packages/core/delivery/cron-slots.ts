@@ -14,13 +14,20 @@ import type { Context } from '../ports/context.ts';
 /** Only a schedule that changes between two tries makes for a third. */
 const MAX_TRIES = 4;
 
+/** `begun` has the outcomes of the first settles, if they have had a try already. */
 export async function settleWithSlots(
   context: Context,
   settles: Settle[],
+  begun: Outcome[] = [],
   triesLeft = MAX_TRIES,
 ): Promise<Outcome[]> {
   if (triesLeft === 0) throw contended();
-  const outcomes = await context.cache.leases.settle(settles, context.token(STAMP_LENGTH));
+  const untried = settles.slice(begun.length);
+  const outcomes = begun.concat(
+    untried.length > 0
+      ? await context.cache.leases.settle(untried, context.token(STAMP_LENGTH))
+      : [],
+  );
   const undone = [...zip(settles, outcomes).entries()].filter(([, each]) => isUndone(...each));
   if (undone.length === 0) return outcomes;
 
@@ -31,7 +38,7 @@ export async function settleWithSlots(
   }));
   for (const [[index], outcome] of zip(
     undone,
-    await settleWithSlots(context, again, triesLeft - 1),
+    await settleWithSlots(context, again, [], triesLeft - 1),
   ))
     outcomes[index] = outcome;
   return outcomes;

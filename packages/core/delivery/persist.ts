@@ -6,6 +6,7 @@ import { groupBy, zip } from '../lists.ts';
 import type { Found } from '../model/errors.ts';
 import { UnreadableRecord } from '../model/errors.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
+import type { OwedDrops } from '../model/owed-drops.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 
@@ -20,17 +21,21 @@ export type PersistResult =
   | 'overruled'
   | 'unknown';
 
-/** Deletes the entries marked for removal, moves the dying, saves the others. Keyed by `keyText`. */
+/**
+ * Deletes the entries marked for removal, moves the dying, saves the others. Keyed by `keyText`. The deleted
+ * entries go to `owedDrops`, if that is given, instead of being dropped now.
+ */
 export async function persist(
   context: Context,
   entries: Entry[],
+  owedDrops?: OwedDrops,
 ): Promise<Map<string, PersistResult>> {
   const results = new Map<string, PersistResult>();
   const ways = groupBy(entries, ({ phase }) => {
     if (phase === 'removing') return finishRemovals;
     return phase === 'dying' ? finishMoves : save;
   });
-  await Promise.all([...ways].map(([carry, group]) => carry(context, group, results)));
+  await Promise.all([...ways].map(([carry, group]) => carry(context, group, results, owedDrops)));
   return results;
 }
 
@@ -68,11 +73,13 @@ async function finishRemovals(
   context: Context,
   entries: Entry[],
   results: Map<string, PersistResult>,
+  owedDrops?: OwedDrops,
 ): Promise<void> {
   const deletions = zip(entries, await context.storage.deleteUnchanged(entries));
   const deleted = deletions.filter(([, isDeleted]) => isDeleted).map(([entry]) => entry);
   const doubtful = deletions.filter(([, isDeleted]) => !isDeleted).map(([entry]) => entry);
-  if (deleted.length > 0) await context.cache.entries.drop(deleted);
+  if (owedDrops) owedDrops.add(deleted);
+  else if (deleted.length > 0) await context.cache.entries.drop(deleted);
   for (const entry of deleted) results.set(keyText(entry), 'removed');
 
   const addedAgain: Entry[] = [];

@@ -13,7 +13,8 @@ import { replyBytes } from '../model/reply.ts';
 import { scopeOf } from '../model/settings.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import { noteTakenBack } from '../notes.ts';
-import type { Leased, PullStatus, Turns } from '../ports/cache/leases.ts';
+import type { Outcome } from '../ports/cache/entries.ts';
+import type { Leased, PullStatus, Settle, Turns } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 import { holdingLeases } from './hold-leases.ts';
 import { distinct } from './steps.ts';
@@ -31,6 +32,10 @@ export interface SearchResult extends PullStatus {
   outOfAttempts: Entry[];
   /** False if it gave up while there may have been more to lease. */
   isComplete: boolean;
+  /** Whether its amount or a limit has left ready messages behind, in the queues that it met. */
+  hasMore: boolean;
+  /** The outcomes of the riders, or of the first of them. */
+  settled: Outcome[];
 }
 
 export class Search {
@@ -60,9 +65,10 @@ export class Search {
     return this.#steps === 0 && waitMs(this.#request.wait_ms) === 0;
   }
 
-  async next(): Promise<SearchResult> {
+  /** `riders` are settled first. They must all be of the pull's one queue. */
+  async next(riders: Settle[]): Promise<SearchResult> {
     const { level, name } = scopeOf(this.#request);
-    const result = await (level === 'prefix' ? this.#inTurns(name) : this.#fromQueue(name));
+    const result = await (level === 'prefix' ? this.#inTurns(name) : this.#fromQueue(name, riders));
     if (!result.awaitsTakeBack || result.entries.length > 0) return result;
     this.#steps++;
     const { outOfAttempts } = await freeSharedPlaces(this.#context, prefixOf(name));
@@ -73,9 +79,9 @@ export class Search {
     };
   }
 
-  async #fromQueue(queue: string): Promise<SearchResult> {
-    const leased = await this.#lease(queue, []);
-    return { ...leased, isComplete: !isCutShort(leased) };
+  async #fromQueue(queue: string, riders: Settle[]): Promise<SearchResult> {
+    const leased = await this.#lease(queue, [], riders);
+    return { ...leased, isComplete: !isCutShort(leased), hasMore: leased.leftReady };
   }
 
   async #inTurns(prefix: string): Promise<SearchResult> {
@@ -98,6 +104,7 @@ export class Search {
     const outOfAttempts: Entry[] = [];
     let after = this.hasScoreBounds ? 0 : null;
     let emptyTurns = 0;
+    let leftReady = false;
     do {
       const limit = Math.min(QUEUE_LIMIT, amount - entries.length + 4 * emptyTurns);
       const endsIfEmpty = this.#endsIfEmpty;
@@ -109,7 +116,15 @@ export class Search {
         worker: workerOf(this.#request),
       });
       const last = turns.queues.at(-1);
-      if (!last) return yield { ...turns, entries, outOfAttempts, isComplete: true };
+      if (!last)
+        return yield {
+          ...turns,
+          entries,
+          outOfAttempts,
+          isComplete: true,
+          hasMore: leftReady,
+          settled: [],
+        };
 
       const leased = await this.#lease(turns, entries);
       // A very short lease can end, and be given again, between two steps.
@@ -118,7 +133,8 @@ export class Search {
       const isFull =
         entries.length === amount || leased.stoppedBy === 'bytes' || leased.stoppedBy === 'limit';
       const isComplete = isFull || (turns.isAll && !isCutShort(leased));
-      yield { ...leased, entries, outOfAttempts, isComplete };
+      leftReady ||= leased.leftReady;
+      yield { ...leased, entries, outOfAttempts, isComplete, hasMore: leftReady || !turns.isAll };
       if (isComplete) return;
       if (isCutShort(leased)) continue;
       emptyTurns += Math.max(0, turns.queues.length - leased.entries.length);
@@ -132,7 +148,7 @@ export class Search {
    * Settings that an emptied cache holds may be outdated ones, which were on their way when it was
    * emptied. So until it is rebuilt, a step trusts only those that it has loaded in this epoch.
    */
-  async #lease(from: string | Turns, held: Entry[]): Promise<Leased> {
+  async #lease(from: string | Turns, held: Entry[], settles: Settle[] = []): Promise<Leased> {
     const context = this.#context;
     const outOfAttempts: Entry[] = [];
     let loadedIn: string | null = null;
@@ -148,6 +164,8 @@ export class Search {
         maxBytes: REPLY_BUDGET_BYTES - sumOf(held, replyBytes),
         endsIfEmpty,
         loadedIn,
+        drops: typeof from === 'string' ? context.owedDrops?.take(from) : undefined,
+        settles,
         worker: workerOf(this.#request),
         clearsBacklog:
           this.#backlogSteps < MAX_BACKLOG_STEPS &&
@@ -156,6 +174,11 @@ export class Search {
       });
       noteTakenBack(context, leased.takenBack);
       outOfAttempts.push(...leased.outOfAttempts);
+      // Settles go on to storage before any further step.
+      if (settles.length > 0) {
+        this.#steps++;
+        return leased;
+      }
       if (leased.stoppedBy === 'backlog') {
         this.#backlogSteps++;
         continue;
@@ -175,4 +198,4 @@ export class Search {
 }
 
 const isCutShort = ({ stoppedBy }: Leased): boolean =>
-  stoppedBy === 'settings' || stoppedBy === 'expired';
+  stoppedBy !== null && stoppedBy !== 'bytes' && stoppedBy !== 'limit';

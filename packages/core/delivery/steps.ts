@@ -23,9 +23,10 @@ export async function stepOnDeliveries<T extends MessageKey>(
   context: Context,
   items: T[],
   step: (items: T[]) => Promise<Outcome[]>,
+  firstStep = step,
 ): Promise<Outcome[]> {
   if (items.length === 0) return [];
-  const outcomes = await step(items);
+  const outcomes = await firstStep(items);
   const missing = distinct(items.filter((_, index) => !outcomes[index]?.entry));
   const comparisons = await repair(
     context,

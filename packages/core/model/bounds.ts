@@ -17,3 +17,6 @@ export const QUEUE_LIMIT = 100;
  * escaping can double it.
  */
 export const REPLY_BUDGET_BYTES = 2_900_000;
+
+/** The most settles, and the most drops, that ride on a lease. Together they add about half a step. */
+export const RIDER_LIMIT = Math.ceil(STEP_LIMIT / 4);

@@ -1,3 +1,4 @@
+import type { OwedDrops } from '../model/owed-drops.ts';
 import type { Cache } from './cache/index.ts';
 import type { Observers } from './observers.ts';
 import type { Storage } from './storage.ts';
@@ -30,6 +31,8 @@ export interface Context extends Observers {
   patrolBudget: PatrolBudget;
   /** The engines, if both are in memory and so can be emptied. */
   inMemory?: { clear(): void }[];
+  /** One for the process. Omitted: each drop is a step of its own. */
+  owedDrops?: OwedDrops;
   now(): number;
   /** How long the caller will still take an answer. Omitted: for ever. */
   remainingMs?(): number;

@@ -46,7 +46,9 @@ export class Promises {
   }
 
   /** The service has acted on a request. The reply may yet be lost. */
-  served(name: string, { messages }, { results }) {
+  served(name: string, { messages, acks, nacks }, { results, ack_results, nack_results }) {
+    if (acks) this.served('ack-batch', { messages: acks }, { results: ack_results });
+    if (nacks) this.served('nack-batch', { messages: nacks }, { results: nack_results });
     if (!['ack-batch', 'nack-batch', 'release'].includes(name)) return;
     for (const [index, { id, receipt }] of messages.entries()) {
       this.#leases.delete(receipt);

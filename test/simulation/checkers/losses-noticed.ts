@@ -57,6 +57,7 @@ export function processesNotice(): Checker {
 
   return {
     cacheCalled(call) {
+      if (call.isRider) return;
       const { process } = call.operation;
       const writes = writesBy.get(process) ?? [];
       writesBy.set(process, writes);

@@ -6,10 +6,15 @@ export const generationOf = ({ receipt }) => receipt.slice(TOKEN_LENGTH);
 
 export const marksOf = (breakpoint: string) => breakpoint.split(',').slice(0, -1);
 
-export const isSettle = ({ name }: Operation) => name.endsWith('-batch');
+export const isSettle = ({ name }: Operation) => name.endsWith('-batch') || name === 'pull';
 
 /** The items of a request that come with a receipt, each with its result if that is known. */
 export function claimsOf(operation: Operation, reply?) {
+  if (operation.name === 'pull') {
+    const { acks = [], nacks = [] } = operation.request;
+    const results = reply && [...(reply.ack_results ?? []), ...(reply.nack_results ?? [])];
+    return [...acks, ...nacks].map((item, index) => ({ ...item, result: results?.[index] }));
+  }
   if (!isSettle(operation) && !['extend', 'release'].includes(operation.name)) return [];
   return operation.request.messages.map((item, index) => ({
     ...item,

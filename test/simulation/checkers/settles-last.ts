@@ -123,7 +123,10 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
       }
 
       for (const message of deliveriesOf(operation, reply)) {
-        for (const step of succeeded(generationOf(message), operation.startTick)) {
+        const own = claimsOf(operation, reply)
+          .filter((claim) => claim.result.success && generationOf(claim) === generationOf(message))
+          .map(stepOf);
+        for (const step of [...succeeded(generationOf(message), operation.startTick), ...own]) {
           demand(
             marksOf(message.breakpoint).includes(step.mark),
             'A delivery lacks a successful settle',

@@ -74,7 +74,7 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
       if (visits.some(({ shard }) => shard.hasEvictedKeys)) return;
       if (isOneTooMany(world, operation.request)) return;
       if (name === 'nextTurns') checkTurns(args[0], result);
-      if (name === 'lease' && result.stoppedBy !== 'settings')
+      if (name === 'lease' && !['settings', 'riders'].includes(result.stoppedBy))
         checkLease(args[0], result, visits[0]);
     },
 

@@ -1,5 +1,5 @@
 -- Inserts messages that have no entry, and passes later adds on to those that have one.
--- Item: id, entry line.
+-- Item: id, entry line. The outcome of one that is inserted as it came is a bare 1.
 
 local Entry = require 'entry'
 local EntryLine = require 'entry-line'
@@ -7,12 +7,22 @@ local Items = require 'items'
 local Queue = require 'queue'
 local Shard = require 'shard'
 
-return Items.for_each(function(queue, id, entry, line)
+local function insert(queue, entry)
+  if Entry.is_plainly_ready(entry) then return Queue.put(queue, entry.id, entry) end
+  Entry.requeue(entry)
+  Queue.save(queue, entry)
+end
+
+local function outcome_of(queue, id, is_inserted)
+  local entry = queue.entries[id]
+  return is_inserted and entry.has_changed == nil and '1' or Items.outcome_of(queue, id, is_inserted)
+end
+
+local function index(queue, id, entry, line)
   local stored = EntryLine.decode(id, line)
   queue.is_refiled = not Shard.is_recovered
   if not entry then
-    Entry.requeue(stored)
-    Queue.save(queue, stored)
+    insert(queue, stored)
     return true
   end
   if entry.generation == stored.generation and entry.revision < stored.revision then
@@ -26,4 +36,6 @@ return Items.for_each(function(queue, id, entry, line)
     Queue.save(queue, entry)
   end
   return false
-end)
+end
+
+return Items.for_each(index, outcome_of)

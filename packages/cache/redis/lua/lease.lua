@@ -1,7 +1,8 @@
 -- Takes back what is due, then leases the lowest score of each queue in turn.
--- `rounds` is 'own' for a pull from one queue. Otherwise each queue's item is its ticket, and it is
--- 'one' if other queues are waiting, or 'many'.
--- Replies with `Pull.status`, what stopped it and the rebuild's epoch; then as `Items.reply` does.
+-- `rounds` is 'own' for a pull from one queue, whose items are for riders.lua. Otherwise each queue's item
+-- is its ticket, and it is 'one' if other queues are waiting, or 'many'.
+-- Replies with `Pull.status`, what stopped it, the rebuild's epoch and whether it left any message ready; then
+-- as `Items.reply` does; and then with the outcomes of the settles.
 
 local Call = require 'call'
 local Crew = require 'crew'
@@ -11,6 +12,7 @@ local Holds = require 'holds'
 local Items = require 'items'
 local Pull = require 'pull'
 local Queue = require 'queue'
+local Riders = require 'riders'
 local Sets = require 'sets'
 local Shard = require 'shard'
 local TakeBack = require 'take-back'
@@ -19,14 +21,18 @@ local Turns = require 'turns'
 local now, int = Call.now, Text.int
 
 local amount, min_score, max_score, lease_ms, lease, stamp, max_bytes, rounds, ends_if_empty,
-  loaded_in, clears_backlog = Call.parameters()
-amount, lease_ms, max_bytes = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes)
+  loaded_in, clears_backlog, drop_count = Call.parameters()
+amount, lease_ms, max_bytes, drop_count = tonumber(amount), tonumber(lease_ms), tonumber(max_bytes), tonumber(drop_count)
 local queues = Shard.open()
 local prefix, wanted = queues[1].shared, amount
 local leased, bytes, passed, stopped_by = 0, 0, 0, ''
 
 -- What a queue may still take back once the others have used up STEP_LIMIT.
 local SPARE_TAKE_BACKS = math.ceil(STEP_LIMIT / QUEUE_LIMIT)
+
+local function forget_ready_ids(queue)
+  queue.offset, queue.window, queue.opened = 0, {}, 0
+end
 
 -- Returns whether it left any.
 local function take_back()
@@ -35,12 +41,18 @@ local function take_back()
     local left = STEP_LIMIT
     for _, queue in ipairs(queues) do
       local taken, has_more = TakeBack.ended(queue, phase, stamp, math.max(left, SPARE_TAKE_BACKS))
+      local is_lease_due = phase == 'leased' and (queue.heads.leased or FOREVER_MS) <= now() and not queue.stale_heads.leased
       -- The summary had a lease that the sets lack, and that must not keep its place.
-      if phase == 'leased' and taken == 0 and not has_more and (queue.heads.leased or FOREVER_MS) <= now() then Sets.distrust_summary(queue) end
+      if is_lease_due and taken == 0 and not has_more then Sets.distrust_summary(queue) end
       left, is_backlog = left - taken, is_backlog or has_more
     end
   end
-  for _, queue in ipairs(queues) do Sets.write_set(queue, queue.order) end
+  for _, queue in ipairs(queues) do
+    if #queue.taken_back > 0 or queue.is_damaged then
+      Sets.plan(queue, queue.order)
+      forget_ready_ids(queue)
+    end
+  end
   Queue.start_next_step()
   return is_backlog
 end
@@ -71,9 +83,9 @@ end
 local has_bounds = tonumber(min_score) > 0 or tonumber(max_score) < 2 ^ 53
 
 -- Only expired entries, or score bounds in other queues, make it read past its share.
-local function read_ready_ids(queue)
-  local size = queue.offset == 0 and math.max(1, queue.share) or math.min(50 + 4 * queue.offset, STEP_LIMIT)
-  local ids = redis.call('ZRANGEBYSCORE', queue.order.key, min_score, max_score, 'LIMIT', int(queue.offset), int(size))
+local function read_ready_ids(queue, share)
+  local size = queue.offset == 0 and math.max(1, share) or math.min(50 + 4 * queue.offset, STEP_LIMIT)
+  local ids = Queue.ids_between(queue, queue.order, min_score, max_score, queue.offset, size)
   if not has_bounds and #ids < math.min(size, queue.ready - queue.offset) then Sets.report_damage(queue) end
   queue.offset = #ids < size and math.huge or queue.offset + size
   queue.window, queue.opened = ids, 0
@@ -81,7 +93,7 @@ end
 
 local function next_live(queue)
   while passed < STEP_LIMIT and Queue.may_open_more() do
-    if queue.opened == #queue.window and queue.offset < queue.ready then read_ready_ids(queue) end
+    if queue.opened == #queue.window and queue.offset < queue.ready then read_ready_ids(queue, queue.share) end
     if queue.opened == #queue.window then return nil end
     queue.opened = queue.opened + 1
     local entry = Queue.open_listed(queue, queue.window, queue.opened)
@@ -114,16 +126,26 @@ local function lease_one(queue)
   return leased == amount and 'done' or queue.taken < queue.allowance and 'more'
 end
 
-for _, queue in ipairs(queues) do
-  queue.ticket = tonumber(queue.items)
-  queue.share, queue.taken, queue.offset, queue.window, queue.opened = 0, 0, 0, {}, 0
+-- A worker that removes what it gets makes nothing ready, so one command can fetch the old entries and the new.
+local function carry_riders(queue)
+  if drop_count > 0 and queue.ready > 0 then read_ready_ids(queue, amount) end
+  if not Riders.carry(queue, drop_count, stamp, queue.window) then stopped_by = 'riders' end
+  if queue.order.moves_ready then forget_ready_ids(queue) end
 end
+
+for _, queue in ipairs(queues) do
+  queue.ticket, queue.share, queue.taken = rounds ~= 'own' and tonumber(queue.items) or nil, 0, 0
+  forget_ready_ids(queue)
+end
+
+local has_riders = rounds == 'own' and queues[1].items ~= ''
+if has_riders then carry_riders(queues[1]) end
 
 local epoch, ended_empty, awaits_take_back = '', false, false
 if not Shard.is_recovered then
   if not Shard.fields.epoch then Shard.start_rebuild('null', lease) end
   epoch = Shard.fields.epoch
-  if epoch ~= loaded_in then stopped_by = 'settings' end
+  if epoch ~= loaded_in and stopped_by == '' then stopped_by = 'settings' end
 end
 
 if stopped_by == '' then
@@ -143,6 +165,8 @@ if stopped_by == '' then
   awaits_take_back = leased == 0 and Pull.awaits_take_back(prefix)
   ended_empty = leased == 0 and stopped_by == '' and not awaits_take_back and Pull.end_if_last(ends_if_empty)
   Shard.commit()
+elseif has_riders then
+  Shard.commit()
 end
 
 local next_due, lifts_at = FOREVER_MS, not prefix.settings.paused and Holds.shared_lift(prefix)
@@ -154,4 +178,9 @@ else
   if rounds ~= 'own' then next_due = math.min(next_due, Turns.first_waiting_at(prefix)) end
 end
 
-return Items.reply(Text.line(Pull.status(next_due, ended_empty, awaits_take_back), stopped_by, epoch))
+local left_ready = false
+for _, queue in ipairs(queues) do left_ready = left_ready or queue.ready > 0 end
+
+local reply = Items.reply(Text.line(Pull.status(next_due, ended_empty, awaits_take_back), stopped_by, epoch, Text.flag(left_ready)))
+table.insert(reply, table.concat(Riders.outcomes, '\n'))
+return reply

@@ -2,6 +2,7 @@
 -- of prefix, start, size, ready, leased and oldest time, and then a line for each count.
 
 local Agenda = require 'agenda'
+local Ages = require 'ages'
 local Call = require 'call'
 local Tally = require 'tally'
 local Text = require 'text'
@@ -19,7 +20,8 @@ local reply, saved, cleared, forgotten = {}, {}, {}, {}
 for index, prefix in ipairs(prefixes) do
   local depth, before = Tally.decode_depth(values[2 * index - 1]), values[2 * index]
   local counts = Tally.decode_counts(before)
-  local oldest = depth.ages[1] and depth.ages[1][1] < FOREVER_MS and int(depth.ages[1][1]) or ''
+  local first = Ages.decode(depth.ages)[1]
+  local oldest = first and first[1] < FOREVER_MS and int(first[1]) or ''
   local lines = { Text.line(prefix, int(counts.since), int(depth.size), int(depth.ready), int(depth.leased), oldest) }
   local kept = { since = counts.since }
   for _, each in ipairs(counts) do

@@ -1,12 +1,38 @@
-import type { Entries } from '#core';
+import type { Entries, Entry, MessageRecord } from '#core';
 import { stampOf } from '#core';
 import { encodeRecord } from '../entry-line.ts';
 import { forEachItem, outcomesOf } from '../items.ts';
 import { effectsText, line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
+/** The script does not send back an entry that it has inserted as it came. */
+function readyEntryOf(record: MessageRecord): Entry {
+  const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes } = record;
+  const { reschedule, extras, state } = record;
+  const entry: Entry = {
+    queue,
+    id,
+    phase: 'ready',
+    dueAtMs: 0,
+    expiresAtMs,
+    contentBytes,
+    generation,
+    revision,
+    addedAtMs,
+    reschedule,
+    state,
+  };
+  if (extras) entry.extras = extras;
+  return entry;
+}
+
 export const entriesOn = (shards: Shards): Entries => ({
-  index: (records) => forEachItem(shards, 'index', records, encodeRecord),
+  async index(records) {
+    const indexed = await forEachItem(shards, 'index', records, encodeRecord);
+    for (const [index, outcome] of indexed.outcomes.entries())
+      if (outcome.applied) outcome.entry ??= readyEntryOf(records[index] as MessageRecord);
+    return indexed;
+  },
 
   read: async (keys) => (await outcomesOf(shards, 'read', keys)).map(({ entry }) => entry),
 

@@ -1,7 +1,7 @@
 import type { Extension, Leased, Leases, PullStatus, Release, Settle } from '#core';
 import { FOREVER_MS } from '#core';
-import { listEntries, outcomesOf } from '../items.ts';
-import { effectsText, line, optionalText } from '../lines.ts';
+import { listEntries, outcomeIn, outcomesOf } from '../items.ts';
+import { effectsText, line, linesOf, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const leasesOn = (shards: Shards): Leases => ({
@@ -20,26 +20,40 @@ export const leasesOn = (shards: Shards): Leases => ({
 
   async lease(request) {
     const { from, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
+    const { drops = [], settles = [] } = request;
     const isOwn = typeof from === 'string';
-    const turns = isOwn ? [{ queue: from, ticket: '' }] : from.queues;
     const rounds = isOwn ? 'own' : from.isAll ? 'many' : 'one';
     const parameters = line(
       line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes, rounds),
       Number(request.endsIfEmpty ?? false),
       request.loadedIn ?? '',
       Number(request.clearsBacklog ?? false),
+      drops.length,
     );
-    const queues = turns.map(({ queue }) => queue);
-    const tickets = turns.map(({ ticket }) => line(ticket));
-    const { header, ...listed } = await listEntries(shards, 'lease', queues, parameters, tickets, {
-      worker: request.worker,
-    });
-    const [status, stoppedBy, epoch] = statusIn(header);
+    const riders = [
+      ...drops.map(({ id, generation }) => `${id}\t${generation}`),
+      ...settles.map((settle) => `${settle.id}\t${settleText(settle)}`),
+    ];
+    const queues = isOwn ? [from] : from.queues.map(({ queue }) => queue);
+    const items = isOwn ? [riders.join('\n')] : from.queues.map(({ ticket }) => line(ticket));
+    const { header, trailer, ...listed } = await listEntries(
+      shards,
+      'lease',
+      queues,
+      parameters,
+      items,
+      {
+        worker: request.worker,
+      },
+    );
+    const [status, stoppedBy, epoch, leftReady] = statusIn(header);
     return {
       ...status,
       ...listed,
       stoppedBy: (stoppedBy || null) as Leased['stoppedBy'],
       epoch: epoch || null,
+      leftReady: leftReady === '1',
+      settled: linesOf(trailer).map((reply, index) => outcomeIn(reply, settles[index] as Settle)),
     };
   },
 
@@ -83,8 +97,8 @@ function endingOf({ remove, deadLetter, park }: Settle): string {
 
 function settleText(settle: Settle): string {
   return line(
-    effectsText(settle),
     receiptText(settle),
+    effectsText(settle),
     endingOf(settle),
     optionalText(settle.reason),
     optionalText(settle.lastReason),

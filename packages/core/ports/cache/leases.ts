@@ -1,4 +1,4 @@
-import type { Entry, MessageKey } from '../../model/message.ts';
+import type { Entry, GenerationKey, MessageKey } from '../../model/message.ts';
 import type { Scope } from '../../model/settings.ts';
 import type { WokenWorker } from '../../model/worker.ts';
 import type { Outcome, SettleEffects } from './entries.ts';
@@ -60,6 +60,10 @@ export interface LeaseRequest extends PullStep {
   loadedIn: string | null;
   /** Leases nothing while ended locks or leases are left that one step could not take back. */
   clearsBacklog?: boolean;
+  /** For a lease from one queue: these of its generations are dropped first. */
+  drops?: GenerationKey[];
+  /** For a lease from one queue: these of its deliveries are settled first, with `stamp`. */
+  settles?: Settle[];
 }
 
 export interface TakenBack extends MessageKey {
@@ -74,12 +78,18 @@ export interface TakeBackResult {
 
 export interface Leased extends PullStatus, TakeBackResult {
   entries: Entry[];
+  /** Those of the `settles`, or of the first of them, as they were before anything was leased. */
+  settled: Outcome[];
+  /** Whether any of its queues still has a ready message. */
+  leftReady: boolean;
   /** That of the rebuild, if one is under way. An emptied cache takes `lease` as its epoch. */
   epoch: string | null;
   /** Why it stopped early, if it did. */
   stoppedBy:
     | null
-    /** Nothing was done: the cache is being rebuilt, and `loadedIn` is not its epoch. */
+    /** Nothing was leased: a settle needs another try, or the riders were too wide. */
+    | 'riders'
+    /** Nothing was leased: the cache is being rebuilt, and `loadedIn` is not its epoch. */
     | 'settings'
     | 'backlog'
     /** It passed a step's worth of expired entries, and there may be live ones behind them. */

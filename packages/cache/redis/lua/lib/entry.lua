@@ -69,6 +69,11 @@ function Entry.requeue(entry)
   end
 end
 
+-- For an entry that comes from storage, as a ready one: whether `requeue` would leave it so.
+function Entry.is_plainly_ready(entry)
+  return entry.locked_until_ms == 0 and entry.reschedule == 'null' and entry.death == 'null' and entry.slot_at_ms == 0
+end
+
 -- When the lock that a request asks for ends, or nil if it asks for none. Both are text.
 function Entry.own_lock_end(lock_ms, lock_until_ms)
   if lock_ms ~= '0' then return now() + NUMBER[lock_ms] end

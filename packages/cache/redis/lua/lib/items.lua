@@ -9,30 +9,43 @@ local DIGITS = Text.DIGITS
 
 local Items = {}
 
+-- The ids of some items, and the rest of each.
+function Items.split(text)
+  local ids, rests, count, at = {}, {}, 0, 1
+  while at <= #text do
+    local tab = string.find(text, '\t', at, true)
+    local line_end = string.find(text, '\n', tab, true) or #text + 1
+    count = count + 1
+    ids[count], rests[count], at = string.sub(text, at, tab - 1), string.sub(text, tab + 1, line_end - 1), line_end + 1
+  end
+  return ids, rests
+end
+
+-- What a step returned, and the entry as it is now.
+function Items.outcome_of(queue, id, has_applied)
+  local entry = queue.entries[id]
+  return (has_applied and '1' or '0') .. (entry and Queue.line_of(entry) or '')
+end
+
 -- Calls step(queue, id, entry or false, the rest of the item) for each item, in order, and commits.
--- Replies with the recovered flag, then for each item what step returned and the final entry. If the
--- entries are wide it stops short, and the caller sends the other items again.
-function Items.for_each(step)
+-- Replies with the recovered flag, then with each item's outcome. If the entries are wide it stops short,
+-- and the caller sends the other items again.
+function Items.for_each(step, outcome_of)
   local queues = Shard.open()
   for _, queue in ipairs(queues) do
-    local ids, rests, outcomes, count = {}, {}, {}, 0
-    for id, rest in string.gmatch(Queue.may_open_more() and queue.items or '', '([^\t\n]+)\t([^\n]*)') do
-      count = count + 1
-      ids[count], rests[count] = id, rest
-    end
-    for index = 1, count do
-      outcomes[index] = step(queue, ids[index], Queue.open(queue, ids, index), rests[index]) and '1' or '0'
+    local ids, rests = Items.split(Queue.may_open_more() and queue.items or '')
+    local results = {}
+    for index = 1, #ids do
+      results[index] = step(queue, ids[index], Queue.open(queue, ids, index), rests[index]) or false
       if not Queue.may_open_more() then break end
     end
-    queue.ids, queue.outcomes = ids, outcomes
+    queue.ids, queue.results = ids, results
   end
   Shard.commit()
   local lines = {}
+  outcome_of = outcome_of or Items.outcome_of
   for _, queue in ipairs(queues) do
-    for index, outcome in ipairs(queue.outcomes) do
-      local entry = queue.entries[queue.ids[index]]
-      lines[#lines + 1] = outcome .. (entry and entry.line or '')
-    end
+    for index, result in ipairs(queue.results) do lines[#lines + 1] = outcome_of(queue, queue.ids[index], result) end
   end
   return Call.reply(Text.flag(Shard.is_recovered), lines)
 end

@@ -25,8 +25,9 @@ local function width_of(entry)
   return width > 0 and width or 0
 end
 
-function Queue.may_open_more()
-  return bytes_left > 0
+-- Whether more than this share of the step's bytes is left. Default: none.
+function Queue.may_open_more(share)
+  return bytes_left > (share or 0) * STEP_BYTES
 end
 
 function Queue.start_next_step()
@@ -38,8 +39,8 @@ function Queue.new(name, first_key)
     name = name,
     prefix = Settings.prefix_of(name),
     entries_key = KEYS[first_key],
-    order = { key = KEYS[first_key + 1], place_of = Sets.order_place, places = {} },
-    retention = { key = KEYS[first_key + 2], place_of = Sets.retention_place, places = {} },
+    order = Sets.new(KEYS[first_key + 1], Sets.order_place),
+    retention = Sets.new(KEYS[first_key + 2], Sets.retention_place),
     turns_key = KEYS[first_key + 3], -- shared by the prefix's queues: see turns.lua
     fetched = {}, -- by id: its line, or false
     entries = {}, -- false for an id that is known to have none
@@ -109,7 +110,7 @@ function Queue.open(queue, ids, index)
     entry = queue.fetched[id] and EntryLine.decode(id, queue.fetched[id])
     queue.entries[id] = entry
     if entry then
-      queue.used_before[id], queue.width_before[id] = used_at_of(entry), width_of(entry)
+      queue.used_before[id], queue.width_before[id] = used_at_of(entry), queue.widest > 0 and width_of(entry) or nil
       queue.order.places[id], queue.retention.places[id] = Sets.order_place(entry), Sets.retention_place(entry)
     end
   end
@@ -128,7 +129,21 @@ end
 
 function Queue.save(queue, entry)
   if entry.phase == 'dying' then entry.remember = Entry.memory(queue.settings) end
+  entry.has_changed = true
   Queue.put(queue, entry.id, entry)
+end
+
+-- The entry's line, as of its latest save.
+function Queue.line_of(entry)
+  if entry.has_changed then entry.line, entry.has_changed = EntryLine.encode(entry), false end
+  return entry.line
+end
+
+-- Forgets a generation that storage no longer holds. Returns whether that was the entry's.
+function Queue.drop(queue, id, entry, generation)
+  if not entry or entry.generation ~= generation then return false end
+  Queue.put(queue, id, false)
+  return true
 end
 
 local UNKNOWN_PLACE = math.huge
@@ -154,12 +169,36 @@ function Queue.entries_at(queue, ids, limit)
   return entries, index < #ids
 end
 
+-- The id of a queue's only message, or false. Many queues have just one, and reading that outright saves
+-- asking a set for it. Only a shard that is whole can vouch for the size of a hash.
+local function only_id_of(queue)
+  if queue.only_id == nil then
+    local is_single = queue.is_shard_whole and queue.size == 1 and queue.widest == 0 and not queue.heads.removing
+    local found = is_single and redis.call('HGETALL', queue.entries_key) or {}
+    if #found == 2 and queue.fetched[found[1]] == nil then queue.fetched[found[1]] = found[2] end
+    queue.only_id = #found == 2 and Queue.open(queue, found, 1) and found[1]
+  end
+  return queue.only_id
+end
+
+-- Up to `count` of a set's ids, by their places, past the first `offset`. The bounds are text.
+function Queue.ids_between(queue, set, lowest, highest, offset, count)
+  local only_id = only_id_of(queue)
+  if only_id then
+    local place = tonumber(set.places[only_id] or '')
+    return { offset == 0 and place and place >= tonumber(lowest) and place <= tonumber(highest) and only_id or nil }
+  end
+  if set.moves_ready or tonumber(lowest) < 0 then Sets.flush(queue, set) end
+  return redis.call('ZRANGEBYSCORE', set.key, lowest, highest, 'LIMIT', int(offset), int(count))
+end
+
 -- The earliest of those whose time of a kind has come. Also returns whether it left any.
 function Queue.due_entries(queue, head, limit)
   local earliest = queue.heads[head]
   if not earliest or earliest > now() then return {}, false end
   if limit <= 0 or bytes_left <= 0 then return {}, true end
-  return Queue.entries_at(queue, (Sets.range_of_head(queue, head, now(), 'LIMIT', '0', int(limit + 1))), limit)
+  local set, base = Sets.of_head(queue, head)
+  return Queue.entries_at(queue, Queue.ids_between(queue, set, int(base), int(base + now()), 0, limit + 1), limit)
 end
 
 function Queue.write(queue)
@@ -174,8 +213,7 @@ function Queue.write(queue)
       if after then used[after] = (used[after] or 0) + 1 end
     end
     if entry then
-      entry.line = EntryLine.encode(entry)
-      saved[length + 1], saved[length + 2] = id, entry.line
+      saved[length + 1], saved[length + 2] = id, Queue.line_of(entry)
       length = length + 2
     else
       deleted[#deleted + 1] = id

@@ -38,9 +38,8 @@ end
 local PHASES_BY_BAND = {}
 for phase, band in pairs(BANDS) do PHASES_BY_BAND[band] = phase end
 
--- The phase or head that a place is of, if any, and its time.
+-- The phase or head that a number is a place of, if any, and its time.
 local function kind_of(place)
-  if type(place) == 'string' then return 'ready' end
   if place >= 0 then return place < BAND_WIDTH and 'expiry', place end
   local at = place % BAND_WIDTH
   return PHASES_BY_BAND[place - at], at
@@ -58,11 +57,25 @@ function Sets.report_damage(queue)
   queue.is_damaged = true
 end
 
--- The members of a head's kind, earliest first, up to a time. Also returns their scores' offset.
-function Sets.range_of_head(queue, head, until_ms, ...)
-  local set, base = queue.retention, 0
-  if head ~= 'expiry' then set, base = queue.order, BANDS[head] end
-  return redis.call('ZRANGEBYSCORE', set.key, int(base), int(base + until_ms), ...), base
+function Sets.new(key, place_of)
+  return { key = key, place_of = place_of, places = {}, added = {}, removed = {}, inserted = 0 }
+end
+
+-- Makes the moves that have been planned. Returns by how much the set grew.
+function Sets.flush(queue, set)
+  local inserted, removed = set.inserted, set.removed
+  -- Otherwise an id whose entry was lost has moved from a place that is still counted.
+  if Call.write_all('ZADD', set.key, set.added) ~= inserted then Sets.report_damage(queue) end
+  local deleted = Call.write_all('ZREM', set.key, removed)
+  if deleted ~= #removed then Sets.report_damage(queue) end
+  set.added, set.removed, set.inserted, set.moves_ready = {}, {}, 0, false
+  return inserted - deleted
+end
+
+-- The set that holds a head's kind, and what is added to their times there.
+function Sets.of_head(queue, head)
+  if head == 'expiry' then return queue.retention, 0 end
+  return queue.order, BANDS[head]
 end
 
 -- The ids that come after a score and an id. Redis cannot seek to those, and the id may have moved, but
@@ -77,48 +90,65 @@ function Sets.ids_after(set, score, id, limit, ...)
   return redis.call('ZRANGE', set.key, int(first), int(first + limit - 1), ...)
 end
 
-local function track(queue, place, change)
+local function track(queue, set, place, change)
+  if type(place) == 'string' then
+    queue.ready, set.moves_ready = queue.ready + change, true
+    return
+  end
   local kind, at = kind_of(place)
   if not kind then return end
-  if kind == 'ready' or kind == 'leased' then queue[kind] = queue[kind] + change end
-  if not at then return end
+  if kind == 'leased' then queue.leased = queue.leased + change end
   local head = queue.heads[kind]
   if change < 0 then
-    if at == head then queue.stale_heads[kind] = true end
+    -- The head of the removals may be early: see `Sets.spare_removals_head`.
+    if at == head or kind == 'removing' then queue.stale_heads[kind] = true end
   elseif not head or at < head then
     queue.heads[kind] = at
   end
 end
 
--- Moves the changed ids to their places in a set. Returns by how much it grew.
-function Sets.write_set(queue, set)
-  local added, removed, inserted, length = {}, {}, 0, 0
-  local changed, entries, places, place_of = queue.changed, queue.entries, set.places, set.place_of
+-- For a script that finishes some removals and begins others. A head that is too early only brings the
+-- `ttl` task by for nothing, once a minute, which costs less than a look in every script.
+function Sets.spare_removals_head(queue)
+  queue.stale_heads.removing = queue.is_distrusted
+end
+
+-- Works out where the changed ids move in a set, and brings the counts and heads up to date. `moves_ready`
+-- then tells whether the set has to be flushed before its ready ids are read.
+function Sets.plan(queue, set)
+  local changed, entries, places, place_of, added = queue.changed, queue.entries, set.places, set.place_of, set.added
+  local length = #added
   for index = 1, #changed do
     local id = changed[index]
     local old, new = places[id], entries[id] and place_of(entries[id]) or nil
     if old ~= new then
-      if old then track(queue, old, -1) else inserted = inserted + 1 end
+      if old then track(queue, set, old, -1) else set.inserted = set.inserted + 1 end
       if new then
-        track(queue, new, 1)
+        track(queue, set, new, 1)
         added[length + 1], added[length + 2] = type(new) == 'string' and new or DIGITS[new], id
         length = length + 2
       else
-        removed[#removed + 1] = id
+        set.removed[#set.removed + 1] = id
       end
       places[id] = new
     end
   end
-  -- Otherwise an id whose entry was lost has moved from a place that is still counted.
-  if Call.write_all('ZADD', set.key, added) ~= inserted then Sets.report_damage(queue) end
-  local deleted = Call.write_all('ZREM', set.key, removed)
-  if deleted ~= #removed then Sets.report_damage(queue) end
-  return inserted - deleted
+end
+
+local function write_set(queue, set)
+  Sets.plan(queue, set)
+  return Sets.flush(queue, set)
+end
+
+local function first_time_of(queue, head)
+  local set, base = Sets.of_head(queue, head)
+  local first = redis.call('ZRANGEBYSCORE', set.key, int(base), int(base + BAND_WIDTH - 1), 'WITHSCORES', 'LIMIT', '0', '1')
+  return first[2] and tonumber(first[2]) - base or nil
 end
 
 function Sets.write(queue)
-  Sets.write_set(queue, queue.order)
-  queue.size = queue.size + Sets.write_set(queue, queue.retention)
+  write_set(queue, queue.order)
+  queue.size = queue.size + write_set(queue, queue.retention)
   if queue.is_distrusted then
     queue.size = redis.call('ZCARD', queue.retention.key)
     queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
@@ -136,8 +166,7 @@ function Sets.write(queue)
     if is_known_empty[head] and not queue.is_distrusted then
       queue.heads[head] = nil
     elseif queue.stale_heads[head] then
-      local first, base = Sets.range_of_head(queue, head, BAND_WIDTH - 1, 'WITHSCORES', 'LIMIT', '0', '1')
-      queue.heads[head] = first[2] and tonumber(first[2]) - base or nil
+      queue.heads[head] = first_time_of(queue, head)
     end
   end
 end

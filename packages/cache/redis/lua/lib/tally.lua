@@ -19,7 +19,7 @@ local DEPTH_PATTERN = Text.pattern_of(4)
 function Tally.decode_depth(text)
   local size, ready, leased, ages, unknown = string.match(text or '0\t0\t0\t', DEPTH_PATTERN)
   return {
-    size = tonumber(size), ready = tonumber(ready), leased = tonumber(leased), ages = Ages.decode(ages), unknown = unknown,
+    size = tonumber(size), ready = tonumber(ready), leased = tonumber(leased), ages = ages, unknown = unknown,
   }
 end
 
@@ -61,8 +61,19 @@ local function add_depth(depth, queue)
     depth[name] = math.max(0, depth[name] + queue[name] - queue.before[name])
   end
   for at, change in pairs(queue.used) do
-    if change ~= 0 then Ages.change(depth.ages, at, change) end
+    if change ~= 0 then
+      depth.runs = depth.runs or Ages.decode(depth.ages)
+      Ages.change(depth.runs, at, change)
+    end
   end
+  -- A queue that has lost a key shrinks without a word of which ages went.
+  if queue.is_distrusted then depth.runs = depth.runs or Ages.decode(depth.ages) end
+end
+
+local function encode_depth(depth)
+  if depth.runs then Ages.limit_to(depth.runs, depth.size) end
+  local ages = depth.runs and Ages.encode(depth.runs) or depth.ages
+  return string.format('%d\t%d\t%d\t', depth.size, depth.ready, depth.leased) .. ages .. depth.unknown
 end
 
 local function has_moved(queue)
@@ -101,9 +112,7 @@ function Tally.note(shard, writes)
 
   for prefix, depth in pairs(depths) do
     if depth.size > 0 then
-      Ages.limit_to(depth.ages, depth.size)
-      local text = string.format('%d\t%d\t%d\t', depth.size, depth.ready, depth.leased)
-      Call.push_pair(writes.fields, 'depth:' .. prefix, text .. Ages.encode(depth.ages) .. depth.unknown)
+      Call.push_pair(writes.fields, 'depth:' .. prefix, encode_depth(depth))
     else
       table.insert(writes.cleared, 'depth:' .. prefix)
     end

@@ -5,7 +5,7 @@ local Text = {}
 
 -- A table that works each value out once. A batch holds few different numbers, and converting them
 -- would be most of a script's time.
-local function memo(convert)
+function Text.memo(convert)
   return setmetatable({}, { __index = function(known, key)
     local value = convert(key)
     known[key] = value
@@ -13,10 +13,10 @@ local function memo(convert)
   end })
 end
 
-Text.NUMBER = memo(tonumber)
+Text.NUMBER = Text.memo(tonumber)
 
 -- Lua's own formatting keeps only 14 digits, and may use an exponent.
-Text.DIGITS = memo(function(number) return string.format('%d', number) end)
+Text.DIGITS = Text.memo(function(number) return string.format('%d', number) end)
 
 function Text.int(number)
   return Text.DIGITS[number]

@@ -1,0 +1,66 @@
+/** The acks and nacks that come with a pull. Where they can, they ride on its first lease. */
+import type { Reply, Request } from '#contract';
+import type { SearchResult } from '../delivery/search.ts';
+import { toSettles, type Verdict, verdictsOf } from '../delivery/verdicts.ts';
+import { sumOf } from '../lists.ts';
+import { RIDER_LIMIT, STEP_BYTES } from '../model/bounds.ts';
+import type { Settle } from '../ports/cache/leases.ts';
+import type { Context } from '../ports/context.ts';
+import { settle, settleDeliveries } from './settle.ts';
+
+const textLengthOf = ({ request: { id, breakpoint = '', reason = '' } }: Verdict): number =>
+  id.length + breakpoint.length + reason.length;
+
+export class PullSettles {
+  readonly #context: Context;
+  readonly #request: Request<'pull'>;
+  readonly #verdicts: Verdict[];
+  #riders: Settle[] = [];
+  #replies: Reply<'ack'>[] = [];
+
+  constructor(context: Context, request: Request<'pull'>) {
+    this.#context = context;
+    this.#request = request;
+    this.#verdicts = [...verdictsOf('ack', request.acks), ...verdictsOf('nack', request.nacks)];
+  }
+
+  /** Those that wait for a lease to carry them. */
+  get riders(): Settle[] {
+    return this.#riders;
+  }
+
+  get results(): Pick<Reply<'pull'>, 'ack_results' | 'nack_results'> {
+    const { acks, nacks } = this.#request;
+    const ackCount = acks?.length ?? 0;
+    return {
+      ...(acks && { ack_results: this.#replies.slice(0, ackCount) }),
+      ...(nacks && { nack_results: this.#replies.slice(ackCount) }),
+    };
+  }
+
+  /** Makes them riders, or else settles them now. */
+  async begin(willLease: boolean): Promise<void> {
+    if (willLease && this.#canRide()) this.#riders = toSettles(this.#context, this.#verdicts);
+    else this.#replies = await settle(this.#context, this.#verdicts);
+  }
+
+  /** Carries the riders through to storage, once they have had their lease. */
+  async finish({ settled, entries }: SearchResult): Promise<void> {
+    const settles = this.#riders;
+    if (settles.length === 0) return;
+    this.#riders = [];
+    // A worker that has got more will soon be back, with a lease for the drops to ride on.
+    const owedDrops = entries.length > 0 ? this.#context.owedDrops : undefined;
+    const begun = { settles, outcomes: settled, owedDrops };
+    this.#replies = await settleDeliveries(this.#context, this.#verdicts, begun);
+  }
+
+  #canRide(): boolean {
+    const verdicts = this.#verdicts;
+    return (
+      verdicts.length <= RIDER_LIMIT &&
+      verdicts.every(({ request }) => request.queue === this.#request.queue && request.receipt) &&
+      sumOf(verdicts, textLengthOf) <= STEP_BYTES
+    );
+  }
+}
