@@ -1,46 +1,77 @@
 /** The same three jobs, for each queue. `work` resolves with the ids that it handled. */
-import { Queue, Worker } from 'bullmq';
-import { BATCH, idOf, inBatches, PAYLOAD } from './stack.ts';
 
+import { Agent, request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { Queue, Worker } from 'bullmq';
+import { Deckard } from '../../dist/client/index.mjs';
+import { BATCH, idOf, inBatches, inLoops, PAYLOAD } from './stack.ts';
+
+/** An ack gives its message a later score than any of these, so a pull up to it gets each message once. */
 const PRIORITIES = 1000;
 const priorityOf = (n: number) => 1 + (n % PRIORITIES);
 
-export function ours({ deckard }, queue: string) {
+const messagesOf = (queue: string, numbers: number[]) =>
+  numbers.map((n) => ({ queue, id: idOf(n), score: priorityOf(n), payload: PAYLOAD }));
+
+/** The client and the worker, as they are built for users. */
+export function client({ url }, queue: string) {
+  const deckard = new Deckard({ url });
   return {
-    add: (count: number) =>
-      inBatches(count, (numbers) =>
-        deckard.add(
-          numbers.map((n) => ({
-            queue,
-            id: idOf(n),
-            score: priorityOf(n),
-            payload: PAYLOAD,
-          })),
-        ),
-      ),
-    async work(count: number, isCyclic: boolean) {
+    add: (count: number) => inBatches(count, (numbers) => deckard.add(messagesOf(queue, numbers))),
+    async work(_count: number, isCyclic: boolean) {
       const ids = [];
-      await inBatches(count, async () => {
-        // A pull may bring fewer than it was asked for.
-        for (let amount = BATCH; amount > 0; ) {
-          const { messages } = await deckard.pull({ queue, amount });
-          const { results } = await deckard.ackBatch({
-            messages: messages.map(({ id, receipt }) => ({
-              queue,
-              id,
-              receipt,
-              removeMessage: !isCyclic,
-            })),
-          });
-          for (const [index, { id, payload }] of messages.entries())
-            if (results[index].success && payload.text === PAYLOAD.text) ids.push(id);
-          amount -= messages.length || Infinity;
-        }
-      });
-      return ids;
+      const onReturn = isCyclic ? 'again' : 'done';
+      const options = {
+        queue,
+        concurrency: BATCH,
+        maxScore: PRIORITIES,
+        stopIfIdleMs: 0,
+        onReturn,
+      };
+      const handler = ({ id, payload }) => payload.text === PAYLOAD.text && ids.push(id);
+      const summaries = await inLoops(() => deckard.work(options, handler).finished);
+      return summaries.some(({ lost, failed }) => lost + failed > 0) ? [] : ids;
     },
     count: async () => (await deckard.count({ queue })).count,
     close: () => deckard.purge({ queue }),
+  };
+}
+
+export function bareHttp(stack, queue: string) {
+  const agent = new Agent({ keepAlive: true });
+  const post = (name: string, body: object) =>
+    new Promise((resolve, reject) => {
+      request(`${stack.url}/v1/${name}`, { method: 'POST', agent }, resolve)
+        .on('error', reject)
+        .end(JSON.stringify(body));
+    })
+      .then(text)
+      .then(JSON.parse);
+  const { count, close } = client(stack, queue);
+  return {
+    add: (total: number) =>
+      inBatches(total, (numbers) => post('add', { messages: messagesOf(queue, numbers) })),
+    async work(_count: number, isCyclic: boolean) {
+      const ids = [];
+      await inLoops(async () => {
+        let held = [];
+        do {
+          const acks = held.map(({ id, receipt }) => ({
+            queue,
+            id,
+            receipt,
+            remove_message: !isCyclic,
+          }));
+          const reply = await post('pull', { queue, amount: BATCH, max_score: PRIORITIES, acks });
+          for (const [index, { id, payload }] of held.entries())
+            if (reply.ack_results[index].success && payload.text === PAYLOAD.text) ids.push(id);
+          held = reply.messages;
+        } while (held.length > 0);
+      });
+      return ids;
+    },
+    count,
+    close: () => close().finally(() => agent.destroy()),
   };
 }
 

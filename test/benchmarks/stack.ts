@@ -65,6 +65,9 @@ export const rounded = (value: number, digits = 2) => Number(value.toFixed(digit
 export const idOf = (n: number) =>
   `${(Math.imul(n + 1, 0x9e3779b1) >>> 0).toString(16).padStart(8, '0')}-${String(n).padStart(11, '0')}`;
 
+export const inLoops = (loop: () => Promise<unknown>) =>
+  Promise.all(Array.from({ length: LOOPS }, loop));
+
 /** Has the loops share out `count` messages, a batch at a time. */
 export async function inBatches(count: number, handle: (numbers: number[]) => Promise<unknown>) {
   let next = 0;
@@ -75,5 +78,5 @@ export async function inBatches(count: number, handle: (numbers: number[]) => Pr
       await handle(Array.from({ length: BATCH }, (_, n) => first + n));
     }
   }
-  await Promise.all(Array.from({ length: LOOPS }, loop));
+  await inLoops(loop);
 }

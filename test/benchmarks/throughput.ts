@@ -1,7 +1,7 @@
-/** Messages a second, beside BullMQ on the same Redis: npm run bench [-- --rounds 5 --only deckard] */
+/** Messages a second, beside BullMQ on the same Redis: npm run bench [-- --rounds 5 --only client] */
 import assert from 'node:assert/strict';
 import { parseArgs } from 'node:util';
-import { bullmq, ours } from './contenders.ts';
+import { bareHttp, bullmq, client } from './contenders.ts';
 import { cpuMs, idOf, median, rounded, startStack } from './stack.ts';
 
 const MESSAGES = 20_000;
@@ -11,7 +11,7 @@ const ALL_IDS = Array.from({ length: MESSAGES }, (_, n) => idOf(n)).sort();
 const { values } = parseArgs({
   options: { rounds: { type: 'string', default: '5' }, only: { type: 'string' } },
 });
-const contenders = Object.entries({ deckard: ours, bullmq }).filter(
+const contenders = Object.entries({ client, http: bareHttp, bullmq }).filter(
   ([name]) => name === (values.only ?? name),
 );
 const stack = await startStack();

@@ -60,7 +60,7 @@ export const NAMED_FIELDS = Object.keys(FIELDS)
 
 /**
  * As a ready entry: the script decides by its own clock whether it is locked. This and `decodeEntry` spell
- * out FIXED_NAMES, because a loop over them takes three times as long.
+ * out FIXED_NAMES, because a loop over them is much slower.
  */
 export function encodeRecord(record: MessageRecord): string {
   const { state, reschedule, extras, expiresAtMs, contentBytes, generation, revision } = record;
@@ -78,38 +78,35 @@ export function encodeRecord(record: MessageRecord): string {
 
 export function decodeEntry(queue: string, id: string, text: string): Entry {
   const values = text.split('\t');
-  let index = 0;
-  const word = (): string => values[index++] as string;
-  const number = (): number => Number(values[index++]);
-
-  const state: State = { ...INITIAL_STATE };
-  const [phase, dueAtMs] = [word() as Phase, number()];
-  state.lease = word();
-  state.settledAs = word() as State['settledAs'];
-  state.attempt = number();
-  state.score = number();
+  const state: State = {
+    ...INITIAL_STATE,
+    lease: values[2] as string,
+    settledAs: values[3] as State['settledAs'],
+    attempt: Number(values[4]),
+    score: Number(values[5]),
+    usedAtMs: Number(values[11]),
+    version: Number(values[12]),
+    trail: detached(values[13] as string),
+    lockedUntilMs: Number(values[14]),
+    acks: Number(values[15]),
+    nacks: Number(values[16]),
+    consecutiveAcks: Number(values[17]),
+    consecutiveNacks: Number(values[18]),
+  };
   const entry: Entry = {
     queue,
     id,
-    phase,
-    dueAtMs,
-    expiresAtMs: number() || null,
-    contentBytes: number(),
-    generation: word(),
-    revision: number(),
-    addedAtMs: number(),
+    phase: values[0] as Phase,
+    dueAtMs: Number(values[1]),
+    expiresAtMs: Number(values[6]) || null,
+    contentBytes: Number(values[7]),
+    generation: values[8] as string,
+    revision: Number(values[9]),
+    addedAtMs: Number(values[10]),
     reschedule: null,
     state,
   };
-  state.usedAtMs = number();
-  state.version = number();
-  state.trail = detached(word());
-  state.lockedUntilMs = number();
-  state.acks = number();
-  state.nacks = number();
-  state.consecutiveAcks = number();
-  state.consecutiveNacks = number();
-  while (index < values.length) decodeNamed(entry, word());
+  for (const named of values.slice(FIXED_FIELDS.length)) decodeNamed(entry, named);
   return entry;
 }
 

@@ -36,7 +36,7 @@ export interface Job {
 }
 
 interface Surroundings {
-  signal: AbortSignal;
+  abort: AbortController;
   save: Job['save'];
   report(error: unknown): void;
 }
@@ -56,7 +56,10 @@ export class JobRecord {
     this.#given = onReturn;
     this.#surroundings = surroundings;
     this.job = {
-      signal: surroundings.signal,
+      // Node makes a signal when it is first read, which is costly, and most handlers never do.
+      get signal() {
+        return surroundings.abort.signal;
+      },
       save: (breakpoint) => this.#save(breakpoint),
       done: (options) =>
         this.#give(() => verdictOf('ack-batch', { ...options, removeMessage: true })),
@@ -82,10 +85,10 @@ export class JobRecord {
   }
 
   #give(makeVerdict: () => Verdict): void {
-    const { signal, report } = this.#surroundings;
+    const { abort, report } = this.#surroundings;
     if (this.#isOver) {
       const message = 'a verdict came after its handler had returned; is an await missing?';
-      if (!signal.aborted) report(new DeckardError('invalid_argument', message));
+      if (!abort.signal.aborted) report(new DeckardError('invalid_argument', message));
       return;
     }
     try {

@@ -129,7 +129,7 @@ export class Runner<Payload> {
     const { settings, handler, leases, report } = this.#parts;
     const { timeoutMs, onReturn } = settings;
     const record = new JobRecord(ON_RETURN[onReturn], {
-      signal: lease.abort.signal,
+      abort: lease.abort,
       save: (breakpoint) => leases.save(lease, breakpoint),
       report: (error) => report(error, lease.key),
     });
