@@ -15,14 +15,39 @@ export const PRICE = {
   secretMonth: 0.4,
   secretRead: 0.05 / 1e4,
   sqsRequest: 0.4 / 1e6,
+  dashboardMonth: 3,
+  /** For SQS and Secrets Manager, each in two zones. */
+  endpointsMonth: 2 * 14.6,
+  /** Scheduler, SQS, Lambda, and a cursor with a lock in DynamoDB. */
+  selfBuiltRun: 3.65 / 1e6,
+  qstashRun: 10 / 1e6,
 };
+
+/** Upstash's fixed plans, smallest first. */
+export const UPSTASH_PLANS = [
+  { dollars: 10, gigabytes: 50 },
+  { dollars: 20, gigabytes: 100 },
+  { dollars: 100, gigabytes: 500 },
+];
+
+/** Lambda gives a function a whole core at this much memory, and a share of one below it. */
+const MB_PER_CORE = 1769;
+
+/** The CPU time of an invocation here, at its function's share of a core. */
+export const cpuMsOnLambda = ({ cpuMs, memoryMb }) => cpuMs * Math.max(1, MB_PER_CORE / memoryMb);
+
+/** The time that it took here, and what its share of a core would add. */
+export const billedMs = (run) => Math.ceil(run.ms + cpuMsOnLambda(run) - run.cpuMs);
+
+/** ElastiCache bills a script by its time or its bytes, whichever comes to more. */
+export const elasticacheUnits = ({ scriptMicros, cacheBytes }) =>
+  Math.max(scriptMicros / 3, cacheBytes / 1000);
 
 /** What cannot be counted without AWS. */
 export const ASSUMED = {
-  functionGb: 0.5,
-  invocationMs: (messages: number) => 40 + messages,
   /** Lambda's START, END and REPORT lines, and the gateway's access log. */
   lambdaLogBytes: 350,
   accessLogBytes: 300,
-  elasticacheUnitsPerMessage: 20,
+  /** An event source mapping's polls that find nothing. */
+  emptyReceivesPerMinute: 15,
 };

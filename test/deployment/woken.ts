@@ -15,11 +15,16 @@ import { newFolder, synthesize } from './synthesize.ts';
 
 const MINUTE_MS = 60_000;
 
-/** A function that runs remote-worker.ts. */
-export function remoteWorker(stack: Stack, name: string, environment: Record<string, string>) {
+/** A function that runs a file, by default remote-worker.ts. */
+export function remoteWorker(
+  stack: Stack,
+  name: string,
+  environment: Record<string, string>,
+  entry = new URL('remote-worker.ts', import.meta.url),
+) {
   const folder = newFolder();
   buildSync({
-    entryPoints: [fileURLToPath(new URL('remote-worker.ts', import.meta.url))],
+    entryPoints: [fileURLToPath(entry)],
     outfile: `${folder}/index.js`,
     bundle: true,
     platform: 'node',
@@ -29,6 +34,7 @@ export function remoteWorker(stack: Stack, name: string, environment: Record<str
     handler: 'index.handler',
     runtime: Runtime.NODEJS_24_X,
     timeout: Duration.minutes(1),
+    memorySize: 256,
     environment,
   });
 }

@@ -13,7 +13,12 @@ export async function commandsSinceReset(uri: string) {
   );
   const inScripts = Object.entries(calls).filter(([name]) => /^(z|h(?!ello)|time)/.test(name));
   // EVAL follows only a script's first EVALSHA, which then ran nothing.
-  return { trips: calls.evalsha, commands: inScripts.reduce((sum, [, count]) => sum + count, 0) };
+  const scriptMicros = Number(/cmdstat_evalsha:calls=\d+,usec=(\d+)/.exec(stats)?.[1] ?? 0);
+  return {
+    scriptMicros,
+    trips: calls.evalsha,
+    commands: inScripts.reduce((sum, [, count]) => sum + count, 0),
+  };
 }
 
 /** A Redis of its own, on its own clock, so that its statistics count this test and TIME too. */

@@ -53,11 +53,15 @@ export async function startUpstashBridge(redisUri: string, now?: () => number) {
       reply(400, { error: error.message });
     }
   });
+  const sockets = [];
+  server.on('connection', (socket) => sockets.push(socket));
   await once(server.listen(0, '127.0.0.1'), 'listening');
 
   const bridge = {
     url: `http://127.0.0.1:${server.address().port}`,
     token: 'bridge-token',
+    /** Both ways so far, with HTTP's headers. */
+    bytes: () => sockets.reduce((sum, each) => sum + each.bytesRead + each.bytesWritten, 0),
     async remove() {
       server.close().closeAllConnections();
       redis.disconnect();

@@ -43,12 +43,20 @@ export async function deploy(
   const aws = await startAwsEndpoint(stack, servers.dynalite, secrets, sqs);
   // The worst case for loop detection: every invocation goes on with the latest woken worker's trace.
   let latestTraceId: string | undefined;
+  const runs = [];
   const surroundings = {
     folder,
     awsEndpoint: aws.uri,
     now,
     timeFlows,
     log,
+    noteRun: ({ Description, MemorySize, Timeout }, run) =>
+      runs.push({
+        name: Description?.replace('Deckard: ', '') ?? 'worker',
+        memoryMb: MemorySize,
+        timeoutMs: 1000 * Timeout,
+        ...run,
+      }),
     environment,
     traceId: () => latestTraceId,
     localize: (text: string) =>
@@ -76,6 +84,7 @@ export async function deploy(
   return {
     url: stack.outputs.Url.Value.replace(/^https:\/\/[^/]+/, gateway.origin),
     logs,
+    runs,
     logLines: () => [...byGroup.keys()].flatMap(wholeLinesOf),
     /** Delivers every matching line so far, and so most of them more than once. */
     async deliverSubscriptions() {

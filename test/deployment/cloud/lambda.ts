@@ -21,6 +21,8 @@ export interface Surroundings {
   /** Turns the gateway's address on AWS into its address here. */
   localize(text: string): string;
   log(group: string, text: string): void;
+  /** Told how long each invocation that succeeded took, and how much CPU time. */
+  noteRun(definition, run: { ms: number; cpuMs: number }): void;
   /** What Lambda itself would set. */
   environment: Record<string, string>;
 }
@@ -85,9 +87,10 @@ export function createScalingFunction(definition, surroundings: Surroundings) {
     const invocation = { ...invocationOf(event, definition, surroundings), timeFlows: true };
     const timeout = setTimeout(() => copy.child.kill('SIGKILL'), invocation.timeoutMs);
     copy.child.send(invocation);
-    const { result, error } = await copy.nextMessage().finally(() => clearTimeout(timeout));
+    const { result, error, run } = await copy.nextMessage().finally(() => clearTimeout(timeout));
     idle.push(copy);
     if (error) throw new Error(error);
+    surroundings.noteRun(definition, run);
     return result;
   }
 
@@ -110,10 +113,11 @@ export function createFunction(definition, surroundings: Surroundings) {
       return copy.nextMessage();
     });
     copy.busy = answered;
-    return answered.then(({ result, error, loaded: files, usage }) => {
+    return answered.then(({ result, error, loaded: files, usage, run }) => {
       usages[index] = usage;
       for (const file of files) loaded.add(file);
       if (error) throw new Error(error);
+      surroundings.noteRun(definition, run);
       for (const payload of [event, result]) {
         if (Buffer.byteLength(JSON.stringify(payload ?? null)) > MAX_PAYLOAD_BYTES)
           throw new Error("Over Lambda's 6 MB");

@@ -28,7 +28,7 @@ const peakKiB = () => existsSync(STATUS) && /VmHWM:\s+(\d+)/.exec(readFileSync(S
 const usage = () => ({ loadMs, peakMiB: peakKiB() / 1024 });
 
 process.on('message', async ({ event, atMs, timeoutMs, timeFlows, traceId }) => {
-  const invokedMs = performance.now();
+  const [invokedMs, cpuBefore] = [performance.now(), process.cpuUsage()];
   const elapsedMs = () => (timeFlows ? Math.floor(performance.now() - invokedMs) : 0);
   clock = () => atMs + elapsedMs();
   if (traceId) process.env._X_AMZN_TRACE_ID = traceId;
@@ -37,7 +37,9 @@ process.on('message', async ({ event, atMs, timeoutMs, timeFlows, traceId }) => 
       awsRequestId: 'r',
       getRemainingTimeInMillis: () => timeoutMs - elapsedMs(),
     });
-    process.send({ result, loaded, usage: usage() });
+    const { user, system } = process.cpuUsage(cpuBefore);
+    const run = { ms: performance.now() - invokedMs, cpuMs: (user + system) / 1000 };
+    process.send({ result, loaded, usage: usage(), run });
   } catch (error) {
     process.send({ error: error.message, loaded });
   }
