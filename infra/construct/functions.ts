@@ -50,6 +50,13 @@ export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
   'audit-shipper': CREATE,
 };
 
+/**
+ * Memory buys CPU: a whole core at 1,769 MB. With this much, each function's costliest request takes under
+ * half of its timeout, as `npm run bench:sizing` checks. Only an add can take three writes for each of 10,000.
+ */
+const MEMORY_MB: Record<string, number> = { add: 1769 };
+const USUAL_MEMORY_MB = 512;
+
 /** What Lambda does in a function's name to attach it to a VPC. */
 const NETWORK_ACTIONS = [
   'ec2:CreateNetworkInterface',
@@ -106,7 +113,7 @@ export class QueueFunction extends Construct {
       handler: 'index.handler',
       runtime: Runtime.NODEJS_24_X,
       architecture: props.architecture ?? Architecture.ARM_64,
-      memorySize: props.memorySize ?? 512,
+      memorySize: props.memorySize ?? MEMORY_MB[entry] ?? USUAL_MEMORY_MB,
       timeout: Duration.seconds(options.timeoutSeconds),
       environment: { ...options.environment, ...(props.debug && { DECKARD_DEBUG: 'true' }) },
       role: this.role,

@@ -145,7 +145,7 @@ export interface DeckardQueueProps {
   readonly logRetention?: RetentionDays;
   /** Is told when an alarm starts and ends. */
   readonly alarmTopic?: ITopic;
-  /** Of each function, in MiB. Default: 512. */
+  /** Of each function, in MiB. Default: 1,769 for add, and 512 for the others. */
   readonly memorySize?: number;
   /** Default: arm64. */
   readonly architecture?: Architecture;

@@ -18,6 +18,8 @@ export const LIMITS = {
   lastReasonBytes: 256,
   cronBytes: 256,
   timeZoneBytes: 64,
+  /** Different cron expressions and zones in one add. Each takes milliseconds to check. */
+  calendars: 1000,
   readerBytes: 128,
   bookmarkNameBytes: 128,
   bookmarkPlaceBytes: 64 * KIB,

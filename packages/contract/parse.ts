@@ -36,6 +36,7 @@ export function parseRequest<Name extends CallName>(
   const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
   const given = parseJson(text);
+  if (name === 'add') refuseManyCalendars(given);
   if (name === 'add' && skipsInvalid(given)) return sift(schema, given, text) as Request<Name>;
   const parsed = parsedBy(schema, given);
   if (parsed instanceof ApiError) throw parsed;
@@ -91,6 +92,20 @@ function refuseCrowded(text: string, most: number): void {
     'too_large',
     `the body is over the limit of ${grouped(most)} objects and lists`,
   );
+}
+
+function refuseManyCalendars(given: unknown): void {
+  const { messages } = Object(given);
+  if (!Array.isArray(messages) || messages.length <= LIMITS.calendars) return;
+  const calendars = new Set<string>();
+  for (const message of messages) {
+    const { cron, time_zone, timeZone } = Object(message?.schedule);
+    const zone = time_zone ?? timeZone ?? '';
+    if (typeof cron === 'string' && typeof zone === 'string') calendars.add(`${zone}\n${cron}`);
+  }
+  if (calendars.size <= LIMITS.calendars) return;
+  const message = `messages is over the limit of ${grouped(LIMITS.calendars)} different cron schedules`;
+  throw new ApiError('too_large', message, 'messages');
 }
 
 function parseJson(text: string): unknown {

@@ -6,6 +6,10 @@ import { fold, labelled, type Series, seriesOf } from './series.ts';
 
 /** One fewer than EMF's limit, at which Powertools would publish by itself and forget the dimensions. */
 const VALUES_PER_LINE = 99;
+
+/** A line for each latency of each request would be most of the logs' bill, so a busy process gathers them. */
+const GATHER_MS = 10_000;
+
 const MAX_DIMENSION_CHARACTERS = 1024;
 
 export interface EmfOptions {
@@ -18,6 +22,7 @@ export class Emf implements Latencies {
   readonly #metrics: Metrics;
   readonly #maxQueues: number;
   readonly #pending: Series[] = [];
+  #nextFlushAtMs = 0;
 
   constructor({ service, maxQueues }: EmfOptions) {
     this.#metrics = new Metrics({ namespace: NAMESPACE, serviceName: service });
@@ -52,9 +57,12 @@ export class Emf implements Latencies {
       )
       .map((series) => ({ ...series, labels: [] }));
     this.#pending.push(...fold([...byQueue, ...overall]));
+    this.#nextFlushAtMs = 0;
   }
 
   flush(): void {
+    if (Date.now() < this.#nextFlushAtMs) return;
+    this.#nextFlushAtMs = Date.now() + GATHER_MS;
     const lines = groupBy(this.#pending.splice(0), (series) => JSON.stringify(labelled(series)));
     for (const alike of [...lines.values()].flatMap((all) => chunks(all, VALUES_PER_LINE))) {
       for (const [name, label] of Object.entries(labelled(alike[0] as Series))) {

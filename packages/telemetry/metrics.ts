@@ -168,7 +168,7 @@ export const ALARMED = {
 /** Takes a histogram's measurements. */
 export interface Latencies {
   observe(metric: Metric, labels: string[], ms: number): void;
-  /** Before a Lambda returns. */
+  /** At the end of each request and task run. */
   flush?(): void;
   /** In Prometheus's format, if they are the whole deployment's. */
   expose?(): Promise<string>;

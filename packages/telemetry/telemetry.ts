@@ -15,6 +15,10 @@ import { queueOf, type Report, timed } from './timed.ts';
 
 const HOUSEKEEPING = 'housekeeping';
 
+/** CloudWatch bills each series by the hour, and has every function's duration for nothing. So a task on Lambda reports only a run that is this slow. */
+const SLOW_RUN_MS = 1000;
+const ROUTINE = [HISTOGRAMS.task, HISTOGRAMS.cache, HISTOGRAMS.storage];
+
 export interface Auditor {
   /** Makes no network call. */
   add(entries: AuditEntry[]): void;
@@ -61,11 +65,16 @@ export class Telemetry {
     const attributes = { request_id: job.requestId, caller: 'housekeeper' };
     const span = safely(log, () => tracing?.start(`${job.kind} ${job.name}`, job.header));
     const startMs = performance.now();
+    const isLambdaTask = isLambda && job.kind === 'task';
 
+    const observe = (metric: Metric, labels: string[], sinceMs: number): void => {
+      const nowMs = performance.now();
+      const isRoutine = isLambdaTask && ROUTINE.includes(metric) && nowMs - startMs < SLOW_RUN_MS;
+      if (!isRoutine) safely(log, () => latencies?.observe(metric, labels, nowMs - sinceMs));
+    };
     const timer = (metric: Metric, ...labels: string[]): (() => void) => {
       const sinceMs = performance.now();
-      return () =>
-        safely(log, () => latencies?.observe(metric, labels, performance.now() - sinceMs));
+      return () => observe(metric, labels, sinceMs);
     };
     const reportTo =
       (engine: 'cache' | 'storage'): Report =>
@@ -73,7 +82,7 @@ export class Telemetry {
         // The cache's methods have names of their own, whichever role they belong to.
         const op = (engine === 'cache' ? path.slice(-1) : path).join('.');
         // CloudWatch bills each label, and the housekeeper alone makes over twenty kinds of call while idle.
-        const label = isLambda && job.kind === 'task' ? HOUSEKEEPING : op;
+        const label = isLambdaTask ? HOUSEKEEPING : op;
         // Core never makes a call again, but Deckard's dashboards ask for the label.
         const stop = timer(HISTOGRAMS[engine], label, ...(engine === 'storage' ? ['false'] : []));
         const child = safely(log, () => span?.child(`${engine}.${op}`));
@@ -105,9 +114,7 @@ export class Telemetry {
       attributes,
       end: (hasFailed, status) => {
         const label = job.kind === 'task' ? job.name : `${String(status)[0]}xx`;
-        safely(log, () =>
-          latencies?.observe(HISTOGRAMS[job.kind], [label], performance.now() - startMs),
-        );
+        observe(HISTOGRAMS[job.kind], [label], startMs);
         return this.#finish(log, span, { ...attributes, status }, hasFailed);
       },
     };

@@ -90,7 +90,6 @@ describe.each([false, true])('idle, with metrics %s', (metrics) => {
         await it.cloud.fireSchedules(minute);
       }
     });
-    console.log(usage.series);
     console.table({ 'a minute': scaled(usage.used, 1 / IDLE_MINUTES, 1) });
     console.table(monthlyBill(it, usage, IDLE_MINUTES));
     expect(usage.used.writeUnits).toBe(0);

@@ -96,7 +96,6 @@ describe.each(WORKLOADS)('%s, window %i s', (name, window, workload) => {
       ...monthlyBill(it, usage, minutes),
       ...scaled({ 'built yourself': PRICE.selfBuiltRun, QStash: PRICE.qstashRun }, monthlyRuns, 2),
     };
-    if (process.env.SERIES) console.log(usage.series);
   });
 });
 

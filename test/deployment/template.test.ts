@@ -251,6 +251,8 @@ test('tuning reaches the functions', () => {
   });
   const [{ MemorySize, Environment }] = all('tuned', 'Lambda::Function');
   expect(MemorySize).toBe(1024);
+  const defaults = all('default', 'Lambda::Function').filter((each) => each.MemorySize !== 512);
+  expect(defaults).toMatchObject([{ Description: 'Deckard: add', MemorySize: 1769 }]);
   expect(readServiceSettings(Environment.Variables)).toMatchObject({
     storage: { table: 'existing' },
     patrolBudget: { unitsPerMinute: 900 },

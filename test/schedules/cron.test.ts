@@ -1,7 +1,7 @@
 /** Clock changes, and the schedules that are refused. */
 import { expect, test } from 'vitest';
 import { CACHE, STORAGE } from '../support/engines.ts';
-import { openService } from '../support/service.ts';
+import { numbered, openService } from '../support/service.ts';
 
 /** Each run is acked `takesMs` after its slot. */
 async function slotsOf(schedule, from: string, count: number, takesMs = 0) {
@@ -101,3 +101,23 @@ test.each([
   const { status, reply } = await (await openService()).post(name, request);
   expect([status, reply.error.field]).toEqual([400, field]);
 });
+
+test.each([undefined, 'skip'])(
+  'an add takes 1,000 different schedules; on_invalid %s',
+  async (on_invalid) => {
+    const { post } = await openService();
+    const adding = (different: number) =>
+      post('add', {
+        on_invalid,
+        messages: numbered(1001, (n) => ({
+          queue: 'q',
+          schedule: { cron: `${(n % different) % 60} ${Math.floor((n % different) / 60)} * * *` },
+        })),
+      });
+    expect((await adding(1001)).reply.error).toMatchObject({
+      code: 'too_large',
+      field: 'messages',
+    });
+    expect((await adding(1000)).reply.created_count).toBe(1001);
+  },
+);

@@ -25,6 +25,28 @@ test('any number of measurements keep their dimensions, in lines of at most 100'
   ]);
 });
 
+test("a busy process writes its latencies together, and a task's only if the run is slow", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const latencies = new Emf({ service: 's', maxQueues: 1 });
+  const telemetry = new Telemetry({ latencies, isLambda: true });
+  const { context } = await openService();
+  const lines = captured();
+  async function written(kind: string, ms: number) {
+    const { end } = telemetry.watch(context, { kind, name: 'ttl', requestId: 'r' });
+    vi.advanceTimersByTime(ms);
+    await end(false, 200);
+    return lines().flatMap((line) => JSON.parse(line)[HISTOGRAMS[kind].name]);
+  }
+  expect(await written('request', 1)).toEqual([1]);
+  expect(await written('request', 2)).toEqual([]);
+  expect(await written('request', 10_000)).toEqual([2, 10_000]);
+  vi.advanceTimersByTime(60_000);
+  expect(await written('task', 999)).toEqual([]);
+  vi.advanceTimersByTime(60_000);
+  expect(await written('task', 1000)).toEqual([1000]);
+});
+
 test('each count is published once, under the oldest prefixes or "other", in ASCII', async () => {
   const emf = new Emf({ service: 's', maxQueues: 1 });
   const telemetry = new Telemetry({ publish: (readings) => emf.publish(readings) });
