@@ -75,7 +75,10 @@ test('each count is published once, under the oldest prefixes or "other", in ASC
   expect(await published('deckard_oldest_message')).toContainEqual([undefined, undefined, 3]);
 });
 
-test("on Lambda the housekeeper's calls share one label, and a request's keep theirs", async () => {
+test("on Lambda a slow task's calls share one label, and a request's keep theirs", async () => {
+  let nowMs = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => (nowMs += 1000));
+  onTestFinished(() => clock.mockRestore());
   const ops = new Set();
   const observe = ({ labels: [name] }, [label]) => name === 'op' && ops.add(label);
   const telemetry = new Telemetry({ latencies: { observe }, isLambda: true });
