@@ -14,6 +14,11 @@ function isInstalled([name, version]) {
 const { dependencies, devDependencies } = read(manifestIn('.'));
 if (!Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) {
   console.log('Installing dependencies...');
-  const install = spawnSync('npm ci --include=dev', { cwd: root, stdio: 'inherit', shell: true });
+  // With its scripts, the install would build every bundle, which serving has no use for.
+  const install = spawnSync('npm ci --include=dev --ignore-scripts --no-audit --no-fund', {
+    cwd: root,
+    stdio: 'inherit',
+    shell: true,
+  });
   process.exitCode = install.status ?? 1;
 }

@@ -2,9 +2,11 @@ import { Names, Stack } from 'aws-cdk-lib';
 import type { IAlarm } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { ISecurityGroup } from 'aws-cdk-lib/aws-ec2';
+import type { IRuleTarget } from 'aws-cdk-lib/aws-events';
 import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { CustomState } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { type FunctionName, meets, type Right, ROUTES } from '#api';
 import { TASKS } from '#core';
@@ -15,7 +17,16 @@ import { createLogGroup, QueueFunction, TABLE_ACTIONS, type Worker } from './fun
 import type { Gateway } from './gateway.ts';
 import { createHttpGateway } from './http-gateway.ts';
 import { createNetwork } from './network.ts';
-import type { DeckardQueueProps, WorkerSchedule, WorkerWaking } from './props.ts';
+import { Producers } from './producers.ts';
+import type {
+  DeckardQueueProps,
+  MessageTemplate,
+  RelayOptions,
+  RuleTargetOptions,
+  WorkerSchedule,
+  WorkerWaking,
+} from './props.ts';
+import { createRelay } from './relay.ts';
 import { createRestGateway } from './rest-gateway.ts';
 import {
   createSchedulerRole,
@@ -51,6 +62,7 @@ export class DeckardQueue extends Construct {
   readonly #props: DeckardQueueProps;
   readonly #gateway: Gateway;
   readonly #workers: Workers;
+  readonly #producers: Producers;
 
   constructor(scope: Construct, id: string, props: DeckardQueueProps = {}) {
     super(scope, id);
@@ -134,6 +146,7 @@ export class DeckardQueue extends Construct {
     if (props.metrics !== false) createDashboard(this, this.metricsService, this.alarms);
     const { metricsService } = this;
     this.#workers = new Workers({ scope: this, props, withEngines, network, metricsService });
+    this.#producers = new Producers(this.#gateway, props);
     this.url = this.#gateway.url;
     this.domainTarget = this.#gateway.domainTarget;
     this.table = storage.table;
@@ -179,6 +192,30 @@ export class DeckardQueue extends Construct {
     this.alarms.push(...this.#workers.wake(lambda, options));
     if (this.#props.auth?.type !== 'tokens') this.grantConsume(lambda);
     this.connect(lambda);
+  }
+
+  /**
+   * Hands each delivery to any function, or to a URL, and settles it as the answer says. Returns the
+   * worker that does so.
+   */
+  addRelay(options: RelayOptions): LambdaFunction {
+    const relay = createRelay(this, this.#props, options);
+    const { queue, queuePrefix, maxWorkers, window } = options;
+    this.addWorker(relay, { queue, queuePrefix, maxWorkers, window });
+    return relay;
+  }
+
+  /** A target for an EventBridge rule, which adds this message for each event. Its role may do nothing else. */
+  ruleTarget(message: MessageTemplate, options: RuleTargetOptions = {}): IRuleTarget {
+    return this.#producers.ruleTarget(message, options);
+  }
+
+  /**
+   * A Step Functions state that adds these messages, and passes its input on. Any value, or the whole
+   * list, may be a JSONata expression. Its state machine needs `grantProduce`.
+   */
+  addState(scope: Construct, id: string, messages: MessageTemplate[] | string): CustomState {
+    return this.#producers.addState(scope, id, messages);
   }
 
   /** Runs a function whose handler is a `lambdaWorker` on a schedule, connected and allowed to consume. */

@@ -1,26 +1,15 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import {
-  Architecture,
-  Code,
-  Function as LambdaFunction,
-  Runtime,
-  Tracing,
-} from 'aws-cdk-lib/aws-lambda';
+import { Architecture, Function as LambdaFunction, Runtime, Tracing } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { FunctionName } from '#api';
 import type { Task } from '#core';
+import { codeOf } from './code.ts';
 import type { TableAction } from './engines.ts';
 import type { Network } from './network.ts';
-import { PARTS_FILE, unusedFiles } from './parts.ts';
 import type { DeckardQueueProps } from './props.ts';
 import { InlineRole } from './role.ts';
-
-/** This file is two folders down both as source and as built. */
-const BUNDLES = new URL('../../dist/functions/', import.meta.url);
 
 const CHANGE: TableAction[] = ['BatchGetItem', 'UpdateItem', 'DeleteItem'];
 
@@ -54,7 +43,7 @@ export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
  * Memory buys CPU: a whole core at 1,769 MB. With this much, each function's costliest request takes under
  * half of its timeout, as `npm run bench:sizing` checks. Only an add can take three writes for each of 10,000.
  */
-const MEMORY_MB: Record<string, number> = { add: 1769 };
+const MEMORY_MB: Record<string, number> = { add: 1769, relay: 256 };
 const USUAL_MEMORY_MB = 512;
 
 /** What Lambda does in a function's name to attach it to a VPC. */
@@ -91,10 +80,6 @@ export class QueueFunction extends Construct {
   constructor(scope: Construct, id: string, props: DeckardQueueProps, options: FunctionOptions) {
     super(scope, id);
     const { entry, network } = options;
-    const bundle = fileURLToPath(new URL(entry, BUNDLES));
-    if (!existsSync(bundle)) throw new Error(`${bundle} is missing: run "npm run build"`);
-    const parts = JSON.parse(readFileSync(`${bundle}/${PARTS_FILE}`, 'utf8'));
-
     const logGroup = createLogGroup(this, 'Logs', props);
     this.logGroup = logGroup;
     this.role = new InlineRole(this, 'Role', new ServicePrincipal('lambda.amazonaws.com'));
@@ -109,7 +94,7 @@ export class QueueFunction extends Construct {
 
     this.lambda = new LambdaFunction(this, 'Function', {
       description: `Deckard: ${entry}`,
-      code: Code.fromAsset(bundle, { exclude: unusedFiles(parts, props, entry) }),
+      code: codeOf(this, entry, props),
       handler: 'index.handler',
       runtime: Runtime.NODEJS_24_X,
       architecture: props.architecture ?? Architecture.ARM_64,

@@ -44,6 +44,8 @@ export interface Gateway {
   url: string;
   /** Where the custom domain's DNS record must point. */
   domainTarget: string | undefined;
+  /** On execute-api. An HTTP API's default stage has no name there. */
+  ownAddress: { host: string; stage?: string };
   serverErrors: Metric;
   arnOf(route: Route): string;
 }

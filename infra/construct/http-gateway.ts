@@ -1,4 +1,4 @@
-import { Validations } from 'aws-cdk-lib';
+import { Stack, Validations } from 'aws-cdk-lib';
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway';
 import {
   type CfnStage,
@@ -107,7 +107,9 @@ export function createHttpGateway(scope: Construct, options: GatewayOptions): Ga
     }
   }
 
+  const { region, urlSuffix } = Stack.of(scope);
   return {
+    ownAddress: { host: `${api.apiId}.execute-api.${region}.${urlSuffix}` },
     url: domain ? `https://${domain.name}` : api.apiEndpoint,
     domainTarget: domainName?.regionalDomainName,
     serverErrors: api.metricServerError(),

@@ -27,18 +27,21 @@ export const PARTS: Part[] = [
   { source: 'packages/telemetry/xray.ts', isUsed: ({ tracing }) => tracing?.type === 'xray' },
 ];
 
-/** The build puts this file in each bundle. It lists, by source, the files that only such parts need. */
-export const PARTS_FILE = 'parts.json';
+/** The chunks of one function's bundle: those that it always needs, and by source those that only a part does. */
+export interface Bundle {
+  entry: string;
+  chunks: string[];
+  parts: Record<string, string[]>;
+}
 
-export function unusedFiles(
-  filesBySource: Record<string, string[]>,
+/** Beside the chunks, which all functions share. It has a Bundle for each. */
+export const BUNDLES_FILE = 'bundles.json';
+
+export function chunksInUse(
+  { chunks, parts }: Bundle,
   props: DeckardQueueProps,
   entry: string,
 ): string[] {
-  const used = PARTS.flatMap(
-    ({ source, isUsed }) => (isUsed(props, entry) && filesBySource[source]) || [],
-  );
-  return [PARTS_FILE, ...Object.values(filesBySource).flat()].filter(
-    (file) => !used.includes(file),
-  );
+  const used = PARTS.flatMap(({ source, isUsed }) => (isUsed(props, entry) && parts[source]) || []);
+  return [...new Set([...chunks, ...used])];
 }

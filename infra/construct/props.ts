@@ -2,11 +2,12 @@ import type { Duration } from 'aws-cdk-lib';
 import type { ICertificate } from 'aws-cdk-lib/aws-certificatemanager';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
-import type { Architecture } from 'aws-cdk-lib/aws-lambda';
+import type { Architecture, IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 
 export type CacheOptions =
   | {
@@ -103,6 +104,35 @@ export interface WorkerWaking extends WorkerQueues {
    * into a batch, though a backlog never does. Up to a minute. Default: one second.
    */
   readonly window?: Duration;
+}
+
+export interface RelayOptions extends WorkerWaking {
+  /** Gets each message as its event. Give this, or `url` and `signingSecret`. */
+  readonly function?: IFunction;
+  /** Gets each message as a POST. It must be https. */
+  readonly url?: string;
+  /** Holds the key of those posts' Standard Webhooks signatures, in base64. */
+  readonly signingSecret?: ISecret;
+  /** What a success with no verdict means: remove the message, or run it again. */
+  readonly onReturn: 'done' | 'again';
+  /** How many messages each of the `maxWorkers` hands on at once. Default: 10. */
+  readonly concurrency?: number;
+  /** How long an answer may take, up to 14 minutes. Default: 30 seconds for a URL, and as long as a function runs. */
+  readonly timeout?: Duration;
+  /** With auth of type tokens: holds a token with the right `consume`. */
+  readonly tokenSecret?: ISecret;
+}
+
+/** A message of `add`, with its fields in either spelling. Their values may come from the event or the state. */
+export interface MessageTemplate {
+  readonly queue: string;
+  readonly id: string;
+  readonly [field: string]: unknown;
+}
+
+export interface RuleTargetOptions {
+  /** Gets the events that `add` refuses, or that could not be delivered in a day. Default: they are dropped. */
+  readonly deadLetterQueue?: IQueue;
 }
 
 export interface DeckardQueueProps {

@@ -97,10 +97,10 @@ export function createRestGateway(scope: Construct, options: GatewayOptions): Ga
   }
 
   const { region, urlSuffix } = Stack.of(scope);
+  const host = `${api.restApiId}.execute-api.${region}.${urlSuffix}`;
   return {
-    url: domain
-      ? `https://${domain.name}`
-      : `https://${api.restApiId}.execute-api.${region}.${urlSuffix}/${STAGE}`,
+    ownAddress: { host, stage: STAGE },
+    url: domain ? `https://${domain.name}` : `https://${host}/${STAGE}`,
     domainTarget: api.domainName?.domainNameAliasDomainName,
     serverErrors: api.metricServerError(),
     arnOf: ({ method, path }) => api.arnForExecuteApi(method, path, STAGE),

@@ -7,6 +7,7 @@ import { importCommand } from './commands/import.ts';
 import { messageCommands } from './commands/messages.ts';
 import { queueCommands } from './commands/queues.ts';
 import { reconcileCommand } from './commands/reconcile.ts';
+import { relayCommand } from './commands/relay.ts';
 import { serviceCommands } from './commands/service.ts';
 import { whyCommand } from './commands/why.ts';
 import { warn } from './terminal/dialogue.ts';
@@ -41,6 +42,7 @@ export async function run(args: string[]): Promise<number> {
     addCommand,
     reconcileCommand,
     deliveryCommands,
+    relayCommand,
     messageCommands,
     queueCommands,
     whyCommand,

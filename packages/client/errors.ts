@@ -16,7 +16,19 @@ export interface ErrorDetails {
   accepted?: number;
 }
 
+/** Shared by every copy of this module: a program may both import and require the package. */
+const BRAND = Symbol.for('deckard-serverless.DeckardError');
+
 export class DeckardError extends Error {
+  static {
+    Object.defineProperty(DeckardError.prototype, BRAND, { value: true });
+  }
+
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: for a subclass, `this` is that class.
+    return this === DeckardError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
+  }
+
   override readonly name = 'DeckardError';
   readonly code: DeckardErrorCode;
   /** A path such as `messages[3].id`. */

@@ -136,7 +136,7 @@ export const CALL_TABLE = {
     },
   ),
   purge: call(ADMIN, "Remove all of a queue's or a prefix's messages", 'purge', 'purge'),
-  import: call(ADMIN, 'Create absent messages with their history', 'importing', 'importing', {
+  import: call(ADMIN, 'Create absent messages with their history', 'importing', 'imported', {
     repeatable,
     takesPayloads: true,
     capabilities: ['import'],

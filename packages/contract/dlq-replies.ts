@@ -5,7 +5,7 @@ import { cursor, instant, message } from './replies.ts';
 export const cause = z.enum(['requested', 'max_attempts', 'audit_rejected']);
 export type Cause = z.output<typeof cause>;
 
-const entry = z.object({
+export const entry = z.object({
   position: z.int(),
   dead_at_ms: z.int(),
   cause,

@@ -23,7 +23,7 @@ const orStop = (error: string): { error: string; abort: true } => ({ error, abor
 
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
-function isObject(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
@@ -225,7 +225,7 @@ export const payload = annotated(
         `is nested deeper than the limit of ${LIMITS.payloadDepth} levels`,
       ),
     ),
-  { type: 'object' },
+  { type: 'object', additionalProperties: true },
 );
 
 export const metadata = annotated(

@@ -7,6 +7,7 @@ export { LIMITS } from './limits.ts';
 export { parseRequest, type SiftedAdd } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
 export {
+  type Delivery,
   type ErrorReply,
   type Failure,
   type Health,

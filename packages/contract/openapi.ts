@@ -1,57 +1,116 @@
 import * as z from 'zod/mini';
-import { CALL_NAMES } from './calls.ts';
+import { CALL_NAMES, CALL_TABLE } from './calls.ts';
+import { configuration } from './configuration.ts';
+import { entry } from './dlq-replies.ts';
 import * as replies from './replies.ts';
+import { newMessage } from './requests.ts';
 import { CALLS } from './schemas.ts';
 
 const DESCRIPTION =
   'Requests are shown in their canonical form. The service also takes lowerCamelCase field names, ' +
-  'numbers as decimal strings, ids as integers, and null for an omitted field.';
+  'numbers as decimal strings, ids as integers, and null for an omitted field. Replies may gain fields.';
 
 const ERROR = { $ref: '#/components/responses/Error' };
 
-function jsonOf(schema: z.ZodMiniType): object {
-  const { $schema: _, ...described } = z.toJSONSchema(schema, { unrepresentable: 'any' });
-  return { 'application/json': { schema: described } };
+const SECURITY_SCHEMES = {
+  bearer: { type: 'http', scheme: 'bearer' },
+  sigv4: {
+    type: 'apiKey',
+    name: 'Authorization',
+    in: 'header',
+    description:
+      'AWS Signature Version 4 for the service execute-api: the default of a deployed queue.',
+    'x-amazon-apigateway-authtype': 'awsSigv4',
+  },
+};
+
+const capitalized = (name: string): string =>
+  name.replace(/(?:^|[/-])(.)/g, (_, initial: string) => initial.toUpperCase());
+
+const requestName = (name: string): string => `${capitalized(name)}Request`;
+const replyName = (name: string): string => `${capitalized(name)}Reply`;
+
+/** Generators name their types after these, so each keeps its name for good. */
+const NAMED: Record<string, z.ZodMiniType> = {
+  NewMessage: newMessage,
+  Message: replies.message,
+  Delivery: replies.delivery,
+  Schedule: replies.schedule,
+  DeadLetter: entry,
+  Configuration: configuration,
+  LeaseResult: replies.leaseResult,
+  InfoReply: replies.info,
+  HealthReply: replies.health,
+  ErrorReply: replies.error,
+  ...Object.fromEntries(
+    CALL_NAMES.flatMap((name) => [
+      [requestName(name), CALLS[name].request],
+      [replyName(CALL_TABLE[name].reply), CALLS[name].reply],
+    ]),
+  ),
+};
+
+const pathOf = (name: string): string => `#/components/schemas/${name}`;
+
+function namedSchemas(): object {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(NAMED)) registry.add(schema, { id });
+  const { schemas } = z.toJSONSchema(registry, {
+    uri: pathOf,
+    unrepresentable: 'any',
+    override({ zodSchema: { _zod }, jsonSchema }) {
+      // Only a request is strict. A generated client must not refuse a reply that has gained a field.
+      if (_zod.def.type === 'object' && !_zod.def.catchall) delete jsonSchema.additionalProperties;
+    },
+  });
+  return Object.fromEntries(
+    Object.entries(schemas).map(([name, { $schema: _, $id: __, ...schema }]) => [name, schema]),
+  );
 }
 
-function operation(operationId: string, summary: string, reply: z.ZodMiniType): object {
-  const responses = { 200: { description: 'Done', content: jsonOf(reply) }, default: ERROR };
-  return { operationId, summary, responses };
+const jsonOf = (name: string): object => ({
+  'application/json': { schema: { $ref: pathOf(name) } },
+});
+
+function operation(operationId: string, summary: string, content: object): object {
+  return {
+    operationId,
+    summary,
+    responses: { 200: { description: 'Done', content }, default: ERROR },
+  };
 }
 
 export function openApiDocument(version: string): object {
   const calls = CALL_NAMES.map((name) => {
-    const { summary, request, reply } = CALLS[name];
+    const { summary, reply } = CALL_TABLE[name];
     const post = {
-      ...operation(name.replace('/', '-'), summary, reply),
-      requestBody: { content: jsonOf(request) },
+      ...operation(name.replace('/', '-'), summary, jsonOf(replyName(reply))),
+      requestBody: {
+        required: !z.safeParse(CALLS[name].request, {}).success,
+        content: jsonOf(requestName(name)),
+      },
     };
     return [`/v1/${name}`, { post }];
   });
-  const health = operation('health', 'Check the cache and storage', replies.health);
+  const text = { 'text/plain': { schema: { type: 'string' } } };
+  const health = operation('health', 'Check the cache and storage', jsonOf('HealthReply'));
   return {
     openapi: '3.1.0',
     info: { title: 'deckard-serverless', version, description: DESCRIPTION },
     servers: [{ url: 'http://127.0.0.1:8080' }],
-    security: [{}, { bearer: [] }],
+    security: [{}, { bearer: [] }, { sigv4: [] }],
     paths: {
       ...Object.fromEntries(calls),
-      '/v1/info': { get: operation('info', 'Read the version and capabilities', replies.info) },
-      '/metrics': {
-        get: {
-          operationId: 'metrics',
-          summary: "Read the metrics, in Prometheus's format",
-          responses: {
-            200: { description: 'Done', content: { 'text/plain': {} } },
-            default: ERROR,
-          },
-        },
+      '/v1/info': {
+        get: operation('info', 'Read the version and capabilities', jsonOf('InfoReply')),
       },
+      '/metrics': { get: operation('metrics', "Read the metrics, in Prometheus's format", text) },
       '/health': { get: { ...health, security: [] } },
     },
     components: {
-      responses: { Error: { description: 'Refused or failed', content: jsonOf(replies.error) } },
-      securitySchemes: { bearer: { type: 'http', scheme: 'bearer' } },
+      schemas: namedSchemas(),
+      responses: { Error: { description: 'Refused or failed', content: jsonOf('ErrorReply') } },
+      securitySchemes: SECURITY_SCHEMES,
     },
   };
 }

@@ -78,12 +78,16 @@ function sift(schema: z.ZodMiniType, given: GivenAdd, text: string): SiftedAdd {
   return { ...request, invalid };
 }
 
-/** `index` is what the error calls the request's first message. */
-function parsedBy(schema: z.ZodMiniType, given: unknown, index?: number): unknown {
+/** The canonical form, or the error for the first fault. `index` is what that calls the first message. */
+export function parsedBy<T>(
+  schema: z.ZodMiniType<T>,
+  given: unknown,
+  index?: number,
+): T | ApiError {
   const { data, error } = schema.safeParse(given, TO_FIRST_FAULT);
   const issue = error?.issues[0];
   if (issue && index) issue.path[1] = index;
-  return issue ? toApiError(issue) : data;
+  return issue ? toApiError(issue) : (data as T);
 }
 
 function refuseCrowded(text: string, most: number): void {

@@ -41,14 +41,19 @@ export const message = z.object({
     "The latest nack's, cut to 256 bytes. It outlasts later acks.",
     z.string(),
   ),
-  receipt: described('New for each delivery; null outside a pull.', z.nullable(z.string())),
+  receipt: described('Null outside a pull.', z.nullable(z.string())),
 });
 export type Message = z.output<typeof message>;
+
+export const delivery = z.extend(message, {
+  receipt: described('Names this delivery, for its settle.', z.string()),
+});
+export type Delivery = z.output<typeof delivery>;
 
 const failure = z.enum(['lease_lost', 'not_found']);
 export type Failure = z.output<typeof failure>;
 
-const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
+export const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
 
 const invalidMessage = z.object({ index: z.int(), field: z.string(), message: z.string() });
 export type InvalidMessage = z.output<typeof invalidMessage>;
@@ -65,7 +70,7 @@ export const add = z.object({
 
 export const runNow = z.object({ woken: z.int(), not_found: z.int() });
 
-export const importing = z.object({
+export const imported = z.object({
   created_count: z.int(),
   existing_count: described('Messages that were there, and were left alone.', z.int()),
   place: described('What the bookmark holds now, if anything.', z.nullable(z.string())),
@@ -78,7 +83,7 @@ export const settle = z.extend(leaseResult, { removal_response: z.nullable(remov
 export const settleBatch = z.object({ results: z.array(settle) });
 
 export const pull = z.object({
-  messages: z.array(message),
+  messages: z.array(delivery),
   next_due_at_ms: described('When the next lock or lease ends, or a limit lifts.', instant),
   now_ms: described("The service's time, by the clock that times locks and leases.", z.int()),
   ack_results: described('If acks were given: one for each.', z.optional(z.array(settle))),

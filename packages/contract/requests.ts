@@ -72,7 +72,7 @@ const FITS_A_MESSAGE = limit<object>(
   `is over the limit of ${grouped(LIMITS.messageBytes)} bytes for one message as JSON`,
 );
 
-const newMessage = fields({
+export const newMessage = fields({
   ...key,
   ...content,
   score: optional('For a new message. Default: the time it is first deliverable.', field.number),

@@ -10,12 +10,19 @@ export interface HttpReply {
   text: string;
 }
 
+export interface PostOptions {
+  signal?: AbortSignal;
+  /** A longer reply fails. Default: any length. */
+  maxBytes?: number;
+}
+
 export interface HttpEndpoint {
-  /** Sends the request once. */
+  /** Sends the request once, and follows no redirect. */
   post(
     headers: http.RequestOptions['headers'],
     body: string,
     timeoutMs: number,
+    options?: PostOptions,
   ): Promise<HttpReply>;
   close(): Promise<void>;
 }
@@ -29,10 +36,19 @@ export function httpEndpoint(url: string, maxSockets = Infinity): HttpEndpoint {
     close: (agent) => agent.destroy(),
   });
   return {
-    post: (headers, body, timeoutMs) =>
+    post: (headers, body, timeoutMs, { signal, maxBytes = Infinity } = {}) =>
       agents.use((agent, discard) => {
-        const outgoing = request({ hostname, port, path, auth, method: 'POST', agent, headers });
-        return replyTo(outgoing.end(body), timeoutMs).catch((error: unknown) => {
+        const outgoing = request({
+          hostname,
+          port,
+          path,
+          auth,
+          method: 'POST',
+          agent,
+          headers,
+          signal,
+        });
+        return replyTo(outgoing.end(body), timeoutMs, maxBytes).catch((error: unknown) => {
           if (wasReset(error)) discard();
           throw error;
         });
@@ -41,17 +57,25 @@ export function httpEndpoint(url: string, maxSockets = Infinity): HttpEndpoint {
   };
 }
 
-function replyTo(outgoing: http.ClientRequest, timeoutMs: number): Promise<HttpReply> {
+function replyTo(
+  outgoing: http.ClientRequest,
+  timeoutMs: number,
+  maxBytes: number,
+): Promise<HttpReply> {
   let timer: NodeJS.Timeout;
   return new Promise<HttpReply>((resolve, reject) => {
-    timer = setTimeout(() => {
-      reject(new Error(`timed out after ${Math.round(timeoutMs)} ms`));
+    const giveUp = (why: string): void => {
+      reject(new Error(why));
       outgoing.destroy();
-    }, timeoutMs);
+    };
+    timer = setTimeout(() => giveUp(`timed out after ${Math.round(timeoutMs)} ms`), timeoutMs);
     outgoing.on('error', reject).on('response', (response) => {
       const reply = { status: response.statusCode ?? 0, headers: response.headers, text: '' };
+      let bytes = 0;
       response.setEncoding('utf8').on('data', (part: string) => {
         reply.text += part;
+        bytes += Buffer.byteLength(part);
+        if (bytes > maxBytes) giveUp(`the answer is over the limit of ${maxBytes} bytes`);
       });
       response.on('error', reject).on('end', () => resolve(reply));
     });

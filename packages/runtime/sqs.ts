@@ -1,44 +1,36 @@
-/**
- * Rings bells through SQS. Not with the AWS SDK: that copies Lambda's trace header onto each call, and
- * Lambda then stops a chain of wakes as a loop.
- */
-import { defaultProvider } from '@aws-sdk/credential-provider-node';
-import { AwsV4Signer } from 'aws4fetch';
+/** Rings bells through SQS. */
 import { type Bell, chunks, groupBy, type Log, type Waking, within } from '#core';
-import { httpEndpoint } from '#net/http-endpoint';
+import { type AwsPost, awsEndpoint } from '#net/aws-endpoint';
 import type { SqsTarget, WakeSettings } from './wake-settings.ts';
 
 const BELLS_PER_CALL = 10;
+
+const HEADERS = {
+  'content-type': 'application/x-amz-json-1.0',
+  'x-amz-target': 'AmazonSQS.SendMessageBatch',
+};
 
 /** How long a request waits for its bells. They may still arrive after that. */
 const WAIT_MS = 500;
 const TIMEOUT_MS = 5000;
 
 export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log): Waking {
-  const credentials = defaultProvider();
-  const urlOf = ({ sqsUrl }: SqsTarget): string => new URL('/', endpoint ?? sqsUrl).href;
-  const endpoints = new Map(targets.map((target) => [urlOf(target), httpEndpoint(urlOf(target))]));
+  const posts = new Map<string, AwsPost>();
 
-  async function send(target: SqsTarget, bells: Bell[]): Promise<void> {
-    const body = JSON.stringify({ QueueUrl: target.sqsUrl, Entries: bells.map(toEntry) });
-    const signer = new AwsV4Signer({
-      ...(await credentials()),
-      url: urlOf(target),
-      method: 'POST',
-      headers: {
-        'content-type': 'application/x-amz-json-1.0',
-        'x-amz-target': 'AmazonSQS.SendMessageBatch',
-      },
-      body,
-      service: 'sqs',
-      region: /\/\/sqs\.([\w-]+)\./.exec(target.sqsUrl)?.[1] ?? region,
-    });
-    const headers = Object.fromEntries((await signer.sign()).headers);
-    const reply = await endpoints.get(urlOf(target))?.post(headers, body, TIMEOUT_MS);
+  function postTo(sqsUrl: string): AwsPost {
+    const url = new URL('/', endpoint ?? sqsUrl).href;
+    const itsRegion = /\/\/sqs\.([\w-]+)\./.exec(sqsUrl)?.[1] ?? region;
+    const post = posts.get(url + itsRegion) ?? awsEndpoint(url, 'sqs', itsRegion);
+    posts.set(url + itsRegion, post);
+    return post;
+  }
+
+  async function send({ sqsUrl }: SqsTarget, bells: Bell[]): Promise<void> {
+    const body = JSON.stringify({ QueueUrl: sqsUrl, Entries: bells.map(toEntry) });
+    const reply = await postTo(sqsUrl)(HEADERS, body, TIMEOUT_MS);
     // SQS's own text is left out: for a bad signature it quotes the session token.
-    const code = /"(?:__type|Code)": ?"([\w.#]+)"/.exec(reply?.text ?? '')?.[1];
-    if (code || reply?.status !== 200)
-      throw new Error(`SQS answered ${reply?.status} ${code ?? ''}`);
+    const code = /"(?:__type|Code)": ?"([\w.#]+)"/.exec(reply.text)?.[1];
+    if (code || reply.status !== 200) throw new Error(`SQS answered ${reply.status} ${code ?? ''}`);
   }
 
   return {

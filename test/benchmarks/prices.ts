@@ -23,6 +23,18 @@ export const PRICE = {
   qstashRun: 10 / 1e6,
 };
 
+/** What AWS gives each account every month, for good. */
+export const FREE = {
+  lambdaRequests: 1e6,
+  gbSeconds: 400_000,
+  scheduledRuns: 14e6,
+  sqsRequests: 1e6,
+  logBytes: 5 * 2 ** 30,
+  alarms: 10,
+  series: 10,
+  dashboards: 3,
+};
+
 /** Upstash's fixed plans, smallest first. */
 export const UPSTASH_PLANS = [
   { dollars: 10, gigabytes: 50 },

@@ -5,7 +5,7 @@ import { startDynamoMeter } from '../support/dynamo-meter.ts';
 import { servers } from '../support/engines.ts';
 import { commandsSinceReset } from '../support/metered.ts';
 import { redisCommand } from '../support/servers.ts';
-import { ASSUMED, billedMs, elasticacheUnits, PRICE, UPSTASH_PLANS } from './prices.ts';
+import { ASSUMED, billedMs, elasticacheUnits, FREE, PRICE, UPSTASH_PLANS } from './prices.ts';
 import { rounded } from './stack.ts';
 
 export const MONTH_MINUTES = 43_200;
@@ -95,14 +95,31 @@ export const usageCosts = (used) => ({
 export function monthlyBill({ cloud }, { used, series }, minutes: number) {
   const month = scaled(used, MONTH_MINUTES / minutes);
   const polls = cloud.mappings.length * ASSUMED.emptyReceivesPerMinute * MONTH_MINUTES;
+  const sqsRequests = month.wakes * SQS_REQUESTS_PER_BELL + polls;
+  const [alarms, dashboards] = ['Alarm', 'Dashboard'].map(
+    (type) => cloud.stack.all(`CloudWatch::${type}`).length,
+  );
   const common = {
     ...usageCosts(month),
-    SQS: (month.wakes * SQS_REQUESTS_PER_BELL + polls) * PRICE.sqsRequest,
+    SQS: sqsRequests * PRICE.sqsRequest,
     worker: month.wakes * PRICE.lambdaRequest + month.workerGbSeconds * PRICE.lambdaGbSecond,
-    alarms: cloud.stack.all('CloudWatch::Alarm').length * PRICE.alarmMonth,
+    alarms: alarms * PRICE.alarmMonth,
     series: series.length * PRICE.seriesMonth,
-    dashboard: cloud.stack.all('CloudWatch::Dashboard').length * PRICE.dashboardMonth,
+    dashboard: dashboards * PRICE.dashboardMonth,
   };
+  const free = sumOf(
+    [
+      [month.requests + month.tasks + month.wakes, FREE.lambdaRequests, PRICE.lambdaRequest],
+      [month.gbSeconds + month.workerGbSeconds, FREE.gbSeconds, PRICE.lambdaGbSecond],
+      [month.tasks, FREE.scheduledRuns, PRICE.scheduledRun],
+      [sqsRequests, FREE.sqsRequests, PRICE.sqsRequest],
+      [month.logBytes, FREE.logBytes, PRICE.logByte],
+      [alarms, FREE.alarms, PRICE.alarmMonth],
+      [series.length, FREE.series, PRICE.seriesMonth],
+      [dashboards, FREE.dashboards, PRICE.dashboardMonth],
+    ],
+    ([amount, allowance, price]) => Math.min(amount, allowance) * price,
+  );
   const secret = PRICE.secretMonth + month.secretReads * PRICE.secretRead;
   const plan = UPSTASH_PLANS.find(({ gigabytes }) => month.cacheBytes < gigabytes * 1e9);
   const elasticache = PRICE.elasticacheMonth + elasticacheUnits(month) * PRICE.elasticacheUnit;
@@ -118,6 +135,7 @@ export function monthlyBill({ cloud }, { used, series }, minutes: number) {
       ...common,
       ...caches,
       ...Object.fromEntries(totals),
+      'of which free tiers cover': free,
       'GB to and from the cache': month.cacheBytes / 1e9,
     },
     1,

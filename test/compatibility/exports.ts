@@ -8,7 +8,9 @@ const TYPE_DEPTH = 3;
 
 function entriesOf(checkout: string) {
   const { exports } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
-  return Object.entries(exports).filter(([, { types }]) => types);
+  return Object.entries(exports)
+    .map(([name, entry]) => [name, entry.import ?? entry])
+    .filter(([, { types }]) => types);
 }
 
 /** Its own and inherited ones, without those of the language's and the CDK's base classes. */
@@ -70,7 +72,7 @@ export function typeExports(checkout: string): string[] {
     }
 
     return entriesOf(checkout).flatMap(([entry, { types }]) => {
-      const source = join(checkout, types.replace('dist/types/', '').replace('.d.ts', '.ts'));
+      const source = join(checkout, types.replace('dist/types/', '').replace(/\.d\.m?ts$/, '.ts'));
       const module = checker.getSymbolAtLocation(program.getSourceFile(source));
       return checker.getExportsOfModule(module).flatMap((exported) => {
         const path = `${entry} ${exported.name}`;

@@ -36,9 +36,13 @@ const demands = ({ path, schema: { required = [], properties } }) =>
   properties ? [`${path} needs only [${required.toSorted()}]`] : [];
 
 export function routes(checkout: string): string[] {
-  const { paths, components } = JSON.parse(
-    readFileSync(join(checkout, 'docs/openapi.json'), 'utf8'),
-  );
+  const text = readFileSync(join(checkout, 'docs/openapi.json'), 'utf8');
+  const { schemas } = JSON.parse(text).components;
+  const inline = (_, value) => {
+    const named = schemas?.[value?.$ref?.split('/schemas/')[1]];
+    return named ? JSON.parse(JSON.stringify(named), inline) : value;
+  };
+  const { paths, components } = JSON.parse(text, inline);
   const fieldsOf = (name: string, body) => {
     const schema = body?.content['application/json']?.schema;
     return schema ? [...walk(name, schema)] : [];

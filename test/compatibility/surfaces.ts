@@ -66,9 +66,10 @@ async function refuses(checkout: string, name: string): Promise<boolean> {
 }
 
 function namedInBundles(checkout: string, pattern: RegExp): string[] {
-  return ['cli', 'client', 'cdk', 'functions/authorizer', 'functions/add']
+  return ['cli', 'client', 'cdk', 'functions']
     .map((name) => join(checkout, 'dist', name))
-    .flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)))
+    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
+    .filter((file) => file.endsWith('.mjs'))
     .flatMap((file) => matches(readFileSync(file, 'utf8'), pattern));
 }
 

@@ -7,8 +7,11 @@ import { Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { Bucket } from 'aws-cdk-lib/aws-s3';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { expect, inject, test } from 'vitest';
+import { queueNewCustomers, queueUploads } from '../../examples/producers/producers.ts';
 import { addSamStack } from '../../infra/local/sam-stack.ts';
 import { addQueueStack } from '../../infra/stack.ts';
 import { findProgram } from '../support/programs.ts';
@@ -48,6 +51,26 @@ const withWorker = (isApart: boolean) => (app) => {
   queue.addWorker(lambda, { queuePrefix: 'sync' });
 };
 
+function withRelayAndProducers(app) {
+  const queue = addQueueStack(app);
+  const stack = Stack.of(queue);
+  const signingSecret = Secret.fromSecretNameV2(stack, 'Hook', 'hook');
+  const mine = LambdaFunction.fromFunctionName(stack, 'Mine', 'mine');
+  queue.addRelay({
+    queue: 'a',
+    url: 'https://hooks.example.test',
+    signingSecret,
+    onReturn: 'done',
+  });
+  queue.addRelay({ queue: 'b', function: mine, onReturn: 'again' });
+  queueUploads(
+    stack,
+    queue,
+    Queue.fromQueueArn(stack, 'Undelivered', 'arn:aws:sqs:us-east-1:111122223333:a'),
+  );
+  return queue;
+}
+
 function nagged(build) {
   return (app) => {
     Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
@@ -73,6 +96,10 @@ test.each([false, true])('cdk-nag accepts workers, in a stack of their own: %s',
   expect(() => synthesize(WORKERS_CONTEXT, nagged(withWorker(isApart)), VALIDATED)).not.toThrow();
 });
 
+test('cdk-nag accepts relays and a rule', () => {
+  expect(() => synthesize(FLAGS, nagged(withRelayAndProducers), VALIDATED)).not.toThrow();
+});
+
 test('cdk-nag would refuse a fault', () => {
   expect(() =>
     synthesize(
@@ -89,6 +116,14 @@ test.skipIf(!inject('programs').includes('cfn-lint-1.47'))(
     const files = [
       ...Object.keys(CONTEXTS).map(checkedFileOf),
       synthesize(WORKERS_CONTEXT, withWorker(false)).file,
+      synthesize(
+        {},
+        (app) => {
+          const queue = withRelayAndProducers(app);
+          queueNewCustomers(Stack.of(queue), queue);
+        },
+        VALIDATED,
+      ).file,
       synthesize({}, addSamStack, VALIDATED).file,
     ];
     // conda-forge's launcher is broken. W3005 is about dependencies that CDK states twice.

@@ -7,7 +7,7 @@ import { Process } from '../support/processes.ts';
 test.skipIf(!STORAGE.mongodb.isAvailable)(
   "a built function offers MongoDB its role's credentials",
   async () => {
-    const script = `const { handler } = await import('./dist/functions/admin/index.mjs');
+    const script = `const { handler } = await import('./dist/functions/admin.mjs');
     await handler({ rawPath: '/health', requestContext: { http: { method: 'GET' } } });
     console.log('Done');`;
     const uri = `${servers.mongodb}/?authMechanism=MONGODB-AWS&authSource=$external`;

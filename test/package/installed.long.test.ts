@@ -1,63 +1,11 @@
-/** The package as users get it, outside the checkout. npm takes what it can from its own cache. */
-import { execFile } from 'node:child_process';
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../grpc/client.ts';
 import { Process } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { blocksOf } from '../support/readme.ts';
-
-const SLOW = 400_000;
-const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
-const repository = join(folder, 'repository');
-const NPM = 'npm --prefer-offline --no-audit --no-fund --no-update-notifier';
-
-async function sh(cwd: string, script: string, env = {}): Promise<string> {
-  const options = { cwd, env: { ...process.env, ...env } };
-  const { stdout } = await promisify(execFile)('sh', ['-ec', script], options).catch((error) => {
-    throw new Error(`${error.message}${error.stdout}`);
-  });
-  return stdout;
-}
-
-/** A repository of the files as they stand, committed or not. */
-beforeAll(async () => {
-  const files = (await sh(ROOT, 'git ls-files --cached --others --exclude-standard'))
-    .trim()
-    .split('\n');
-  for (const file of files.filter((each) => existsSync(join(ROOT, each))))
-    cpSync(join(ROOT, file), join(repository, file));
-  await sh(
-    repository,
-    'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test',
-  );
-});
-afterAll(() => rmSync(folder, { recursive: true }));
-
-const SOURCES = {
-  async 'npm pack'() {
-    symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
-    await sh(repository, `${NPM} pack --pack-destination ${folder}`);
-    return join(
-      folder,
-      readdirSync(folder).find((name) => name.endsWith('.tgz')),
-    );
-  },
-  'a git URL': async () => `git+file://${repository}`,
-};
+import { installedFrom, SOURCES, sh } from './install.ts';
 
 const TYPED = `
 import { Deckard, DeckardError } from 'deckard-serverless';
@@ -93,18 +41,8 @@ app.synth();
 `;
 
 describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
-  const app = join(folder, source.replaceAll(' ', '-'));
-  const borrow = (name: string) =>
-    symlinkSync(join(ROOT, 'node_modules', name), join(app, 'node_modules', name));
-  let installed: string[];
-
-  beforeAll(async () => {
-    mkdirSync(app);
-    writeFileSync(join(app, 'package.json'), '{"type": "module"}');
-    await sh(app, `${NPM} install ${await SOURCES[source]()}`);
-    installed = readdirSync(join(app, 'node_modules'));
-    for (const name of ['@types/node', 'aws-cdk-lib', 'constructs']) borrow(name);
-  }, SLOW);
+  const it = installedFrom(source, 'module');
+  const { app } = it;
 
   async function compile(name: string, program: string) {
     writeFileSync(join(app, `${name}.ts`), program);
@@ -115,7 +53,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
   }
 
   test('it brings neither CDK nor esbuild', () => {
-    expect(installed.filter((name) => /cdk|constructs|esbuild/.test(name))).toEqual([]);
+    expect(it.packages.filter((name) => /cdk|constructs|esbuild/.test(name))).toEqual([]);
   });
 
   test("the README's commands and its worker work against deckard serve", async () => {

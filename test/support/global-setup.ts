@@ -5,6 +5,7 @@ import {
   findChromium,
   findProgram,
   findPrometheus,
+  findUsersTools,
   ROOT,
   RUNS_LONG_TESTS,
   TESTS_ALL_VERSIONS,
@@ -35,8 +36,19 @@ const OTHER_VERSIONS = {
 };
 
 const PROGRAMS = ['node-24', 'grpcurl-1.9', 'chromium'];
-const FOR_LONG_TESTS = ['cfn-lint-1.47', 'opensearch-3.5', 'otlp-proto', 'prometheus'];
-const UNPINNED = { prometheus: findPrometheus, chromium: findChromium };
+const FOR_LONG_TESTS = [
+  'cfn-lint-1.47',
+  'opensearch-3.5',
+  'otlp-proto',
+  'prometheus',
+  'python-3.13',
+  'users-tools',
+];
+const UNPINNED = {
+  prometheus: findPrometheus,
+  chromium: findChromium,
+  'users-tools': findUsersTools,
+};
 
 export default async function setup({ provide }) {
   execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });

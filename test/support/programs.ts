@@ -1,6 +1,14 @@
 /** Finds the programs that tests run: on PATH, or else installed by micromamba into .servers/. */
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -17,6 +25,7 @@ const PROGRAMS = {
   'opensearch-3.5': { binary: 'opensearch', packages: ['opensearch=3.5.0'] },
   'otlp-proto': { binary: 'python', packages: ['opentelemetry-proto=1.45.1', 'grpcio=1.83.1'] },
   'grpcurl-1.9': { binary: 'grpcurl', packages: ['grpcurl=1.9.3'] },
+  'python-3.13': { binary: 'python', packages: ['python=3.13', 'boto3'] },
   'node-24': { binary: 'node', packages: ['nodejs=24'] },
 };
 
@@ -93,4 +102,18 @@ export function findChromium(): string {
   const found = ['chromium', 'chromium-browser', 'google-chrome'].map(onPath).find(Boolean);
   if (!found) throw new Error('chromium is not on PATH');
   return found;
+}
+
+/** The folder of the tools that users build and test with, which are installed on first use. */
+export function findUsersTools(): string {
+  const folder = join(ROOT, '.servers', 'users-tools');
+  const [source, finished] = [join(ROOT, 'test/package/tools'), join(folder, '.installed')];
+  const lock = readFileSync(join(source, 'package-lock.json'), 'utf8');
+  if (!existsSync(finished) || readFileSync(finished, 'utf8') !== lock) {
+    console.error("Installing users' tools into .servers/users-tools");
+    cpSync(source, folder, { recursive: true });
+    execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: folder });
+    writeFileSync(finished, lock);
+  }
+  return join(folder, 'node_modules');
 }

@@ -1,4 +1,4 @@
-import type { Message, Reply, Request } from '#contract';
+import type { Delivery, Reply, Request } from '#contract';
 import { recheckIfWidespread } from '../consistency/damage.ts';
 import { attachContent } from '../delivery/attach-content.ts';
 import { persist } from '../delivery/persist.ts';
@@ -26,7 +26,7 @@ const LONG_SEARCH_PAUSE_MS = 1000;
 const LOOK_MARGIN_MS = 5000;
 
 interface Look extends Omit<PullStatus, 'recovered'> {
-  messages: Message[];
+  messages: Delivery[];
   hasMore: boolean;
 }
 

@@ -1,4 +1,4 @@
-import type { Message } from '#contract';
+import type { Delivery } from '#contract';
 import { type Observation, repair, repairFor } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
@@ -11,7 +11,7 @@ import type { Context } from '../ports/context.ts';
 import { claimOf, type Held, holdingLeases } from './hold-leases.ts';
 
 export interface Delivered {
-  messages: Message[];
+  messages: Delivery[];
   /** How many entries storage contradicted, although no request was changing them. */
   damaged: number;
 }
@@ -71,7 +71,7 @@ async function countStillLeased({ cache }: Context, entries: Entry[]): Promise<n
 }
 
 interface Sorted {
-  messages: Message[];
+  messages: Delivery[];
   stale: Observation[];
   contradicted: Entry[];
   withheld: Entry[];

@@ -40,11 +40,11 @@ function parseContent({
   }
 }
 
-export function toMessage(
+export function toMessage<Receipt extends string | null>(
   entry: Entry,
   content: Content,
-  receipt: string | null,
-): Message | UnreadableRecord {
+  receipt: Receipt,
+): (Message & { receipt: Receipt }) | UnreadableRecord {
   const { queue, id, state, phase } = entry;
   const parsed = parseContent(content);
   if (!parsed) return new UnreadableRecord('its content is not JSON', { queue, id });

@@ -11,11 +11,13 @@ export async function startAwsEndpoint(
   dynalite: string,
   secrets: Record<string, string>,
   sqs,
+  invoke: (arn: string, event: string) => Promise<{ hasFailed: boolean; text: string }>,
 ) {
   const denied: string[] = [];
   const secretReads: string[] = [];
 
   function resourcesOf(service: string, input): string[] {
+    if (service === 'lambda') return [input.FunctionName];
     if (service === 'sqs') return [sqs.arnOf(input.QueueUrl)];
     if (service === 'secretsmanager')
       return [stack.arn(service, `secret:${input.SecretId}-AbCdEf`)];
@@ -30,9 +32,10 @@ export async function startAwsEndpoint(
       response.writeHead(status, { 'content-type': 'application/x-amz-json-1.0' }).end(body);
     const fail = (type: string) => reply(400, JSON.stringify({ __type: type }));
     const body = await text(request);
-    const input = JSON.parse(body);
     const { role, service } = signerOf(request.headers.authorization);
-    const operation = request.headers['x-amz-target'].split('.')[1];
+    const invoked = /^\/2015-03-31\/functions\/([^/]+)\/invocations$/.exec(request.url)?.[1];
+    const input = invoked ? { FunctionName: decodeURIComponent(invoked) } : JSON.parse(body);
+    const operation = invoked ? 'InvokeFunction' : request.headers['x-amz-target'].split('.')[1];
     const action = `${service}:${operation === 'SendMessageBatch' ? 'SendMessage' : operation}`;
     if (!resourcesOf(service, input).every((resource) => roleMay(stack, role, action, resource))) {
       denied.push(`${role} ${action}`);
@@ -40,6 +43,11 @@ export async function startAwsEndpoint(
     }
     if (service === 'dynamodb') return reply(...(await forwardToDynamo(dynalite, request, body)));
     if (service === 'sqs') return reply(...(await sqs.serve(request.headers, body)));
+    if (invoked) {
+      const { hasFailed, text: result } = await invoke(input.FunctionName, body);
+      if (hasFailed) response.setHeader('x-amz-function-error', 'Unhandled');
+      return reply(200, result);
+    }
     secretReads.push(input.SecretId);
     const SecretString = secrets[input.SecretId];
     return SecretString

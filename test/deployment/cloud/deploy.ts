@@ -7,6 +7,7 @@ import { startGateway } from './gateway.ts';
 import { roleMay } from './iam.ts';
 import { createFunction, createScalingFunction } from './lambda.ts';
 import { checkMapping, startMapping } from './mapping.ts';
+import { invokePython } from './python.ts';
 import { createSqs } from './sqs.ts';
 import { functionIn, resolveTemplate } from './template.ts';
 
@@ -40,7 +41,13 @@ export async function deploy(
   }
   const wholeLinesOf = (group: string) => (byGroup.get(group) ?? '').split('\n').slice(0, -1);
   const sqs = createSqs(stack, now);
-  const aws = await startAwsEndpoint(stack, servers.dynalite, secrets, sqs);
+  const aws = await startAwsEndpoint(stack, servers.dynalite, secrets, sqs, (arn, event) =>
+    invokePython(
+      stack.all('Lambda::Function').find(({ id }) => id === functionIn(arn)),
+      surroundings,
+      event,
+    ),
+  );
   // The worst case for loop detection: every invocation goes on with the latest woken worker's trace.
   let latestTraceId: string | undefined;
   const runs = [];

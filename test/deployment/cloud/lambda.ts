@@ -27,7 +27,7 @@ export interface Surroundings {
   environment: Record<string, string>;
 }
 
-const rootOf = ({ Code }, { folder }: Surroundings) =>
+export const rootOf = ({ Code }, { folder }: Surroundings) =>
   join(folder, `asset.${Code.S3Key.replace('.zip', '')}`);
 
 function startCopy(definition, surroundings: Surroundings) {

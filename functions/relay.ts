@@ -1,0 +1,3 @@
+import { relayFunction } from '#runtime/relay';
+
+export const handler = relayFunction();

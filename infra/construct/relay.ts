@@ -1,0 +1,99 @@
+/** The function that hands each delivery to someone else's function, or to a URL. */
+import { Duration, Stack, Token } from 'aws-cdk-lib';
+import { type IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import type { Construct } from 'constructs';
+import { grantSecret, secretIdOf } from './engines.ts';
+import { QueueFunction } from './functions.ts';
+import type { DeckardQueueProps, RelayOptions } from './props.ts';
+import { faultsOf, isOutside, refuse } from './validate.ts';
+import { queuesInWords } from './worker-rules.ts';
+
+const LAMBDA_DEFAULT_SECONDS = 3;
+const LAMBDA_MAX_SECONDS = 900;
+
+/** Leaves a relay that has the longest timeout almost a minute in which to start runs. */
+const MAX_ANSWER_SECONDS = 840;
+const URL_ANSWER_SECONDS = 30;
+
+/** A function's start does not count towards its own timeout. */
+const COLD_START_SECONDS = 15;
+
+/** How long one invocation goes on starting runs, before it hands over to the next. */
+const SHIFT_SECONDS = 300;
+
+const MAX_CONCURRENCY = 1000;
+
+/** The relay must outwait the function, or a retry could run beside it. An imported one does not tell its timeout. */
+function secondsFor(recipient: IFunction | undefined): number {
+  if (!recipient) return URL_ANSWER_SECONDS;
+  const own =
+    recipient instanceof LambdaFunction &&
+    (recipient.timeout?.toSeconds() ?? LAMBDA_DEFAULT_SECONDS);
+  return own && !Token.isUnresolved(own)
+    ? Math.min(own + COLD_START_SECONDS, MAX_ANSWER_SECONDS)
+    : MAX_ANSWER_SECONDS;
+}
+
+function validate(options: RelayOptions, { auth }: DeckardQueueProps, isTaken: boolean): void {
+  const { url, signingSecret, onReturn, concurrency, timeout, tokenSecret } = options;
+  refuse(
+    faultsOf([
+      [!options.queue === !options.queuePrefix, 'a relay needs either a queue or a queuePrefix'],
+      [!options.function === !url, 'a relay needs either a function or a url'],
+      [!url !== !signingSecret, "a relay's url and signingSecret go together"],
+      [
+        url && !Token.isUnresolved(url) && !(url.startsWith('https://') && URL.canParse(url)),
+        "a relay's url must be an address that starts with https://",
+      ],
+      [
+        onReturn !== 'done' && onReturn !== 'again',
+        "a relay needs onReturn: 'done' removes a message whose run gave no verdict, and 'again' runs it again",
+      ],
+      [
+        isOutside(concurrency, 1, MAX_CONCURRENCY),
+        `concurrency must be from 1 to ${MAX_CONCURRENCY}`,
+      ],
+      [
+        timeout &&
+          (timeout.isUnresolved() ||
+            isOutside(timeout.toSeconds({ integral: false }), 1, MAX_ANSWER_SECONDS)),
+        `a relay's timeout must be a whole number of seconds, up to ${Duration.seconds(MAX_ANSWER_SECONDS).toHumanString()}`,
+      ],
+      [
+        (auth?.type === 'tokens') !== Boolean(tokenSecret),
+        'a relay takes a tokenSecret, which holds a token with the right "consume", if and only if auth is of type tokens',
+      ],
+      [isTaken, `${queuesInWords(options)} has a relay already`],
+    ]),
+  );
+}
+
+/** It goes in its function's stack, which may depend on the service's: so no reference leads back. */
+export function createRelay(
+  service: Construct,
+  props: DeckardQueueProps,
+  options: RelayOptions,
+): LambdaFunction {
+  const { function: recipient, url, signingSecret, tokenSecret, concurrency } = options;
+  const isElsewhere = recipient && Stack.of(recipient) !== Stack.of(service);
+  const scope = isElsewhere ? Stack.of(recipient) : service;
+  const id = `Relay ${options.queue ?? options.queuePrefix}${isElsewhere ? ` ${service.node.addr}` : ''}`;
+  validate(options, props, scope.node.tryFindChild(id) !== undefined);
+
+  const answerSeconds = options.timeout?.toSeconds() ?? secondsFor(recipient);
+  const { lambda, role } = new QueueFunction(scope, id, props, {
+    entry: 'relay',
+    timeoutSeconds: Math.min(answerSeconds + SHIFT_SECONDS, LAMBDA_MAX_SECONDS),
+    environment: {
+      DECKARD_RELAY_TO: recipient?.functionArn ?? (url as string),
+      DECKARD_RELAY_ON_RETURN: options.onReturn,
+      DECKARD_RELAY_TIMEOUT: `${answerSeconds}s`,
+      ...(concurrency && { DECKARD_RELAY_CONCURRENCY: String(concurrency) }),
+      ...(signingSecret && { DECKARD_RELAY_SECRET_ID: secretIdOf(signingSecret) }),
+      ...(tokenSecret && { DECKARD_TOKEN_SECRET_ID: secretIdOf(tokenSecret) }),
+    },
+  });
+  if (recipient) role.allow(['lambda:InvokeFunction'], [recipient.functionArn]);
+  for (const secret of [signingSecret, tokenSecret]) if (secret) grantSecret(role, secret);
+  return lambda;
+}

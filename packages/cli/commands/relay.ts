@@ -1,0 +1,81 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { reasonOf } from '#client/worker/reasons';
+import { ON_RETURN, type OnReturn } from '#relay/answer';
+import { relayTo } from '#relay/relay';
+import { webhook } from '#relay/webhook';
+import { isLoopback } from '#runtime/loopback';
+import { stopSignal } from '#server/stop-signal';
+import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
+import { warn } from '../terminal/dialogue.ts';
+import * as values from '../values.ts';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const MAX_TIMEOUT_MS = 24 * 3_600_000;
+
+interface RelayOptions {
+  to: string;
+  onReturn: OnReturn;
+  prefix?: boolean;
+  concurrency?: number;
+  timeout?: number;
+}
+
+function timeout(text: string): number {
+  const ms = values.duration(text);
+  if (ms < 1 || ms > MAX_TIMEOUT_MS) throw new InvalidArgumentError('It must be from 1ms to 1d.');
+  return ms;
+}
+
+export function relayCommand(program: Command): void {
+  define(
+    program,
+    'relay <queue>',
+    'Post each delivery to a URL, and settle it as the answer says',
+    'relay reports --to http://127.0.0.1:5000/work --on-return done',
+  )
+    .option(...PREFIX_OPTION)
+    .requiredOption('--to <url>', 'where to post; DECKARD_RELAY_SECRET signs the posts')
+    .addOption(
+      new Option(
+        '--on-return <verdict>',
+        'for a success with no verdict: remove the message, or run it again',
+      )
+        .choices(ON_RETURN)
+        .makeOptionMandatory(),
+    )
+    .option('--concurrency <count>', 'posts at once (default: 10)', values.count)
+    .option('--timeout <duration>', 'for each post (default: 30s)', timeout)
+    .action(relay);
+}
+
+async function relay(name: string, options: RelayOptions, command: Command): Promise<void> {
+  const { to, onReturn, concurrency, timeout: timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  // Checked here, since commander would quote a URL that may hold a password.
+  if (!/^https?:\/\//i.test(to) || !URL.canParse(to))
+    command.error('error: --to must be a URL that starts with http:// or https://');
+  const { hostname, origin } = new URL(to);
+  const key = (await import('#runtime/relay')).readSigningKey();
+  if (!key && !isLoopback(hostname))
+    command.error('error: set DECKARD_RELAY_SECRET, as posts that leave this machine are signed');
+
+  const { deckard, output } = sessionOf(command);
+  const signalled = stopSignal();
+  const worker = deckard.work(
+    {
+      ...scopeOf(name, options),
+      concurrency,
+      onReturn,
+      onError: (error, key) => warn(`${key ? `${key.queue} ${key.id}: ` : ''}${reasonOf(error)}`),
+    },
+    relayTo(
+      webhook(to, timeoutMs, async () => key),
+      onReturn,
+    ),
+  );
+  warn(`relaying ${name} to ${origin}; Ctrl-C stops once the posts under way have ended`);
+  const summary = await Promise.race([worker.finished, signalled.then(() => worker.stop())]);
+  await output.result(
+    summary,
+    `Settled ${summary.settled}, of which ${summary.failed} had failed. Lost ${summary.lost}.`,
+  );
+}

@@ -1,0 +1,67 @@
+/** What a relay's recipient says about a run. */
+import { distance } from 'fastest-levenshtein';
+import * as z from 'zod/mini';
+import { type Camel, toCamelCase } from '#client/camel-case';
+import * as field from '#contract/fields';
+import { parsedBy } from '#contract/parse';
+
+export const ON_RETURN = ['done', 'again'] as const;
+export type OnReturn = (typeof ON_RETURN)[number];
+
+const VERDICTS = [...ON_RETURN, 'retry', 'defer', 'park', 'dead_letter'] as const;
+type Verdict = (typeof VERDICTS)[number];
+
+const FIELDS = {
+  verdict: z.optional(z.enum(VERDICTS)),
+  after_ms: z.optional(field.milliseconds),
+  score: z.optional(field.number),
+  breakpoint: z.optional(field.breakpoint),
+  reason: z.optional(field.reason),
+  lock_queue_ms: z.optional(field.milliseconds),
+  lock_prefix_ms: z.optional(field.milliseconds),
+};
+const schema = field.fields(FIELDS);
+
+/** The fields that only some verdicts can act on. */
+const ONLY_FOR: [name: 'after_ms' | 'score', Verdict[]][] = [
+  ['after_ms', ['again', 'retry', 'defer']],
+  ['score', ['again', 'retry']],
+];
+
+export type Answer = Camel<z.output<typeof schema>> & { verdict: Verdict };
+
+const unreadable = (why: string): Error => new Error(`the answer cannot be read: ${why}`);
+
+const bare = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
+
+/** An answer such as `{"ok": true}` just has no verdict. But a misspelt field must not be passed over. */
+const isMeantForUs = (name: string): boolean =>
+  Object.keys(FIELDS).some((known) => distance(bare(name), bare(known)) <= 1);
+
+/** Throws an error that says why, and quotes no value. No text at all is as good as `{}`. */
+export function readAnswer(text: string, onReturn: OnReturn): Answer {
+  const given = parseObject(text.trim() || 'null');
+  const meant = Object.entries(given).filter(([name]) => isMeantForUs(name));
+  const parsed = parsedBy(schema, Object.fromEntries(meant));
+  if (parsed instanceof Error) throw unreadable(parsed.message);
+  const { verdict = onReturn } = parsed;
+  for (const [name, verdicts] of ONLY_FOR) {
+    if (parsed[name] !== undefined && !verdicts.includes(verdict))
+      throw unreadable(`${name} cannot go with the verdict ${verdict}`);
+  }
+  // A function that is written for API Gateway reports its failures in this way.
+  if (Number(given.statusCode) >= 300)
+    throw new Error(`the answer has statusCode ${Number(given.statusCode)}`);
+  return { ...toCamelCase(parsed), verdict };
+}
+
+function parseObject(text: string): Record<string, unknown> {
+  let value: unknown;
+  try {
+    value = JSON.parse(text) ?? {};
+  } catch {
+    throw unreadable('it is not JSON');
+  }
+  if (!field.isObject(value)) throw unreadable('it is not a JSON object');
+  return value;
+}

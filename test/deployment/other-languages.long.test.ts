@@ -1,0 +1,190 @@
+/** The Python examples and the producers' recipes, deployed on the stand-in. */
+import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { Stack } from 'aws-cdk-lib';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { AwsClient } from 'aws4fetch';
+import jsonata from 'jsonata';
+import { Webhook } from 'standardwebhooks';
+import { beforeAll, describe, expect, inject, test } from 'vitest';
+import { queueNewCustomers, queueUploads } from '../../examples/producers/producers.ts';
+import { syncInPython } from '../../examples/python/relay.ts';
+import { findProgram, ROOT } from '../support/programs.ts';
+import { SIGNING_SECRET, startReceiver } from '../support/receiver.ts';
+import { statementsOf } from './cloud/iam.ts';
+import { canRun, deployed, withCallers } from './deployed.ts';
+import { synthesize } from './synthesize.ts';
+import { followTime } from './woken.ts';
+
+const hasPython = canRun && inject('programs').includes('python-3.13');
+
+function deployedWith(context, build, secrets = {}, change = (text: string) => text) {
+  function synthesized() {
+    const made = synthesize(context, (app) => {
+      const queue = withCallers(app);
+      build(Stack.of(queue), queue);
+    });
+    return { ...made, template: JSON.parse(change(JSON.stringify(made.template))) };
+  }
+  return followTime(deployed(context, () => secrets, undefined, { synthesized, timeFlows: true }));
+}
+
+test("the manual's code is the examples'", () => {
+  const read = (file: string) => readFileSync(join(ROOT, file), 'utf8');
+  const bare = (code: string) => code.replace(/\s+/g, ' ');
+  const files = [
+    'python/handler.py',
+    'python/relay.ts',
+    'python/producer.py',
+    'producers/producers.ts',
+  ];
+  const examples = bare(files.map((file) => read(`examples/${file}`)).join());
+  const blocks = [...read('docs/other-languages.md').matchAll(/^```(?:ts|python)\n(.*?)^```/gms)];
+  expect(blocks).toHaveLength(4);
+  for (const [, code] of blocks) expect(examples).toContain(bare(code).trim());
+});
+
+describe.skipIf(!hasPython)('in Python', () => {
+  const it = deployedWith({}, syncInPython);
+  const get = async (id: string) => (await it.call('get-by-id', { queue: 'sync', id })).message;
+
+  test('the producer adds, and the handler is woken for each page', async () => {
+    await it.keepHouse();
+    const env = {
+      ...process.env,
+      ...it.credentialsOf('Producer'),
+      DECKARD_URL: it.cloud.url,
+      DECKARD_REGION: 'us-east-1',
+    };
+    const producer = ['-B', join(ROOT, 'examples/python/producer.py'), 'açme'];
+    const { stdout } = await promisify(execFile)(
+      findProgram('python-3.13', { exact: true }),
+      producer,
+      { env },
+    );
+    expect(stdout).toContain("'created_count': 1");
+    await it.pass(10_000);
+    expect([await get('açme'), it.cloud.logs.join('')]).toEqual([
+      null,
+      expect.stringMatching(/page 1 of açme.*page 2 of açme.*page 3 of açme/s),
+    ]);
+  });
+
+  test('it can park a message, and its exception is a retry', async () => {
+    const messages = [
+      { queue: 'sync', id: 'revoked', payload: { token: 'revoked' } },
+      { queue: 'sync', id: 'broken', breakpoint: 'x' },
+    ];
+    await it.call('add', { messages });
+    await it.pass(2000);
+    expect([await get('revoked'), await get('broken')]).toMatchObject([
+      { parked: true, last_reason: 'the customer must log in again' },
+      { last_reason: expect.stringMatching(/^ValueError: invalid literal/) },
+    ]);
+  });
+});
+
+describe.skipIf(!canRun)('a relay to a URL, with tokens', () => {
+  const url = 'https://hooks.example.test';
+  let receiver: Awaited<ReturnType<typeof startReceiver>>;
+  beforeAll(async () => {
+    receiver = await startReceiver();
+    return receiver.remove;
+  });
+  const it = deployedWith(
+    { auth: 'tokens' },
+    (stack, queue) => {
+      const [signingSecret, tokenSecret] = ['hook', 'token'].map((name) =>
+        Secret.fromSecretNameV2(stack, name, name),
+      );
+      queue.addRelay({ queue: 'q', url, signingSecret, tokenSecret, onReturn: 'done' });
+    },
+    { hook: 'too short', token: 'secret-Consumer\n' },
+    (text) => text.replace(url, receiver.url),
+  );
+
+  test('a secret that is wrong uses no attempt, and once it is right the post is signed', async () => {
+    await it.keepHouse();
+    await it.call('add', { messages: [{ queue: 'q', id: 'a' }] });
+    await it.quiet();
+    expect(it.cloud.mappings[0].errors).toEqual(['the signing secret is unavailable']);
+    it.secrets.hook = SIGNING_SECRET;
+    await it.pass(180_000, () => receiver.posts.length > 0);
+    const [{ body, headers }] = receiver.posts;
+    const signedAt = new Date(1000 * headers['webhook-timestamp']);
+    expect(headers['webhook-signature']).toBe(
+      new Webhook(SIGNING_SECRET).sign(headers['webhook-id'], signedAt, body),
+    );
+    expect([JSON.parse(body).attempt, await it.call('count')]).toEqual([1, { count: 0 }]);
+  });
+});
+
+describe.skipIf(!canRun).each(['http', 'rest'])(
+  'with no function in between, on the %s API',
+  (api) => {
+    const it = deployedWith({ api }, (stack, queue) => {
+      queueUploads(stack, queue, new Queue(stack, 'Undelivered'));
+      queueNewCustomers(stack, queue);
+    });
+
+    const postAs = (role: string, url: string, body: string) =>
+      new AwsClient({ accessKeyId: role, secretAccessKey: 'test', service: 'execute-api' }).fetch(
+        url,
+        { method: 'POST', body },
+      );
+    const routesOf = (role: string) =>
+      statementsOf(it.cloud.stack, role).flatMap(({ Action, Resource }) =>
+        [Resource].flat().map((arn) => `${Action} ${arn.split('/v1/')[1]}`),
+      );
+
+    test("a rule adds an S3 event's detail, and may do nothing else", async () => {
+      const event = {
+        id: 'e1',
+        detail: { bucket: { name: 'b' }, object: { key: 'a", "queue": "x', size: 5 } },
+      };
+      const [{ Arn, RoleArn, InputTransformer, DeadLetterConfig }] =
+        it.cloud.stack.all('Events::Rule')[0].Targets;
+      const body = InputTransformer.InputTemplate.replace(/<([\w-]+)>/g, (_, name) =>
+        JSON.stringify(event[InputTransformer.InputPathsMap[name].slice('$.'.length)]),
+      );
+      await postAs(RoleArn, `${it.cloud.url}${Arn.split('/POST')[1]}`, body);
+      expect((await it.call('get-by-id', { queue: 'uploads', id: 'e1' })).message.payload).toEqual(
+        event.detail,
+      );
+      expect(routesOf(RoleArn)).toEqual(['execute-api:Invoke add']);
+      const statements = it.cloud.stack.all('SQS::QueuePolicy')[0].PolicyDocument.Statement;
+      expect(statements).toMatchObject([
+        { Action: 'sqs:SendMessage', Resource: DeadLetterConfig.Arn },
+      ]);
+    });
+
+    test('a state adds a scheduled message, with the right to produce', async () => {
+      const [{ DefinitionString, RoleArn }] = it.cloud.stack.all('StepFunctions::StateMachine');
+      const { Arguments, Resource, Retry } = JSON.parse(DefinitionString).States.StartSyncing;
+      const { ApiEndpoint, Stage, Path, AuthType, RequestBody } = Arguments;
+      const [message] = RequestBody.messages;
+      const queue = await jsonata(message.queue.slice(2, -2)).evaluate(
+        {},
+        { states: { input: { customer: 'acme' } } },
+      );
+      const address = `https://${ApiEndpoint}${Stage ? `/${Stage}` : ''}`;
+      expect([address, Resource, AuthType]).toEqual([
+        it.cloud.stack.outputs.Url.Value,
+        'arn:aws:states:::apigateway:invoke',
+        'IAM_ROLE',
+      ]);
+      expect(Retry[0].ErrorEquals).toContain('ApiGateway.503');
+      await postAs(
+        RoleArn,
+        it.cloud.url + Path,
+        JSON.stringify({ messages: [{ ...message, queue }] }),
+      );
+      const { message: added } = await it.call('get-by-id', { queue: 'sync::acme', id: 'orders' });
+      expect(added.schedule).toMatchObject({ every_ms: 900_000 });
+      expect(routesOf(RoleArn).sort()).toEqual(routesOf(it.cloud.roleNamed('Producer')).sort());
+    });
+  },
+);

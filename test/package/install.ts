@@ -1,0 +1,73 @@
+/** The package as users get it, outside the checkout. npm takes what it can from its own cache. */
+import { execFile } from 'node:child_process';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll } from 'vitest';
+import { ROOT } from '../support/programs.ts';
+
+export const SLOW = 400_000;
+const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
+const repository = join(folder, 'repository');
+const NPM = 'npm --prefer-offline --no-audit --no-fund --no-update-notifier';
+
+export async function sh(cwd: string, script: string, env = {}): Promise<string> {
+  const options = { cwd, env: { ...process.env, ...env } };
+  const { stdout } = await promisify(execFile)('sh', ['-ec', script], options).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
+  return stdout;
+}
+
+/** A repository of the files as they stand, committed or not. */
+beforeAll(async () => {
+  const files = (await sh(ROOT, 'git ls-files --cached --others --exclude-standard'))
+    .trim()
+    .split('\n');
+  for (const file of files.filter((each) => existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, file), join(repository, file));
+  await sh(
+    repository,
+    'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test',
+  );
+});
+afterAll(() => rmSync(folder, { recursive: true }));
+
+export const SOURCES = {
+  async 'npm pack'() {
+    symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
+    await sh(repository, `${NPM} pack --pack-destination ${folder}`);
+    return join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith('.tgz')),
+    );
+  },
+  'a git URL': async () => `git+file://${repository}`,
+};
+
+/** Installs it for the tests of one suite, in a project of this `type`. */
+export function installedFrom(source: keyof typeof SOURCES, type: 'module' | 'commonjs') {
+  const it = { app: join(folder, source.replaceAll(' ', '-')), source: '', packages: [] };
+  beforeAll(async () => {
+    const modules = join(it.app, 'node_modules');
+    mkdirSync(it.app);
+    writeFileSync(join(it.app, 'package.json'), JSON.stringify({ type }));
+    it.source = await SOURCES[source]();
+    await sh(it.app, `${NPM} install ${it.source}`);
+    it.packages = readdirSync(modules);
+    mkdirSync(join(modules, '@types'), { recursive: true });
+    for (const name of ['@types/node', 'aws-cdk-lib', 'constructs'])
+      symlinkSync(join(ROOT, 'node_modules', name), join(modules, name));
+  }, SLOW);
+  return it;
+}

@@ -1,0 +1,172 @@
+import { Webhook } from 'standardwebhooks';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { lambdaFunction } from '#relay/lambda-function';
+import { relayTo } from '#relay/relay';
+import { signingKeyOf, webhook } from '#relay/webhook';
+import { startTestQueue } from '#testing';
+import { removing } from '../support/engines.ts';
+import { SIGNING_SECRET, startReceiver } from '../support/receiver.ts';
+
+const HOUR_MS = 3_600_000;
+const PAYLOAD = { camelKey: { snake_key: 'é\u{1F600}' } };
+
+const toUrl = (url: string, timeoutMs = 60_000) =>
+  webhook(`${url}/work?a=1`, timeoutMs, async () => signingKeyOf(SIGNING_SECRET));
+
+/** Relays one delivery, and returns what has become of its message. */
+async function relayed(answer, { onReturn = 'done', recipientAt = toUrl } = {}) {
+  const { url, posts } = removing(await startReceiver((_, response) => answer(response)));
+  const { deckard, now, stop } = await startTestQueue();
+  onTestFinished(stop);
+  await deckard.add([{ queue: 'q', id: 'a', payload: PAYLOAD }]);
+  const relay = relayTo(recipientAt(url), onReturn);
+  const worker = deckard.work({ queue: 'q', onError() {} }, (delivery, job) => {
+    void worker.stop();
+    return relay(delivery, job);
+  });
+  await worker.finished;
+  const { message } = await deckard.getById({ queue: 'q', id: 'a' });
+  const { entries } = await deckard.dlq.read({ queuePrefix: 'q' });
+  const { heldBy } = (await deckard.call('list-queues', {})).queues[0] ?? {};
+  const lockedHours =
+    message?.dueAtMs && Math.round((10 * (message.dueAtMs - now())) / HOUR_MS) / 10;
+  return { posts, message: message && { ...message, lockedHours, heldBy }, entries };
+}
+
+const text = (body: string) => (response) => response.end(body);
+const json = (body: unknown) => text(JSON.stringify(body));
+const status =
+  (code: number, headers = {}, body = '') =>
+  (response) =>
+    response.writeHead(code, headers).end(body);
+
+const retried = (reason: string) => ({
+  diagnostics: { acks: 0, nacks: 1 },
+  lastReason: expect.stringContaining(reason),
+});
+const DEFERRED = { state: 'locked', attempt: 0, diagnostics: { acks: 0, nacks: 0 } };
+
+test('a post is the message without its receipt, with a signature that standardwebhooks accepts', async () => {
+  const { posts } = await relayed(text(''));
+  const [{ path, headers, body }] = posts;
+  const message = new Webhook(SIGNING_SECRET).verify(body, headers);
+  expect(message).toMatchObject({
+    id: 'a',
+    payload: PAYLOAD,
+    attempt: 1,
+    run_id: headers['webhook-id'],
+  });
+  expect([path, 'receipt' in message]).toEqual(['/work?a=1', false]);
+  expect(() => new Webhook(SIGNING_SECRET).verify(`${body} `, headers)).toThrow();
+});
+
+test.each(['', 'null', '{}', '\uFEFF{"ok": true, "code": 0}', '{"verdict": null}'])(
+  'the answer %j has no verdict, and so means onReturn',
+  async (body) => {
+    expect((await relayed(text(body))).message).toBeNull();
+    const { message } = await relayed(text(body), { onReturn: 'again' });
+    expect(message).toMatchObject({ diagnostics: { acks: 1 } });
+  },
+);
+
+test.each([
+  [
+    { verdict: 'again', after_ms: HOUR_MS, score: 4, breakpoint: 'b', lock_queue_ms: HOUR_MS },
+    { diagnostics: { acks: 1 }, lockedHours: 1, score: 4, breakpoint: 'b', heldBy: 'queue_lock' },
+  ],
+  [
+    { verdict: 'retry', reason: 'later', afterMs: String(HOUR_MS) },
+    { ...retried('later'), lockedHours: 1 },
+  ],
+  [
+    { verdict: 'defer', lock_prefix_ms: HOUR_MS },
+    { attempt: 0, heldBy: 'prefix_lock' },
+  ],
+  [
+    { verdict: 'park', reason: '401' },
+    { parked: true, lastReason: '401' },
+  ],
+])('the answer %j is acted on', async (answer, expected) => {
+  expect((await relayed(json(answer))).message).toMatchObject(expected);
+});
+
+test('done beats onReturn, and dead_letter keeps its reason', async () => {
+  expect((await relayed(json({ verdict: 'done' }), { onReturn: 'again' })).message).toBeNull();
+  const { entries } = await relayed(json({ verdict: 'dead_letter', reason: 'poison' }));
+  expect(entries).toMatchObject([{ reason: 'poison' }]);
+});
+
+test.each([
+  ['text', text('secret <html>'), 'the answer cannot be read: it is not JSON'],
+  ['a bare verdict', json('done'), 'cannot be read: it is not a JSON object'],
+  ['an unknown verdict', json({ verdict: 'secret' }), 'cannot be read: verdict must be one of'],
+  ['a misspelt field', json({ verdit: 'retry' }), 'the nearest known one is verdict'],
+  [
+    'a time that is none',
+    json({ verdict: 'again', after_ms: 'soon' }),
+    'after_ms must be a finite',
+  ],
+  ['a time for a removal', json({ after_ms: 5 }), 'after_ms cannot go with the verdict done'],
+  ["a proxy function's failure", json({ statusCode: 500 }), 'statusCode 500'],
+  ['an answer without end', (response) => response.write('x'.repeat(1e6)), 'over the limit of'],
+  ['a 500', status(500, {}, '{"verdict": "done", "secret": 1}'), 'status 500'],
+  ['a 429 with no time', status(429), 'status 429'],
+  ['a 503 with a time that is none', status(503, { 'retry-after': 'soon 1' }), 'status 503'],
+  ['a redirect', status(307, { location: '/elsewhere' }), 'follows no redirect'],
+  ['a closed connection', (response) => response.destroy(), 'socket hang up'],
+])('%s is a retry, with a reason that says so', async (_, answer, reason) => {
+  const { message, posts } = await relayed(answer);
+  expect([message, posts.length]).toMatchObject([retried(reason), 1]);
+  expect(message.lastReason).not.toContain('secret');
+});
+
+test('an answer that is never finished is a retry', async () => {
+  const { message } = await relayed((response) => response.write('{'), {
+    recipientAt: (url) => toUrl(url, 50),
+  });
+  expect(message).toMatchObject(retried('timed out after 50 ms'));
+});
+
+test.each([
+  [429, () => '1800', 0.5],
+  [503, () => new Date(Date.now() + HOUR_MS / 2).toUTCString(), 0.5],
+  [429, () => '86400', 1],
+])(
+  'a %i with Retry-After is a deferral, of at most an hour',
+  async (code, retryAfter, lockedHours) => {
+    const { message } = await relayed(status(code, { 'retry-after': retryAfter() }));
+    expect(message).toMatchObject({ ...DEFERRED, lockedHours });
+  },
+);
+
+describe('to a function', () => {
+  const ARN = 'arn:aws:lambda:eu-west-1:111122223333:function:sync:live';
+  const options = { recipientAt: (url) => lambdaFunction(ARN, 60_000, url) };
+
+  test("it is invoked in its own region, and outside the relay's trace", async () => {
+    vi.stubEnv('_X_AMZN_TRACE_ID', 'Root=1-0-0');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { posts, message } = await relayed(text('null'), options);
+    expect([message, posts[0].headers['x-amzn-trace-id']]).toEqual([null, undefined]);
+    expect(decodeURIComponent(posts[0].path)).toBe(`/2015-03-31/functions/${ARN}/invocations`);
+    expect(posts[0].headers.authorization).toContain('/eu-west-1/lambda/');
+  });
+
+  test.each([
+    [
+      status(
+        200,
+        { 'x-amz-function-error': 'Unhandled' },
+        '{"errorType": "KeyError", "errorMessage": "a"}',
+      ),
+      retried('KeyError: a'),
+    ],
+    [
+      status(403, { 'x-amzn-errortype': 'AccessDeniedException:http://a' }, 'secret'),
+      { lastReason: 'Lambda answered 403 AccessDeniedException' },
+    ],
+    [status(429), DEFERRED],
+  ])('a failure is a retry, and a throttle a deferral', async (answer, expected) => {
+    expect((await relayed(answer, options)).message).toMatchObject(expected);
+  });
+});
