@@ -1,8 +1,9 @@
 /** Turns a file's bytes into text. */
-import { faultAt } from './record.ts';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
-const LINE_END = /\r\n|\r|\n/g;
-const ZIP_OR_GZIP = /^(504b0304|1f8b)/;
+/** Zip, which .xlsx is too, gzip and .xls. No encoding would make text of them. */
+const PACKED = /^(504b0304|1f8b|d0cf11e0)/;
+const SIGNATURE_BYTES = 4;
 
 /** Reads on until `isEnough`, and returns what it has read, and then the whole stream again. */
 export async function peek<Chunk>(
@@ -27,47 +28,29 @@ export async function peek<Chunk>(
   return [head, all()];
 }
 
-/** By the byte-order mark; or else by the zero bytes that UTF-16 gives plain letters. */
-function encodingOf([first, second]: Uint8Array): string {
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  return (first === 0xff && second === 0xfe) || second === 0 ? 'utf-16le' : 'utf-8';
-}
+/** Libraries know UTF-16 only by its mark. Without one, it shows in the zero byte of a plain letter. */
+const unmarkedEncoding = ([first, second]: Uint8Array): string =>
+  first === 0 ? 'utf-16be' : second === 0 ? 'utf-16le' : 'utf-8';
 
 export async function* decode(
   bytes: AsyncIterable<Uint8Array>,
   given?: string,
 ): AsyncGenerator<string> {
-  const [head, all] = await peek(bytes, (chunks) => Buffer.concat(chunks).length >= 2);
+  const [head, all] = await peek(bytes, (read) => Buffer.concat(read).length >= SIGNATURE_BYTES);
   const start = Buffer.concat(head);
-  if (ZIP_OR_GZIP.test(start.toString('hex', 0, 4))) {
+  if (PACKED.test(start.toString('hex', 0, SIGNATURE_BYTES)))
     throw new Error('the file is a spreadsheet or an archive; save it as CSV, or unpack it');
+  const encoding = given ?? getBOMEncoding(start) ?? unmarkedEncoding(start);
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  try {
+    for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
+    yield decoder.decode();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    throw new Error(
+      `the file is not ${encoding.toUpperCase()}; name its encoding, as in --encoding windows-1252`,
+    );
   }
-  const encoding = given ?? encodingOf(start);
-  // The lenient decoder shows where the strict one failed.
-  const [strict, lenient] = [new TextDecoder(encoding, { fatal: true }), new TextDecoder(encoding)];
-  let line = 1;
-  let endedInReturn = false;
-
-  function* textOf(chunk?: Uint8Array): Generator<string> {
-    const options = { stream: chunk !== undefined };
-    let text = lenient.decode(chunk, options);
-    let isValid = true;
-    try {
-      strict.decode(chunk, options);
-    } catch {
-      [text, isValid] = [text.slice(0, text.indexOf('\uFFFD')), false];
-    }
-    line += (text.match(LINE_END)?.length ?? 0) - Number(endedInReturn && text.startsWith('\n'));
-    endedInReturn = text.endsWith('\r');
-    yield text;
-    if (!isValid)
-      throw faultAt(
-        line,
-        `this is not ${encoding.toUpperCase()}; name the encoding, as in --encoding windows-1252`,
-      );
-  }
-  for await (const chunk of all) yield* textOf(chunk);
-  yield* textOf();
 }
 
 /** Not readline, which also ends a line at U+2028, even within a JSON string. */
