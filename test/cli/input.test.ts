@@ -1,21 +1,6 @@
 /** Files as people save them give the same messages as a clean one, or an error with the line and the cause. */
 import { describe, expect, test } from 'vitest';
-import { readMessages } from '../../packages/cli/input/messages.ts';
-
-async function read(file: string | Buffer, options = {}, chunkBytes = 7) {
-  async function* chunks() {
-    const bytes = Buffer.from(file);
-    for (let at = 0; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes);
-  }
-  const messages = [];
-  try {
-    for await (const message of readMessages(chunks(), { queue: 'q' }, options))
-      messages.push(message);
-    return messages;
-  } catch (error) {
-    return { before: messages.length, error: error.message };
-  }
-}
+import { read } from './read.ts';
 
 const MESSAGES = [
   { id: '007', score: 1.5, payload: { url: 'é,"}\\' } },
@@ -70,21 +55,25 @@ test.each([
   ],
   ['[\n{"id": "a"},\n', 1, /^line 3: the file ends without its closing \]/],
   ['["a", "b"]', 0, /^line 1: expected a message/],
-  ['a\nb\n', 0, /^line 1: expected JSON, or a CSV header with a column "id"/],
+  ['a\nb\n', 0, /^line 1: this is neither JSON nor a CSV header with a column "id"/],
   [
     'Report;Customers\nID;4711\n\nid;name\na;Ann',
     0,
     /^line 2: this and line 4 both look like the header/,
   ],
   ['id,Id\n', 0, /^line 1: the column "id" comes twice/],
-  ['Title\nid,note\na,"two\nlines"\nb,c,d', 1, /^line 5: cell 3 is under no heading/],
-  ['id,note\na,x\nTotal: 1\n', 1, /^line 3: the header has 2 columns/],
+  ['Title\nid,note\na,"two\nlines"\nb,c,d', 1, /^line 5: cell 3 is in none of the table's columns/],
+  ['id,note\na,x\nTotal: 1\n', 1, /^line 3: the table has 2 columns/],
   ['id,score\nsum,1\nb,2\nTotal,3\n', 2, /^line 4: this last row looks like a total/],
-  ['id;score\na;1\nb;1,5', 1, /^line 3: score must be a finite number/],
+  ['id;score\na;1\nb;1,5', 1, /^line 3: score has a decimal comma/],
   ['id,note\na,x\n,y', 1, /^line 3: id is required/],
   ['id\na\n"b\nc\n', 1, /^line 3: a quoted cell has no closing quote/],
   ['id,note\na,x\nb,"y"z\n', 1, /^line 3: a quote is out of place/],
-  [Buffer.from('id\na\ncaf\xe9\n', 'latin1'), 0, /^line 3: this is not UTF-8; name the encoding/],
+  [
+    Buffer.from('id\na\ncaf\xe9\n', 'latin1'),
+    0,
+    /^the file is not UTF-8; name its encoding, as in --encoding/,
+  ],
   ['PK\x03\x04', 0, /a spreadsheet/],
 ])('%j fails after %i', async (file, before, error) => {
   expect(await read(file, {}, 65_536)).toEqual({ before, error: expect.stringMatching(error) });

@@ -14,10 +14,12 @@ export function addCommand(program: Command): void {
   const definition = define(
     program,
     'add <queue> [file]',
-    'Add one message, or all those of a JSON Lines, JSON or CSV file, or of standard input',
+    'Add one message, or all those of a JSON Lines, JSON, CSV or text file, or of standard input',
     `add pages --id /news --payload '{"depth": 1}' --delay 15m`,
     "add sync --id acme --cron '0 2 * * *' --time-zone Europe/Paris",
     'add pages pages.csv --ttl 7d',
+    'add pages seeds.txt --format lines',
+    'add sites ranking.csv --no-header --id-column 2',
     'add pages < pages.jsonl',
   ).option('--id <id>', 'the id of one message');
   withMessageOptions(definition)

@@ -1,8 +1,8 @@
 /** The options that `add` and `reconcile` share: a message's fields, and how to read a file. */
 import { createReadStream } from 'node:fs';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { NewMessage } from '#client';
-import { type InputOptions, readMessages, toMessage } from '../input/messages.ts';
+import { FORMATS, type InputOptions, readMessages, toMessage } from '../input/messages.ts';
 import * as values from '../values.ts';
 
 const MINUTE_MS = 60_000;
@@ -49,14 +49,37 @@ export function withMessageOptions(command: Command): Command {
     .option('--jitter <duration>', "move each message's slots by up to this much", values.duration)
     .addOption(new Option('--no-schedule', 'clear the schedule').conflicts(scheduling))
     .addOption(
-      new Option('--format <format>', "the file's format (default: by its content)").choices([
-        'json',
-        'jsonl',
-        'csv',
-      ]),
+      new Option('--format <format>', 'lines is one id on each (default: by content)').choices(
+        FORMATS,
+      ),
     )
     .option('--encoding <name>', 'such as windows-1252 (default: UTF-8 or UTF-16)')
-    .option('--id-column <name>', 'the CSV column that holds ids (default: id)');
+    .option(
+      '--id-column <name>',
+      "the ids' column (default: id), or their key in plain JSON records",
+    )
+    .option('--no-header', 'the CSV has none, and --id-column is a number from 1')
+    .addOption(
+      new Option('--header-line <number>', "the line of the CSV's header (default: by content)")
+        .argParser(lineNumber)
+        .conflicts('header'),
+    )
+    .option(
+      '--delimiter <character>',
+      'between CSV cells, or tab (default: by content)',
+      delimiter,
+    );
+}
+
+function lineNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
+  return Number(text);
+}
+
+function delimiter(text: string): string {
+  if (/^(tab|\\t)$/i.test(text)) return '\t';
+  if (!/^[^"\r\n]$/.test(text)) throw new InvalidArgumentError('Give one character, or tab.');
+  return text;
 }
 
 /** The one that --id names; or else those of the file, for which the other options are defaults. */

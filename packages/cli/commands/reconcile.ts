@@ -35,9 +35,10 @@ async function reconcile(
   if (file === undefined && process.stdin.isTTY)
     command.error('error: give a file, or standard input');
   const { deckard, output } = sessionOf(command);
+  const lines: number[] = [];
   const request = {
     ...scopeOf(name, options),
-    messages: messagesOf(name, file, options),
+    messages: messagesOf(name, file, { ...options, onLine: (line) => lines.push(line) }),
     dryRun,
     force,
   };
@@ -46,7 +47,7 @@ async function reconcile(
       onProgress: (stage, count) => report(`${plural(count, 'message')} ${stage}`),
     }),
   ).catch((error: unknown) => {
-    throw hasCode(error, 'invalid_argument') ? inFileTerms(error.message) : error;
+    throw hasCode(error, 'invalid_argument') ? inFileTerms(error.message, lines) : error;
   });
   const { added, updated, removed, dead } = reply;
   const changes = dryRun
@@ -56,9 +57,9 @@ async function reconcile(
   await output.result(reply, changes + left);
 }
 
-const inFileTerms = (message: string): Error =>
+const inFileTerms = (message: string, lines: number[]): Error =>
   new Error(
     message
-      .replace(/^messages\[(\d+)\]\./, (_, index) => `message ${Number(index) + 1}: its `)
+      .replace(/^messages\[(\d+)\]\./, (_, index) => `line ${lines[Number(index)]}: `)
       .replace(/; force /, '; --force '),
   );

@@ -3,8 +3,10 @@ import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { BSON } from 'mongodb';
 import { jsonRecords } from '../input/json.ts';
+import { filledLines } from '../input/lines.ts';
+import { refuseOwnOutput } from '../input/own-output.ts';
 import type { RawRecord } from '../input/record.ts';
-import { decode, linesOf, peek } from '../input/text.ts';
+import { decode, peek } from '../input/text.ts';
 import type { Source, SourceDocument } from './source.ts';
 
 /** As `mongoexport` writes with --jsonArray or --pretty. */
@@ -22,6 +24,7 @@ export async function fileSource(path: string, encoding?: string): Promise<Sourc
     let count = 0;
     try {
       for await (const { line, json } of recordsOf(decode(createReadStream(path), encoding))) {
+        refuseOwnOutput({ line, json });
         const place = String(++count).padStart(PLACE_DIGITS, '0');
         yield { where: `${path} line ${line}`, place, document: parse(json) };
       }
@@ -50,12 +53,7 @@ async function refuseUnreadable(path: string): Promise<void> {
 async function* recordsOf(chunks: AsyncIterable<string>): AsyncGenerator<RawRecord> {
   const [head, text] = await peek(chunks, (read) => /\S.{80}/s.test(read.join('')));
   if (SPANS_LINES.test(head.join(''))) return yield* jsonRecords(text, false);
-  let line = 0;
-  for await (const each of linesOf(text)) {
-    const json = each.trim();
-    line++;
-    if (json) yield { line, json };
-  }
+  for await (const [line, json] of filledLines(text)) yield { line, json };
 }
 
 function parse(json: string): unknown {

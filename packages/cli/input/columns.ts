@@ -5,6 +5,15 @@ const quoted = (cell: string): string => JSON.stringify(cell);
 const flag = (cell: string): string =>
   /^(true|false)$/i.test(cell) ? cell.toLowerCase() : quoted(cell);
 
+/** `1,500` is one and a half in some countries and fifteen hundred in others, so none is guessed at. */
+function number(cell: string, name: string): string {
+  if (/^[+-]?[\d.]*\d[,'\u2019\s][\d.,'\u2019\s]+(e[+-]?\d+)?$/i.test(cell.trim()))
+    throw new Error(
+      `${name} has a decimal comma or a thousands separator; write numbers as 1234.5`,
+    );
+  return quoted(cell);
+}
+
 function object(cell: string, name: string): string {
   try {
     if (cell.startsWith('{') && JSON.parse(cell)) return cell;
@@ -26,19 +35,21 @@ const FIELDS: Record<string, (cell: string, name: string) => string> = {
   string_payload: quoted,
   description: quoted,
   breakpoint: quoted,
-  score: quoted,
-  delay_ms: quoted,
-  run_at_ms: quoted,
+  score: number,
+  delay_ms: number,
+  run_at_ms: number,
   schedule: object,
-  ...Object.fromEntries(SCHEDULE_PARTS.map((part) => [`schedule.${part}`, quoted])),
-  ttl_minutes: quoted,
+  ...Object.fromEntries(
+    SCHEDULE_PARTS.map((part) => [`schedule.${part}`, part.endsWith('_ms') ? number : quoted]),
+  ),
+  ttl_minutes: number,
   timeless: flag,
   reschedule: flag,
 };
 
 export const simplified = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, '');
 
-interface Column {
+export interface Column {
   name: string;
   isField: boolean;
 }
@@ -70,13 +81,23 @@ export function columnsOf(cells: string[], idColumn: string): Column[] {
   return columns;
 }
 
+/** For a table with no header. Each column but the ids' goes into the payload under its number. */
+export const numberedColumns = (count: number, idNumber: number): Column[] =>
+  Array.from({ length: count }, (_, index) =>
+    index + 1 === idNumber
+      ? { name: 'id', isField: true }
+      : { name: String(index + 1), isField: false },
+  );
+
 export function toJson(columns: Column[], cells: string[]): string {
   const named = columns.findLastIndex(({ name }) => name) + 1;
   const stray = cells.findIndex((cell, index) => cell && !columns[index]?.name);
   if (stray !== -1)
-    throw new Error(`cell ${stray + 1} is under no heading; quote a cell that holds the separator`);
+    throw new Error(
+      `cell ${stray + 1} is in none of the table's columns; quote a cell that holds the separator`,
+    );
   if (cells.length < named)
-    throw new Error(`the header has ${named} columns, and this row only ${cells.length}`);
+    throw new Error(`the table has ${named} columns, and this row only ${cells.length}`);
 
   const fields = new Map<string, string>();
   const extras: string[] = [];

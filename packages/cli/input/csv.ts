@@ -1,91 +1,36 @@
 /** CSV as spreadsheets save it. */
-import { CsvError, parse } from 'csv-parse';
-import { parse as parseWhole } from 'csv-parse/sync';
-import { columnsOf, simplified, toJson } from './columns.ts';
-import { atLine, faultAt, MAX_RECORD_CHARACTERS, type RawRecord } from './record.ts';
-
-const DELIMITERS = [',', ';', '\t', '|'];
-const LINE_ENDS = ['\r\n', '\n', '\r'];
-
-/** How far down the header is looked for, past titles and notes. */
-export const HEADER_LINES = 20;
-
-const QUOTING_FAULTS: Record<string, string> = {
-  CSV_QUOTE_NOT_CLOSED: 'a quoted cell has no closing quote',
-  CSV_MAX_RECORD_SIZE: 'a quoted cell has no closing quote, or the row is far too large',
-};
-
-const isEmptyRow = (text = ''): boolean => /^[\s,;|]*$/.test(text);
-
-interface Header {
-  line: number;
-  delimiter: string;
-  cells: string[];
-}
-
-function findHeader(head: string, idColumn: string): Header {
-  const lines = head.split(/\r\n|\r|\n/, HEADER_LINES);
-  const [header, ...others] = lines.flatMap(
-    (text, index) =>
-      DELIMITERS.map((delimiter) => ({
-        line: index + 1,
-        delimiter,
-        cells: cellsOf(text, delimiter),
-      })).find(({ cells }) => cells.some((cell) => simplified(cell) === simplified(idColumn))) ??
-      [],
-  );
-  if (header) {
-    // A note such as `ID;4711` above the table is set apart from it by an empty line.
-    const rival = others.find(
-      ({ line, cells }) =>
-        isEmptyRow(lines[line - 2]) && simplified(`${cells}`) !== simplified(`${header.cells}`),
-    );
-    if (rival)
-      throw faultAt(
-        header.line,
-        `this and line ${rival.line} both look like the header; delete the lines above the real one`,
-      );
-    return header;
-  }
-  const first = lines.findIndex((text) => text.trim()) + 1;
-  throw faultAt(
-    first,
-    `expected JSON, or a CSV header with a column "${idColumn}"; name another with --id-column`,
-  );
-}
-
-function cellsOf(text: string, delimiter: string): string[] {
-  try {
-    return parseWhole(text, { delimiter, trim: true })[0] ?? [];
-  } catch {
-    return [];
-  }
-}
+import { CsvError } from 'csv-parse';
+import { warn } from '../terminal/dialogue.ts';
+import { toJson } from './columns.ts';
+import { layoutOf, type TableOptions } from './layout.ts';
+import { atLine, faultAt, type RawRecord } from './record.ts';
+import { quotingFault, rowsOf } from './rows.ts';
 
 function looksLikeSums([first = '', ...others]: string[]): boolean {
   const isFigures = others.some(Boolean) && others.every((cell) => /^[\d.,\s-]*$/.test(cell));
   return isFigures && /^((grand )?total|sum):?$/i.test(first);
 }
 
+/** Files that were joined have the header again. In a lone column it may as well be an id. */
+function repeatsHeader(cells: string[], headings: string[]): boolean {
+  const isSame = headings.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
+  return isSame && (cells.length > 1 || cells[0] !== headings[0]);
+}
+
 export async function* csvRecords(
   chunks: AsyncIterable<string>,
   head: string,
-  idColumn = 'id',
+  options: TableOptions,
 ): AsyncGenerator<RawRecord> {
-  const header = findHeader(head, idColumn);
-  const columns = atLine(header.line, () => columnsOf(header.cells, idColumn));
-  const isHeader = (cells: string[]): boolean =>
-    header.cells.every((cell, index) => cell === cells[index]?.replace('\uFEFF', ''));
-  let line = header.line;
+  const { line: firstLine, offset, delimiter, columns, headings } = layoutOf(head, options);
+  let line = firstLine;
   // A row that looks like totals is held back until it is known not to be the last.
   let mayBeSums: RawRecord | undefined;
   try {
-    for await (const cells of rowsOf(withoutLines(chunks, header.line - 1), header.delimiter)) {
-      // Files that were joined have the header again. In a lone column it may as well be an id.
-      const isRepeat =
-        isHeader(cells) &&
-        (line === header.line || cells.length > 1 || cells[0] !== header.cells[0]);
-      if (cells.some(Boolean) && !isRepeat) {
+    for await (const cells of rowsOf(withoutStart(chunks, offset), delimiter)) {
+      const isHeader = headings && (line === firstLine || repeatsHeader(cells, headings));
+      if (isHeader && line > firstLine) warn(`skipped line ${line}, which repeats the header`);
+      if (!isHeader && cells.some(Boolean)) {
         if (mayBeSums) yield mayBeSums;
         const record = { line, json: atLine(line, () => toJson(columns, cells)) };
         mayBeSums = looksLikeSums(cells) ? record : undefined;
@@ -94,13 +39,7 @@ export async function* csvRecords(
       line += 1 + (cells.join(' ').match(/\r\n|\r|\n/g)?.length ?? 0);
     }
   } catch (error) {
-    // The parser's own message quotes the cell.
-    if (!(error instanceof CsvError)) throw error;
-    throw faultAt(
-      line,
-      QUOTING_FAULTS[error.code] ??
-        'a quote is out of place; quote the whole cell, and double each quote inside it',
-    );
+    throw error instanceof CsvError ? faultAt(line, quotingFault(error)) : error;
   }
   if (mayBeSums)
     throw faultAt(
@@ -109,40 +48,11 @@ export async function* csvRecords(
     );
 }
 
-async function* withoutLines(chunks: AsyncIterable<string>, count: number): AsyncGenerator<string> {
-  const skipped = new RegExp(`^(?:[^\\r\\n]*(?:\\r\\n|\\r(?=[^\\n])|\\n)){${count}}`);
-  let head: string | undefined = '';
+/** Not the parser's from_line, which would trip on a lone quote in a title. */
+async function* withoutStart(chunks: AsyncIterable<string>, count: number): AsyncGenerator<string> {
+  let left = count;
   for await (const chunk of chunks) {
-    if (head === undefined) {
-      yield chunk;
-      continue;
-    }
-    head += chunk;
-    if (!skipped.test(head)) continue;
-    yield head.replace(skipped, '');
-    head = undefined;
+    yield chunk.slice(left);
+    left = Math.max(0, left - chunk.length);
   }
-}
-
-/** Feeds the parser by hand: as a stream it would drop the good rows before a fault. */
-async function* rowsOf(chunks: AsyncIterable<string>, delimiter: string): AsyncGenerator<string[]> {
-  const rows: string[][] = [];
-  const parser = parse({
-    delimiter,
-    record_delimiter: LINE_ENDS,
-    trim: true,
-    relax_column_count: true,
-    max_record_size: MAX_RECORD_CHARACTERS,
-    on_record: (row: string[]) => void rows.push(row),
-  });
-  const failed = new Promise<Error>((resolve) => parser.on('error', resolve));
-  async function* after(
-    feed: (done: (error?: Error | null) => void) => unknown,
-  ): AsyncGenerator<string[]> {
-    const error = await new Promise<Error | null | undefined>(feed);
-    yield* rows.splice(0);
-    if (error) throw await failed;
-  }
-  for await (const chunk of chunks) yield* after((done) => parser.write(chunk, done));
-  yield* after((done) => parser.end(done));
 }

@@ -73,7 +73,10 @@ class Scanner {
     } else if (character === this.#closers.at(-1)) {
       this.#closers.pop();
     } else if (!BETWEEN_OBJECTS.test(character)) {
-      throw faultAt(this.#line, 'expected a message, as a JSON object such as {"id": "a"}');
+      throw faultAt(
+        this.#line,
+        'expected a message, as a JSON object such as {"id": "a"}; bare ids go one on each line, with --format lines',
+      );
     }
   }
 

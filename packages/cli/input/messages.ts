@@ -4,20 +4,28 @@ import { toCamelCase } from '#client/camel-case';
 import { ApiError, parseRequest } from '#contract';
 import { warn } from '../terminal/dialogue.ts';
 import { simplified } from './columns.ts';
-import { csvRecords, HEADER_LINES } from './csv.ts';
+import { csvRecords } from './csv.ts';
 import { jsonRecords, REQUEST_START } from './json.ts';
-import { atLine } from './record.ts';
+import { HEADER_LINES, type TableOptions } from './layout.ts';
+import { lineRecords } from './lines.ts';
+import { refuseOwnOutput } from './own-output.ts';
+import { fromPlainRecord, withRecordAdvice } from './plain-records.ts';
+import { atLine, NOT_JSON, type RawRecord } from './record.ts';
 import { decode, peek } from './text.ts';
 
 /** Enough to tell the format and find a header, however long the lines are. */
 const HEAD_CHARACTERS = 65_536;
 
-export interface InputOptions {
-  format?: 'json' | 'jsonl' | 'csv';
+export const FORMATS = ['json', 'jsonl', 'csv', 'lines'] as const;
+type Format = (typeof FORMATS)[number];
+
+export interface InputOptions extends TableOptions {
+  format?: Format;
   encoding?: string;
-  idColumn?: string;
   /** If given, a message that is wrong is passed over. A fault in the file's own form still ends the reading. */
   onFault?(error: Error): void;
+  /** Is told the line of each message, before the message is yielded. */
+  onLine?(line: number): void;
 }
 
 type Schedule = NonNullable<NewMessage['schedule']>;
@@ -28,33 +36,59 @@ type Defaults = Pick<NewMessage, 'queue' | 'payload' | 'schedule' | 'delayMs' | 
 export async function* readMessages(
   bytes: AsyncIterable<Uint8Array>,
   defaults: Defaults,
-  { format, encoding, idColumn, onFault }: InputOptions,
+  options: InputOptions,
 ): AsyncGenerator<NewMessage> {
+  const { encoding, idColumn, headerLine = 0, onFault, onLine } = options;
   const [chunks, text] = await peek(decode(bytes, encoding), (read) => {
     const head = read.join('');
-    return (
-      head.length > HEAD_CHARACTERS || head.split('\n', HEADER_LINES + 1).length > HEADER_LINES
-    );
+    const lineCount = head.trimStart().split('\n').length;
+    return head.length > HEAD_CHARACTERS || lineCount > headerLine + HEADER_LINES;
   });
   const head = chunks.join('');
-  if (head.length <= HEAD_CHARACTERS && head.trim() === '' && chunks.at(-1) === '') return;
-  const isCsv = format ? format === 'csv' : !/^\s*(\{|\[\s*[\]{["\d])/.test(head);
-  const records = isCsv
-    ? csvRecords(text, head, idColumn)
-    : jsonRecords(text, REQUEST_START.test(head));
+  if (head.length <= HEAD_CHARACTERS && head.trim() === '') return;
+  const format = options.format ?? (/^\s*(\{|\[\s*[\]{["\d])/.test(head) ? 'json' : 'csv');
+  const isJson = format === 'json' || format === 'jsonl';
+
+  function messageOf(json: string): NewMessage {
+    if (!isJson) return toMessage(defaults, json);
+    return idColumn === undefined
+      ? withRecordAdvice(json, () => toMessage(defaults, json))
+      : toMessage(defaults, fromPlainRecord(json, idColumn));
+  }
+
   let hasWarned = false;
-  for await (const { line, json } of records) {
+  for await (const { line, json } of recordsOf(format, text, head, options)) {
+    if (isJson) refuseOwnOutput({ line, json });
     let message: NewMessage | undefined;
     try {
-      message = atLine(line, () => toMessage(defaults, json));
+      message = atLine(line, () => messageOf(json));
     } catch (error) {
       if (!onFault) throw error;
       onFault(error as Error);
     }
     if (!message) continue;
     if (!hasWarned) hasWarned = warnOfStrayZone(message);
+    onLine?.(line);
     yield message;
   }
+}
+
+function recordsOf(
+  format: Format,
+  text: AsyncIterable<string>,
+  head: string,
+  options: TableOptions,
+): AsyncIterable<RawRecord> {
+  if (format === 'csv') return csvRecords(text, head, options);
+  const { header, headerLine, delimiter, idColumn } = options;
+  if (header === false || headerLine || delimiter)
+    throw new Error(
+      '--no-header, --header-line and --delimiter are for CSV; leave them out, or give --format csv',
+    );
+  if (format !== 'lines') return jsonRecords(text, REQUEST_START.test(head));
+  if (idColumn !== undefined)
+    throw new Error('with --format lines the whole line is the id; leave out --id-column');
+  return lineRecords(text);
 }
 
 /** Returns whether there was cause. */
@@ -86,7 +120,7 @@ export function toMessage({ schedule: fallback, ...defaults }: Defaults, json: s
     const cause =
       error instanceof ApiError && error.field
         ? error.message.replace(/^messages\[0\]\.?/, '')
-        : 'this is not valid JSON';
+        : NOT_JSON;
     throw new Error(cause.startsWith(' ') ? `the message${cause}` : cause);
   }
 }

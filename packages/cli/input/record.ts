@@ -7,6 +7,9 @@ export interface RawRecord {
 /** Far over the limit for a message. It stops a missing quote from pulling a whole file into memory. */
 export const MAX_RECORD_CHARACTERS = 2_000_000;
 
+/** The parser's own message would quote the record. */
+export const NOT_JSON = 'this is not valid JSON';
+
 export const faultAt = (line: number, cause: string): Error => new Error(`line ${line}: ${cause}`);
 
 export function atLine<T>(line: number, read: () => T): T {
@@ -14,5 +17,14 @@ export function atLine<T>(line: number, read: () => T): T {
     return read();
   } catch (error) {
     throw faultAt(line, (error as Error).message);
+  }
+}
+
+/** Only to look at, as its numbers may be rounded. Undefined if the text is not valid JSON. */
+export function objectOf(json: string): Record<string, unknown> | undefined {
+  try {
+    return Object(JSON.parse(json));
+  } catch {
+    return undefined;
   }
 }
