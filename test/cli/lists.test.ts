@@ -89,9 +89,14 @@ test.each([',', ';', '\t', '|'])('columns split by %j go by number', async (deli
   const file = '\n01~a~"x,\ny"\n2~b~\n'.replaceAll('~', delimiter);
   expect(await read(file, numbered('2'))).toEqual([
     { queue: 'q', id: 'a', payload: { 1: '01', 3: 'x,\ny' } },
-    { queue: 'q', id: 'b', payload: { 1: '2', 3: '' } },
+    { queue: 'q', id: 'b', payload: { 1: '2' } },
   ]);
   expect(warnings).toEqual([]);
+});
+
+test('with no header, what may be a title is pointed out', async () => {
+  expect(await read('Sites,\na,1', numbered('1'))).toMatchObject([{ id: 'Sites' }, { id: 'a' }]);
+  expect(warnings).toEqual([expect.stringContaining('line 1 looks like a title')]);
 });
 
 test('a plain record is the payload, whatever its keys are called', async () => {
@@ -123,13 +128,15 @@ test.each([
   ['id,schedule.every_ms\na,"60,000"', {}, /^line 2: schedule.every_ms has .* thousands/],
   ['1,/a\n2,/b,c', numbered('2'), /^line 2: cell 3 is in none/],
   ['1,a\n2', numbered('2'), /^line 2: the table has 2 columns/],
-  ['1,a', numbered('3'), /^line 1: this row has only 2 columns/],
+  ['1,a', numbered('3'), /^line 1: this row has nothing in column 3/],
+  ['Title,\n1,a', numbered('2'), /^line 1: .* if it is a title/],
+  ['// Sites\n{"id":"a"}', {}, /^line 1: JSON must have nothing around it/],
   ['1,"a', numbered('2'), /^line 1: a quoted cell has no closing quote/],
   ['1,a', { header: false }, /give --id-column the number/],
   ['a', { format: 'lines', idColumn: '1' }, /leave out --id-column/],
   ['{"k":"a"}\n{"j":"b"}', { idColumn: 'k' }, /^line 2: this record has no key "k"/],
   ['{"k":"a","n":9007199254740993}', { idColumn: 'k' }, /^line 1: payload holds a number/],
-  ['{k:"secret"}', { idColumn: 'k' }, /^line 1: this is not valid JSON$/],
+  ['{k:"secret"}', { idColumn: 'k' }, /^line 1: this is not valid JSON; [a-zN ,]+$/],
   ['{"data":[{"k":"a"}]}', { idColumn: 'k' }, /jq '\."data"'/],
 ])('%j with %j is refused', async (file, options, error) => {
   expect((await read(file, options)).error).toMatch(error);

@@ -52,6 +52,8 @@ export const simplified = (name: string): string => name.toLowerCase().replace(/
 export interface Column {
   name: string;
   isField: boolean;
+  /** With no heading to vouch for a column, an empty cell may be only a separator at the row's end. */
+  omitsEmpty?: boolean;
 }
 
 /** `URL` and `Url` both give the key `url`; `customerId` is left as it is. */
@@ -86,7 +88,7 @@ export const numberedColumns = (count: number, idNumber: number): Column[] =>
   Array.from({ length: count }, (_, index) =>
     index + 1 === idNumber
       ? { name: 'id', isField: true }
-      : { name: String(index + 1), isField: false },
+      : { name: String(index + 1), isField: false, omitsEmpty: true },
   );
 
 export function toJson(columns: Column[], cells: string[]): string {
@@ -101,8 +103,9 @@ export function toJson(columns: Column[], cells: string[]): string {
 
   const fields = new Map<string, string>();
   const extras: string[] = [];
-  for (const [index, { name, isField }] of columns.entries()) {
+  for (const [index, { name, isField, omitsEmpty }] of columns.entries()) {
     const cell = cells[index] ?? '';
+    if (omitsEmpty && !cell) continue;
     const isText = !isField || (name === 'schedule' && !SCHEDULE_CELL.test(cell));
     if (isText && name) extras.push(`${quoted(name)}:${quoted(cell)}`);
     else if (cell) fields.set(name, (FIELDS[name] as (typeof FIELDS)[string])(cell, name));

@@ -91,6 +91,9 @@ function missingHeader(
 ): Error {
   const byHeading = "give --id-column the ids' heading";
   if (headerLine) return faultAt(headerLine, `this has no column "${idColumn}"; ${byHeading}`);
+  const jsonLine = lines.findIndex((text) => /^\s*(\[\s*)?\{\s*("|$)/.test(text)) + 1;
+  if (jsonLine > 1 && !isEmptyRow(lines[0]))
+    return faultAt(1, 'JSON must have nothing around it; delete any comment, title or code fence');
   const filled = lines.filter((text) => !isEmptyRow(text));
   const hasColumns = filled.some((text) => delimiters.some((each) => text.includes(each)));
   const mayHaveHeader = hasColumns || !kindOf(filled[0]?.trim() ?? '');
@@ -150,18 +153,21 @@ function numberedLayout(
   const readings = delimiters.map((delimiter) => {
     const rows = firstRows(head.slice(offset), delimiter, HEADER_LINES).filter(isFilled);
     const width = rows[0]?.length ?? 0;
-    return { delimiter, width, isEven: rows.every(({ length }) => length === width) };
+    return { delimiter, rows, width, isEven: rows.every(({ length }) => length === width) };
   });
   const splitting = readings.filter(({ width }) => width > 1);
   const fitting = splitting.length > 1 ? splitting.filter(({ isEven }) => isEven) : splitting;
   if (splitting.length > 1 && fitting.length !== 1)
     throw faultAt(line, 'more than one character may separate the cells; name it with --delimiter');
-  const { delimiter, width } = (fitting[0] ?? readings[0]) as (typeof readings)[number];
-  // With no width the first row is broken, and reading it will say how.
-  if (width > 0 && width < Number(idColumn))
+  const { delimiter, rows, width } = (fitting[0] ?? readings[0]) as (typeof readings)[number];
+  // If there is no first row it is broken, and reading it will say how.
+  const [first, second] = rows;
+  if (first && !first[Number(idColumn) - 1])
     throw faultAt(
       line,
-      `this row has only ${plural(width, 'column')}; check --id-column, name the separator with --delimiter, or delete the line if it is a title`,
+      `this row has nothing in column ${idColumn}; check --id-column, name the separator with --delimiter, or delete the line if it is a title`,
     );
+  if (first?.filter(Boolean).length === 1 && second && second.filter(Boolean).length > 1)
+    warn(`line ${line} looks like a title, but with --no-header it is taken as a message`);
   return { line, offset, delimiter, columns: numberedColumns(width, Number(idColumn)) };
 }

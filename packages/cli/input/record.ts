@@ -8,7 +8,8 @@ export interface RawRecord {
 export const MAX_RECORD_CHARACTERS = 2_000_000;
 
 /** The parser's own message would quote the record. */
-export const NOT_JSON = 'this is not valid JSON';
+export const NOT_JSON =
+  'this is not valid JSON; look for a missing quote, a comma too many, a comment or NaN';
 
 export const faultAt = (line: number, cause: string): Error => new Error(`line ${line}: ${cause}`);
 
