@@ -17,3 +17,24 @@ export async function* deadLetterPages(
     yield { entries: page.entries.filter(({ position }) => position <= through), reached: after };
   }
 }
+
+/**
+ * What "redrive all" is to bring back: for each message the newest entry that matches, in the log's order.
+ * Also counts the older ones, which stay.
+ */
+export async function newestPositions(
+  pages: AsyncIterable<{ entries: DeadLetter[] }>,
+  toQueue?: string,
+): Promise<{ positions: number[]; older: number }> {
+  const newest = new Map<string, number>();
+  let count = 0;
+  for await (const { entries } of pages) {
+    for (const { message, position } of entries)
+      newest.set(`${toQueue ?? message.queue}\n${message.id}`, position);
+    count += entries.length;
+  }
+  return {
+    positions: [...newest.values()].sort((one, other) => one - other),
+    older: count - newest.size,
+  };
+}

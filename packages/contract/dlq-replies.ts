@@ -29,7 +29,9 @@ export const dlqCommit = z.object(cleaned);
 
 export const dlqRedrive = z.object({
   redriven: z.int(),
-  skipped: z.array(z.object({ position: z.int(), why: z.enum(['not_found', 'exists']) })),
+  skipped: z.array(
+    z.object({ position: z.int(), why: z.enum(['not_found', 'exists', 'superseded']) }),
+  ),
   ...paging,
 });
 

@@ -119,21 +119,43 @@ onEachStack((openService) => {
       next: 2,
       done: true,
     });
-    expect((await pull()).map(({ description }) => description)).toEqual(['fresh', 'dead', '']);
+    expect((await pull()).map(({ description }) => description)).toEqual(['fresh', '', 'dead']);
     expect(await positions()).toEqual([1]);
   });
 
-  test('of two entries for one message a redrive takes the first, past an expired namesake', async () => {
+  test('of two entries for one message a redrive takes the newest, past an expired namesake', async () => {
     const { kill, add, dlq, get, advance } = await open();
     for (const description of ['first', 'second']) await kill(1, { id: 'a', description });
     await add({ id: 'a', ttl_minutes: 1 });
     advance(60_000);
     expect(await dlq('redrive')).toMatchObject({
       redriven: 1,
-      skipped: [{ position: 2, why: 'exists' }],
+      skipped: [{ position: 1, why: 'exists' }],
     });
-    expect(await get('a')).toMatchObject({ description: 'first' });
+    expect(await get('a')).toMatchObject({ description: 'second' });
   });
+
+  test('the newest entry that matches wins, even from a later page', async () => {
+    const { kill, dlq, get } = await open();
+    for (const reason of ['outage 1', 'outage 2', 'poison'])
+      await kill(1, { id: 'a', description: reason }, { reason });
+    const page = (after: number) => dlq('redrive', { reason_contains: 'outage', amount: 1, after });
+    expect([await page(0), await page(1)]).toMatchObject([
+      { redriven: 0, skipped: [{ position: 1, why: 'superseded' }], next: 1 },
+      { redriven: 1 },
+    ]);
+    expect(await get('a')).toMatchObject({ description: 'outage 2' });
+  });
+
+  test.each([{}, { positions: [3, 1, 2] }])(
+    'a redrive of %j keeps the order of the log',
+    async (which) => {
+      const { kill, dlq, pullIds } = await open();
+      for (const id of ['z1', 'm2', 'a3']) await kill(1, { id });
+      await dlq('redrive', which);
+      expect(await pullIds()).toEqual(['z1', 'm2', 'a3']);
+    },
+  );
 
   test('a redrive takes filters, another queue and a spread; no positions means none', async () => {
     const { kill, dlq, pullIds, context, advance, positions } = await open();

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { DeadLetter, DeadLetterFilter, ReplyOf } from '#client';
-import { deadLetterPages } from '#client/dead-letter-pages';
+import { deadLetterPages, newestPositions } from '#client/dead-letter-pages';
 import { causeSchema, LIMITS } from '#contract';
 import { Archive } from '../archive.ts';
 import { define, sessionOf } from '../session.ts';
@@ -161,7 +161,7 @@ async function redrive(
   const summary = (): string => `Redrove ${plural(totals.redriven, 'dead letter')}`;
   const tally = ({ redriven, skipped }: ReplyOf<'dlq/redrive'>): void => {
     totals.redriven += redriven;
-    for (const { why } of skipped) totals[why === 'exists' ? 'exists' : 'notFound']++;
+    for (const { why } of skipped) totals[why === 'not_found' ? 'notFound' : 'exists']++;
   };
 
   await withProgress(async (report) => {
@@ -169,12 +169,17 @@ async function redrive(
       return tally(await deckard.dlq.redrive({ ...request, positions: given.map(Number) }));
     const { lastPosition } = await deckard.dlq.stats({ queuePrefix });
     const search = { queuePrefix, ...filterOf(options), amount: LIMITS.batchItems };
-    for await (const { entries } of deadLetterPages(deckard, search, lastPosition)) {
-      const positions = entries.map(({ position }) => position);
+    const { positions, older } = await newestPositions(
+      deadLetterPages(deckard, search, lastPosition),
+      options.to,
+    );
+    totals.exists += older;
+    while (positions.length > 0) {
+      const some = positions.splice(0, LIMITS.batchItems);
       tally(
         await deckard.dlq.redrive({
           queuePrefix,
-          positions,
+          positions: some,
           toQueue: options.to,
           spreadMs: options.spread,
         }),

@@ -1,7 +1,7 @@
 /** Finds entries. */
 import type { Request } from '#contract';
 import { startBudget } from '../budget.ts';
-import { numbersBetween, zip } from '../lists.ts';
+import { chunks, numbersBetween, zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../model/bounds.ts';
 import { pageSize } from '../model/defaults.ts';
 import { describeError, UnreadableRecord } from '../model/errors.ts';
@@ -49,6 +49,22 @@ export async function select(
   return upTo(next);
 }
 
+/** All that match, as far as one search reaches. */
+export async function* laterMatches(
+  context: Context,
+  ledger: Ledger,
+  selection: Selection,
+): AsyncGenerator<Letter> {
+  const start = selection.after ?? 0;
+  for (const positions of chunks(
+    numbersBetween(start, Math.min(ledger.tail, start + SEARCH_POSITIONS)),
+    PAGE_POSITIONS,
+  ))
+    yield* (await lettersAt(context, ledger, positions)).filter((letter) =>
+      matches(letter, selection),
+    );
+}
+
 /** One read, except in the minute for which a redrive's tombstones stand at the start of the log. */
 export async function oldestAtMs(
   context: Context,
@@ -74,14 +90,14 @@ export async function lettersAt(
 }
 
 /** Leaves out the entries that have gone since they were found. */
-export async function withContents(
+export async function withContents<Each extends Letter>(
   { storage, log }: Context,
   prefix: string,
-  letters: Letter[],
-): Promise<[Letter, Content][]> {
+  letters: Each[],
+): Promise<[Each, Content][]> {
   const positions = letters.map(({ position }) => position);
   const found = zip(letters, await storage.slots.readContents(prefix, positions));
-  return found.flatMap(([letter, content]): [Letter, Content][] => {
+  return found.flatMap(([letter, content]): [Each, Content][] => {
     if (!(content instanceof UnreadableRecord)) return content ? [[letter, content]] : [];
     log.error('Passed over an unreadable dead letter', describeError(content));
     return [];

@@ -1,7 +1,7 @@
 /** Redrives or deletes some dead letters, a page at a time. */
 import type { VNode } from 'preact';
 import type { DeadLetterFilter } from '#client';
-import { deadLetterPages } from '#client/dead-letter-pages';
+import { deadLetterPages, newestPositions } from '#client/dead-letter-pages';
 import { durationIn, grouped, plural } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/action.tsx';
 import { deckard, type LogStats } from '../service.ts';
@@ -16,6 +16,8 @@ export interface Selection {
   description: string;
   isEmpty: boolean;
   pages(signal: AbortSignal): AsyncIterable<{ positions: number[]; share: number }>;
+  /** The entries that a redrive is to bring back, and how many older ones of the same messages stay. */
+  newest(signal: AbortSignal): Promise<{ positions: number[]; older: number }>;
 }
 
 export function chosen(prefix: string, positions: number[], label: string): Selection {
@@ -27,6 +29,7 @@ export function chosen(prefix: string, positions: number[], label: string): Sele
     async *pages() {
       yield { positions, share: 1 };
     },
+    newest: async () => ({ positions, older: 0 }),
   };
 }
 
@@ -37,15 +40,16 @@ export function matching(
   stats: LogStats,
 ): Selection {
   const { segmentStart, lastPosition, entries } = stats;
+  const request = { queuePrefix: prefix, ...filter, amount: PAGE_ENTRIES };
   return {
     prefix,
+    newest: (signal) => newestPositions(deadLetterPages(deckard, request, lastPosition, signal)),
     label: filter ? 'all that match' : 'all',
     description: filter
       ? 'every dead letter that matches the filter'
       : `all ${plural(entries, 'dead letter')}`,
     isEmpty: entries === 0,
     async *pages(signal) {
-      const request = { queuePrefix: prefix, ...filter, amount: PAGE_ENTRIES };
       for await (const page of deadLetterPages(deckard, request, lastPosition, signal)) {
         const positions = page.entries.map(({ position }) => position);
         yield { positions, share: (page.reached - segmentStart) / (lastPosition - segmentStart) };
@@ -55,18 +59,21 @@ export function matching(
 }
 
 async function redrive(
-  { prefix, pages }: Selection,
+  { prefix, newest }: Selection,
   { field, report, signal }: ActionContext,
 ): Promise<string> {
   const spreadMs = durationIn(field('spread'), 'The spread');
-  let [redriven, left] = [0, 0];
+  const { positions: all, older } = await newest(signal);
+  let [redriven, left] = [0, older];
   const summary = (): string =>
     `Redrove ${plural(redriven, 'dead letter')}.${left > 0 ? ` Left ${grouped(left)} whose id is in the queue already.` : ''}`;
-  for await (const { positions, share } of pages(signal)) {
+  for (let done = 0; done < all.length; done += PAGE_ENTRIES) {
+    signal.throwIfAborted();
+    const positions = all.slice(done, done + PAGE_ENTRIES);
     const reply = await deckard.dlq.redrive({ queuePrefix: prefix, positions, spreadMs });
     redriven += reply.redriven;
     left += reply.skipped.filter(({ why }) => why === 'exists').length;
-    report(summary(), share);
+    report(summary(), (done + positions.length) / all.length);
   }
   return summary();
 }

@@ -8,22 +8,44 @@ import { planOf } from '../../model/schedule.ts';
 import { lastAckAtMs } from '../../model/state.ts';
 import { note } from '../../notes.ts';
 import type { Context } from '../../ports/context.ts';
+import type { Ledger } from '../../ports/log-storage.ts';
 import type { Addition } from '../../ports/storage.ts';
 import { erase } from '../counts.ts';
-import { lettersAt, type Selected, select, withContents } from '../select.ts';
+import { laterMatches, lettersAt, type Selected, select, withContents } from '../select.ts';
 import type { Letter } from '../slots.ts';
 
 type RedriveRequest = Request<'dlq/redrive'>;
-type Result = 'redriven' | 'exists' | 'not_found';
+type Result = 'redriven' | Reply<'dlq/redrive'>['skipped'][number]['why'];
+
+/** Scores this far apart keep a request's entries in order, and all within a millisecond. A double holds them exactly. */
+const SCORE_STEP = 1 / 1024;
+
+type Scored = Letter & { score: number };
 
 export async function redrive(
   context: Context,
   request: RedriveRequest,
 ): Promise<Reply<'dlq/redrive'>> {
-  const { letters, next, done } = await choose(context, request);
+  const ledger = await context.storage.ledgers.read(request.queue_prefix);
+  const { letters, next, done } = await choose(context, ledger, request);
   const asked = request.positions ?? letters.map(({ position }) => position);
   const results = new Map(asked.map((position): [number, Result] => [position, 'not_found']));
-  for (const part of chunksBySize(letters, REPLY_BUDGET_BYTES, ({ bytes }) => bytes)) {
+  // Of several entries for one message the newest brings it back, and the others stay.
+  const keyOf = ({ record }: Letter): string =>
+    keyText({ queue: request.to_queue ?? record.queue, id: record.id });
+  const newest = new Map(letters.map((letter) => [keyOf(letter), letter]));
+  if (!done && letters.length > 0) {
+    for await (const later of laterMatches(context, ledger, { ...request, after: next }))
+      newest.delete(keyOf(later));
+  }
+  for (const letter of letters)
+    results.set(letter.position, newest.has(keyOf(letter)) ? 'exists' : 'superseded');
+
+  const nowMs = context.now();
+  const chosen = letters
+    .filter((letter) => newest.get(keyOf(letter)) === letter)
+    .map((letter, rank) => ({ ...letter, score: nowMs + rank * SCORE_STEP }));
+  for (const part of chunksBySize(chosen, REPLY_BUDGET_BYTES, ({ bytes }) => bytes)) {
     await requeue(context, request, part, results);
   }
   const skipped = [...results].flatMap(([position, why]) =>
@@ -32,44 +54,54 @@ export async function redrive(
   return { redriven: results.size - skipped.length, skipped, next, done };
 }
 
-async function choose(context: Context, request: RedriveRequest): Promise<Selected> {
-  const { queue_prefix, positions } = request;
-  const ledger = await context.storage.ledgers.read(queue_prefix);
+/** In the log's order. */
+async function choose(
+  context: Context,
+  ledger: Ledger,
+  request: RedriveRequest,
+): Promise<Selected> {
+  const { positions } = request;
   if (!positions) return select(context, ledger, request);
   const next = Math.min(ledger.tail, Math.max(0, ...positions));
-  return { letters: await lettersAt(context, ledger, positions), next, done: true };
+  return {
+    letters: await lettersAt(
+      context,
+      ledger,
+      positions.toSorted((one, other) => one - other),
+    ),
+    next,
+    done: true,
+  };
 }
 
 /** Into the queue first, and only then out of the log. */
 async function requeue(
   context: Context,
   request: RedriveRequest,
-  letters: Letter[],
+  letters: Scored[],
   results: Map<number, Result>,
 ): Promise<void> {
-  // Of several entries for one message, the first brings it back, and the others find it there.
-  const firsts = new Map<string, [number, Addition]>();
-  for (const [letter, content] of await withContents(context, request.queue_prefix, letters)) {
-    const addition = toAddition(context, request, letter, content);
-    if (!firsts.has(keyText(addition))) firsts.set(keyText(addition), [letter.position, addition]);
-    results.set(letter.position, 'exists');
-  }
-  const additions = [...firsts.values()].map(([, addition]) => addition);
-  const { created } = await store(context, additions);
-
-  const moved = [...firsts.values()].flatMap(([position, each]) =>
-    created.has(each) ? { ...each, position } : [],
+  for (const { position } of letters) results.set(position, 'not_found');
+  const additions = (await withContents(context, request.queue_prefix, letters)).map(
+    ([letter, content]) => ({
+      ...toAddition(context, request, letter, content),
+      position: letter.position,
+    }),
   );
+  const { created } = await store(context, additions);
+  for (const each of additions)
+    results.set(each.position, created.has(each) ? 'redriven' : 'exists');
+
+  const moved = additions.filter((each) => created.has(each));
   note(context, 'REDRIVE', moved, ({ position }) => ({ position }));
   const back = moved.map(({ position }) => position);
-  for (const position of back) results.set(position, 'redriven');
   if (back.length > 0) await erase(context, request.queue_prefix, back);
 }
 
 function toAddition(
   context: Context,
   { to_queue, spread_ms }: RedriveRequest,
-  { record }: Letter,
+  { record, score }: Scored,
   content: Content,
 ): Addition {
   const { queue, id, addedAtMs, expiresAtMs, extras, state } = record;
@@ -89,6 +121,6 @@ function toAddition(
     content,
     extras: schedule ? { ...extras, schedule: planOf(schedule, keyText(key), nowMs) } : extras,
     // The old state comes first for the sake of a later release's fields.
-    state: { ...state, ...firstState({ score: nowMs, delay_ms, breakpoint }, nowMs), ...history },
+    state: { ...state, ...firstState({ score, delay_ms, breakpoint }, nowMs), ...history },
   };
 }
