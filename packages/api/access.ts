@@ -48,15 +48,22 @@ export const firstQueueIn = (request: object): string | undefined => namesIn(req
 
 type Named = [field: string, name: string | undefined];
 
+const nameOf = ({ queue, queue_prefix }: NamingQueues): string | undefined => queue ?? queue_prefix;
+
 /** The queues and prefixes that a request names: its own, then those of the items in its lists. */
 function namesIn(request: NamingQueues): Named[] {
   const skipped = new Set(request.invalid?.map(({ index }) => index));
-  const lists = Object.entries(request).filter(([, value]) => value?.[0]?.queue !== undefined);
+  const lists = Object.entries(request).filter(
+    ([, value]) => nameOf(value?.[0] ?? {}) !== undefined,
+  );
   const ofItems = lists.map(([field, items]: [string, NamingQueues[]]) => {
     let index = 0;
-    return items.map(({ queue }): Named => {
+    return items.map((item): Named => {
       while (skipped.has(index)) index++;
-      return [`${field}[${index++}].queue`, queue];
+      return [
+        `${field}[${index++}].${item.queue === undefined ? 'queue_prefix' : 'queue'}`,
+        nameOf(item),
+      ];
     });
   });
   return ownNames(request).concat(...ofItems);

@@ -8,6 +8,7 @@ import {
   type Info,
   LIMITS,
   parseRequest,
+  type Request,
 } from '#contract';
 import { type Context, call, claimBookmark, health } from '#core';
 import manifest from '#manifest' with { type: 'json' };
@@ -15,6 +16,7 @@ import type { Telemetry, Watch } from '#telemetry';
 import { type Caller, firstQueueIn, type Need, requirePrefixes } from './access.ts';
 import { bodyOf, type GatewayEvent, type GatewayResult } from './events.ts';
 import { errorReply, jsonReply, textReply } from './replies.ts';
+import { exportSealed } from './sealed-cursor.ts';
 
 export interface Serving {
   context: Context;
@@ -63,6 +65,8 @@ function callRoute(name: CallName): Route {
       requirePrefixes(caller, request);
       if ('bookmark' in request && request.bookmark)
         await claimBookmark(context, request.bookmark, caller.prefixes);
+      if (name === 'export')
+        return jsonReply(await exportSealed(context, request as Request<'export'>));
       return jsonReply(await call(context, name, request));
     },
   };

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import manifest from '#manifest' with { type: 'json' };
 import { addCommand } from './commands/add.ts';
+import { backupCommands } from './commands/backup.ts';
 import { deliveryCommands } from './commands/deliveries.ts';
 import { dlqCommands } from './commands/dlq.ts';
 import { importCommand } from './commands/import.ts';
@@ -47,6 +48,7 @@ export async function run(args: string[]): Promise<number> {
     queueCommands,
     whyCommand,
     dlqCommands,
+    backupCommands,
     importCommand,
   ])
     define(program);

@@ -1,5 +1,8 @@
 import type { CallName } from '#contract';
 import { type AddOptions, type AddRequest, addAll } from './add.ts';
+import { exportAll } from './backup/export.ts';
+import { restoreAll } from './backup/restore.ts';
+import type { BackupRecord, ExportOptions, Restored, RestoreOptions } from './backup/types.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import {
   type DeadLetterHandler,
@@ -18,6 +21,7 @@ import type {
   NewMessage,
   ReplyOf,
   RequestOf,
+  Source,
 } from './types.ts';
 import { type Question, why } from './why/ask.ts';
 import type { Explanation } from './why/explain.ts';
@@ -83,6 +87,19 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     options?: ReconcileOptions,
   ): Promise<Reconciled> {
     return (await import('./reconcile/index.ts')).reconcile(this, request, options);
+  }
+
+  /** All that is stored, or all of one prefix, as records that `restore` takes. */
+  export(
+    request: { queuePrefix?: string } = {},
+    options?: ExportOptions,
+  ): AsyncGenerator<BackupRecord> {
+    return exportAll(this, request, options);
+  }
+
+  /** Creates what an export gave, and leaves what exists alone. It is safe to repeat. */
+  restore(records: Source<BackupRecord>, options?: RestoreOptions): Promise<Restored> {
+    return restoreAll(this, records, options);
   }
 
   count(request: RequestOf<'count'> = {}, options?: CallOptions): Promise<ReplyOf<'count'>> {

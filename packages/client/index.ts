@@ -1,4 +1,5 @@
 export type { AddOptions, AddRequest } from './add.ts';
+export type { BackupRecord, ExportOptions, Restored, RestoreOptions } from './backup/types.ts';
 export type { CallOptions, ConnectionOptions } from './connection.ts';
 export type {
   DeadLetterFilter,

@@ -5,7 +5,7 @@ import type { DeadLetter, ReplyOf, RequestOf } from './types.ts';
 
 export const REBUILD_PAUSE_MS = 500;
 
-type Listing = 'list-queues' | 'list-messages' | 'find' | 'dlq/list-logs';
+type Listing = 'list-queues' | 'list-messages' | 'find' | 'dlq/list-logs' | 'export';
 
 export async function* pagesOf<Name extends Listing>(
   connection: Connection,

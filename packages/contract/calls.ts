@@ -2,13 +2,15 @@
  * Every call served at `POST /v1/<name>`. Routes, rights, capabilities, OpenAPI and the client's
  * retries follow from this table. The client bundles it, so it names schemas and imports none.
  */
+import type * as backupReplies from './backup-replies.ts';
+import type * as backupRequests from './backup-requests.ts';
 import type * as dlqReplies from './dlq-replies.ts';
 import type * as dlqRequests from './dlq-requests.ts';
 import type * as replies from './replies.ts';
 import type * as requests from './requests.ts';
 
-export type RequestSchemas = typeof requests & typeof dlqRequests;
-export type ReplySchemas = typeof replies & typeof dlqReplies;
+export type RequestSchemas = typeof requests & typeof dlqRequests & typeof backupRequests;
+export type ReplySchemas = typeof replies & typeof dlqReplies & typeof backupReplies;
 
 export const RIGHTS = ['produce', 'consume', 'dlq', 'metrics', 'admin'] as const;
 export type Right = (typeof RIGHTS)[number];
@@ -141,6 +143,27 @@ export const CALL_TABLE = {
     takesPayloads: true,
     capabilities: ['import'],
   }),
+  export: call(ADMIN, 'Read a page of all that is stored', 'exporting', 'exported', {
+    repeatable,
+    capabilities: ['export'],
+  }),
+  'export-log': call(ADMIN, 'Read dead letters with all their state', 'exportLog', 'exportedLog', {
+    repeatable,
+  }),
+  restore: call(ADMIN, 'Create what an export gave, where it is absent', 'restore', 'restored', {
+    repeatable,
+    takesPayloads: true,
+  }),
+  'restore-log': call(
+    ADMIN,
+    'Append exported dead letters, and their readers',
+    'restoreLog',
+    'restoredLog',
+    {
+      repeatable,
+      takesPayloads: true,
+    },
+  ),
   'edit-queue': call(ADMIN, "Change a queue's or a prefix's settings", 'editQueue', 'editQueue', {
     repeatable,
     capabilities: ['flow_control', 'rate_burst', 'shared_limits', 'remember'],

@@ -1,3 +1,10 @@
+export type {
+  SavedLetter,
+  SavedLog,
+  SavedMemory,
+  SavedMessage,
+  SavedSettings,
+} from './backup-records.ts';
 export { CALL_NAMES, type CallName, type FunctionName, RIGHTS, type Right } from './calls.ts';
 export { configuration as configurationSchema } from './configuration.ts';
 export { timetableOf } from './cron.ts';

@@ -11,6 +11,8 @@ export const LIMITS = {
   bulkItems: 10_000,
   /** Items in any other batch, and in a pull. */
   batchItems: 1000,
+  /** Each takes several steps. */
+  restoredSettings: 100,
   idBytes: 2048,
   queueBytes: 512,
   breakpointBytes: 16 * KIB,

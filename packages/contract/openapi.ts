@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import * as saved from './backup-records.ts';
 import { CALL_NAMES, CALL_TABLE } from './calls.ts';
 import { configuration } from './configuration.ts';
 import { entry } from './dlq-replies.ts';
@@ -39,6 +40,11 @@ const NAMED: Record<string, z.ZodMiniType> = {
   DeadLetter: entry,
   Configuration: configuration,
   LeaseResult: replies.leaseResult,
+  SavedMessage: saved.savedMessage,
+  SavedSettings: saved.savedSettings,
+  SavedMemory: saved.savedMemory,
+  SavedLog: saved.savedLog,
+  SavedLetter: saved.savedLetter,
   InfoReply: replies.info,
   HealthReply: replies.health,
   ErrorReply: replies.error,

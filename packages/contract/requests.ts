@@ -1,5 +1,14 @@
 import * as z from 'zod/mini';
 import { changes } from './configuration.ts';
+import {
+  content,
+  diagnostics,
+  key,
+  NOT_BOTH,
+  ONE_SCOPE,
+  scope,
+  settingsRules,
+} from './field-groups.ts';
 import * as field from './fields.ts';
 import {
   described,
@@ -15,10 +24,8 @@ import {
 import { LIMITS } from './limits.ts';
 import { state } from './replies.ts';
 import { schedule } from './schedule-request.ts';
-import { type Changes, PREFIX_ONLY } from './settings.ts';
 import { fitsBytes } from './utf8.ts';
 
-const key = { queue: field.queue, id: field.id };
 const receipt = described('The receipt of the delivery, from its pull.', field.opaque);
 const breakpoint = optional('Replaces the breakpoint. Omitted keeps it.', field.breakpoint);
 const reason = optional('Why, in your words. Cut to 1,024 bytes.', field.reason);
@@ -39,33 +46,6 @@ const worker = optional(
     ),
   }),
 );
-
-interface Scoped {
-  queue?: string;
-  queue_prefix?: string;
-}
-
-const scope = { queue: z.optional(field.queue), queue_prefix: z.optional(field.prefix) };
-const NOT_BOTH = rule<Scoped>(
-  'queue_prefix',
-  'cannot be given with queue',
-  ({ queue, queue_prefix }) => queue === undefined || queue_prefix === undefined,
-);
-const ONE_SCOPE = [
-  rule<Scoped>(
-    'queue',
-    'is required, or queue_prefix in its place',
-    ({ queue, queue_prefix }) => (queue ?? queue_prefix) !== undefined,
-  ),
-  NOT_BOTH,
-];
-
-const content = {
-  payload: optional('Any JSON values, by key.', field.payload),
-  string_payload: optional('Any text.', z.string()),
-  metadata: optional('Strings, by key.', field.metadata),
-  description: optional('Any text.', z.string()),
-};
 
 const FITS_A_MESSAGE = limit<object>(
   (message) => fitsBytes(JSON.stringify(message), LIMITS.messageBytes),
@@ -125,15 +105,7 @@ const importedMessage = fields({
   ...content,
   score: optional('Default: the time it is first deliverable.', field.number),
   breakpoint: optional('Its latest breakpoint.', field.breakpoint),
-  diagnostics: optional(
-    'Its counters. attempt starts at consecutive_nacks.',
-    fields({
-      acks: z.optional(field.counter),
-      nacks: z.optional(field.counter),
-      consecutive_acks: z.optional(field.counter),
-      consecutive_nacks: z.optional(field.counter),
-    }),
-  ),
+  diagnostics: optional('Its counters. attempt starts at consecutive_nacks.', diagnostics),
   locked_until_ms: optional('Locked until then, if that is still to come.', field.instant),
   expires_at_ms: optional('Omitted or 0: never.', field.instant),
   used_at_ms: optional('When it was first added, or last acked. Default: now.', field.instant),
@@ -256,16 +228,7 @@ export const editQueue = fields({
     'Omitted or 0 keeps a setting. A negative number, or an empty choice, clears it.',
     changes,
   ),
-}).check(
-  ...ONE_SCOPE,
-  ...PREFIX_ONLY.map((name) =>
-    rule<Scoped & { configuration?: Changes }>(
-      `configuration.${name}`,
-      'is a setting of a prefix: send queue_prefix in place of queue',
-      ({ queue, configuration }) => queue === undefined || !configuration?.[name],
-    ),
-  ),
-);
+}).check(...settingsRules);
 
 export const unlockQueue = fields(scope).check(...ONE_SCOPE);
 

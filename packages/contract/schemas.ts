@@ -1,5 +1,7 @@
 /** Joins each call to the schemas that it names. */
 import type * as z from 'zod/mini';
+import * as backupReplies from './backup-replies.ts';
+import * as backupRequests from './backup-requests.ts';
 import {
   CALL_NAMES,
   CALL_TABLE,
@@ -12,8 +14,8 @@ import * as dlqRequests from './dlq-requests.ts';
 import * as replies from './replies.ts';
 import * as requests from './requests.ts';
 
-const REQUESTS: RequestSchemas = { ...requests, ...dlqRequests };
-const REPLIES: ReplySchemas = { ...replies, ...dlqReplies };
+const REQUESTS: RequestSchemas = { ...requests, ...dlqRequests, ...backupRequests };
+const REPLIES: ReplySchemas = { ...replies, ...dlqReplies, ...backupReplies };
 
 type Table = typeof CALL_TABLE;
 export type Request<Name extends CallName> = z.output<RequestSchemas[Table[Name]['request']]>;

@@ -2,9 +2,16 @@
  * The stored form of a remembered id. It takes its message's place in one write, so that no add can
  * come between the two. To the first release it is a long-expired message, which that deletes.
  */
-import { type Found, INITIAL_STATE, type Memory, type MessageRecord, readable } from '#core';
+import {
+  type Deletion,
+  type Found,
+  INITIAL_STATE,
+  type Memory,
+  type MessageRecord,
+  readable,
+} from '#core';
 import { ENTRY_COLUMNS } from './log-rows.ts';
-import { type Row, stateColumns } from './rows.ts';
+import { FORMAT_VERSION, type Row, stateColumns } from './rows.ts';
 
 export const LONG_EXPIRED = 1;
 
@@ -21,6 +28,15 @@ export function memoryColumns(memory: Memory): Row {
     ...(memory.purges.some(Boolean) && { purges: memory.purges }),
   };
 }
+
+/** The whole row of a memory that has no message to replace. */
+export const memoryRow = ({ queue, id, remember }: Required<Deletion>): Row => ({
+  v: FORMAT_VERSION,
+  queue,
+  id,
+  revision: 1,
+  ...memoryColumns(remember),
+});
 
 const KEPT = new Set('queue id revision generation stamp state added_at expires_at'.split(' '));
 

@@ -6,8 +6,7 @@ import * as z from 'zod/mini';
 import { compiled } from '#contract/compiled';
 import {
   type Addition,
-  CONTENT_FIELDS,
-  type Content,
+  contentBytes,
   type Extras,
   fieldsBeyond,
   INITIAL_STATE,
@@ -118,10 +117,6 @@ export function additionColumns(addition: Omit<Addition, 'content'>): Row {
 /** What an add raises by one. */
 export function counterColumns({ reschedule }: Addition): Record<string, number> {
   return { revision: 1, ...(reschedule && { reschedules: 1 }) };
-}
-
-export function contentBytes(content: Content): number {
-  return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
 }
 
 export function createdRecord(addition: Addition): MessageRecord {

@@ -3,6 +3,7 @@ import {
   type Ledger,
   type MessageRecord,
   type ScanPage,
+  type ScanRequest,
   type Settings,
   UnreadableRecord,
 } from '#core';
@@ -18,15 +19,19 @@ export const estimateReadUnits = (rows: number, knownBytes = 0): number =>
 
 export type Scanned = MessageRecord | Settings | Ledger | UnreadableRecord;
 
+/** A scan returns the remembered ids whose time is up by then. */
+export const forgottenBeforeMs = ({ only, orphansBeforeMs }: ScanRequest): number =>
+  only ? Number.MAX_SAFE_INTEGER : orphansBeforeMs;
+
 export function sortScanned(
   scanned: Scanned[],
-  orphansBeforeMs: number,
+  request: ScanRequest,
 ): Omit<ScanPage, 'cursor' | 'readUnits'> {
   const records = scanned.filter((each) => 'generation' in each);
   return {
     records: records.filter(({ remembered }) => !remembered),
     forgotten: records.filter(
-      ({ remembered }) => remembered && remembered.untilMs < orphansBeforeMs,
+      ({ remembered }) => remembered && remembered.untilMs < forgottenBeforeMs(request),
     ),
     settings: scanned.filter((each) => 'values' in each),
     ledgers: scanned.filter((each) => 'tail' in each),

@@ -146,6 +146,17 @@ async function tryDeliveries() {
   );
 }
 
+async function tryBackups() {
+  await measured('export a page', 'export', { part: 'messages' });
+  const saved = (fields) =>
+    newMessages(batchItems, () => 'restored', { score: 1, added_at_ms: 1, ...fields });
+  await measured('restore 1,000', 'restore', saved({}));
+  const log = { queue_prefix: 'restored' };
+  const letters = saved({ position: 1000, dead_at_ms: 1, cause: 'requested', reason: '' });
+  await measured('restore dead letters', 'restore-log', { ...log, ...letters });
+  await measured('export them', 'export-log', log);
+}
+
 test('every request fits half of its timeout', { timeout: 1_800_000 }, async () => {
   await it.keepHouse();
   // Each function has two copies, which take turns. These small calls time the first one's load on a quiet machine.
@@ -154,6 +165,7 @@ test('every request fits half of its timeout', { timeout: 1_800_000 }, async () 
   for (const name of ['count', 'dlq/list-logs']) await it.call(name);
   await tryAdds();
   await tryDeliveries();
+  await tryBackups();
 
   console.table(trials);
   console.table(

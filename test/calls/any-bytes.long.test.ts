@@ -32,7 +32,38 @@ const selection = {
   cause: 'requested',
   reason_contains: 'r',
 };
+const saved = {
+  ...key,
+  payload: { a: 1 },
+  score: 1,
+  diagnostics: { acks: 1, nacks: 1 },
+  attempt: 1,
+  run_id: 'r-1',
+  locked_until_ms: 1,
+  schedule: { every_ms: 1000 },
+  slot_at_ms: 1,
+  is_on_schedule: true,
+  added_at_ms: 1,
+  used_at_ms: 1,
+  expires_at_ms: 0,
+  last_ack_at_ms: 1,
+  last_reason: 'r',
+};
+const death = { cause: 'requested', reason: 'r' };
 const VALID = {
+  export: { ...log, part: 'messages', cursor: '' },
+  'export-log': { ...log, after: 0 },
+  restore: {
+    settings: [{ ...log, configuration: { max_attempts: 1 } }],
+    messages: [saved, { ...saved, id: 'b', dying: death }],
+    remembered: [{ queue: 'q', id: 'c', finished_at_ms: 1, remembered_until_ms: 2e12 }],
+  },
+  'restore-log': {
+    ...log,
+    if_last_position: 0,
+    messages: [{ ...saved, ...death, position: 3, dead_at_ms: 1 }],
+    readers: [{ reader: 'r', position: 1, cleans: false }],
+  },
   add: {
     messages: [
       {

@@ -274,6 +274,27 @@ onEach(STORAGES, (open) => {
     },
   );
 
+  test('a memory can be stored where there is no record', async () => {
+    const storage = await holding(additionOf('a'));
+    const memories = ['a', 'b'].map((id) => ({ ...key, id, remember }));
+    expect([await storage.remember(memories), await storage.remember(memories)]).toEqual([1, 0]);
+    const records = await storage.readRecords(memories, true);
+    expect(records.map(({ remembered }) => remembered)).toEqual([undefined, remember]);
+  });
+
+  test('a scan for one kind gives all of that, with every remembered id', async () => {
+    const storage = await holding(additionOf('a'));
+    await storage.remember([{ ...key, id: 'b', remember }]);
+    await storage.editSettings({ level: 'queue', name: 'q' }, { max_elements: 1 }, 0);
+    await storage.ledgers.swap('q', 0, newLedger('q').state);
+    const scan = (only) => storage.scan({ cursor: null, limit: 10, orphansBeforeMs: 0, only });
+    expect(await Promise.all(['messages', 'settings', 'ledgers'].map(scan))).toMatchObject([
+      { records: [{ id: 'a' }], forgotten: [{ id: 'b' }], cursor: null },
+      { records: [], settings: [{ name: 'q' }], cursor: null },
+      { records: [], ledgers: [{ prefix: 'q' }], cursor: null },
+    ]);
+  });
+
   test('an addition can be only for a live message, and keep its age', async () => {
     const storage = await open();
     await storage.put([

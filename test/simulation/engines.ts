@@ -154,7 +154,7 @@ export class Engines {
   /** Short pages let faults and requests come between the pages of one pass. */
   #scan(request) {
     const { faultsHaveStopped, scanPageSize } = this.#run.conditions;
-    const limit = faultsHaveStopped ? request.limit : scanPageSize;
+    const limit = faultsHaveStopped ? request.limit : Math.min(request.limit, scanPageSize);
     return this.storage.scan({ ...request, limit });
   }
 

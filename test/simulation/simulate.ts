@@ -7,11 +7,13 @@ import {
   queueFiller,
   worker,
 } from './actors.ts';
+import { archivist, takesBackups } from './backup-actor.ts';
 import { attemptsSpared } from './checkers/attempts-spared.ts';
 import { converge } from './checkers/convergence.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
 import { entriesLast } from './checkers/entries-last.ts';
 import { evictionsAreDue } from './checkers/evictions.ts';
+import { exportsAreWhole } from './checkers/exports.ts';
 import { flowModel } from './checkers/flow.ts';
 import { goneStaysGone } from './checkers/gone-stays-gone.ts';
 import { limitsHold } from './checkers/limits-hold.ts';
@@ -46,6 +48,7 @@ const CHECKERS = [
   wokenFor,
   slotsKept,
   idsRemembered,
+  exportsAreWhole,
 ];
 
 export interface Run {
@@ -86,6 +89,7 @@ export async function simulate(seed: number): Promise<Run> {
     ...(conditions.remembers ? [memoryEditor] : []),
     ...(conditions.hasFullQueue ? [queueFiller] : []),
     ...Array(engines.redis.wakeTargets.length * 2).fill(wokenWorker),
+    ...(takesBackups(seed) ? [archivist] : []),
     outage,
   ];
 

@@ -150,6 +150,10 @@ test('every reply has exactly the fields of its schema', async () => {
   await check('dlq/commit', { ...log, token });
   for (const name of ['read', 'stats']) await check(`dlq/${name}`, log);
   await check('dlq/list-logs', {});
+  const { messages } = await check('export-log', log);
+  await check('restore-log', { ...log, messages, if_last_position: 1 });
+  await check('add', { messages: [{ queue: 'q', id: 'saved' }] });
+  await check('restore', { messages: (await check('export', { part: 'messages' })).messages });
   for (const name of ['redrive', 'delete'])
     await check(`dlq/${name}`, { ...log, positions: [1, 2] });
   await check('import', { messages: [{ queue: 'q', id: 'old' }], bookmark: { name: 'b' } });

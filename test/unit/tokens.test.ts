@@ -35,6 +35,10 @@ function requestsReaching(queue: string) {
     'run-now': { queue, ids: ['a'] },
     add: batch(),
     import: batch(),
+    export: { ...log, part: 'messages' },
+    'export-log': log,
+    restore: batch({ score: 1, added_at_ms: 1 }),
+    'restore-log': log,
     pull: { queue },
     ack: key,
     nack: key,
@@ -73,6 +77,19 @@ test.each(CALL_NAMES.filter((name) => name !== 'flush' && name !== 'dlq/list-log
     expect(await Promise.all(statuses)).toEqual([allowed, allowed, 403, 403, 403]);
   },
 );
+
+test('a limited token can neither export everything, nor restore into another prefix', async () => {
+  const { statusOf } = await asTenant();
+  const restore = (lists) => statusOf('restore', { messages: [], ...lists });
+  const configuration = { paused: true };
+  const memory = { queue: 'other', id: 'a', finished_at_ms: 1, remembered_until_ms: 2 };
+  expect([
+    await statusOf('export', { part: 'settings' }),
+    await restore({ settings: [{ queue_prefix: 'other', configuration }] }),
+    await restore({ settings: ['mine', 'other'].map((queue) => ({ queue, configuration })) }),
+    await restore({ remembered: [memory] }),
+  ]).toEqual([403, 403, 403, 403]);
+});
 
 test('a limited token cannot count or flush everything, and a refused batch changes nothing', async () => {
   const { statusOf, count } = await asTenant();

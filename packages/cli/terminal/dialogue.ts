@@ -6,7 +6,7 @@ const CLEAR_LINE = '\r\x1b[K';
 
 /** Runs long work, showing what it reports: in place on a terminal, and now and then in a log. */
 export async function withProgress<T>(
-  work: (report: (status: string) => void) => Promise<T>,
+  work: (report: (status: string | (() => string)) => void) => Promise<T>,
 ): Promise<T> {
   const { stderr } = process;
   const everyMs = stderr.isTTY ? 200 : 5000;
@@ -17,7 +17,7 @@ export async function withProgress<T>(
     return await work((status) => {
       if (Date.now() - shownAtMs < everyMs) return;
       shownAtMs = Date.now();
-      show(status);
+      show(typeof status === 'string' ? status : status());
     });
   } finally {
     if (stderr.isTTY) show('');

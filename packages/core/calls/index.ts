@@ -1,10 +1,12 @@
 import type { CallName, Reply, Request } from '#contract';
+import { exportLog, restoreLog } from '../dead-letters/calls/backup.ts';
 import { commit, deleteLetters, deleteReader, openReader } from '../dead-letters/calls/consume.ts';
 import { listLogs, logStats, readLog } from '../dead-letters/calls/inspect.ts';
 import { redrive } from '../dead-letters/calls/redrive.ts';
 import { verdictsOf } from '../delivery/verdicts.ts';
 import type { Context } from '../ports/context.ts';
 import { add, runNow } from './add.ts';
+import { exportPage } from './export.ts';
 import { extend, release } from './extend-release.ts';
 import { importMessages } from './import.ts';
 import { count, getById } from './inspect.ts';
@@ -12,6 +14,7 @@ import { find, listMessages } from './list-messages.ts';
 import { listQueues } from './list-queues.ts';
 import { pull } from './pull.ts';
 import { purge, remove } from './remove.ts';
+import { restore } from './restore.ts';
 import { flush } from './service.ts';
 import { editQueue, getQueue, unlockQueue } from './settings.ts';
 import { settle } from './settle.ts';
@@ -34,6 +37,10 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   add,
   'run-now': runNow,
   import: importMessages,
+  export: exportPage,
+  'export-log': exportLog,
+  restore,
+  'restore-log': restoreLog,
   pull,
   ack: (context, request) => settleOne(context, 'ack', request),
   nack: (context, request) => settleOne(context, 'nack', request),

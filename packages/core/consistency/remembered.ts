@@ -2,6 +2,7 @@
  * Which remembered ids still count. Storage cannot list a queue's ids, so a purge does not delete them: it
  * leaves its time with the settings, and that voids every memory made before it.
  */
+import type { SavedMemory } from '#contract';
 import { orThrow } from '../model/errors.ts';
 import type { Memory, MessageRecord } from '../model/message.ts';
 import { type Scope, type Settings, scopesOver, scopeText } from '../model/settings.ts';
@@ -42,6 +43,24 @@ export async function stillRemembered(
         ({ purgedAtMs = 0 }, level) => purgedAtMs > (purges[level] ?? 0),
       );
       return !isPurged && rememberMsOf(settings) > Math.max(0, nowMs - atMs);
+    }),
+  );
+}
+
+/** Returns how many it stored. They count until the next purge, whatever purges there have been. */
+export async function restoreMemories(context: Context, saved: SavedMemory[]): Promise<number> {
+  const settingsOver = await readSettingsOver(
+    context,
+    saved.map(({ queue }) => queue),
+  );
+  return context.storage.remember(
+    saved.map(({ queue, id, finished_at_ms: atMs, remembered_until_ms: untilMs }) => {
+      const [own, prefix] = settingsOver(queue);
+      return {
+        queue,
+        id,
+        remember: { atMs, untilMs, purges: [own.purgedAtMs ?? 0, prefix.purgedAtMs ?? 0] },
+      };
     }),
   );
 }

@@ -80,7 +80,9 @@ async function clearTheWay(
     if (each instanceof UnreadableRecord && addition.onlyIfNew) continue;
     const record = orThrow(each);
     if (record && remembered.has(record)) continue;
-    const isLive = record !== undefined && !isExpired(record, addition.addedAtMs);
+    // A restored message was added long ago.
+    const nowMs = addition.onlyIfNew ? context.now() : addition.addedAtMs;
+    const isLive = record !== undefined && !isExpired(record, nowMs);
     if (record && !isLive) expired.push(record);
     if (isLive && addition.onlyIfNew) records.set(addition, record);
     else again.push(addition);

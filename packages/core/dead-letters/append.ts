@@ -69,7 +69,7 @@ export async function append(
 }
 
 /** What an entry counts for against the size limit: at least what it takes in a reply. */
-function sizeOf(message: StoredMessage): number {
+export function sizeOf(message: StoredMessage): number {
   return replyBytes(message) + Buffer.byteLength(JSON.stringify(message.state.death));
 }
 

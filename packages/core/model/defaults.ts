@@ -17,7 +17,7 @@ const MINUTE_MS = 60_000;
 const clamp = (value: number, lowest: number, highest: number): number =>
   Math.min(Math.max(value, lowest), highest);
 
-const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxScore);
+export const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxScore);
 
 /** In a request 0 means "not given", so a negative number is how to ask for 0. */
 const givenScore = (score: number | undefined): number | undefined =>

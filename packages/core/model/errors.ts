@@ -32,6 +32,14 @@ export class UnreadableRecord extends Error {
   }
 }
 
+/** For an export, which must say what it has left out. */
+export function nameUnreadable({
+  where: { queue, id, location },
+  message,
+}: UnreadableRecord): string {
+  return `${JSON.stringify(id === undefined ? location : { queue, id })}: ${message}`;
+}
+
 export type Found<T> = T | undefined | UnreadableRecord;
 
 export function readable<T>(found: Found<T>): T | undefined {

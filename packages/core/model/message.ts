@@ -97,6 +97,10 @@ export function toContent(
   return content;
 }
 
+export function contentBytes(content: Content): number {
+  return CONTENT_FIELDS.reduce((sum, field) => sum + Buffer.byteLength(content[field] ?? ''), 0);
+}
+
 /** Unambiguous, because names hold no control characters. */
 export function keyText({ queue, id }: MessageKey): string {
   return `${queue}\n${id}`;

@@ -22,7 +22,11 @@ export function replyBytes({ queue, id, contentBytes, state, extras }: MessageRe
   );
 }
 
-function parseContent({
+export function runIdOf({ generation, state: { acks, keptRunId } }: MessageRecord): string {
+  return keptRunId.endsWith(`-${acks}`) ? keptRunId : `${generation}-${acks}`;
+}
+
+export function parseContent({
   description,
   payload,
   string_payload,
@@ -67,7 +71,7 @@ export function toMessage<Receipt extends string | null>(
     state: phase === 'ready' || phase === 'leased' ? phase : 'locked',
     parked: phase === 'locked' && !isTimed && !state.death,
     schedule: entry.extras?.schedule?.given ?? null,
-    run_id: `${entry.generation}-${state.acks}`,
+    run_id: runIdOf(entry),
     attempt: state.attempt,
     timeouts: state.timeouts,
     due_at_ms: isTimed ? entry.dueAtMs : null,

@@ -55,6 +55,8 @@ export const STATE_FIELDS = {
   slotOf: field('json', token, ''),
   /** `deferred` or `parked`, if the latest delivery's worker asked for that. */
   putOff: field('json', token, ''),
+  /** The `run_id` that the message had before it was restored. It holds until the next ack. */
+  keptRunId: field('json', z.string(), ''),
   attempt: counter,
   /** Leases that have run out since the last settle. */
   timeouts: counter,

@@ -51,6 +51,8 @@ export interface ScanRequest {
   limit: number;
   /** Deletes what a crash left before this time, and nothing else would: see the engine. */
   orphansBeforeMs: number;
+  /** For an export. It may leave the other kinds out, and its `forgotten` has every remembered id. */
+  only?: 'settings' | 'messages' | 'ledgers';
 }
 
 export interface ScanPage {
@@ -93,6 +95,9 @@ export interface Storage {
 
   /** Deletes whatever is there, and returns how many were messages. With `remember`, replaces only a message. */
   delete(keys: Deletion[]): Promise<number>;
+
+  /** Stores each memory, unless its id has a record of any kind. Returns how many it stored. */
+  remember(keys: Required<Deletion>[]): Promise<number>;
 
   editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings>;
   /** Deletes each, unless it has been edited since. */

@@ -9,10 +9,11 @@ import {
   CONTENT_FIELDS,
   type Content,
   type ContentField,
+  contentBytes,
   TOKEN_LENGTH,
   zip,
 } from '#core';
-import { contentBytes, FORMAT_VERSION, type Row, stateColumns } from '../rows.ts';
+import { FORMAT_VERSION, type Row, stateColumns } from '../rows.ts';
 import { CONTENT, contentKey, ownerKey } from './keys.ts';
 import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 

@@ -3,7 +3,8 @@
  * limit counts what its filter drops, so each page reads as many more items as the one before suggests.
  */
 import type { ScanRequest } from '#core';
-import type { Item, ItemKey, Table } from './table.ts';
+import { LEDGER, MESSAGE, SETTINGS } from './keys.ts';
+import type { Expressions, Item, ItemKey, Table } from './table.ts';
 
 const MAX_STRETCH = 50;
 
@@ -12,15 +13,27 @@ interface Cursor extends ItemKey {
   stretch?: number;
 }
 
-export async function scanPage(
-  table: Table,
-  { cursor, limit, orphansBeforeMs }: ScanRequest,
-): Promise<{ items: Item[]; next: string | null; readUnits: number }> {
-  const { stretch = 1, ...after }: Cursor = JSON.parse(cursor ?? '{}');
-  const page = await table.scan(cursor === null ? undefined : after, limit * stretch, {
+const SORT_KEYS = { messages: MESSAGE, settings: SETTINGS, ledgers: LEDGER };
+
+function filterOf({ only, orphansBeforeMs }: ScanRequest): Expressions {
+  if (only) return { condition: '#sk = :kind', values: { ':kind': SORT_KEYS[only] } };
+  return {
     condition: 'attribute_not_exists(#remembered_until) OR #remembered_until < :before',
     values: { ':before': orphansBeforeMs },
-  });
+  };
+}
+
+export async function scanPage(
+  table: Table,
+  request: ScanRequest,
+): Promise<{ items: Item[]; next: string | null; readUnits: number }> {
+  const { cursor, limit } = request;
+  const { stretch = 1, ...after }: Cursor = JSON.parse(cursor ?? '{}');
+  const page = await table.scan(
+    cursor === null ? undefined : after,
+    limit * stretch,
+    filterOf(request),
+  );
   const items = page.items.slice(0, limit);
   const last = page.items.length > limit ? items.at(-1) : page.last;
   const next: Cursor | undefined = last && {

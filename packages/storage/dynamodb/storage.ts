@@ -21,7 +21,12 @@ import {
 } from '#core';
 import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
-import { FORGOTTEN_COLUMNS, memoryColumns, unlessRemembered } from '../remembered-rows.ts';
+import {
+  FORGOTTEN_COLUMNS,
+  memoryColumns,
+  memoryRow,
+  unlessRemembered,
+} from '../remembered-rows.ts';
 import {
   additionColumns,
   counterColumns,
@@ -140,6 +145,17 @@ export class DynamoStorage implements Storage {
     return deleted.filter((old) => old && !old.remembered_until).length;
   }
 
+  async remember(keys: Required<Deletion>[]): Promise<number> {
+    const results = await eachAtOnce(keys, (key) =>
+      this.#table.update(
+        messageKey(key),
+        setting(memoryRow(key), { condition: IS_ABSENT }),
+        'NONE',
+      ),
+    );
+    return results.filter((result) => result !== false).length;
+  }
+
   async editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings> {
     const key = settingsKey(scope);
     const columns = settingsColumns(scope, edits, atMs);
@@ -181,7 +197,7 @@ export class DynamoStorage implements Storage {
     const { items, next, readUnits } = await scanPage(this.#table, request);
     const scanned = items.flatMap((item) => PARSERS.get(item.sk)?.(item, locationOf(item)) ?? []);
     return {
-      ...sortScanned(scanned, orphansBeforeMs),
+      ...sortScanned(scanned, request),
       cursor: next,
       readUnits:
         readUnits +

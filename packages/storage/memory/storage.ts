@@ -2,6 +2,7 @@ import { BTreeEx } from 'sorted-btree/extended/index.js';
 import type { Bookmarked } from '#core';
 import {
   type Addition,
+  contentBytes,
   type Deletion,
   descendsFrom,
   type Edits,
@@ -21,8 +22,8 @@ import {
   unsetSettings,
 } from '#core';
 import { generationOf, LONG_EXPIRED } from '../remembered-rows.ts';
-import { contentBytes, createdRecord } from '../rows.ts';
-import { estimateReadUnits, sortScanned } from '../scan.ts';
+import { createdRecord } from '../rows.ts';
+import { estimateReadUnits, forgottenBeforeMs, sortScanned } from '../scan.ts';
 import { MemoryLedgers, MemorySlots } from './log.ts';
 
 function withoutContent({ content: _, ...record }: StoredMessage): MessageRecord {
@@ -98,6 +99,10 @@ export class MemoryStorage implements Storage {
     return count;
   }
 
+  async remember(keys: Required<Deletion>[]): Promise<number> {
+    return keys.filter((key) => !this.#read(key, true) && this.#delete(key)).length;
+  }
+
   async editSettings(
     scope: Scope,
     { purged_at, ...edits }: Edits,
@@ -133,16 +138,18 @@ export class MemoryStorage implements Storage {
     return this.#bookmarks.get(bookmark);
   }
 
-  async scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
+  async scan(request: ScanRequest): Promise<ScanPage> {
+    const { cursor, limit, only = 'messages' } = request;
     const records: MessageRecord[] = [];
-    for (const [key, message] of this.#messages.entries(cursor ?? '')) {
-      const isRemembered = message.remembered && message.remembered.untilMs >= orphansBeforeMs;
+    for (const [key, message] of only === 'messages' ? this.#messages.entries(cursor ?? '') : []) {
+      const isRemembered =
+        message.remembered && message.remembered.untilMs >= forgottenBeforeMs(request);
       if (key !== cursor && !isRemembered) records.push(withoutContent(message));
       if (records.length === limit) break;
     }
     const last = records[limit - 1];
     return {
-      ...sortScanned(records, orphansBeforeMs),
+      ...sortScanned(records, request),
       settings: cursor === null ? [...this.#settings.values()] : [],
       ledgers: cursor === null ? [...this.ledgers.byPrefix.values()] : [],
       cursor: last ? keyText(last) : null,

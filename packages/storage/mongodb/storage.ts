@@ -4,6 +4,7 @@ import {
   type Addition,
   chunks,
   chunksBySize,
+  contentBytes,
   type Deletion,
   type Edits,
   type Found,
@@ -25,10 +26,10 @@ import {
 } from '#core';
 import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
-import { unlessRemembered } from '../remembered-rows.ts';
-import { contentBytes, createdRecord, toRecord } from '../rows.ts';
+import { memoryRow, unlessRemembered } from '../remembered-rows.ts';
+import { createdRecord, toRecord } from '../rows.ts';
 import type { Scanned } from '../scan.ts';
-import { estimateReadUnits, sortScanned } from '../scan.ts';
+import { estimateReadUnits, forgottenBeforeMs, sortScanned } from '../scan.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
 import { writeAdditions } from './additions.ts';
 import { replaceableBy, settingStates } from './conditions.ts';
@@ -132,6 +133,13 @@ export class MongoStorage implements Storage {
     });
   }
 
+  async remember(keys: Required<Deletion>[]): Promise<number> {
+    const inserts = keys.map((key) => ({
+      insertOne: { document: { _id: keyText(key), ...memoryRow(key) } },
+    }));
+    return keys.length - (await this.#connection.write('messages', inserts)).duplicates.size;
+  }
+
   async editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings> {
     const columns = Object.entries(settingsColumns(scope, edits, atMs)).map(([name, value]) => [
       name,
@@ -172,20 +180,21 @@ export class MongoStorage implements Storage {
   }
 
   /** The cursor is a collection's number in SCANNED, and the last `_id` read from it. */
-  scan({ cursor, limit, orphansBeforeMs }: ScanRequest): Promise<ScanPage> {
+  scan(request: ScanRequest): Promise<ScanPage> {
+    const { cursor, limit, only } = request;
     const [first, lastId]: [number, string] = cursor ? JSON.parse(cursor) : [0, ''];
     return this.#connection.run(async (collections) => {
       const scanned: Scanned[] = [];
       let next: string | null = null;
       let characters = 0;
       for (const [number, { name, stages = [], parse }] of SCANNED.entries()) {
-        if (number < first || next !== null) continue;
+        if (number < first || next !== null || name !== (only ?? name)) continue;
         const room = limit - scanned.length;
         const after = { _id: { $gt: number === first ? lastId : '' } };
         const pipeline = [
           { $match: after },
           { $sort: { _id: 1 } },
-          passingOverRemembered(orphansBeforeMs),
+          passingOverRemembered(forgottenBeforeMs(request)),
           { $limit: room },
           ...stages,
         ];
@@ -200,7 +209,7 @@ export class MongoStorage implements Storage {
         }
       }
       const readUnits = estimateReadUnits(scanned.length, characters);
-      return { ...sortScanned(scanned, orphansBeforeMs), cursor: next, readUnits };
+      return { ...sortScanned(scanned, request), cursor: next, readUnits };
     });
   }
 

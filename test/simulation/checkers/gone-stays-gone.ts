@@ -1,7 +1,9 @@
-/** Promise 3: only an add, an import or a redrive brings a removed message back. */
+/** Promise 3: only an add, an import, a restore or a redrive brings a removed message back. */
 import { type Checker, demand, type Operation } from '../checker.ts';
 import type { World } from '../world.ts';
 import { claimsOf, generationOf } from './requests.ts';
+
+const CREATING = ['add', 'import', 'restore', 'dlq/redrive'];
 
 export function goneStaysGone({ timeline, engines }: World): Checker {
   const deletedAtTick = new Map<string, number>();
@@ -32,7 +34,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
 
     completed(operation) {
       // An add that races a removal does not look again: that would cost every add a read.
-      if (operation.metFault || ['add', 'import', 'dlq/redrive'].includes(operation.name)) return;
+      if (operation.metFault || CREATING.includes(operation.name)) return;
       for (const { record } of [...indexedAfterDelete.values()].filter(
         (each) => each.operation === operation,
       )) {
@@ -47,7 +49,7 @@ export function goneStaysGone({ timeline, engines }: World): Checker {
 
     answered(operation, reply) {
       const seen = reply?.messages ?? (reply?.found ? [reply.message] : []);
-      for (const message of seen) {
+      for (const message of operation.name === 'restore' ? [] : seen) {
         const generations = contents.get(message.string_payload);
         demand(
           !generations.every((generation) => deletedAtTick.get(generation) < operation.startTick),

@@ -62,7 +62,8 @@ export function nothingLost({ timeline, conditions, engines }: World): Checker {
 
     storageChanged({ operation, name, before, after }) {
       if (name === 'put') {
-        demand(!before || operation.name !== 'import', 'An import changed a message', before);
+        const mayChange = !['import', 'restore'].includes(operation.name);
+        demand(!before || mayChange, 'An import or a restore changed a message', before);
         removalAskedFor.delete(keyText(after));
         if (!before) awaitingDelivery.delete(keyText(after));
         if (after.reschedule?.count > (before?.reschedule?.count ?? 0))

@@ -1,0 +1,174 @@
+import { createReadStream, createWriteStream, rmSync } from 'node:fs';
+import { realpath, rename, stat } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import type { Command } from 'commander';
+import type { BackupRecord, Restored } from '#client';
+import { hasCode } from '#client/errors';
+import { prefixOf } from '#contract/prefix';
+import { type CheckedLine, checkedLines, recordIn, toLines } from '../backup-file.ts';
+import { decode, linesOf } from '../input/text.ts';
+import { define, sessionOf } from '../session.ts';
+import { warn, withProgress } from '../terminal/dialogue.ts';
+import { plural } from '../terminal/text.ts';
+import * as values from '../values.ts';
+
+interface ExportOptions {
+  output: string;
+  prefix?: string;
+  skipUnreadable?: boolean;
+}
+
+export function backupCommands(program: Command): void {
+  define(
+    program,
+    'export',
+    'Write all messages, settings, remembered ids, dead letters and readers to a file',
+    'export --output backup.jsonl',
+    'export --prefix sync --output - | deckard restore - --url https://other.example.com',
+  )
+    .requiredOption('-o, --output <file>', 'the file; - is standard output')
+    .option('--prefix <prefix>', 'only the queues of this prefix', values.filter)
+    .option('--skip-unreadable', 'name each stored record that is damaged, and go on')
+    .action(runExport);
+
+  define(
+    program,
+    'restore <file>',
+    'Create what an export holds, and leave what exists alone',
+    'restore backup.jsonl',
+  )
+    .option('--prefix <prefix>', 'only the queues of this prefix', values.filter)
+    .addHelpText(
+      'after',
+      '\nThe file - is standard input. After a failure, run the same command again.',
+    )
+    .action(runRestore);
+}
+
+async function runExport(
+  { output: path, prefix, skipUnreadable }: ExportOptions,
+  command: Command,
+): Promise<void> {
+  const { deckard, output } = sessionOf(command);
+  const counts = { settings: 0, message: 0, remembered: 0, log: 0, dead_letter: 0 };
+  const summary = (): string =>
+    `Exported ${listOf({ settings: counts.settings, messages: counts.message, remembered: counts.remembered, deadLetters: counts.dead_letter })}`;
+  const onUnreadable = (which: string): void => {
+    if (!skipUnreadable)
+      throw new Error(`${which}. Remove it, or leave it out with --skip-unreadable`);
+    warn(`left out ${which}`);
+  };
+
+  // A reader that goes away ends the process, which must not pass for success.
+  process.exitCode = 1;
+  await withProgress(async (report) => {
+    async function* records(): AsyncGenerator<BackupRecord> {
+      for await (const record of deckard.export({ queuePrefix: prefix }, { onUnreadable })) {
+        counts[record.kind]++;
+        report(summary);
+        yield record;
+      }
+    }
+    await write(
+      path,
+      toLines(records(), { exportedAtMs: Date.now(), queuePrefix: prefix ?? null }),
+    );
+  }).catch(withPrefixHint(prefix));
+  const { settings, message: messages, remembered, log: logs, dead_letter: deadLetters } = counts;
+  if (await isFileOrNew(path))
+    await output.result({ settings, messages, remembered, logs, deadLetters }, summary());
+  else console.error(summary());
+}
+
+const isFileOrNew = async (path: string): Promise<boolean> =>
+  path !== '-' && ((await stat(path).catch(() => undefined))?.isFile() ?? true);
+
+/** A file appears only once it is whole and on disk, so a failed export leaves an earlier one as it was. */
+async function write(path: string, lines: AsyncIterable<string>): Promise<void> {
+  if (path === '-') return pipeline(lines, process.stdout, { end: false });
+  if (!(await isFileOrNew(path))) return pipeline(lines, createWriteStream(path));
+  const whole = await realpath(path).catch(() => path);
+  const partial = `${whole}.${process.pid}.partial`;
+  const removePartial = (): void => rmSync(partial, { force: true });
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.once(signal, () => {
+      removePartial();
+      process.kill(process.pid, signal);
+    });
+  await pipeline(lines, createWriteStream(partial, { mode: 0o600, flush: true }))
+    .then(() => rename(partial, whole))
+    .finally(removePartial);
+}
+
+async function runRestore(
+  path: string,
+  { prefix }: { prefix?: string },
+  command: Command,
+): Promise<void> {
+  const { deckard, output } = sessionOf(command);
+  const read = (): AsyncIterable<CheckedLine> =>
+    checkedLines(linesOf(decode(path === '-' ? process.stdin : createReadStream(path))));
+  const lineOf = new WeakMap<BackupRecord, number>();
+  async function* records(): AsyncGenerator<BackupRecord> {
+    for await (const checked of read()) {
+      const record = recordIn(checked);
+      lineOf.set(record, checked.line);
+      if (prefix === undefined || prefixIn(record) === prefix) yield record;
+    }
+  }
+
+  let totals: Restored | undefined;
+  await withProgress(async (report) => {
+    // A pipe can be read only once, and so is checked as it is applied.
+    for await (const { line } of (await isFileOrNew(path)) ? read() : [])
+      report(() => `Checked ${plural(line, 'line')}`);
+    totals = await deckard.restore(records(), {
+      nameOf: (record) => `line ${lineOf.get(record)}`,
+      onProgress(latest) {
+        totals = latest;
+        report(`Restored ${listOf(latest)}`);
+      },
+    });
+  })
+    .catch(withPrefixHint(prefix))
+    .catch(({ message }: Error) => {
+      const done = totals
+        ? `${listOf(totals)} went in before that; it is safe to run this again`
+        : 'Nothing is known to have gone in';
+      throw new Error(`${message}. ${done}`);
+    });
+  const { existing, expired } = totals as Restored;
+  const notes = [
+    `Restored ${listOf(totals as Restored)}`,
+    existing > 0 && `${existing.toLocaleString('en')} were there already`,
+    expired > 0 && `${expired.toLocaleString('en')} had expired`,
+  ];
+  await output.result(totals as Restored, notes.filter(Boolean).join('; '));
+}
+
+const prefixIn = (record: { queue?: string; queuePrefix?: string }): string =>
+  record.queuePrefix ?? prefixOf(record.queue ?? '');
+
+function listOf(
+  counts: Pick<Restored, 'settings' | 'messages' | 'remembered' | 'deadLetters'>,
+): string {
+  const { settings, messages, remembered, deadLetters } = counts;
+  return [
+    plural(messages, 'message'),
+    deadLetters > 0 && plural(deadLetters, 'dead letter'),
+    remembered > 0 && plural(remembered, 'remembered id'),
+    settings > 0 && `the settings of ${plural(settings, 'queue or prefix', 'queues and prefixes')}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+const withPrefixHint =
+  (prefix: string | undefined) =>
+  (error: unknown): never => {
+    const isOutside =
+      hasCode(error, 'permission_denied') && error.message.includes("token's prefixes");
+    throw isOutside && prefix === undefined
+      ? new Error(`${error.message}; name one with --prefix`)
+      : error;
+  };

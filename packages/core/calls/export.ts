@@ -1,0 +1,128 @@
+/** Reads storage, not the cache: its order is one that no delivery changes, and it has what the cache lacks. */
+import { type Changes, prefixOf, type Reply, type Request, type SavedSettings } from '#contract';
+import { stillRemembered } from '../consistency/remembered.ts';
+import { chunksBySize, sumOf, zip } from '../lists.ts';
+import { REPLY_BUDGET_BYTES, STEP_LIMIT } from '../model/bounds.ts';
+import { nameUnreadable, readable, UnreadableRecord } from '../model/errors.ts';
+import {
+  type Entry,
+  isExpired,
+  type Memory,
+  type MessageRecord,
+  rescheduledState,
+} from '../model/message.ts';
+import { replyBytes } from '../model/reply.ts';
+import { toSaved } from '../model/saved.ts';
+import type { Settings } from '../model/settings.ts';
+import type { Context } from '../ports/context.ts';
+import type { Ledger } from '../ports/log-storage.ts';
+import type { ScanPage } from '../ports/storage.ts';
+import { asOf } from './inspect.ts';
+
+type Exported = Omit<Reply<'export'>, 'cursor'>;
+
+const NOTHING: Exported = { settings: [], messages: [], remembered: [], logs: [], unreadable: [] };
+
+const KINDS = { settings: 'settings', messages: 'messages', logs: 'ledgers' } as const;
+
+/** A log may have a hundred readers. */
+const LOGS_PER_PAGE = 50;
+
+/** The cursor is the size of the next page, and storage's own cursor. The API seals it. */
+export async function exportPage(
+  context: Context,
+  request: Request<'export'>,
+): Promise<Reply<'export'>> {
+  const { part, queue_prefix: prefix } = request;
+  const most = part === 'logs' ? LOGS_PER_PAGE : STEP_LIMIT;
+  const [, size = most, cursor = null] = /^(\d+) (.*)$/s.exec(request.cursor ?? '') ?? [];
+  // A page cannot end in the middle of a scan's, so one that is too large for a reply is scanned again, shorter.
+  for (let limit = Number(size); ; ) {
+    const scanned = await context.storage.scan({
+      cursor,
+      limit,
+      orphansBeforeMs: 0,
+      only: KINDS[part],
+    });
+    const page = within(prefix, scanned);
+    const fitting = chunksBySize(page.records, REPLY_BUDGET_BYTES, replyBytes)[0]?.length ?? 0;
+    const exported = fitting === page.records.length && (await PARTS[part](context, page));
+    if (exported) {
+      const unreadable = [...page.unreadable.map(nameUnreadable), ...exported.unreadable];
+      const next = page.cursor && `${Math.min(limit + Math.ceil(limit / 8), most)} ${page.cursor}`;
+      return { ...exported, unreadable, cursor: next };
+    }
+    limit = Math.max(1, Math.min(fitting, Math.floor(limit * 0.75)));
+  }
+}
+
+function within(prefix: string | undefined, page: ScanPage): ScanPage {
+  if (prefix === undefined) return page;
+  const isWithin = (name: string | undefined): boolean =>
+    name !== undefined && prefixOf(name) === prefix;
+  return {
+    ...page,
+    records: page.records.filter(({ queue }) => isWithin(queue)),
+    forgotten: page.forgotten.filter(({ queue }) => isWithin(queue)),
+    settings: page.settings.filter(({ name }) => isWithin(name)),
+    ledgers: page.ledgers.filter((ledger) => ledger.prefix === prefix),
+    unreadable: page.unreadable.filter(({ where }) => isWithin(where.queue)),
+  };
+}
+
+/** Undefined if the page has turned out too large. */
+type Part = (context: Context, page: ScanPage) => Promise<Exported | undefined>;
+
+const PARTS: Record<keyof typeof KINDS, Part> = {
+  settings: async (_, { settings }) => ({ ...NOTHING, settings: settings.flatMap(savedSettings) }),
+  messages: messagesOf,
+  logs: async (_, { ledgers }) => ({ ...NOTHING, logs: ledgers.map(savedLog) }),
+};
+
+function savedSettings({ level, name, values }: Settings): SavedSettings[] {
+  const configuration: Changes = Object.fromEntries(
+    Object.entries(values).filter(([, value]) => value),
+  );
+  const scope = level === 'queue' ? { queue: name } : { queue_prefix: name };
+  return Object.keys(configuration).length > 0 ? [{ ...scope, configuration }] : [];
+}
+
+const savedLog = ({ prefix, tail, state }: Ledger): Exported['logs'][number] => ({
+  queue_prefix: prefix,
+  last_position: tail,
+  readers: state.readers.map(({ name, position, cleans }) => ({ reader: name, position, cleans })),
+});
+
+async function messagesOf(
+  context: Context,
+  { records, forgotten }: ScanPage,
+): Promise<Exported | undefined> {
+  const stored = await context.storage.readMessages(records);
+  const present = stored.flatMap((each) => readable(each) ?? []);
+  if (records.length > 1 && sumOf(present, replyBytes) > REPLY_BUDGET_BYTES) return undefined;
+  const nowMs = context.now();
+  const live = present.filter((message) => !isExpired(message, nowMs));
+  const saved = zip(live, await context.cache.entries.read(live)).map(([message, entry]) =>
+    toSaved(unleased(asOf(nowMs, message, entry)), message.content),
+  );
+  return {
+    ...NOTHING,
+    messages: saved.flatMap((each) => readable(each) ?? []),
+    remembered: [...(await stillRemembered(context, forgotten))].map(
+      ({ queue, id, remembered }) => {
+        const { atMs, untilMs } = remembered as Memory;
+        return { queue, id, finished_at_ms: atMs, remembered_until_ms: untilMs };
+      },
+    ),
+    unreadable: [...stored, ...saved]
+      .filter((each) => each instanceof UnreadableRecord)
+      .map(nameUnreadable),
+  };
+}
+
+/** As a release would leave it. */
+function unleased(entry: Entry): MessageRecord {
+  if (entry.phase !== 'leased') return entry;
+  const state = { ...entry.state, attempt: Math.max(0, entry.state.attempt - 1) };
+  return { ...entry, state: rescheduledState({ ...entry, state }) };
+}

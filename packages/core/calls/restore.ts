@@ -1,0 +1,58 @@
+import pMap from 'p-map';
+import type { Reply, Request, SavedSettings, SettingName } from '#contract';
+import { restoreMemories } from '../consistency/remembered.ts';
+import { store } from '../consistency/store.ts';
+import { distinct } from '../delivery/steps.ts';
+import { orThrow } from '../model/errors.ts';
+import { TOKEN_LENGTH } from '../model/message.ts';
+import { fromSaved } from '../model/saved.ts';
+import { type Settings, scopeOf } from '../model/settings.ts';
+import { note } from '../notes.ts';
+import type { Context } from '../ports/context.ts';
+import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
+import { editQueue } from './settings.ts';
+
+const CONCURRENT_EDITS = 16;
+
+export async function restore(
+  context: Context,
+  { settings = [], messages, remembered = [] }: Request<'restore'>,
+): Promise<Reply<'restore'>> {
+  const edited = await pMap(settings, (each) => fillSettings(context, each), {
+    concurrency: CONCURRENT_EDITS,
+  });
+
+  const nowMs = context.now();
+  const live = messages.filter(({ expires_at_ms }) => !expires_at_ms || expires_at_ms > nowMs);
+  const additions = distinct(live).map((saved) => ({
+    ...fromSaved(saved, nowMs),
+    generation: context.token(TOKEN_LENGTH),
+    onlyIfNew: true,
+  }));
+  const { created, recovered } = await store(context, additions);
+  note(context, 'INSERT_CACHE', [...created], () => ({ reason: 'restore' }));
+  if (!recovered) await helpRebuildIfPossible(context);
+
+  const current = remembered.filter(({ remembered_until_ms }) => remembered_until_ms > nowMs);
+  return {
+    settings: edited.filter(Boolean).length,
+    messages: created.size,
+    remembered: await restoreMemories(context, distinct(current)),
+    expired: messages.length - live.length + remembered.length - current.length,
+  };
+}
+
+/** Sets only what is unset. Returns whether there was any such setting. */
+async function fillSettings(context: Context, saved: SavedSettings): Promise<boolean> {
+  const [existing] = (await context.storage.readSettings([scopeOf(saved)])).map(orThrow) as [
+    Settings,
+  ];
+  const missing = Object.entries(saved.configuration).filter(
+    ([name]) => !existing.values[name as SettingName],
+  );
+  if (missing.length > 0)
+    await editQueue(context, { ...saved, configuration: Object.fromEntries(missing) });
+  // An earlier try may have stored a pause, and crashed before the cache heard of it.
+  else await context.cache.settings.configure([existing]);
+  return missing.length > 0;
+}

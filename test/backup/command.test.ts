@@ -1,0 +1,102 @@
+/** `deckard export` and `deckard restore`, built, between two test queues. */
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startTestQueue } from '#testing';
+import { runCommand } from '../support/command.ts';
+import { freePort } from '../support/processes.ts';
+import { exportOf } from './backup.ts';
+
+async function open() {
+  const cwd = mkdtempSync(join(tmpdir(), 'deckard-'));
+  onTestFinished(() => rmSync(cwd, { recursive: true }));
+  async function start() {
+    const queue = await startTestQueue();
+    onTestFinished(queue.stop);
+    const run = (line: string, input = '') =>
+      runCommand(line.split(' '), { cwd, url: queue.url, input });
+    return { ...queue, run, exported: () => exportOf(queue.deckard) };
+  }
+  const [from, to] = [await start(), await start()];
+  await from.deckard.editQueue({ queue: 'other', configuration: { paused: true } });
+  await from.deckard.add([
+    { queue: 'q', id: 'dead', score: 1 },
+    { queue: 'q', id: 'é\u2028', payload: { a_b: { cD: '\r\n' } } },
+    { queue: 'other', id: 'a' },
+  ]);
+  await from.deckard.pull({ queue: 'q' });
+  await from.deckard.nack({ queue: 'q', id: 'dead', deadLetter: true });
+  return { from, to, cwd, path: join(cwd, 'backup.jsonl') };
+}
+
+test('a file, also one whose line ends were changed, and a pipe each carry everything', async () => {
+  const { from, to, path } = await open();
+  const counts = '2 messages, 1 dead letter, the settings of 1 queue or prefix';
+  expect(await from.run('export --output backup.jsonl')).toEqual({
+    code: 0,
+    out: `Exported ${counts}\n`,
+    err: '',
+  });
+  writeFileSync(path, `\uFEFF${readFileSync(path, 'utf8').replaceAll('\n', '\r\n')}`);
+  expect(await to.run('restore backup.jsonl --prefix q')).toMatchObject({
+    code: 0,
+    out: 'Restored 1 message, 1 dead letter\n',
+  });
+  const piped = await from.run('export --output -');
+  expect(piped).toMatchObject({ code: 0, err: `Exported ${counts}\n` });
+  expect((await to.run('restore -', piped.out)).out).toContain('2 were there already');
+  expect(await to.exported()).toEqual(await from.exported());
+});
+
+test('a file that is not whole is refused with its line, before anything goes in', async () => {
+  const { from, to, path } = await open();
+  const { out: text } = await from.run('export --output -');
+  const lines = text.split('\n');
+  for (const [changed, why] of [
+    [lines.slice(0, 4).join('\n'), /line 4: the file is cut short/],
+    [text.slice(0, text.indexOf('a_b')), /line 4: the file is damaged or cut short/],
+    [text.replace('a_b', 'a_c'), /line 4: the file is damaged/],
+    [lines.toSpliced(2, 1).join('\n'), /line 3: .* a line before this is missing/],
+    [text.replace('export":1', 'export":2'), /line 1: this export has version 2/],
+    [text + text, /line 8: the export has ended/],
+    ['{"queue": "q", "id": "a"}', /line 1: .*deckard add takes/],
+    ['', /the file is empty/],
+  ]) {
+    writeFileSync(path, changed);
+    expect(await to.run('restore backup.jsonl')).toMatchObject({
+      code: 1,
+      err: expect.stringMatching(why),
+    });
+  }
+  expect(await to.exported()).toEqual([]);
+});
+
+test('an export that fails leaves an earlier file as it was, and a pipe without an end', async () => {
+  const { from, to, cwd, path } = await open();
+  const nowhere = `--url http://127.0.0.1:${await freePort()}`;
+  writeFileSync(path, 'earlier');
+  const [filed, piped] = await Promise.all(
+    ['backup.jsonl', '-'].map((output) => from.run(`export --output ${output} ${nowhere}`)),
+  );
+  expect([filed.code, readdirSync(cwd), readFileSync(path, 'utf8')]).toEqual([
+    1,
+    ['backup.jsonl'],
+    'earlier',
+  ]);
+  expect([piped.code, (await to.run('restore -', piped.out)).code]).toEqual([1, 1]);
+});
+
+test('a file of version 1 restores', async () => {
+  const { to } = await open();
+  const file = readFileSync(new URL('../fixtures/export-1.jsonl', import.meta.url), 'utf8');
+  expect((await to.run('restore -', file)).code).toBe(0);
+  const { out } = await to.run('export --output -');
+  const recordsIn = (text: string) =>
+    text
+      .trim()
+      .split('\n')
+      .slice(1)
+      .map((line) => ({ ...JSON.parse(line), crc: '' }));
+  expect(recordsIn(out)).toEqual(recordsIn(file));
+});
