@@ -1,5 +1,5 @@
 /** The function that hands each delivery to someone else's function, or to a URL. */
-import { Duration, Stack, Token } from 'aws-cdk-lib';
+import { Annotations, Duration, Stack, Token } from 'aws-cdk-lib';
 import { type IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { grantSecret, secretIdOf } from './engines.ts';
@@ -23,15 +23,18 @@ const SHIFT_SECONDS = 300;
 
 const MAX_CONCURRENCY = 1000;
 
-/** The relay must outwait the function, or a retry could run beside it. An imported one does not tell its timeout. */
+/** An imported function does not tell. */
+function timeoutSecondsOf(recipient: IFunction | undefined): number | undefined {
+  if (!(recipient instanceof LambdaFunction)) return undefined;
+  const seconds = recipient.timeout?.toSeconds() ?? LAMBDA_DEFAULT_SECONDS;
+  return Token.isUnresolved(seconds) ? undefined : seconds;
+}
+
+/** The relay must outwait the function, or a retry could run beside it. */
 function secondsFor(recipient: IFunction | undefined): number {
   if (!recipient) return URL_ANSWER_SECONDS;
-  const own =
-    recipient instanceof LambdaFunction &&
-    (recipient.timeout?.toSeconds() ?? LAMBDA_DEFAULT_SECONDS);
-  return own && !Token.isUnresolved(own)
-    ? Math.min(own + COLD_START_SECONDS, MAX_ANSWER_SECONDS)
-    : MAX_ANSWER_SECONDS;
+  const ownSeconds = timeoutSecondsOf(recipient) ?? LAMBDA_MAX_SECONDS;
+  return Math.min(ownSeconds + COLD_START_SECONDS, MAX_ANSWER_SECONDS);
 }
 
 function validate(options: RelayOptions, { auth }: DeckardQueueProps, isTaken: boolean): void {
@@ -93,6 +96,11 @@ export function createRelay(
       ...(tokenSecret && { DECKARD_TOKEN_SECRET_ID: secretIdOf(tokenSecret) }),
     },
   });
+  if (answerSeconds < (timeoutSecondsOf(recipient) ?? 0))
+    Annotations.of(lambda).addWarningV2(
+      'deckard:relayTimeout',
+      `the relay waits ${answerSeconds} seconds for a function that may run for longer, so a retry could run beside it`,
+    );
   if (recipient) role.allow(['lambda:InvokeFunction'], [recipient.functionArn]);
   for (const secret of [signingSecret, tokenSecret]) if (secret) grantSecret(role, secret);
   return lambda;

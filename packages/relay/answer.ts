@@ -34,13 +34,28 @@ const unreadable = (why: string): Error => new Error(`the answer cannot be read:
 
 const bare = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
+/** The API's names for what an answer says in other words. */
+const BORROWED = ['lock_ms', 'lock_until_ms', 'delay_ms', 'remove_message', 'dead_letter', 'park'];
+
+/** Many ordinary words are near a shorter name than this. */
+const DISTINCTIVE_LENGTH = 7;
+
+/** Two swapped letters are two edits. */
+const isNear = (name: string, known: string): boolean =>
+  distance(name, known) <= (known.length < DISTINCTIVE_LENGTH ? 0 : 2);
+
 /** An answer such as `{"ok": true}` just has no verdict. But a misspelt field must not be passed over. */
 const isMeantForUs = (name: string): boolean =>
-  Object.keys(FIELDS).some((known) => distance(bare(name), bare(known)) <= 1);
+  Object.keys(FIELDS).some((known) => isNear(bare(name), bare(known))) ||
+  BORROWED.some((known) => bare(name) === bare(known));
 
 /** Throws an error that says why, and quotes no value. No text at all is as good as `{}`. */
 export function readAnswer(text: string, onReturn: OnReturn): Answer {
   const given = parseObject(text.trim() || 'null');
+  // A function that is written for API Gateway answers in this way.
+  if (Number(given.statusCode) >= 300)
+    throw new Error(`the answer has statusCode ${Number(given.statusCode)}`);
+  if (given.statusCode && typeof given.body === 'string') return readAnswer(given.body, onReturn);
   const meant = Object.entries(given).filter(([name]) => isMeantForUs(name));
   const parsed = parsedBy(schema, Object.fromEntries(meant));
   if (parsed instanceof Error) throw unreadable(parsed.message);
@@ -49,9 +64,6 @@ export function readAnswer(text: string, onReturn: OnReturn): Answer {
     if (parsed[name] !== undefined && !verdicts.includes(verdict))
       throw unreadable(`${name} cannot go with the verdict ${verdict}`);
   }
-  // A function that is written for API Gateway reports its failures in this way.
-  if (Number(given.statusCode) >= 300)
-    throw new Error(`the answer has statusCode ${Number(given.statusCode)}`);
   return { ...toCamelCase(parsed), verdict };
 }
 

@@ -36,6 +36,14 @@ test("a relay outwaits its function, and goes in that one's stack, which may use
   );
 });
 
+test('a relay that may give up before its function does is warned of', () => {
+  const queue = addQueueStack(new App({ outdir: newFolder() }));
+  const mine = functionIn(Stack.of(queue), { timeout: Duration.minutes(15) });
+  queue.addRelay({ queue: 'q', function: mine, onReturn: 'done' });
+  const notes = queue.node.findAll().flatMap(({ node }) => node.metadata.map(({ data }) => data));
+  expect(notes).toContainEqual(expect.stringContaining('a retry could run beside it'));
+});
+
 test('what a relay cannot do is refused, with the reason', () => {
   const queue = addQueueStack(new App({ outdir: newFolder() }));
   const stack = Stack.of(queue);

@@ -60,14 +60,18 @@ test('a post is the message without its receipt, with a signature that standardw
   expect(() => new Webhook(SIGNING_SECRET).verify(`${body} `, headers)).toThrow();
 });
 
-test.each(['', 'null', '{}', '\uFEFF{"ok": true, "code": 0}', '{"verdict": null}'])(
-  'the answer %j has no verdict, and so means onReturn',
-  async (body) => {
-    expect((await relayed(text(body))).message).toBeNull();
-    const { message } = await relayed(text(body), { onReturn: 'again' });
-    expect(message).toMatchObject({ diagnostics: { acks: 1 } });
-  },
-);
+test.each([
+  '',
+  'null',
+  '{}',
+  '\uFEFF{"ok": true, "code": 0}',
+  '{"verdict": null}',
+  '{"store": "x", "scope": 1}',
+])('the answer %j has no verdict, and so means onReturn', async (body) => {
+  expect((await relayed(text(body))).message).toBeNull();
+  const { message } = await relayed(text(body), { onReturn: 'again' });
+  expect(message).toMatchObject({ diagnostics: { acks: 1 } });
+});
 
 test.each([
   [
@@ -82,6 +86,7 @@ test.each([
     { verdict: 'defer', lock_prefix_ms: HOUR_MS },
     { attempt: 0, heldBy: 'prefix_lock' },
   ],
+  [{ statusCode: 200, body: '{"verdict": "park"}' }, { parked: true }],
   [
     { verdict: 'park', reason: '401' },
     { parked: true, lastReason: '401' },
@@ -100,6 +105,12 @@ test.each([
   ['text', text('secret <html>'), 'the answer cannot be read: it is not JSON'],
   ['a bare verdict', json('done'), 'cannot be read: it is not a JSON object'],
   ['an unknown verdict', json({ verdict: 'secret' }), 'cannot be read: verdict must be one of'],
+  ['two swapped letters', json({ verdcit: 'again' }), 'the nearest known one is verdict'],
+  [
+    "one of the API's fields",
+    json({ verdict: 'again', lock_ms: 5 }),
+    'lock_ms is an unknown field',
+  ],
   ['a misspelt field', json({ verdit: 'retry' }), 'the nearest known one is verdict'],
   [
     'a time that is none',

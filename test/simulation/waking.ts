@@ -47,7 +47,7 @@ export const wokenWorker: Turn = async (world) => {
   while (!conditions.faultsHaveStopped && chance.happens(0.9)) {
     const messages = await pull(world, as('idle'));
     if (messages.length === 0) return;
-    await workOn(world, messages, as(chance.pick(['busy', 'idle', 'leaving'])));
+    await workOn(world, messages, as(chance.pick(['busy', 'idle', 'finishing', 'leaving'])));
   }
   if (chance.happens(0.7)) await pull(world, as('leaving'));
 };

@@ -92,6 +92,35 @@ describe.each([
     expect(sent('pull').length).toBeLessThanOrEqual(2 * seen.invocations);
   });
 
+  test.each([undefined, 100])(
+    'a message that comes again after %s ms waits for no window',
+    async (afterMs) => {
+      const { add, seen, count } = await open(({ diagnostics }, job) =>
+        wait(10).then(() => (diagnostics.acks < 5 ? job.again({ afterMs }) : job.done())),
+      );
+      await add({ id: 'a' });
+      await pass(900);
+      expect([await count(), seen.errors]).toEqual([0, []]);
+      await pass(3000);
+    },
+  );
+
+  test.each(['defer', 'retry'])(
+    'a %s that locks the queue waits for no other handler',
+    async (verdict) => {
+      const { add, call } = await open(({ id }, job) =>
+        id === 'slow'
+          ? wait(900).then(() => job.done())
+          : wait(10).then(() => job[verdict]({ lockQueueMs: 1e9 })),
+      );
+      await add({ id: 'slow' }, { id: 'refused' });
+      await pass(100);
+      expect((await call('list-queues')).queues).toMatchObject([{ held_by: 'queue_lock' }]);
+      await call('purge', { queue: 'q' });
+      await pass(1e5);
+    },
+  );
+
   test('a backlog that a limit holds back waits for no window', async () => {
     const { add, call, count } = await open(({ id }, job) =>
       wait(id === 'm0' ? 900 : 10).then(() => job.done()),

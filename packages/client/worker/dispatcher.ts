@@ -21,6 +21,12 @@ export interface DispatcherParts<Payload> {
   stopping: AbortSignal;
 }
 
+export interface PullManner {
+  waitMs?: number;
+  /** A woken worker would rather leave new work to the next bell. */
+  isFinishing?: boolean;
+}
+
 export class Dispatcher<Payload> {
   readonly #parts: DispatcherParts<Payload>;
   readonly #suspects: Suspects;
@@ -31,12 +37,15 @@ export class Dispatcher<Payload> {
   }
 
   /** The gate must be open. Returns undefined if the pull failed. */
-  async pull(amount: number, waitMs?: number): Promise<Pulled<Payload> | undefined> {
+  async pull(
+    amount: number,
+    { waitMs, isFinishing }: PullManner,
+  ): Promise<Pulled<Payload> | undefined> {
     const { gate, puller, runner } = this.#parts;
     const skip = gate.mayClose ? undefined : this.#suspects.skip;
     const leave = gate.enter();
     try {
-      const pulled = await puller.pull({ amount, waitMs, ...skip }, runner.unsettled);
+      const pulled = await puller.pull({ amount, waitMs, ...skip }, runner.unsettled, isFinishing);
       if (pulled) await this.#dispatch(pulled, leave);
       return pulled;
     } finally {

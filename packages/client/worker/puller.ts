@@ -51,18 +51,10 @@ export class Puller<Payload> {
    * Carries the verdicts that are waiting. `unsettled` counts all of the worker's deliveries, with those.
    * Returns undefined if the pull failed in a way that may be temporary.
    */
-  pull(changes: RequestOf<'pull'>, unsettled = Infinity): Promise<Pulled<Payload> | undefined> {
-    return this.#send(changes, (carried) => (carried === unsettled ? 'idle' : 'busy'));
-  }
-
-  /** Gives up a woken worker's place, in the request that carries its last verdicts. */
-  async leave(): Promise<void> {
-    await this.#send({}, () => 'leaving');
-  }
-
-  async #send(
+  async pull(
     changes: RequestOf<'pull'>,
-    stateWith: (carried: number) => WorkerState,
+    unsettled = Infinity,
+    isFinishing = false,
   ): Promise<Pulled<Payload> | undefined> {
     const { connection, riders, place, report, stopping } = this.#parts;
     const options = { signal: this.#abandoning.signal, retries: 0 };
@@ -70,7 +62,8 @@ export class Puller<Payload> {
     let state = 'busy' as WorkerState;
     try {
       const reply = await riders.carry(({ acks, nacks }) => {
-        state = stateWith((acks?.length ?? 0) + (nacks?.length ?? 0));
+        if ((acks?.length ?? 0) + (nacks?.length ?? 0) === unsettled)
+          state = isFinishing ? 'finishing' : 'idle';
         const request = { ...this.#request, ...changes, acks, nacks, worker: place?.claim(state) };
         return connection.call('pull', request, options);
       });

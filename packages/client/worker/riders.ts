@@ -17,6 +17,7 @@ export class Riders {
   readonly #tryMs: number;
   readonly #refused = new WeakSet<Settle>();
   #isServed = false;
+  #isUrgent = false;
   #hold: { untilMs: number; lifted: AbortController } | undefined;
 
   constructor(batcher: SettleBatcher, tryMs: number) {
@@ -26,11 +27,20 @@ export class Riders {
 
   /** Resolves once no pull is about to take the verdicts that are waiting. */
   async waitForPull(signal: AbortSignal): Promise<void> {
-    while (this.#hold && steadyNowMs() < this.#hold.untilMs && !signal.aborted) {
+    while (this.#hold && steadyNowMs() < this.#hold.untilMs && !this.#isUrgent && !signal.aborted) {
       await pause(this.#hold.untilMs - steadyNowMs(), signal, this.#hold.lifted.signal);
       // The worker pulls before any timer runs.
       await pause(0, signal);
     }
+    this.#isUrgent = false;
+  }
+
+  /** Has the verdicts that are waiting go now, with a pull or without. */
+  hurry(): void {
+    this.#isUrgent = true;
+    if (!this.#hold) return;
+    this.#hold.untilMs = 0;
+    this.#hold.lifted.abort(null);
   }
 
   /** Keeps verdicts waiting until `work` ends, or for `ms`. */

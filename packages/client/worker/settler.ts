@@ -23,6 +23,10 @@ interface SettleTerms {
   onCarried(): void;
 }
 
+/** The answer to a 429: until it arrives, other workers go on calling. */
+const isUrgent = ({ call, fields }: Verdict): boolean =>
+  call === 'release' || Boolean(fields.lockQueueMs || fields.lockPrefixMs);
+
 export class Settler {
   readonly riders: Riders;
 
@@ -88,6 +92,7 @@ export class Settler {
             send();
           },
         });
+      if (isUrgent(given)) this.riders.hurry();
       send();
     });
   }

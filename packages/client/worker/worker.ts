@@ -8,13 +8,13 @@ import { backoffMs } from '../retries.ts';
 import type { AnyPayload } from '../types.ts';
 import type { Bell } from './bell.ts';
 import { Place } from './bell.ts';
-import { Dispatcher } from './dispatcher.ts';
+import { Dispatcher, type PullManner } from './dispatcher.ts';
 import type { EndlessCycles } from './endless-cycles.ts';
 import { type Gate, PROCESS_GATE } from './gate.ts';
 import { Gathering } from './gathering.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions, type WorkerSettings } from './options.ts';
-import { Puller } from './puller.ts';
+import { type Pulled, Puller } from './puller.ts';
 import { reporterFor } from './reporter.ts';
 import { Runner, type WorkerSummary } from './runner.ts';
 import { Settler } from './settler.ts';
@@ -51,6 +51,9 @@ export class Worker<Payload = AnyPayload> {
   readonly #timers: ReturnType<typeof setTimeout>[] = [];
   readonly #stopping = new AbortController();
   #isFinished = false;
+  /** Both in a row. */
+  #failedPulls = 0;
+  #emptyPulls = 0;
   /** Aborted to end the pull loop's sleep, when there may be something new to do. */
   #wakeUp = new AbortController();
 
@@ -151,60 +154,59 @@ export class Worker<Payload = AnyPayload> {
     }
   }
 
-  #waitFor(dueInMs: number): number | undefined {
-    const { stopIfIdleMs = Infinity } = this.#settings;
-    return dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs) ? dueInMs : undefined;
-  }
-
   /** Waits for the running handlers while the window lasts, and keeps their verdicts for the next pull. */
   async #gatherVerdicts(): Promise<void> {
     const stopping = this.#stopping.signal;
     const gather = async (): Promise<void> => {
       while (this.#runner.running > 0 && this.#gathering.leftMs > 0 && !stopping.aborted) {
         this.#wakeUp = new AbortController();
-        await pause(this.#gathering.leftMs, this.#wakeUp.signal, stopping);
+        await this.#sleep(this.#gathering.leftMs);
       }
     };
     await this.#settler.riders.holdDuring(gather(), this.#gathering.leftMs);
   }
 
+  #sleep(ms: number): Promise<void> {
+    return pause(ms, this.#wakeUp.signal, this.#stopping.signal);
+  }
+
   async #pullUntilStopped(): Promise<void> {
-    const { pollIntervalMs, stopIfIdleMs } = this.#settings;
     const stopping = this.#stopping.signal;
-    const sleep = (ms: number): Promise<void> => pause(ms, this.#wakeUp.signal, stopping);
-    let failures = 0;
-    let emptyPulls = 0;
-    let waitMs: number | undefined;
-    while (!stopping.aborted) {
+    let manner: PullManner | undefined = {};
+    while (manner && !stopping.aborted) {
       this.#wakeUp = new AbortController();
       const room = Math.min(this.#runner.room, BATCH_ITEMS);
       if (!this.#gate.isOpen) await this.#gate.waitUntilOpen(stopping);
-      else if (room <= 0) await sleep(pollIntervalMs);
+      else if (room <= 0) await this.#sleep(this.#settings.pollIntervalMs);
       else if (this.#dispatcher.hasLead) await this.#dispatcher.followLead();
-      else {
-        const pulled = await this.#dispatcher.pull(room, waitMs);
-        waitMs = pulled && this.#waitFor(pulled.dueInMs);
-        failures = pulled ? 0 : failures + 1;
-        emptyPulls = pulled?.messages.length ? 0 : emptyPulls + 1;
-        if (!pulled) {
-          await sleep(backoffMs(failures));
-          continue;
-        }
-        this.#gathering.notePull(pulled);
-        const hasWork = this.#runner.running + pulled.messages.length > 0;
-        if (hasWork && this.#gathering.leftMs > 0 && !this.#dispatcher.hasLead) {
-          await this.#gatherVerdicts();
-          if (this.#runner.running === 0 && this.#gathering.isTooSoon) return this.#puller.leave();
-          continue;
-        }
-        if (pulled.messages.length > 0 || waitMs) continue;
-
-        const { dueInMs, wasIdle } = pulled;
-        if (wasIdle && stopIfIdleMs !== undefined && dueInMs > stopIfIdleMs) return;
-        // Work is said to be due, and yet does not come, while the cache is being rebuilt.
-        const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** emptyPulls;
-        await sleep(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs));
-      }
+      else manner = await this.#waitAfter(await this.#dispatcher.pull(room, manner));
     }
+  }
+
+  /** Waits until it is time for the next pull, and returns how to make it. Undefined ends the worker. */
+  async #waitAfter(pulled: Pulled<Payload> | undefined): Promise<PullManner | undefined> {
+    const { pollIntervalMs, stopIfIdleMs = Infinity } = this.#settings;
+    this.#failedPulls = pulled ? 0 : this.#failedPulls + 1;
+    this.#emptyPulls = pulled?.messages.length ? 0 : this.#emptyPulls + 1;
+    if (!pulled) {
+      await this.#sleep(backoffMs(this.#failedPulls));
+      return {};
+    }
+
+    const { messages, dueInMs, wasIdle } = pulled;
+    this.#gathering.notePull(pulled);
+    const hasWork = this.#runner.running + messages.length > 0;
+    if (hasWork && this.#gathering.leftMs > 0 && !this.#dispatcher.hasLead) {
+      await this.#gatherVerdicts();
+      return { isFinishing: this.#gathering.isTooSoon };
+    }
+    if (dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs)) return { waitMs: dueInMs };
+    if (messages.length > 0) return {};
+    if (wasIdle && dueInMs > stopIfIdleMs) return undefined;
+
+    // Work is said to be due, and yet does not come, while the cache is being rebuilt.
+    const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** this.#emptyPulls;
+    await this.#sleep(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs));
+    return {};
   }
 }

@@ -29,8 +29,8 @@ async function settleOne(
   outcome: 'ack' | 'nack',
   request: Request<'ack'>,
 ): Promise<Reply<'ack'>> {
-  const [reply] = await settle(context, verdictsOf(outcome, [request]));
-  return reply as Reply<'ack'>;
+  const { replies } = await settle(context, verdictsOf(outcome, [request]));
+  return replies[0] as Reply<'ack'>;
 }
 
 const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
@@ -45,10 +45,10 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   ack: (context, request) => settleOne(context, 'ack', request),
   nack: (context, request) => settleOne(context, 'nack', request),
   'ack-batch': async (context, { messages }) => ({
-    results: await settle(context, verdictsOf('ack', messages)),
+    results: (await settle(context, verdictsOf('ack', messages))).replies,
   }),
   'nack-batch': async (context, { messages }) => ({
-    results: await settle(context, verdictsOf('nack', messages)),
+    results: (await settle(context, verdictsOf('nack', messages))).replies,
   }),
   extend,
   release,

@@ -4,9 +4,10 @@ import type { SearchResult } from '../delivery/search.ts';
 import { toSettles, type Verdict, verdictsOf } from '../delivery/verdicts.ts';
 import { sumOf } from '../lists.ts';
 import { RIDER_LIMIT, STEP_BYTES } from '../model/bounds.ts';
+import { FOREVER_MS } from '../model/values.ts';
 import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
-import { settle, settleDeliveries } from './settle.ts';
+import { type Settled, settle, settleDeliveries } from './settle.ts';
 
 const textLengthOf = ({ request: { id, breakpoint = '', reason = '' } }: Verdict): number =>
   id.length + breakpoint.length + reason.length;
@@ -16,7 +17,7 @@ export class PullSettles {
   readonly #request: Request<'pull'>;
   readonly #verdicts: Verdict[];
   #riders: Settle[] = [];
-  #replies: Reply<'ack'>[] = [];
+  #settled: Settled = { replies: [], entries: [] };
 
   constructor(context: Context, request: Request<'pull'>) {
     this.#context = context;
@@ -24,24 +25,36 @@ export class PullSettles {
     this.#verdicts = [...verdictsOf('ack', request.acks), ...verdictsOf('nack', request.nacks)];
   }
 
-  /** Those that wait for a lease to carry them. */
+  /** Those that wait for a lease to carry them. There are none once `finish` has begun. */
   get riders(): Settle[] {
     return this.#riders;
   }
 
   get results(): Pick<Reply<'pull'>, 'ack_results' | 'nack_results'> {
     const { acks, nacks } = this.#request;
+    const { replies } = this.#settled;
     const ackCount = acks?.length ?? 0;
     return {
-      ...(acks && { ack_results: this.#replies.slice(0, ackCount) }),
-      ...(nacks && { nack_results: this.#replies.slice(ackCount) }),
+      ...(acks && { ack_results: replies.slice(0, ackCount) }),
+      ...(nacks && { nack_results: replies.slice(ackCount) }),
     };
+  }
+
+  get madeAnyReady(): boolean {
+    return this.#settled.entries.some(({ phase }) => phase === 'ready');
+  }
+
+  /** When the first of the locks that they took ends. */
+  get nextDueAtMs(): number | null {
+    const locked = this.#settled.entries.filter(({ phase }) => phase === 'locked');
+    const firstMs = Math.min(...locked.map(({ dueAtMs }) => dueAtMs));
+    return firstMs < FOREVER_MS ? firstMs : null;
   }
 
   /** Makes them riders, or else settles them now. */
   async begin(willLease: boolean): Promise<void> {
     if (willLease && this.#canRide()) this.#riders = toSettles(this.#context, this.#verdicts);
-    else this.#replies = await settle(this.#context, this.#verdicts);
+    else this.#settled = await settle(this.#context, this.#verdicts);
   }
 
   /** Carries the riders through to storage, once they have had their lease. */
@@ -52,7 +65,7 @@ export class PullSettles {
     // A worker that has got more will soon be back, with a lease for the drops to ride on.
     const owedDrops = entries.length > 0 ? this.#context.owedDrops : undefined;
     const begun = { settles, outcomes: settled, owedDrops };
-    this.#replies = await settleDeliveries(this.#context, this.#verdicts, begun);
+    this.#settled = await settleDeliveries(this.#context, this.#verdicts, begun);
   }
 
   #canRide(): boolean {

@@ -33,12 +33,13 @@ interface Look extends Omit<PullStatus, 'recovered'> {
 export async function pull(context: Context, request: Request<'pull'>): Promise<Reply<'pull'>> {
   const { name } = scopeOf(request);
   const worker = workerOf(request);
-  const isLeaving = request.worker?.state === 'leaving';
+  const state = request.worker?.state;
   const settles = new PullSettles(context, request);
-  await settles.begin(!isLeaving);
-  if (worker && isLeaving) {
+  await settles.begin(state !== 'leaving' && state !== 'finishing');
+  if (worker && (state === 'leaving' || (state === 'finishing' && !settles.madeAnyReady))) {
     await context.cache.wakes.leave(name, worker);
-    return { messages: [], next_due_at_ms: null, now_ms: context.now(), ...settles.results };
+    const times = { next_due_at_ms: settles.nextDueAtMs, now_ms: context.now() };
+    return { messages: [], ...times, ...settles.results };
   }
   const latest = await lookUntilFound(context, request, settles);
   if (latest.messages.length === 0 && !latest.endedEmpty) {

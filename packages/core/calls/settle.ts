@@ -5,7 +5,7 @@ import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { effectsOf, noteVerdicts, toSettles, type Verdict } from '../delivery/verdicts.ts';
 import { zip } from '../lists.ts';
-import { keyText } from '../model/message.ts';
+import { type Entry, keyText } from '../model/message.ts';
 import type { OwedDrops } from '../model/owed-drops.ts';
 import { note } from '../notes.ts';
 import type { Outcome } from '../ports/cache/entries.ts';
@@ -41,7 +41,13 @@ const removalOf = (count: number): Reply<'remove'> => ({
   storage_removed: count,
 });
 
-export async function settle(context: Context, verdicts: Verdict[]): Promise<SettleReply[]> {
+export interface Settled {
+  replies: SettleReply[];
+  /** As the settles have left them. */
+  entries: Entry[];
+}
+
+export async function settle(context: Context, verdicts: Verdict[]): Promise<Settled> {
   if (!verdicts.some(isOutright)) return settleDeliveries(context, verdicts);
   // The batch acts in order. Outright removals can still go last, as nothing follows one.
   const removals = new Map<string, Verdict>();
@@ -52,15 +58,16 @@ export async function settle(context: Context, verdicts: Verdict[]): Promise<Set
     else deliveries.push(verdict);
   }
   const outright = [...removals.values()];
-  const replies = new Map([
-    ...zip(deliveries, await settleDeliveries(context, deliveries)),
+  const settled = await settleDeliveries(context, deliveries);
+  const known = new Map([
+    ...zip(deliveries, settled.replies),
     ...zip(outright, await removeEach(context, outright)),
   ]);
-  return verdicts.map(
+  const replies = verdicts.map(
     (verdict) =>
-      replies.get(verdict) ??
-      (isOutright(verdict) ? succeeded(removalOf(0)) : refused('not_found')),
+      known.get(verdict) ?? (isOutright(verdict) ? succeeded(removalOf(0)) : refused('not_found')),
   );
+  return { ...settled, replies };
 }
 
 /** How far a pull's lease has taken the settles that rode on it. */
@@ -74,7 +81,7 @@ export async function settleDeliveries(
   context: Context,
   verdicts: Verdict[],
   begun: Begun = { settles: toSettles(context, verdicts), outcomes: [] },
-): Promise<SettleReply[]> {
+): Promise<Settled> {
   const { settles, owedDrops } = begun;
   const nowMs = context.now();
   const outcomes = await stepOnDeliveries(
@@ -95,7 +102,7 @@ export async function settleDeliveries(
   note(context, 'REMOVE', gone, ({ generation }) => ({ reason: 'REQUEST', once: generation }));
 
   const removed = new Set<string>();
-  return zip(settles, outcomes).map(([item, outcome]) => {
+  const replies = zip(settles, outcomes).map(([item, outcome]) => {
     const key = keyText(item);
     if (removed.has(key)) return refused('not_found');
     const result = results.get(key);
@@ -104,6 +111,7 @@ export async function settleDeliveries(
     if (result === 'removed') removed.add(key);
     return succeeded(item.remove ? removalOf(Number(result === 'removed')) : null);
   });
+  return { replies, entries };
 }
 
 /** Each reply has its own counts, and storage counts by the call, so each key is its own call. */

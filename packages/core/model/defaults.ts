@@ -39,7 +39,7 @@ export function workerOf({
     bellAtMs: bell_at_ms,
     concurrency: pullAmount(concurrency),
     leaseMs: leaseMs(ack_deadline_ms),
-    isIdle: state === 'idle',
+    isIdle: state === 'idle' || state === 'finishing',
   };
 }
 

@@ -8,8 +8,8 @@ local Verdict = require 'verdict'
 
 local Riders = { outcomes = {} }
 
--- Wide entries that take more of a step's bytes than this leave the lease to another script.
-local BYTE_SHARE = 0.25
+-- Wide entries that leave less than this share of a step's bytes leave the lease to another script.
+local SHARE_FOR_LEASE = 0.75
 
 -- The queue's first `drop_count` items are drops, and the others settles. The entries of `ready_ids` are
 -- fetched with theirs. Returns false if a settle is left for the caller to finish, before anything is leased.
@@ -26,7 +26,7 @@ function Riders.carry(queue, drop_count, stamp, ready_ids)
       is_finished = is_finished and entry and not entry.lacks_slot
       marks_removals = marks_removals or entry and entry.phase == 'removing'
     end
-    if not Queue.may_open_more(1 - BYTE_SHARE) then is_finished = false break end
+    if not Queue.may_open_more(SHARE_FOR_LEASE) then is_finished = false break end
   end
   -- Taken now, since the lease may go on to change the same entries.
   for index, result in ipairs(results) do Riders.outcomes[index] = Items.outcome_of(queue, ids[drop_count + index], result) end
