@@ -5,7 +5,10 @@ import { pause, steadyNowMs } from './pause.ts';
 import { ReaderLease } from './reader-lease.ts';
 import type { AnyPayload, DeadLetter, RequestOf } from './types.ts';
 
-export type DeadLetterFilter = Omit<RequestOf<'dlq/read'>, 'queuePrefix' | 'after' | 'amount'>;
+export type DeadLetterFilter = Omit<
+  RequestOf<'dlq/read'>,
+  'queuePrefix' | 'after' | 'through' | 'amount'
+>;
 
 export interface ReaderOptions {
   queuePrefix: string;

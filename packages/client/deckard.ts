@@ -60,6 +60,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     read: this.#method<'dlq/read', With<'dlq/read', { entries: DeadLetter<Payload>[] }>>(
       'dlq/read',
     ),
+    summary: this.#method('dlq/summary'),
     open: this.#method('dlq/open'),
     commit: this.#method('dlq/commit'),
     redrive: this.#method('dlq/redrive'),

@@ -180,6 +180,10 @@ export const CALL_TABLE = {
     repeatable,
     capabilities: ['dlq', 'dlq.id_filter'],
   }),
+  'dlq/summary': call(DLQ, 'Group dead letters by reason', 'dlqSummary', 'dlqSummary', {
+    repeatable,
+    capabilities: ['dlq.summary', 'dlq.reason_pattern'],
+  }),
   // A repeated open would be refused, because the first one holds the reader's lease.
   'dlq/open': call(DLQ, "Take up a reader's saved position", 'dlqOpen', 'dlqOpen', {
     capabilities: ['dlq.clean_consumed'],
@@ -194,7 +198,10 @@ export const CALL_TABLE = {
   'dlq/list-logs': call(DLQ, 'List the logs that hold dead letters', 'dlqLogs', 'dlqLogs', {
     repeatable,
   }),
-  'dlq/stats': call(DLQ, 'Measure a dead-letter log', 'dlqStats', 'dlqStats', { repeatable }),
+  'dlq/stats': call(DLQ, 'Measure a dead-letter log', 'dlqStats', 'dlqStats', {
+    repeatable,
+    capabilities: ['dlq.held'],
+  }),
   'dlq/delete-reader': call(DLQ, 'Forget a saved position', 'dlqDeleteReader', 'success', {
     repeatable,
   }),

@@ -21,6 +21,16 @@ const paging = {
 
 export const dlqRead = z.object({ entries: z.array(entry), ...paging });
 
+export const dlqSummary = z.object({
+  groups: described(
+    'The 100 commonest, in that order.',
+    z.array(z.object({ pattern: z.string(), count: z.int(), example: z.string() })),
+  ),
+  matched: described('How many of those examined match the filters.', z.int()),
+  examined: z.int(),
+  done: described('Every entry was examined, and not just a sample.', z.boolean()),
+});
+
 export const dlqOpen = z.object({ token: z.string(), position: z.int() });
 
 const cleaned = { cleaned_segments: z.int(), cleaned_events: z.int() };
@@ -38,7 +48,13 @@ export const dlqRedrive = z.object({
 export const dlqDelete = z.object({ deleted: z.int() });
 
 export const dlqLogs = z.object({
-  logs: z.array(z.object({ queue_prefix: z.string(), entries: z.int() })),
+  logs: z.array(
+    z.object({
+      queue_prefix: z.string(),
+      entries: z.int(),
+      held: described('With with_held.', z.optional(z.int())),
+    }),
+  ),
   cursor,
 });
 
@@ -47,6 +63,14 @@ export const dlqStats = z.object({
   segments: z.int(),
   bytes: z.int(),
   max_bytes: z.int(),
+  held: described(
+    'Messages that wait in their queues for room. Null if the cache cannot be reached.',
+    z.nullable(z.int()),
+  ),
+  full: described(
+    'It lacks room for a message that waits, or for an entry of the usual size.',
+    z.boolean(),
+  ),
   oldest_at_ms: instant,
   last_position: described('The highest position so far; 0 if none.', z.int()),
   segment_start: described('The oldest segment begins after this position.', z.int()),
@@ -54,5 +78,13 @@ export const dlqStats = z.object({
   ...cleaned,
   dropped_events: z.int(),
   expired_events: z.int(),
-  readers: z.array(z.object({ reader: z.string(), position: z.int(), open: z.boolean() })),
+  readers: z.array(
+    z.object({
+      reader: z.string(),
+      position: z.int(),
+      open: z.boolean(),
+      cleans: described('It was last opened with clean_consumed.', z.boolean()),
+      last_seen_at_ms: described('When it last opened or committed.', z.int()),
+    }),
+  ),
 });

@@ -7,15 +7,21 @@ import { LIMITS } from './limits.ts';
 const log = { queue_prefix: field.prefix };
 const positions = list(field.natural, LIMITS.batchItems);
 
-const selection = {
+const filters = {
   after: optional('Only entries past this position. Default 0.', field.natural),
-  amount: optional('At most this many entries: 100 by default, capped at 1,000.', field.integer),
+  through: optional('Only entries up to this position.', field.natural),
   start_at_ms: optional('Only entries from this time on.', field.natural),
   end_at_ms: optional('Only entries up to this time.', field.natural),
   queue: optional('Only entries from this queue.', field.queueOrEmpty),
   id: optional('Only entries of messages with this id.', field.id),
   cause: optional('Only entries with this cause.', cause),
   reason_contains: optional('Only entries whose reason holds this exact text.', z.string()),
+  ignore_case: optional('Lets reason_contains match in any case.', z.boolean()),
+  reason_pattern: optional('Only entries of this group of dlq/summary.', z.string()),
+};
+const selection = {
+  ...filters,
+  amount: optional('At most this many entries: 100 by default, capped at 1,000.', field.integer),
 };
 const SELECTORS = Object.keys(selection) as (keyof typeof selection)[];
 
@@ -26,6 +32,8 @@ const IS_IN_ORDER = rule<{ start_at_ms?: number; end_at_ms?: number }>(
 );
 
 export const dlqRead = fields({ ...log, ...selection }).check(IS_IN_ORDER);
+
+export const dlqSummary = fields({ ...log, ...filters }).check(IS_IN_ORDER);
 
 export const dlqOpen = fields({
   ...log,
@@ -61,7 +69,13 @@ export const dlqRedrive = fields({
 
 export const dlqDelete = fields({ ...log, positions });
 
-export const dlqLogs = fields(field.paging);
+export const dlqLogs = fields({
+  ...field.paging,
+  with_held: optional(
+    'Also counts the messages that wait for each log, and lists a log that has only those.',
+    z.boolean(),
+  ),
+});
 
 export const dlqStats = fields(log);
 

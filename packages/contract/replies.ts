@@ -131,6 +131,10 @@ export const listQueues = z.object({
       leased: z.int(),
       locked: z.int(),
       parked: described('They also count in locked.', z.int()),
+      dying: described(
+        'Given if any have died and wait for the dead-letter log. They also count in locked.',
+        z.optional(z.int()),
+      ),
       paused: z.boolean(),
       held_by: described('What keeps a pull from leasing now.', z.nullable(hold)),
       held_until_ms: described(

@@ -220,7 +220,10 @@ export const listMessages = fields({
   ...paging,
 }).check(...ONE_SCOPE);
 
-export const purge = fields(scope).check(...ONE_SCOPE);
+export const purge = fields({
+  ...scope,
+  limit: optional('Removes at most this many: 10,000 by default, and at most.', field.natural),
+}).check(...ONE_SCOPE);
 
 export const editQueue = fields({
   ...scope,

@@ -146,6 +146,26 @@ async function tryDeliveries() {
   );
 }
 
+async function tryLongLog() {
+  const log = { queue_prefix: 'long' };
+  for (let batch = 0; batch < 11; batch++) {
+    const keys = Array.from({ length: batchItems }, (_, n) => ({
+      queue: 'long',
+      id: idOf(batch * batchItems + n),
+    }));
+    await it.call('add', { messages: keys });
+    await it.call('pull', { queue: 'long', amount: batchItems });
+    const messages = keys.map((key) => ({ ...key, dead_letter: true, reason: 'a 1 '.repeat(256) }));
+    await it.call('nack-batch', { messages });
+  }
+  await measured('summarize 10,000', 'dlq/summary', log);
+  await measured('redrive 1,000, with 10,000 after them', 'dlq/redrive', {
+    ...log,
+    amount: batchItems,
+    reason_pattern: 'a * '.repeat(256),
+  });
+}
+
 async function tryBackups() {
   await measured('export a page', 'export', { part: 'messages' });
   const saved = (fields) =>
@@ -166,6 +186,7 @@ test('every request fits half of its timeout', { timeout: 1_800_000 }, async () 
   await tryAdds();
   await tryDeliveries();
   await tryBackups();
+  await tryLongLog();
 
   console.table(trials);
   console.table(

@@ -126,6 +126,16 @@ onEachStack((openStack) => {
     }
   });
 
+  test('purge stops at its limit', async () => {
+    const { add, call } = await open();
+    await add(...numbered(3));
+    const purge = () => call('purge', { queue: 'q', limit: 2 });
+    expect([await purge(), await purge()]).toEqual([
+      { removed: 2, done: false },
+      { removed: 1, done: true },
+    ]);
+  });
+
   test('purge empties one queue in every state, even just after the loss of the cache', async () => {
     const { add, pullOne, call, count, loseCache, keepHouse } = await open();
     await add(...numbered(3, (n) => ({ delay_ms: n })), { id: 'a', queue: 'q::other' });

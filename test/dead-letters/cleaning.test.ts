@@ -19,7 +19,7 @@ onEachStack((openService) => {
     await expect(commit(8)).rejects.toThrow(LOCKED);
     advance(1e9);
     await keepHouse();
-    expect((await stats()).readers).toEqual([{ reader: 'r', position: 8, open: false }]);
+    expect((await stats()).readers).toMatchObject([{ reader: 'r', position: 8, open: false }]);
     expect((await openReader('r')).position).toBe(8);
     expect(await stored()).toHaveLength(8);
   });

@@ -290,6 +290,7 @@ async function everything(cache: Cache) {
     cache.listings.idsAfter(QUEUES, '', 3),
     cache.tallies.readTallies(false),
     cache.logs.logPrefixes(9),
+    cache.logs.dyingQueues(9),
     cache.leases.queuesWithEndedLeases('q'),
     ...[null, ...QUEUES].map((name) => cache.listings.count(name)),
     ...UPKEEP_TASKS.map((task) => cache.upkeep.dueQueues({ task, limit: 10 })),

@@ -50,6 +50,7 @@ export const operator: Turn = async (world) => {
     () => world.invoke('dlq/redrive', { ...log, positions, spread_ms: 100 }),
     () => world.invoke('dlq/redrive', { ...log, amount: 2 }),
     () => world.invoke('dlq/delete', { ...log, positions }),
+    () => world.invoke(pick(['dlq/summary', 'dlq/stats']), log),
     () => world.invoke('dlq/delete-reader', { ...log, reader: pick(world.conditions.readerNames) }),
   ])();
   await world.timeline.sleep(between(0, 1000));

@@ -148,7 +148,7 @@ test('every reply has exactly the fields of its schema', async () => {
   const log = { queue_prefix: 'q' };
   const { token } = await check('dlq/open', { ...log, reader: 'r' });
   await check('dlq/commit', { ...log, token });
-  for (const name of ['read', 'stats']) await check(`dlq/${name}`, log);
+  for (const name of ['read', 'summary', 'stats']) await check(`dlq/${name}`, log);
   await check('dlq/list-logs', {});
   const { messages } = await check('export-log', log);
   await check('restore-log', { ...log, messages, if_last_position: 1 });

@@ -26,6 +26,7 @@ function requestsReaching(queue: string) {
     'dlq/redrive': { queue_prefix: 'mine', to_queue: queue },
     'dlq/delete': { ...log, positions: [1] },
     'dlq/stats': log,
+    'dlq/summary': log,
     'dlq/delete-reader': { ...log, reader: 'r' },
     'list-queues': log,
     'list-messages': { queue },

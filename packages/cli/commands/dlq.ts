@@ -18,8 +18,9 @@ const COLUMNS: Columns<DeadLetter> = {
   REASON: ({ reason }) => shortened(reason),
 };
 
-interface FilterOptions extends Pick<DeadLetterFilter, 'queue' | 'id' | 'cause'> {
+interface FilterOptions extends Pick<DeadLetterFilter, 'queue' | 'id' | 'cause' | 'ignoreCase'> {
   reason?: string;
+  pattern?: string;
   since?: number;
   until?: number;
 }
@@ -38,11 +39,22 @@ interface ConsumeOptions {
   lease?: number;
 }
 
-const filterOf = ({ queue, id, cause, reason, since, until }: FilterOptions): DeadLetterFilter => ({
+const filterOf = ({
+  queue,
+  id,
+  cause,
+  reason,
+  ignoreCase,
+  pattern,
+  since,
+  until,
+}: FilterOptions): DeadLetterFilter => ({
   queue,
   id,
   cause,
   reasonContains: reason,
+  ignoreCase,
+  reasonPattern: pattern,
   startAtMs: since,
   endAtMs: until,
 });
@@ -53,6 +65,8 @@ function withFilters(command: Command): Command {
     .option('--id <id>', 'only messages with this id', values.filter)
     .addOption(new Option('--cause <cause>', 'only with this cause').choices(causeSchema.options))
     .option('--reason <text>', 'only with this text in the reason', values.filter)
+    .option('--ignore-case', 'let --reason match in any case')
+    .option('--pattern <pattern>', 'only of this group of dlq summary', values.filter)
     .option('--since <time>', 'such as 2026-12-25T08:00Z, or 2h for two hours ago', values.instant)
     .option('--until <time>', 'likewise', values.instant);
 }
@@ -80,6 +94,16 @@ export function dlqCommands(program: Command): void {
         await output.list(entries, COLUMNS, options.limit);
       },
     );
+
+  withFilters(
+    define(dlq, 'summary <prefix>', 'Group dead letters by reason', 'dlq summary sites --since 2h'),
+  ).action(async (queuePrefix: string, options: FilterOptions, command: Command) => {
+    const { deckard, output } = sessionOf(command);
+    const summary = await deckard.dlq.summary({ queuePrefix, ...filterOf(options) });
+    const rows = summary.groups.map(({ count, pattern }) => [count, pattern]);
+    const among = `of ${summary.done ? '' : 'a sample of '}${plural(summary.examined, 'dead letter')}`;
+    await output.result(summary, [...rows, [summary.matched, `in all, ${among}`]]);
+  });
 
   define(
     dlq,
@@ -129,15 +153,16 @@ function rowsOf(stats: ReplyOf<'dlq/stats'>): unknown[][] {
     ['entries', stats.entries],
     [
       'size',
-      `${plural(stats.bytes, 'byte')}, ${Math.floor((100 * stats.bytes) / stats.maxBytes)}% of the limit`,
+      `${plural(stats.bytes, 'byte')}, ${Math.floor((100 * stats.bytes) / stats.maxBytes)}% of the limit${stats.full ? ', and full' : ''}`,
     ],
+    ['held', stats.held ?? 'unknown'],
     ['oldest', relative(stats.oldestAtMs) || 'none'],
     ['cleaned', stats.cleanedEvents],
     ['dropped', stats.droppedEvents],
     ['expired', stats.expiredEvents],
-    ...stats.readers.map(({ reader, position, open }) => [
+    ...stats.readers.map(({ reader, position, open, cleans }) => [
       `reader ${reader}`,
-      `at ${position} of ${stats.lastPosition}, ${open ? 'open' : 'closed'}`,
+      `at ${position} of ${stats.lastPosition}, ${open ? 'open' : 'closed'}${cleans ? ', cleans' : ''}`,
     ]),
   ];
 }

@@ -3,6 +3,7 @@ import { exportLog, restoreLog } from '../dead-letters/calls/backup.ts';
 import { commit, deleteLetters, deleteReader, openReader } from '../dead-letters/calls/consume.ts';
 import { listLogs, logStats, readLog } from '../dead-letters/calls/inspect.ts';
 import { redrive } from '../dead-letters/calls/redrive.ts';
+import { summarizeLog } from '../dead-letters/calls/summary.ts';
 import { verdictsOf } from '../delivery/verdicts.ts';
 import type { Context } from '../ports/context.ts';
 import { add, runNow } from './add.ts';
@@ -64,6 +65,7 @@ const USE_CASES: { [Name in CallName]: UseCase<Name> } = {
   'unlock-queue': unlockQueue,
   flush,
   'dlq/read': readLog,
+  'dlq/summary': summarizeLog,
   'dlq/open': openReader,
   'dlq/commit': commit,
   'dlq/redrive': redrive,

@@ -25,8 +25,9 @@ export async function listQueues(
   const names = found.slice(0, size);
   const queues = zip(names, await depthsAsPulled(context, names))
     .filter(([, { ready, leased, locked }]) => ready + leased + locked > 0)
-    .map(([queue, { ready, leased, locked, parked, paused, ...hold }]) => ({
+    .map(([queue, { ready, leased, locked, parked, dying, paused, ...hold }]) => ({
       ...{ queue, ready, leased, locked, parked, paused },
+      ...(dying > 0 && { dying }),
       held_by: hold.heldBy,
       held_until_ms: hold.heldUntilMs,
       last_pull_at_ms: hold.lastPullAtMs,

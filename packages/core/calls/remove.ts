@@ -31,6 +31,7 @@ export async function purge(context: Context, request: Request<'purge'>): Promis
   context.audit?.([
     { signal: 'PURGE', queue: scope.name, reason: request.queue ? undefined : 'prefix' },
   ]);
+  const limit = Math.min(request.limit || Infinity, LIMITS.bulkItems);
   let removed = 0;
   for (let seen = 0; ; ) {
     const keys = await firstKeys(context, scope);
@@ -39,9 +40,9 @@ export async function purge(context: Context, request: Request<'purge'>): Promis
       if (recovered) await forgetAll(context, scope);
       return { removed, done: recovered };
     }
-    if (seen >= LIMITS.bulkItems || !hasTime()) return { removed, done: false };
+    if (seen >= limit || !hasTime()) return { removed, done: false };
+    removed += (await removeAll(context, keys.slice(0, limit - seen), 'PURGE')).storage_removed;
     seen += keys.length;
-    removed += (await removeAll(context, keys, 'PURGE')).storage_removed;
   }
 }
 

@@ -3,7 +3,7 @@
  * nor a crowd of writers takes a round trip per entry.
  */
 import { sumOf, zip } from '../lists.ts';
-import type { StoredMessage } from '../model/message.ts';
+import type { MessageRecord, StoredMessage } from '../model/message.ts';
 import { replyBytes } from '../model/reply.ts';
 import { count } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
@@ -69,7 +69,7 @@ export async function append(
 }
 
 /** What an entry counts for against the size limit: at least what it takes in a reply. */
-export function sizeOf(message: StoredMessage): number {
+export function sizeOf(message: MessageRecord): number {
   return replyBytes(message) + Buffer.byteLength(JSON.stringify(message.state.death));
 }
 

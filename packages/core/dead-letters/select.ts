@@ -10,6 +10,7 @@ import type { Context } from '../ports/context.ts';
 import type { Ledger } from '../ports/log-storage.ts';
 import { withinLog } from './counts.ts';
 import { storedEntries } from './ledger.ts';
+import { hasPattern, parseReason } from './patterns.ts';
 import { isLetter, type Letter, PAGE_POSITIONS, readSlots } from './slots.ts';
 
 /** The most positions that one call looks at, however few of them match. */
@@ -23,6 +24,15 @@ export interface Selected {
   done: boolean;
 }
 
+/** The positions that a search covers. */
+export function rangeOf(
+  { state, tail }: Ledger,
+  selection: Selection,
+): { after: number; through: number } {
+  const after = Math.max(selection.after ?? 0, state.floor);
+  return { after, through: Math.min(tail, Math.max(after, selection.through || tail)) };
+}
+
 /** The first entries that match, as many as one reply can carry. */
 export async function select(
   context: Context,
@@ -30,10 +40,10 @@ export async function select(
   selection: Selection,
 ): Promise<Selected> {
   const amount = pageSize(selection.amount);
-  const start = Math.max(selection.after ?? 0, ledger.state.floor);
-  const end = Math.min(ledger.tail, start + SEARCH_POSITIONS);
+  const { after: start, through: last } = rangeOf(ledger, selection);
+  const end = Math.min(last, start + SEARCH_POSITIONS);
   const letters: Letter[] = [];
-  const upTo = (next: number): Selected => ({ letters, next, done: next >= ledger.tail });
+  const upTo = (next: number): Selected => ({ letters, next, done: next >= last });
   let bytes = 0;
   let next = start;
   for (let page = amount; next < end; page = Math.min(page * 10, PAGE_POSITIONS)) {
@@ -55,9 +65,9 @@ export async function* laterMatches(
   ledger: Ledger,
   selection: Selection,
 ): AsyncGenerator<Letter> {
-  const start = selection.after ?? 0;
+  const { after, through } = rangeOf(ledger, selection);
   for (const positions of chunks(
-    numbersBetween(start, Math.min(ledger.tail, start + SEARCH_POSITIONS)),
+    numbersBetween(after, Math.min(through, after + SEARCH_POSITIONS)),
     PAGE_POSITIONS,
   ))
     yield* (await lettersAt(context, ledger, positions)).filter((letter) =>
@@ -104,14 +114,24 @@ export async function withContents<Each extends Letter>(
   });
 }
 
-function matches({ atMs, record }: Letter, selection: Selection): boolean {
-  const { start_at_ms = 0, end_at_ms, queue, id, cause, reason_contains } = selection;
+export function matches({ atMs, record }: Letter, selection: Selection): boolean {
+  const {
+    start_at_ms = 0,
+    end_at_ms,
+    queue,
+    id,
+    cause,
+    reason_contains,
+    reason_pattern,
+  } = selection;
+  const folded = (text = ''): string => (selection.ignore_case ? text.toLowerCase() : text);
   return (
     atMs >= start_at_ms &&
     (!end_at_ms || atMs <= end_at_ms) &&
     (!queue || record.queue === queue) &&
     (!id || record.id === id) &&
     (!cause || record.state.death?.cause === cause) &&
-    (!reason_contains || record.state.death?.reason.includes(reason_contains) === true)
+    folded(record.state.death?.reason).includes(folded(reason_contains)) &&
+    (!reason_pattern || hasPattern(parseReason(record), reason_pattern))
   );
 }

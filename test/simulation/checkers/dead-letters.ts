@@ -1,4 +1,5 @@
 /** An entry leaves the log only for a reason, no reader misses one, and the counts come out exact. */
+import { prefixOf } from '#contract';
 import { keyText, numbersBetween, sumOf } from '#core';
 import { type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
@@ -84,6 +85,13 @@ export function deadLetters(world: World, prefix: string): Checker {
         everLive ===
           live.size + erased + state.cleanedEvents + state.droppedEvents + state.expiredEvents;
       demand(isExact, "The log's counts are wrong", { stats, state, stored, everLive, erased });
+      const { matched } = await world.invoke('dlq/summary', { queue_prefix: prefix });
+      demand(matched === live.size, 'A summary miscounted', { matched, stats });
+      const held = world.conditions.queues
+        .filter((queue) => prefixOf(queue) === prefix)
+        .flatMap((queue) => world.entriesOf(queue))
+        .filter(({ phase }) => phase === 'dying');
+      demand(stats.held === held.length, 'The held were miscounted', { stats, held });
       demand(!slots.slice(0, state.floor).some(Boolean), 'A cleaning was left undone', state);
     },
   };

@@ -1,4 +1,4 @@
--- Replies, for each queue, with how many are ready, leased, locked and parked; whether it is paused; when it
+-- Replies, for each queue, with how many are ready, leased, locked, parked and dying; whether it is paused; when it
 -- was last pulled from; whether a pull would await a take-back; and what holds it back, and until when.
 
 local Call = require 'call'
@@ -18,6 +18,11 @@ end
 local function parked_in(queue)
   local forever = int(Sets.BANDS.locked + FOREVER_MS)
   return queue.heads.locked and redis.call('ZCOUNT', queue.order.key, forever, forever) or 0
+end
+
+local function dying_in(queue)
+  local band = Sets.BANDS.dying
+  return queue.heads.dying and redis.call('ZCOUNT', queue.order.key, int(band), int(band + FOREVER_MS)) or 0
 end
 
 local left = STEP_LIMIT
@@ -45,7 +50,8 @@ for index, queue in ipairs(queues) do
   local depth = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased, parked = parked_in(queue) }
   depth.locked = queue.size - depth.ready - depth.leased
   leave_out_expired(queue, depth)
-  depths[index] = Text.line(int(depth.ready), int(depth.leased), int(depth.locked), int(math.min(depth.parked, depth.locked)))
+  depths[index] = Text.line(int(depth.ready), int(depth.leased), int(depth.locked), int(math.min(depth.parked, depth.locked)),
+    int(dying_in(queue)))
 end
 for index, queue in ipairs(queues) do
   local held_by, until_ms = Holds.longest(queue)

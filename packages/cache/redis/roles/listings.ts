@@ -32,10 +32,27 @@ export const listingsOn = (shards: Shards): Listings => ({
   async depths(queues) {
     return (await shards.onQueues('depths', queues)).map((each) => {
       const fields = each.split('\t');
-      const [ready = 0, leased = 0, locked = 0, parked = 0, paused, pulledAtMs, awaits, untilMs] =
-        fields.map(Number);
+      const [
+        ready = 0,
+        leased = 0,
+        locked = 0,
+        parked = 0,
+        dying = 0,
+        paused,
+        pulledAtMs,
+        awaits,
+        untilMs,
+      ] = fields.map(Number);
       return {
-        ...{ ready, leased, locked, parked, paused: paused === 1, awaitsTakeBack: awaits === 1 },
+        ...{
+          ready,
+          leased,
+          locked,
+          parked,
+          dying,
+          paused: paused === 1,
+          awaitsTakeBack: awaits === 1,
+        },
         heldBy: (fields.at(-1) || null) as Hold | null,
         heldUntilMs: untilMs || null,
         lastPullAtMs: pulledAtMs || null,

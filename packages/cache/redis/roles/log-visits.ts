@@ -1,3 +1,4 @@
+import { prefixOf } from '#contract';
 import type { LogVisits } from '#core';
 import { chunks, groupBy, STEP_LIMIT } from '#core';
 import { line } from '../lines.ts';
@@ -26,4 +27,11 @@ export const logVisitsOn = (shards: Shards): LogVisits => ({
   },
 
   logPrefixes: async (limit) => (await shards.onEveryShard('log-prefixes', line(limit))).flat(),
+
+  async dyingQueues(limit, prefix) {
+    if (prefix === undefined)
+      return (await shards.onEveryShard('dying-queues', line(limit))).flat();
+    const queues = await shards.run('dying-queues', shards.of(prefix), line(limit));
+    return queues.filter((queue) => prefixOf(queue) === prefix);
+  },
 });

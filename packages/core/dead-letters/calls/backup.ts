@@ -147,7 +147,7 @@ function toSlot(context: Context, letter: SavedLetter, position: number): SlotWi
     contentBytes: contentBytes(content),
     reschedule: null,
   };
-  return { position, atMs, bytes: sizeOf({ ...record, content }), record, content };
+  return { position, atMs, bytes: sizeOf(record), record, content };
 }
 
 /**

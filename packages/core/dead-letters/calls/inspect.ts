@@ -8,6 +8,7 @@ import type { Death } from '../../model/state.ts';
 import { FOREVER_MS } from '../../model/values.ts';
 import type { Context } from '../../ports/context.ts';
 import { countAfterHelping } from '../../recovery/rebuild.ts';
+import { findHeld, roomNeededFor } from '../held.ts';
 import { segmentsThrough, storedBytes, storedEntries } from '../ledger.ts';
 import { isOpen } from '../readers.ts';
 import { oldestAtMs, select, withContents } from '../select.ts';
@@ -19,21 +20,28 @@ const CONCURRENT_LEDGERS = 50;
 
 export async function listLogs(
   context: Context,
-  { limit, cursor }: Request<'dlq/list-logs'>,
+  { limit, cursor, with_held }: Request<'dlq/list-logs'>,
 ): Promise<Reply<'dlq/list-logs'>> {
   const after = nameIn(cursor);
   await countAfterHelping(context, null);
-  const found = (await context.cache.logs.logPrefixes(MAX_LISTED_LOGS)).filter(
-    (name) => name > after,
-  );
+  const held = with_held ? await findHeld(context) : undefined;
+  const names = [
+    ...(await context.cache.logs.logPrefixes(MAX_LISTED_LOGS)),
+    ...(held?.keys() ?? []),
+  ];
+  const found = [...new Set(names)].filter((name) => name > after);
   const prefixes = found.sort().slice(0, pageSize(limit));
   const ledgers = await pMap(prefixes, (prefix) => context.storage.ledgers.read(prefix), {
     concurrency: CONCURRENT_LEDGERS,
   });
   return {
     logs: ledgers
-      .map((ledger) => ({ queue_prefix: ledger.prefix, entries: storedEntries(ledger) }))
-      .filter(({ entries }) => entries > 0),
+      .map((ledger) => ({
+        queue_prefix: ledger.prefix,
+        entries: storedEntries(ledger),
+        ...(held && { held: held.get(ledger.prefix)?.count ?? 0 }),
+      }))
+      .filter((log) => log.entries > 0 || log.held),
     cursor: found.length > prefixes.length ? toCursor(prefixes.at(-1)) : null,
   };
 }
@@ -61,16 +69,20 @@ export async function logStats(
   context: Context,
   { queue_prefix }: Request<'dlq/stats'>,
 ): Promise<Reply<'dlq/stats'>> {
-  const [ledger, rules] = await Promise.all([
+  const [ledger, rules, held] = await Promise.all([
     context.storage.ledgers.read(queue_prefix),
     readRules(context, queue_prefix),
+    measureHeld(context, queue_prefix),
   ]);
   const { state, tail } = ledger;
+  const [entries, bytes] = [storedEntries(ledger), storedBytes(ledger)];
   return {
-    entries: storedEntries(ledger),
+    entries,
     segments: segmentsThrough(state, tail, rules.segmentEntries),
-    bytes: storedBytes(ledger),
+    bytes,
     max_bytes: rules.maxBytes,
+    held: held?.count ?? null,
+    full: rules.maxBytes - bytes < (held?.roomNeeded || bytes / Math.max(1, entries)),
     oldest_at_ms: await oldestAtMs(context, ledger),
     last_position: tail,
     segment_start: state.segmentStart,
@@ -83,6 +95,22 @@ export async function logStats(
       reader: reader.name,
       position: reader.position,
       open: isOpen(reader, context.now()),
+      cleans: reader.cleans,
+      last_seen_at_ms: reader.seenAtMs,
     })),
   };
+}
+
+/** Undefined if the cache is down, as the log works without it. */
+async function measureHeld(
+  context: Context,
+  prefix: string,
+): Promise<{ count: number; roomNeeded: number } | undefined> {
+  try {
+    const held = (await findHeld(context, prefix)).get(prefix);
+    return { count: held?.count ?? 0, roomNeeded: held ? await roomNeededFor(context, held) : 0 };
+  } catch (error) {
+    context.log.warn('Could not count the messages that wait for a log', describeError(error));
+    return undefined;
+  }
 }

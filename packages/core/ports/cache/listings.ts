@@ -7,6 +7,7 @@ export interface QueueDepth {
   leased: number;
   locked: number;
   parked: number;
+  dying: number;
   paused: boolean;
   heldBy: Hold | null;
   heldUntilMs: number | null;

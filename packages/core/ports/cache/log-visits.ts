@@ -16,4 +16,7 @@ export interface LogVisits {
 
   /** The first of the prefixes that have been scheduled as logs, up to `limit` from each shard. */
   logPrefixes(limit: number): Promise<string[]>;
+
+  /** The queues that hold dying entries, or those of one prefix, among up to `limit` of each shard. */
+  dyingQueues(limit: number, prefix?: string): Promise<string[]>;
 }

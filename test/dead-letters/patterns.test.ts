@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { byPattern, hasPattern, parseReason } from '../../packages/core/dead-letters/patterns.ts';
+
+const parsed = (reason: string, id = 'a', queue = 'q') =>
+  parseReason({ queue, id, state: { death: { reason } } });
+const patternsOf = (reasons) => byPattern(reasons).map(([pattern]) => pattern);
+const many = (count: number, reasonOf) =>
+  Array.from({ length: count }, (_, n) => parsed(reasonOf(n)));
+const timeOf = (n: number) => new Date(1.8e12 + n * 7e8);
+
+test.each([
+  [(n) => `customer ${n} not found`, 'customer * not found'],
+  [(n) => `HTTP 503 for cus_${n} at ${timeOf(n).toISOString()}.`, 'HTTP 503 for * at *.'],
+  [(n) => `retry after ${timeOf(n).toUTCString()}`, 'retry after * * GMT'],
+  [() => `request ${crypto.randomUUID()} failed`, 'request * failed'],
+  [
+    (n) => `no such customer: ${['cus_NffrFeUfNV', 'cus_Nf3rFeUfNV', 'deadbeef'][n % 3]}`,
+    'no such customer: *',
+  ],
+  [(n) => `timed out after ${n % 2} seconds (${n % 2}ms)`, 'timed out after * seconds (*)'],
+  [
+    (n) => `GET ${n % 2 ? 'https://a.example/x?y=z' : '/news'}: refused by 10.0.0.${n}:443`,
+    'GET *: refused by *',
+  ],
+  [(n) => `no mailbox ${'ab'[n % 2]}@mail.example in S3`, 'no mailbox * in S3'],
+  [
+    () => 'ConditionalCheckFailedException: rate_limited and/or (a|b).+',
+    'ConditionalCheckFailedException: rate_limited and/or (a|b).+',
+  ],
+  [() => '', '(no reason)'],
+])('reasons share a pattern: %#', (reasonOf, pattern) => {
+  expect(patternsOf(many(60, reasonOf))).toEqual([pattern]);
+});
+
+test('short numbers stay apart, beside ids that are as short', () => {
+  expect(patternsOf([parsed('HTTP 503'), parsed('HTTP 404')])).toEqual(['HTTP 503', 'HTTP 404']);
+  const patterns = patternsOf(many(200, (n) => `status=${500 + (n % 10)} for order #${n}`));
+  expect([patterns.length, patterns[3]]).toEqual([10, 'status=503 for order #*']);
+});
+
+test("a message's own id and queue vary, though they are words", () => {
+  const reasons = ['acme', 'globex'].map((name) =>
+    parsed(`${name} on ${name}.example`, name, `sites::${name}.example`),
+  );
+  expect(patternsOf(reasons)).toEqual(['* on *']);
+});
+
+test('each pattern selects exactly its group', () => {
+  const piece = fc.constantFrom(
+    ...'a|abc|*|5|50|503|5031| | |-|.|:|/|,| ms|é|S3|\n|(no reason)'.split('|'),
+  );
+  const reason = fc.tuple(fc.array(piece, { maxLength: 5 }), fc.constantFrom('a', 'abc', '503'));
+  const property = fc.property(fc.array(reason, { maxLength: 30, size: 'max' }), (given) => {
+    const reasons = given.map(([pieces, id]) => parsed(pieces.join(''), id));
+    for (const [pattern, group] of byPattern(reasons))
+      expect(reasons.filter((each) => hasPattern(each, pattern))).toEqual(group);
+  });
+  fc.assert(property, { numRuns: 1000, seed: 1 });
+});
