@@ -3,7 +3,7 @@ import type { DeadLetter, RequestOf } from './types.ts';
 
 /**
  * The entries that match, a page at a time, and how far the search has come. It ends at `through`, or
- * a redrive of messages that die again would go on for ever.
+ * a redrive of messages that die again would go on for ever. That is not left to the service, as an older one cannot do it.
  */
 export async function* deadLetterPages(
   connection: Connection,

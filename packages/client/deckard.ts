@@ -1,7 +1,6 @@
 import type { CallName } from '#contract';
 import { type AddOptions, type AddRequest, addAll } from './add.ts';
 import { exportAll } from './backup/export.ts';
-import { restoreAll } from './backup/restore.ts';
 import type { BackupRecord, ExportOptions, Restored, RestoreOptions } from './backup/types.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import {
@@ -10,6 +9,7 @@ import {
   type ReaderSummary,
   readDeadLetters,
 } from './dead-letter-reader.ts';
+import type { Explanation } from './explain.ts';
 import { allDeadLetters, pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
 import { pause } from './pause.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
@@ -23,8 +23,7 @@ import type {
   RequestOf,
   Source,
 } from './types.ts';
-import { type Question, why } from './why/ask.ts';
-import type { Explanation } from './why/explain.ts';
+import { type Question, why } from './why.ts';
 import { type LambdaWorker, type LambdaWorkerOptions, lambdaWorker } from './worker/lambda.ts';
 import type { Handler, WorkerOptions } from './worker/options.ts';
 import { Worker } from './worker/worker.ts';
@@ -99,8 +98,8 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   }
 
   /** Creates what an export gave, and leaves what exists alone. It is safe to repeat. */
-  restore(records: Source<BackupRecord>, options?: RestoreOptions): Promise<Restored> {
-    return restoreAll(this, records, options);
+  async restore(records: Source<BackupRecord>, options?: RestoreOptions): Promise<Restored> {
+    return (await import('./backup/restore.ts')).restoreAll(this, records, options);
   }
 
   count(request: RequestOf<'count'> = {}, options?: CallOptions): Promise<ReplyOf<'count'>> {

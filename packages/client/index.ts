@@ -9,11 +9,11 @@ export type {
 } from './dead-letter-reader.ts';
 export { Deckard } from './deckard.ts';
 export { DeckardError, type DeckardErrorCode } from './errors.ts';
+export type { Explanation, Remedy } from './explain.ts';
 export type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 export type { AwsCredentials } from './signing.ts';
 export type { DeadLetter, Delivery, Message, NewMessage, ReplyOf, RequestOf } from './types.ts';
-export type { Question } from './why/ask.ts';
-export type { Explanation, Remedy } from './why/explain.ts';
+export type { Question } from './why.ts';
 export type { Job } from './worker/job.ts';
 export type { LambdaWorker, LambdaWorkerOptions } from './worker/lambda.ts';
 export type { Handler, WorkerOptions } from './worker/options.ts';

@@ -14,7 +14,7 @@ async function bundle(entry: string): Promise<string> {
     write: false,
     // The page has no settings and no credentials: whatever serves it has them.
     define: { 'process.env': '{}' },
-    external: ['./signing.ts', './http.ts', './reconcile/index.ts'],
+    external: ['./signing.ts', './http.ts', './reconcile/index.ts', './backup/restore.ts'],
   });
   return outputFiles.map(({ text }) => text).join('');
 }

@@ -12,7 +12,13 @@ export function parseDuration(text: string): number | undefined {
 }
 
 /** Writes a duration in its two largest units, such as `1h30m`. */
-export function formatDuration(ms: number): string {
+export const formatDuration = (ms: number): string => partsOf(ms).slice(0, 2).join('') || '0s';
+
+/** For a value that someone has set, and may type again. */
+export const formatExactDuration = (ms: number): string => partsOf(ms).join('') || '0s';
+
+/** From the largest unit that it has. */
+function partsOf(ms: number): string[] {
   let left = Math.round(ms);
   const parts = Object.entries(UNIT_MS)
     .toReversed()
@@ -21,6 +27,5 @@ export function formatDuration(ms: number): string {
       left -= amount * unitMs;
       return amount > 0 ? `${amount}${unit}` : '';
     });
-  const first = parts.findIndex(Boolean);
-  return first === -1 ? '0s' : parts.slice(first, first + 2).join('');
+  return parts.slice(parts.findIndex(Boolean));
 }

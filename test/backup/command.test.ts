@@ -43,6 +43,9 @@ test('a file, also one whose line ends were changed, and a pipe each carry every
     code: 0,
     out: 'Restored 1 message, 1 dead letter\n',
   });
+  expect((await to.run('restore backup.jsonl --prefix typo')).err).toContain(
+    'nothing of the prefix',
+  );
   const piped = await from.run('export --output -');
   expect(piped).toMatchObject({ code: 0, err: `Exported ${counts}\n` });
   expect((await to.run('restore -', piped.out)).out).toContain('2 were there already');
@@ -56,6 +59,10 @@ test('a file that is not whole is refused with its line, before anything goes in
   for (const [changed, why] of [
     [lines.slice(0, 4).join('\n'), /line 4: the file is cut short/],
     [text.slice(0, text.indexOf('a_b')), /line 4: the file is damaged or cut short/],
+    [
+      Buffer.from(text.slice(0, text.indexOf('é') + 1)).subarray(0, -1),
+      /line 4: the file is damaged/,
+    ],
     [text.replace('a_b', 'a_c'), /line 4: the file is damaged/],
     [lines.toSpliced(2, 1).join('\n'), /line 3: .* a line before this is missing/],
     [text.replace('export":1', 'export":2'), /line 1: this export has version 2/],

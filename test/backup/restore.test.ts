@@ -100,6 +100,33 @@ test('what has expired since the export is counted, and not created', async () =
   expect(await target.deckard.restore(records)).toMatchObject({ messages: 9, expired: 1 });
 });
 
+test('a held message outlasts its expiry, follows its log, and goes there once', async () => {
+  const [original, target] = [await open(), await open()];
+  await original.configure({ dlq_max_bytes: 1500 });
+  await original.kill(3, { ttl_minutes: 1 });
+  for (const { advance } of [original, target]) advance(HOUR_MS);
+  const records = await original.exported();
+  await target.configure({ dlq_max_bytes: 1e6 });
+  target.network.after = () => target.run('dead-letters');
+  await target.deckard.restore(records);
+  await target.deckard.restore(records);
+  expect((await target.entries()).map(({ message }) => message.id)).toEqual([
+    'd0001',
+    'd0002',
+    'd0003',
+  ]);
+  expect([(await original.stats()).held, await target.count()]).toEqual([1, 0]);
+});
+
+test('a count that has grown past what can be imported still restores', async () => {
+  const [original, target] = [await open(), await open()];
+  await original.call('import', {
+    messages: [{ queue: 'q', id: 'a', diagnostics: { acks: 9e12 } }],
+  });
+  await original.ack(await original.pullOne());
+  expect(await target.deckard.restore(original.deckard.export())).toMatchObject({ messages: 1 });
+});
+
 test('a long log keeps its positions', async () => {
   const [original, target] = [await open(), await open()];
   await original.kill(700);

@@ -155,14 +155,14 @@ async function tryLongLog() {
     }));
     await it.call('add', { messages: keys });
     await it.call('pull', { queue: 'long', amount: batchItems });
-    const messages = keys.map((key) => ({ ...key, dead_letter: true, reason: 'a 1 '.repeat(256) }));
+    const messages = keys.map((key) => ({ ...key, dead_letter: true, reason: 'a 1 '.repeat(250) }));
     await it.call('nack-batch', { messages });
   }
   await measured('summarize 10,000', 'dlq/summary', log);
   await measured('redrive 1,000, with 10,000 after them', 'dlq/redrive', {
     ...log,
     amount: batchItems,
-    reason_pattern: 'a * '.repeat(256),
+    reason_pattern: 'a * '.repeat(250).trim(),
   });
 }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { SUCCESS } from '../support/service.ts';
+import { withClient } from '../backup/backup.ts';
+import { openService as openEmptyService, SUCCESS } from '../support/service.ts';
 import { expectSameAnswers } from './answers.ts';
 import { RECORDINGS } from './releases.ts';
 import { AWKWARD_KEY, HOUR_MS } from './scenario.ts';
@@ -32,6 +33,16 @@ for (const { name, isAvailable, openService, afterRebuild, readerToken } of RECO
       await service.keepHouse();
       await expectSameAnswers(service, afterRebuild);
       expect(service.logged.filter(({ level }) => level === 'error')).toEqual([]);
+    });
+
+    test('exports, and restores to the same', async () => {
+      const original = await withClient(await openService());
+      const copy = await withClient(
+        await openEmptyService(undefined, undefined, undefined, original.now()),
+      );
+      const records = (await original.exported()).filter(({ lastPosition }) => lastPosition !== 0);
+      await copy.deckard.restore(records);
+      expect(new Set(await copy.exported())).toEqual(new Set(records));
     });
 
     test('delivers each ready message whole, and stores its ack', async () => {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { byPattern, hasPattern, parseReason } from '../../packages/core/dead-letters/patterns.ts';
@@ -28,6 +29,15 @@ test.each([
     () => 'ConditionalCheckFailedException: rate_limited and/or (a|b).+',
     'ConditionalCheckFailedException: rate_limited and/or (a|b).+',
   ],
+  [(n) => `getaddrinfo ENOTFOUND ${'abcdefgh'[n % 8]}.example`, 'getaddrinfo ENOTFOUND *'],
+  [(n) => `Key (email)=(a${n % 2 ? '+b' : ''}@x.example) exists`, 'Key (email)=(*) exists'],
+  [(n) => `id: ${createHash('sha512').update(String(n)).digest('base64')};`, 'id: *;'],
+  [(n) => `订单${n}不存在`, '订单*不存在'],
+  [() => 'Error: no\n    at run', 'Error: no at run'],
+  [
+    (n) => `${'7'.repeat(n + 6)}${' at run'.repeat(200)}`.slice(0, 1024),
+    `*${' at run'.repeat(19)} at`,
+  ],
   [() => '', '(no reason)'],
 ])('reasons share a pattern: %#', (reasonOf, pattern) => {
   expect(patternsOf(many(60, reasonOf))).toEqual([pattern]);
@@ -37,6 +47,21 @@ test('short numbers stay apart, beside ids that are as short', () => {
   expect(patternsOf([parsed('HTTP 503'), parsed('HTTP 404')])).toEqual(['HTTP 503', 'HTTP 404']);
   const patterns = patternsOf(many(200, (n) => `status=${500 + (n % 10)} for order #${n}`));
   expect([patterns.length, patterns[3]]).toEqual([10, 'status=503 for order #*']);
+});
+
+test.each([
+  [['HTTP 503', 'HTTP 404', 'HTTP 1000']],
+  [['SQLSTATE 23505', 'SQLSTATE 40P01']],
+  [['ORA-00001', 'ORA-12541']],
+  [['S3ServiceException: failed', 'OAuth2Error: failed']],
+  [['no route to api.one.example', 'no route to api.other.example']],
+])('the codes of %j stay apart', (reasons) => {
+  expect(patternsOf(many(60, (n) => reasons[n % reasons.length]))).toEqual(reasons);
+});
+
+test('of several places with short numbers, only the status is kept apart', () => {
+  const reasons = many(60, (n) => `attempt ${n % 5} of 5: HTTP ${n % 2 ? 404 : 503}`);
+  expect(patternsOf(reasons)).toEqual(['attempt * of 5: HTTP 503', 'attempt * of 5: HTTP 404']);
 });
 
 test("a message's own id and queue vary, though they are words", () => {

@@ -50,6 +50,16 @@ describe.skipIf(!servers.redis)('redis', () => {
     expect((await call('list-queues', {})).queues).toHaveLength(91);
   });
 
+  test('lost names start a recheck although their count was lost before them', async () => {
+    const { add, redis, run, call, count } = await onOwnRedis();
+    await add({ id: 'a' });
+    await redis('DEL', '{p:v2:0/1}:shard');
+    await count();
+    await redis('DEL', '{p:v2:0/1}:names');
+    await run('recovery');
+    expect((await call('list-queues', {})).queues).toHaveLength(1);
+  });
+
   test('the gauges come right after a queue that lost a key seemed empty', async () => {
     const { add, redis, call, run, context } = await onOwnRedis();
     await add({ id: 'a' }, { id: 'b' }, { queue: 'q::other', id: 'c' });

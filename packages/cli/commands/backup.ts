@@ -59,7 +59,7 @@ async function runExport(
     warn(`left out ${which}`);
   };
 
-  // A reader that goes away ends the process, which must not pass for success.
+  // A reader that goes away ends the process at once, with this code. Otherwise main.ts sets the real one.
   process.exitCode = 1;
   await withProgress(async (report) => {
     async function* records(): AsyncGenerator<BackupRecord> {
@@ -75,18 +75,18 @@ async function runExport(
     );
   }).catch(withPrefixHint(prefix));
   const { settings, message: messages, remembered, log: logs, dead_letter: deadLetters } = counts;
-  if (await isFileOrNew(path))
-    await output.result({ settings, messages, remembered, logs, deadLetters }, summary());
-  else console.error(summary());
+  if (await isPipe(path)) console.error(summary());
+  else await output.result({ settings, messages, remembered, logs, deadLetters }, summary());
 }
 
-const isFileOrNew = async (path: string): Promise<boolean> =>
-  path !== '-' && ((await stat(path).catch(() => undefined))?.isFile() ?? true);
+/** Or a device, such as /dev/stdout. */
+const isPipe = async (path: string): Promise<boolean> =>
+  path === '-' || (await stat(path).catch(() => undefined))?.isFile() === false;
 
 /** A file appears only once it is whole and on disk, so a failed export leaves an earlier one as it was. */
 async function write(path: string, lines: AsyncIterable<string>): Promise<void> {
   if (path === '-') return pipeline(lines, process.stdout, { end: false });
-  if (!(await isFileOrNew(path))) return pipeline(lines, createWriteStream(path));
+  if (await isPipe(path)) return pipeline(lines, createWriteStream(path));
   const whole = await realpath(path).catch(() => path);
   const partial = `${whole}.${process.pid}.partial`;
   const removePartial = (): void => rmSync(partial, { force: true });
@@ -106,21 +106,27 @@ async function runRestore(
   command: Command,
 ): Promise<void> {
   const { deckard, output } = sessionOf(command);
+  const bytes = (): AsyncIterable<Uint8Array> =>
+    path === '-' ? process.stdin : createReadStream(path);
+  // A byte that is no text fails its line's checksum, and that error names the line.
   const read = (): AsyncIterable<CheckedLine> =>
-    checkedLines(linesOf(decode(path === '-' ? process.stdin : createReadStream(path))));
+    checkedLines(linesOf(decode(bytes(), undefined, { fatal: false })));
+  let matched = 0;
   const lineOf = new WeakMap<BackupRecord, number>();
   async function* records(): AsyncGenerator<BackupRecord> {
     for await (const checked of read()) {
       const record = recordIn(checked);
       lineOf.set(record, checked.line);
-      if (prefix === undefined || prefixIn(record) === prefix) yield record;
+      if (prefix !== undefined && prefixIn(record) !== prefix) continue;
+      matched++;
+      yield record;
     }
   }
 
   let totals: Restored | undefined;
   await withProgress(async (report) => {
     // A pipe can be read only once, and so is checked as it is applied.
-    for await (const { line } of (await isFileOrNew(path)) ? read() : [])
+    for await (const { line } of (await isPipe(path)) ? [] : read())
       report(() => `Checked ${plural(line, 'line')}`);
     totals = await deckard.restore(records(), {
       nameOf: (record) => `line ${lineOf.get(record)}`,
@@ -137,6 +143,8 @@ async function runRestore(
         : 'Nothing is known to have gone in';
       throw new Error(`${message}. ${done}`);
     });
+  if (prefix !== undefined && matched === 0)
+    throw new Error(`the export has nothing of the prefix ${JSON.stringify(prefix)}`);
   const { existing, expired } = totals as Restored;
   const notes = [
     `Restored ${listOf(totals as Restored)}`,

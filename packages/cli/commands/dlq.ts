@@ -182,11 +182,11 @@ async function redrive(
     toQueue: options.to,
     spreadMs: options.spread,
   };
-  const totals = { redriven: 0, exists: 0, notFound: 0 };
+  const totals = { redriven: 0, exists: 0, notFound: 0, superseded: 0 };
   const summary = (): string => `Redrove ${plural(totals.redriven, 'dead letter')}`;
   const tally = ({ redriven, skipped }: ReplyOf<'dlq/redrive'>): void => {
     totals.redriven += redriven;
-    for (const { why } of skipped) totals[why === 'not_found' ? 'notFound' : 'exists']++;
+    for (const { why } of skipped) totals[why === 'not_found' ? 'notFound' : why]++;
   };
 
   await withProgress(async (report) => {
@@ -198,7 +198,7 @@ async function redrive(
       deadLetterPages(deckard, search, lastPosition),
       options.to,
     );
-    totals.exists += older;
+    totals.superseded += older;
     while (positions.length > 0) {
       const some = positions.splice(0, LIMITS.batchItems);
       tally(
@@ -214,11 +214,13 @@ async function redrive(
   }).catch((error: Error) => {
     throw new Error(`${error.message}. ${summary()} before that`);
   });
+  const left = [
+    totals.exists > 0 && `${totals.exists} whose id is in the queue`,
+    totals.superseded > 0 && `${totals.superseded} whose id died again later`,
+  ].filter(Boolean);
   await output.result(
     totals,
-    totals.exists > 0
-      ? `${summary()}, and left ${totals.exists} whose id is in the queue`
-      : summary(),
+    left.length > 0 ? `${summary()}, and left ${left.join(' and ')}` : summary(),
   );
   if (given.length > 0 && totals.notFound > 0)
     throw new Error(`${plural(totals.notFound, 'position')} held no entry`);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { toSnakeCase } from '#client/camel-case';
 import { type Configuration, LIMITS, prefixOf, SETTING_NAMES } from '#contract';
-import { formatDuration } from '#contract/durations';
+import { formatExactDuration } from '#contract/durations';
 import { explain, type NamedSetting, SETTING_LIST, type Setting } from '#contract/settings';
 import { formatSize } from '#contract/sizes';
 import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
@@ -16,7 +16,7 @@ const AMOUNT_READERS = { count: values.count, duration: values.duration, size: v
 const flagOf = (name: string): string => name.replace(/_ms$/, '').replaceAll('_', '-');
 
 const shown = ({ kind }: Setting, value: unknown): string =>
-  kind === 'duration' ? formatDuration(Number(value)) : String(value);
+  kind === 'duration' ? formatExactDuration(Number(value)) : String(value);
 
 /** `edit-queue` clears an amount that is negative, and a choice that is empty. */
 function addSettingOption(command: Command, setting: NamedSetting): void {

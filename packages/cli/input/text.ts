@@ -35,13 +35,14 @@ const unmarkedEncoding = ([first, second]: Uint8Array): string =>
 export async function* decode(
   bytes: AsyncIterable<Uint8Array>,
   given?: string,
+  { fatal = true } = {},
 ): AsyncGenerator<string> {
   const [head, all] = await peek(bytes, (read) => Buffer.concat(read).length >= SIGNATURE_BYTES);
   const start = Buffer.concat(head);
   if (PACKED.test(start.toString('hex', 0, SIGNATURE_BYTES)))
-    throw new Error('the file is a spreadsheet or an archive; save it as CSV, or unpack it');
+    throw new Error('the file is a spreadsheet or an archive; unpack it, or save it as CSV');
   const encoding = given ?? getBOMEncoding(start) ?? unmarkedEncoding(start);
-  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decoder = new TextDecoder(encoding, { fatal });
   try {
     for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
     yield decoder.decode();

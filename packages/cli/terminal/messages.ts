@@ -1,6 +1,6 @@
 /** How messages are shown. */
 import type { Message } from '#client';
-import { formatDuration } from '#contract/durations';
+import { scheduleText } from '#client/schedule-text';
 import type { Columns } from './output.ts';
 import { relative, shortened } from './text.ts';
 
@@ -40,14 +40,6 @@ export const FOUND: Columns<Message> = {
   'LAST NACK': ({ lastNackAtMs }) => relative(lastNackAtMs),
   REASON: ({ lastReason }) => shortened(lastReason),
 };
-
-function scheduleText({ schedule }: Message): string {
-  if (!schedule) return '';
-  const jitter = schedule.jitterMs ? `, up to ${formatDuration(schedule.jitterMs)} later` : '';
-  if ('cron' in schedule) return `${schedule.cron} in ${schedule.timeZone}${jitter}`;
-  const anchor = schedule.anchorAtMs ? ` from ${new Date(schedule.anchorAtMs).toISOString()}` : '';
-  return `every ${formatDuration(schedule.everyMs)}${anchor}${jitter}`;
-}
 
 export function detailsOf(message: Message): unknown[][] {
   const { diagnostics } = message;

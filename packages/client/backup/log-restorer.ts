@@ -9,7 +9,7 @@ import type { RecordOf } from './types.ts';
 
 type Letter = Omit<RecordOf<'dead_letter'>, 'kind'>;
 
-/** As many as the service appends in one step. */
+/** The service takes about this many in one step, so more would only be sent again. */
 const LETTERS_AT_ONCE = 200;
 
 /** A run id is random for each life of a message, and survives a restore. */

@@ -1,10 +1,13 @@
 import { LIMITS } from '#contract/limits';
-import { sendInBatches } from '../batches.ts';
+import { prefixOf } from '#contract/prefix';
+import { batchesOf, sendInBatches } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
+import { Spool } from '../spool.ts';
 import type { RequestOf, Source } from '../types.ts';
 import { LogRestorer } from './log-restorer.ts';
+import { LogWatch } from './log-watch.ts';
 import type { BackupRecord, RecordOf, Restored, RestoreOptions } from './types.ts';
 
 const LISTS = { settings: 'settings', message: 'messages', remembered: 'remembered' } as const;
@@ -18,12 +21,27 @@ export async function restoreAll(
   options: RestoreOptions = {},
 ): Promise<Restored> {
   const restorer = new Restorer(connection, options);
-  await sendInBatches(
-    records,
-    (batch) => restorer.apply(batch),
-    (record) => toJson(record),
-  );
-  return restorer.finish();
+  // A message that waits for its log goes in after that, or it could take the place of an earlier entry.
+  const held = new Spool<RecordOf<'message'>>();
+  async function* allButHeld(): AsyncGenerator<BackupRecord> {
+    for await (const record of records) {
+      if (record.kind === 'message' && record.dying) await held.push(toJson(record));
+      else yield record;
+    }
+  }
+  try {
+    await sendInBatches(
+      allButHeld(),
+      (batch) => restorer.apply(batch),
+      (record) => toJson(record),
+    );
+    await restorer.endLog();
+    for await (const chunk of held.chunks())
+      for (const batch of batchesOf(chunk)) await restorer.restoreHeld(batch);
+    return await restorer.addReaders();
+  } finally {
+    await held.close();
+  }
 }
 
 class Restorer {
@@ -40,6 +58,7 @@ class Restorer {
   };
   /** The records as they were given, by what is sent for them. */
   readonly #given = new WeakMap<object, BackupRecord>();
+  readonly #logs: LogWatch;
   #log: { record: RecordOf<'log'>; restorer: LogRestorer } | undefined;
   /** They go in last: a cleaning reader would delete entries that a repeat, after a crash, then put back. */
   readonly #readers: RequestOf<'restore-log'>[] = [];
@@ -47,6 +66,7 @@ class Restorer {
   constructor(connection: Connection, options: RestoreOptions) {
     this.#connection = connection;
     this.#options = options;
+    this.#logs = new LogWatch(connection, options);
   }
 
   async apply(batch: BackupRecord[]): Promise<void> {
@@ -61,8 +81,16 @@ class Restorer {
     }
   }
 
-  async finish(): Promise<Restored> {
-    await this.#endLog();
+  /** An earlier try's may have gone on into the log. */
+  async restoreHeld(records: RecordOf<'message'>[]): Promise<void> {
+    for (const prefix of new Set(records.map(({ queue }) => prefixOf(queue))))
+      await this.#logs.catchUp(prefix);
+    const unlogged = records.filter((record) => !this.#logs.has(record));
+    this.#totals.existing += records.length - unlogged.length;
+    await this.apply(unlogged);
+  }
+
+  async addReaders(): Promise<Restored> {
     for (const request of this.#readers)
       this.#totals.readers += (
         await this.#connection.call('restore-log', request, this.#options)
@@ -102,11 +130,11 @@ class Restorer {
   }
 
   async #beginLog(record: RecordOf<'log'>): Promise<void> {
-    await this.#endLog();
+    await this.endLog();
     this.#log = { record, restorer: new LogRestorer(this.#connection, record, this.#options) };
   }
 
-  async #endLog(): Promise<void> {
+  async endLog(): Promise<void> {
     if (!this.#log) return;
     const readers = await this.#log.restorer.finish();
     if (readers.length > 0)

@@ -5,9 +5,9 @@ import { prefixOf } from '#contract/prefix';
 import { toCamelCase } from '../camel-case.ts';
 import { DeckardError, renumbered } from '../errors.ts';
 import { toJson } from '../json.ts';
+import { Spool } from '../spool.ts';
 import type { Message, NewMessage } from '../types.ts';
 import { contentDigestOf, isAsWanted, keyDigestOf } from './digests.ts';
-import { Spool } from './spool.ts';
 import type { Reconciled } from './types.ts';
 
 type Key = Pick<Message, 'queue' | 'id'>;

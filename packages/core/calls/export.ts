@@ -28,16 +28,26 @@ const KINDS = { settings: 'settings', messages: 'messages', logs: 'ledgers' } as
 /** A log may have a hundred readers. */
 const LOGS_PER_PAGE = 50;
 
-/** The cursor is the size of the next page, and storage's own cursor. The API seals it. */
+const GROWTH = 1.125;
+const SHRINKING = 0.75;
+
+/** What a cursor holds: the size of the next page, and storage's own cursor. The API seals it, so it can be trusted. */
+interface Place {
+  size: number;
+  cursor: string | null;
+}
+
 export async function exportPage(
   context: Context,
   request: Request<'export'>,
 ): Promise<Reply<'export'>> {
   const { part, queue_prefix: prefix } = request;
   const most = part === 'logs' ? LOGS_PER_PAGE : STEP_LIMIT;
-  const [, size = most, cursor = null] = /^(\d+) (.*)$/s.exec(request.cursor ?? '') ?? [];
+  const { size, cursor }: Place = request.cursor
+    ? JSON.parse(request.cursor)
+    : { size: most, cursor: null };
   // A page cannot end in the middle of a scan's, so one that is too large for a reply is scanned again, shorter.
-  for (let limit = Number(size); ; ) {
+  for (let limit = size; ; ) {
     const scanned = await context.storage.scan({
       cursor,
       limit,
@@ -46,13 +56,13 @@ export async function exportPage(
     });
     const page = within(prefix, scanned);
     const fitting = chunksBySize(page.records, REPLY_BUDGET_BYTES, replyBytes)[0]?.length ?? 0;
-    const exported = fitting === page.records.length && (await PARTS[part](context, page));
+    const exported = fitting < page.records.length ? undefined : await PARTS[part](context, page);
     if (exported) {
       const unreadable = [...page.unreadable.map(nameUnreadable), ...exported.unreadable];
-      const next = page.cursor && `${Math.min(limit + Math.ceil(limit / 8), most)} ${page.cursor}`;
-      return { ...exported, unreadable, cursor: next };
+      const next: Place = { size: Math.min(Math.ceil(limit * GROWTH), most), cursor: page.cursor };
+      return { ...exported, unreadable, cursor: page.cursor && JSON.stringify(next) };
     }
-    limit = Math.max(1, Math.min(fitting, Math.floor(limit * 0.75)));
+    limit = Math.max(1, Math.min(fitting, Math.floor(limit * SHRINKING)));
   }
 }
 
@@ -101,9 +111,13 @@ async function messagesOf(
   const present = stored.flatMap((each) => readable(each) ?? []);
   if (records.length > 1 && sumOf(present, replyBytes) > REPLY_BUDGET_BYTES) return undefined;
   const nowMs = context.now();
-  const live = present.filter((message) => !isExpired(message, nowMs));
-  const saved = zip(live, await context.cache.entries.read(live)).map(([message, entry]) =>
-    toSaved(unleased(asOf(nowMs, message, entry)), message.content),
+  const saved = zip(present, await context.cache.entries.read(present)).flatMap(
+    ([message, entry]) => {
+      const latest = unleased(asOf(nowMs, message, entry));
+      return isExpired(latest, nowMs) && !latest.state.death
+        ? []
+        : toSaved(latest, message.content);
+    },
   );
   return {
     ...NOTHING,

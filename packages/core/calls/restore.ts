@@ -23,7 +23,9 @@ export async function restore(
   });
 
   const nowMs = context.now();
-  const live = messages.filter(({ expires_at_ms }) => !expires_at_ms || expires_at_ms > nowMs);
+  const live = messages.filter(
+    ({ expires_at_ms, dying }) => dying || !expires_at_ms || expires_at_ms > nowMs,
+  );
   const additions = distinct(live).map((saved) => ({
     ...fromSaved(saved, nowMs),
     generation: context.token(TOKEN_LENGTH),

@@ -17,6 +17,10 @@ import { FOREVER_MS } from './values.ts';
 
 const unlessZero = <T>(value: T): NonNullable<T> | undefined => value || undefined;
 
+/** A time or a count that was imported at the limit may since have grown past it. */
+const capped = (value: number | null): number | undefined =>
+  unlessZero(Math.min(value ?? 0, LIMITS.storedInteger));
+
 export function toSaved(record: MessageRecord, content: Content): SavedMessage | UnreadableRecord {
   const { queue, id, state, extras } = record;
   const parsed = parseContent(content);
@@ -31,23 +35,23 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
     score: state.score,
     breakpoint: unlessZero(state.breakpoint),
     diagnostics: {
-      acks: unlessZero(state.acks),
-      nacks: unlessZero(state.nacks),
-      consecutive_acks: unlessZero(state.consecutiveAcks),
-      consecutive_nacks: unlessZero(state.consecutiveNacks),
+      acks: capped(state.acks),
+      nacks: capped(state.nacks),
+      consecutive_acks: capped(state.consecutiveAcks),
+      consecutive_nacks: capped(state.consecutiveNacks),
     },
-    attempt: unlessZero(state.attempt),
-    timeouts: unlessZero(state.timeouts),
+    attempt: capped(state.attempt),
+    timeouts: capped(state.timeouts),
     run_id: runIdOf(record),
-    locked_until_ms: isParked ? undefined : unlessZero(state.lockedUntilMs),
+    locked_until_ms: isParked ? undefined : capped(state.lockedUntilMs),
     parked: isParked && !state.death ? why : undefined,
     dying: unlessZero(state.death),
     schedule: extras?.schedule?.given,
-    slot_at_ms: unlessZero(state.slotAtMs),
+    slot_at_ms: capped(state.slotAtMs),
     is_on_schedule: unlessZero(state.slotOf === extras?.schedule?.key),
     added_at_ms: record.addedAtMs,
     used_at_ms: state.usedAtMs,
-    expires_at_ms: unlessZero(record.expiresAtMs),
+    expires_at_ms: capped(record.expiresAtMs),
     last_ack_at_ms: unlessZero(lastAckAtMs(state)),
     last_nack_at_ms: unlessZero(state.nackedAtMs),
     last_reason: unlessZero(state.lastReason),

@@ -48,7 +48,11 @@ function Shard.eviction_field(queue) return 'eviction:' .. queue.name end
 -- The cursor is JSON: null after a loss, and an empty string to recheck a shard that still has entries.
 function Shard.start_rebuild(cursor, epoch)
   local since = int(Marks.next_since(Shard.fields))
-  local marker = { 'recovered', '0', 'epoch', epoch or since, 'cursor', cursor, 'claimed_until', '0', 'rebuild_since', since }
+  -- The names may have outlasted the hash that counted them.
+  local named = int(redis.call('ZCARD', Call.NAMES))
+  local marker = {
+    'recovered', '0', 'epoch', epoch or since, 'cursor', cursor, 'claimed_until', '0', 'rebuild_since', since, 'named', named,
+  }
   redis.call('HSET', Call.SHARD, unpack(marker))
   for index = 1, #marker, 2 do Shard.fields[marker[index]] = marker[index + 1] end
   Shard.is_recovered = false

@@ -1,7 +1,7 @@
 /** Says why something is not being delivered, from what the service shows. It makes no call, so any front end can use it. */
 import type { Hold } from '#contract';
 import { formatDuration } from '#contract/durations';
-import type { DeadLetter, Message, ReplyOf } from '../types.ts';
+import type { DeadLetter, Message, ReplyOf } from './types.ts';
 
 export type QueueRow = ReplyOf<'list-queues'>['queues'][number];
 
@@ -117,15 +117,24 @@ export function explainQueue(
   return { queue, id: null, ...(hold && hold.remedy !== 'raise' ? hold : whyNoneIsReady(row)) };
 }
 
-function whyNoneIsReady({ leased, locked, parked }: QueueRow): Reason {
+function whyNoneIsReady({ leased, locked, parked, dying = 0 }: QueueRow): Reason {
   if (leased > 0)
     return reason(
       'leased',
       `No message is ready: workers have ${leased}, and ${locked} are locked`,
     );
+  if (dying > 0)
+    return reason(
+      'held_for_log',
+      `No message is ready, and ${dying} that died wait for room in the dead-letter log`,
+      'make_room',
+    );
   return parked === locked
     ? reason('parked', 'Every message is parked', 'run_now')
-    : reason('locked', 'No message is ready: each waits for its time');
+    : reason(
+        'locked',
+        `No message is ready: each ${parked > 0 ? 'is parked, or ' : ''}waits for its time`,
+      );
 }
 
 export function explainMessage(

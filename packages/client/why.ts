@@ -1,9 +1,7 @@
 /** Fetches what explain.ts needs. */
 import { prefixOf } from '#contract/prefix';
-import { BATCH_ITEMS } from '../batches.ts';
-import type { CallOptions, Connection } from '../connection.ts';
-import { allDeadLetters, pagesOf } from '../pages.ts';
-import type { Message } from '../types.ts';
+import { BATCH_ITEMS } from './batches.ts';
+import type { CallOptions, Connection } from './connection.ts';
 import {
   type Explanation,
   explainAbsence,
@@ -11,6 +9,8 @@ import {
   explainMessage,
   explainQueue,
 } from './explain.ts';
+import { allDeadLetters, pagesOf } from './pages.ts';
+import type { Message } from './types.ts';
 
 export interface Question {
   /** One of these two. */
