@@ -10,6 +10,7 @@ import {
 import { type Deckard, DeckardError } from '#client';
 import { toSnakeCase } from '#client/camel-case';
 import { ApiError, type CallName, ERROR_STATUS, type ErrorCode, parseRequest } from '#contract';
+import { ANSWER_MS } from './patience.ts';
 
 /** All that the page calls. */
 const FORWARDED: CallName[] = [
@@ -40,9 +41,11 @@ export async function forward(deckard: Deckard, event: GatewayEvent): Promise<Ga
     throw new ApiError('unknown_route', 'the console makes no such call');
   const request = parseRequest(name, bodyOf(event));
   try {
-    // The page's own client retries, so the proxy does not.
+    // Only the page knows what may be sent again.
     return jsonReply(
-      toSnakeCase(await deckard.call(name, request as never, { retries: 0 })) as object,
+      toSnakeCase(
+        await deckard.call(name, request as never, { retries: 0, timeoutMs: ANSWER_MS }),
+      ) as object,
     );
   } catch (error) {
     if (!(error instanceof DeckardError)) throw error;

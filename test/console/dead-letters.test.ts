@@ -1,7 +1,6 @@
 import { expect } from 'vitest';
-import { inChromium, MARKUP, openConsole } from './page.ts';
+import { ids, inChromium, MARKUP, openConsole } from './page.ts';
 
-const ids = (count: number, stem: string) => Array.from({ length: count }, (_, n) => stem + n);
 const LOG = { queuePrefix: MARKUP };
 const QUEUE = `${MARKUP}::a`;
 
@@ -74,23 +73,3 @@ inChromium(
     expect((await deckard.dlq.read(LOG)).entries).toMatchObject([{ reason: 'new' }]);
   },
 );
-
-inChromium('the reader that holds back cleaning is named, and can be forgotten', async () => {
-  const { visit, rows, confirm, kill, deckard, page } = await openConsole();
-  await kill(QUEUE, 'why', ids(5, 'a'));
-  for (const [reader, position] of [
-    ['archive', 5],
-    [MARKUP, 2],
-  ]) {
-    const { token } = await deckard.dlq.open({ ...LOG, reader });
-    await deckard.dlq.commit({ ...LOG, token, position, close: true });
-  }
-  await visit('dead-letters', { name: MARKUP });
-  const archive = ['archive', 'closed', '0', 'Forget'];
-  await rows('Readers').toEqual([
-    [`${MARKUP} holds back cleaning`, 'closed', '3', 'Forget'],
-    archive,
-  ]);
-  await confirm('Forget', 'Forget', page.getByRole('row', { name: 'holds back' }));
-  await rows('Readers').toEqual([archive]);
-});

@@ -6,6 +6,9 @@ import { launchChromium } from '../support/browser.ts';
 
 export const MARKUP = `<img src=x onerror=alert(1)><b>"'&amp;#?%`;
 
+export const ids = (count: number, stem: string) =>
+  Array.from({ length: count }, (_, n) => stem + n);
+
 const hasChromium = inject('programs').includes('chromium');
 export const inChromium = test.skipIf(!hasChromium);
 
@@ -16,7 +19,10 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 
 export async function openPage(url: string) {
-  const context = await browser.newContext({ timezoneId: 'Asia/Kolkata' });
+  const context = await browser.newContext({
+    timezoneId: 'Asia/Kolkata',
+    viewport: { width: 1280, height: 900 },
+  });
   const page = await context.newPage();
   page.setDefaultTimeout(60_000);
   const faults = [];
@@ -50,6 +56,11 @@ export async function openPage(url: string) {
     },
     sees: (text: string | RegExp, within = page.locator('body')) =>
       expect.poll(() => within.innerText()).toMatch(text),
+    /** Lets the polls come now, rather than in five seconds. It needs `page.clock.install()` before the visit. */
+    seesAfterPoll: (text: string | RegExp) =>
+      expect
+        .poll(async () => (await page.clock.runFor(5000)) ?? page.locator('body').innerText())
+        .toMatch(text),
     /** Polls the cells of a table's body. */
     rows: (name: string) =>
       expect.poll(async () => {
@@ -66,11 +77,12 @@ export async function openQueue() {
   const queue = await startTestQueue();
   onTestFinished(queue.stop);
   const { deckard } = queue;
-  async function kill(name: string, reason: string, ids: string[]) {
+  async function kill(name: string, reason: string | ((id: string) => string), ids: string[]) {
+    const reasonOf = typeof reason === 'string' ? () => reason : reason;
     await deckard.add(ids.map((id) => ({ queue: name, id, score: -1, payload: { note: MARKUP } })));
     await deckard.pull({ queue: name, amount: ids.length });
     await deckard.nackBatch({
-      messages: ids.map((id) => ({ queue: name, id, reason, deadLetter: true })),
+      messages: ids.map((id) => ({ queue: name, id, reason: reasonOf(id), deadLetter: true })),
     });
   }
   return { ...queue, kill };

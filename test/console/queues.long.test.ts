@@ -85,7 +85,7 @@ inChromium(
     await confirm('Remove', 'Cancel', dialog);
     expect((await deckard.getById(key)).found).toBe(true);
     await confirm('Remove', 'Remove', dialog);
-    await sees('no message with that id', dialog);
+    await sees('There is no such message or dead letter', dialog);
     await page.keyboard.press('Escape');
     await expect.poll(() => page.url()).not.toContain('id=');
   },
@@ -98,10 +98,10 @@ inChromium('a queue is paged through, paused, resumed and purged', async () => {
   await follow('Next page');
   await rows('Messages').toHaveLength(5);
   await press('Pause');
-  await sees('because this queue is paused');
+  await sees('The queue is paused.');
   expect((await deckard.pull({ queue: QUEUE })).messages).toEqual([]);
   await press('Resume');
-  await sees('none is leased');
+  await sees('workers are pulling');
   await confirm('Purge');
   await sees('Removed 25 messages.');
   expect(await deckard.count()).toEqual({ count: 0 });
@@ -118,9 +118,7 @@ inChromium('settings show where they come from, and an edit sends only what chan
     configuration: { maxAttempts: 3, backoffMs: 3_723_004 },
   });
   await visit('queue', { name: QUEUE });
-  await sees(
-    /the whole prefix is paused.*after an ack\s+15m from sites.*Most attempts\s+3 set here/s,
-  );
+  await sees(/paused.*after an ack\s+15m from sites.*Most attempts\s+3 set here/s);
   await press('Edit settings');
   await dialog.getByLabel('Most attempts').fill('');
   await dialog.getByLabel('After the last attempt').selectOption('park');

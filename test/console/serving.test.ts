@@ -1,11 +1,13 @@
 /** Who gets the page, and with whose credentials it works. */
 import { once } from 'node:events';
 import { createServer, get } from 'node:http';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Deckard } from '#client';
+import { forward } from '#console/proxy';
 import { startConsoleProxy } from '#server/console';
 import { startLocalServer } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
+import { eventOf } from '../support/service.ts';
 import { inChromium, openPage, openQueue } from './page.ts';
 
 const TOKEN = 'a-token-that-the-browser-never-gets';
@@ -35,7 +37,7 @@ inChromium(
     await sees(server.url);
     await press('Close', dialog);
     await press('Pause');
-    await sees('this queue is paused');
+    await sees('The queue is paused');
     expect(
       calls.filter(
         (call) => !call.url().startsWith(url) || JSON.stringify(call.headers()).includes(TOKEN),
@@ -47,6 +49,18 @@ inChromium(
     await sees('Check that the server');
   },
 );
+
+test('a queue that hangs is named by its own address, before the page gives up', async () => {
+  const deckard = new Deckard({
+    url: 'http://127.0.0.1:9',
+    fetch: (_, { signal }) => once(signal, 'abort').then(() => Promise.reject(signal.reason)),
+  });
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const replying = forward(deckard, eventOf('/v1/count', {}));
+  await vi.advanceTimersByTimeAsync(15_000);
+  expect((await replying).body).toContain('127.0.0.1:9 gave no answer');
+});
 
 test('for IAM it signs each call, and passes on only those that the page makes', async () => {
   const signatures = [];

@@ -5,8 +5,8 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyl
 
 export const grouped = (count: number): string => NUMBER.format(count);
 
-export const plural = (count: number, noun: string): string =>
-  `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${grouped(count)} ${count === 1 ? one : many}`;
 
 export const clockTime = (atMs: number): string => CLOCK.format(atMs);
 
@@ -27,3 +27,7 @@ export function durationIn(text: string, label: string): number | undefined {
     throw new Error(`${label} must be a duration such as 30s, 15m or 1h30m`);
   return ms;
 }
+
+/** A name as it was typed or pasted, without the space around it. One that the page filled in is exact. */
+export const nameIn = (text: string, filledIn?: string): string =>
+  text === filledIn ? text : text.trim();

@@ -1,4 +1,5 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isOutage } from '#client/errors';
 
 export const POLL_MS = 5000;
 
@@ -9,31 +10,42 @@ export interface Loaded<T> {
   atMs?: number;
 }
 
+/** `before` is what it last gave. A refresh withholds that, since it asks for a fresh look. */
+type Load<T> = (signal: AbortSignal, before?: T) => Promise<T>;
+
+interface Reloading<T> {
+  /** Polls, but never in a hidden tab, since each call is billed. */
+  everyMs?: number | ((value: T) => number);
+  /** Loads again when this changes. The last value stays on view meanwhile. */
+  version?: string;
+}
+
 const refreshes = new EventTarget();
 
 /** Loads all that is on view again. */
 export const refresh = (): void => void refreshes.dispatchEvent(new Event('refresh'));
 
-/**
- * Loads whenever `subject` changes, and on a refresh. With `everyMs` it polls too, but never in a
- * hidden tab, since each call is billed.
- */
+/** Loads whenever `subject` changes, on a refresh, and again and again through an outage. */
 export function useLoaded<T>(
   subject: unknown,
-  load: (signal: AbortSignal) => Promise<T>,
-  everyMs?: number | ((value: T) => number),
+  load: Load<T>,
+  { everyMs, version }: Reloading<T> = {},
 ): Loaded<T> {
-  const key = JSON.stringify(subject);
+  const key = JSON.stringify([subject]);
   const [state, setState] = useState<Loaded<T> & { key?: string }>({});
+  const current = useRef({ load, version, catchUp: () => {} });
+  Object.assign(current.current, { load, version });
 
   useEffect(() => {
-    let latest = new AbortController();
+    let underWay: AbortController | undefined;
     let timer: ReturnType<typeof setTimeout> | undefined;
     let isDue = false;
-    let pauseMs = everyMs && POLL_MS;
+    let latest: T | undefined;
+    let loadedVersion: string | undefined;
 
     function cancel(): void {
-      latest.abort();
+      underWay?.abort();
+      underWay = undefined;
       clearTimeout(timer);
     }
 
@@ -41,22 +53,43 @@ export function useLoaded<T>(
       cancel();
       isDue = document.hidden;
       if (isDue) return;
-      latest = new AbortController();
-      const { signal } = latest;
-      try {
-        const value = await load(signal);
-        signal.throwIfAborted();
-        setState({ key, value, atMs: Date.now() });
-        pauseMs = typeof everyMs === 'function' ? everyMs(value) : everyMs;
-      } catch (error) {
-        if (signal.aborted) return;
-        setState((before) => ({ ...(before.key === key && before), key, error }));
-      }
+      underWay = new AbortController();
+      loadedVersion = current.current.version;
+      const pauseMs = await loadOnce(underWay.signal);
+      if (pauseMs === 'cancelled') return;
+      underWay = undefined;
       if (pauseMs) timer = setTimeout(run, pauseMs);
+      catchUp();
+    }
+
+    /** Returns how long to wait for the next. */
+    async function loadOnce(signal: AbortSignal): Promise<number | undefined | 'cancelled'> {
+      try {
+        const value = await current.current.load(signal, latest);
+        signal.throwIfAborted();
+        latest = value;
+        setState({ key, value, atMs: Date.now() });
+        return typeof everyMs === 'function' ? everyMs(value) : everyMs;
+      } catch (error) {
+        if (signal.aborted) return 'cancelled';
+        setState((before) => ({ ...(before.key === key && before), key, error }));
+        return everyMs || isOutage(error) ? POLL_MS : undefined;
+      }
+    }
+
+    // A load that is under way goes on, or a slow one would never end while the version keeps changing.
+    function catchUp(): void {
+      if (!underWay && loadedVersion !== current.current.version) void run();
+    }
+
+    function runAfresh(): void {
+      latest = undefined;
+      void run();
     }
 
     const mounted = new AbortController();
-    refreshes.addEventListener('refresh', run, { signal: mounted.signal });
+    current.current.catchUp = catchUp;
+    refreshes.addEventListener('refresh', runAfresh, { signal: mounted.signal });
     document.addEventListener('visibilitychange', () => isDue && run(), { signal: mounted.signal });
     void run();
     return () => {
@@ -64,6 +97,7 @@ export function useLoaded<T>(
       cancel();
     };
   }, [key]);
+  useEffect(() => current.current.catchUp(), [version]);
 
   return state.key === key ? state : {};
 }

@@ -1,12 +1,21 @@
 import { Deckard, type ReplyOf } from '#client';
+import { ANSWER_MS } from '../patience.ts';
 
 export type QueueRow = ReplyOf<'list-queues'>['queues'][number];
 export type Configuration = ReplyOf<'get-queue'>['configuration'];
 export type LogStats = ReplyOf<'dlq/stats'>;
 export type Scope = { queue: string } | { queuePrefix: string };
 
-/** Whatever served this page. One retry, so that an outage is soon on the screen. */
-export const deckard = new Deckard({ url: new URL('.', location.href).href, retries: 1, fetch });
+/**
+ * Whatever served this page. It outwaits a proxy, whose error names the queue's own address. It repeats
+ * nothing, since the answer to a repeat does not say what the first try did.
+ */
+export const deckard = new Deckard({
+  url: new URL('.', location.href).href,
+  timeoutMs: ANSWER_MS + 1000,
+  retries: 0,
+  fetch,
+});
 
 /** The queue's own address, which behind `deckard console` is not the page's. */
 export async function targetUrl(): Promise<string> {

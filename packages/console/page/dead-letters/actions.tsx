@@ -1,107 +1,104 @@
 /** Redrives or deletes some dead letters, a page at a time. */
 import type { VNode } from 'preact';
-import type { DeadLetterFilter } from '#client';
-import { deadLetterPages, newestPositions } from '#client/dead-letter-pages';
+import { newestPositions } from '#client/dead-letter-pages';
+import { isOutage } from '#client/errors';
 import { durationIn, grouped, plural } from '../format.ts';
-import { type ActionContext, AskedAction } from '../parts/action.tsx';
-import { deckard, type LogStats } from '../service.ts';
+import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
+import { deckard } from '../service.ts';
+import { PAGE_ENTRIES, type Selection } from './selection.tsx';
 
-const PAGE_ENTRIES = 200;
+/** A queue that hangs has been waited for once already. */
+const REPEAT_MS = 4000;
 
-export interface Selection {
-  prefix: string;
-  /** Follows "Redrive" or "Delete" on a button. */
-  label: string;
-  /** The same, in a question. */
-  description: string;
-  isEmpty: boolean;
-  pages(signal: AbortSignal): AsyncIterable<{ positions: number[]; share: number }>;
-  /** The entries that a redrive is to bring back, and how many older ones of the same messages stay. */
-  newest(signal: AbortSignal): Promise<{ positions: number[]; older: number }>;
-}
-
-export function chosen(prefix: string, positions: number[], label: string): Selection {
-  return {
-    prefix,
-    label,
-    description: plural(positions.length, 'dead letter'),
-    isEmpty: positions.length === 0,
-    async *pages() {
-      yield { positions, share: 1 };
-    },
-    newest: async () => ({ positions, older: 0 }),
-  };
-}
-
-/** Leaves out the dead letters that arrived after `stats` was read, which the user has not seen. */
-export function matching(
-  prefix: string,
-  filter: DeadLetterFilter | undefined,
-  stats: LogStats,
-): Selection {
-  const { segmentStart, lastPosition, entries } = stats;
-  const request = { queuePrefix: prefix, ...filter, amount: PAGE_ENTRIES };
-  return {
-    prefix,
-    newest: (signal) => newestPositions(deadLetterPages(deckard, request, lastPosition, signal)),
-    label: filter ? 'all that match' : 'all',
-    description: filter
-      ? 'every dead letter that matches the filter'
-      : `all ${plural(entries, 'dead letter')}`,
-    isEmpty: entries === 0,
-    async *pages(signal) {
-      for await (const page of deadLetterPages(deckard, request, lastPosition, signal)) {
-        const positions = page.entries.map(({ position }) => position);
-        yield { positions, share: (page.reached - segmentStart) / (lastPosition - segmentStart) };
-      }
-    },
-  };
-}
+const goneAlready = (count: number): string =>
+  count > 0 ? ` ${grouped(count)} had gone already.` : '';
 
 async function redrive(
-  { prefix, newest }: Selection,
+  queuePrefix: string,
+  { pages }: Selection,
   { field, report, signal }: ActionContext,
 ): Promise<string> {
   const spreadMs = durationIn(field('spread'), 'The spread');
-  const { positions: all, older } = await newest(signal);
-  let [redriven, left] = [0, older];
+  const { positions: all, older } = await newestPositions(pages(signal));
+  const counts = { redriven: 0, exists: 0, superseded: older, not_found: 0 };
   const summary = (): string =>
-    `Redrove ${plural(redriven, 'dead letter')}.${left > 0 ? ` Left ${grouped(left)} whose id is in the queue already.` : ''}`;
+    [
+      `Redrove ${plural(counts.redriven, 'dead letter')}.`,
+      counts.exists > 0 ? ` Left ${grouped(counts.exists)} whose id is in the queue already.` : '',
+      counts.superseded > 0
+        ? ` Left ${grouped(counts.superseded)} whose id has a newer dead letter.`
+        : '',
+      goneAlready(counts.not_found),
+    ].join('');
   for (let done = 0; done < all.length; done += PAGE_ENTRIES) {
-    signal.throwIfAborted();
+    report(summary(), done / all.length);
     const positions = all.slice(done, done + PAGE_ENTRIES);
-    const reply = await deckard.dlq.redrive({ queuePrefix: prefix, positions, spreadMs });
-    redriven += reply.redriven;
-    left += reply.skipped.filter(({ why }) => why === 'exists').length;
-    report(summary(), (done + positions.length) / all.length);
+    const { redriven, skipped } = await deckard.dlq.redrive({ queuePrefix, positions, spreadMs });
+    counts.redriven += redriven;
+    for (const { why } of skipped) counts[why]++;
   }
   return summary();
 }
 
 async function erase(
-  { prefix, pages }: Selection,
+  queuePrefix: string,
+  { pages }: Selection,
   { report, signal }: ActionContext,
 ): Promise<string> {
-  let deleted = 0;
-  const summary = (): string => `Deleted ${plural(deleted, 'dead letter')}.`;
-  for await (const { positions, share } of pages(signal)) {
-    deleted += (await deckard.dlq.delete({ queuePrefix: prefix, positions })).deleted;
+  let [asked, deleted] = [0, 0];
+  const summary = (): string =>
+    `Deleted ${plural(deleted, 'dead letter')}.${goneAlready(asked - deleted)}`;
+  for await (const { entries, share } of pages(signal)) {
+    deleted += await eraseAt(
+      queuePrefix,
+      entries.map(({ position }) => position),
+    );
+    asked += entries.length;
     report(summary(), share);
   }
   return summary();
 }
 
-export function LetterActions({ selection }: { selection: Selection }): VNode {
-  const { label, description, isEmpty } = selection;
+/** After a lost reply a repeat makes sure that all are gone. Its own count would leave out what the first try did. */
+async function eraseAt(queuePrefix: string, positions: number[]): Promise<number> {
+  try {
+    return (await deckard.dlq.delete({ queuePrefix, positions })).deleted;
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+    await deckard.dlq
+      .delete({ queuePrefix, positions }, { timeoutMs: REPEAT_MS })
+      .catch(() => Promise.reject(error));
+    return positions.length;
+  }
+}
+
+interface Props {
+  prefix: string;
+  /** Follows "Redrive" or "Delete" on a button. */
+  label: string;
+  /** Without one, the buttons are off. */
+  selection: Selection | undefined;
+  onDone?(): void;
+}
+
+export function LetterActions({ prefix, label, selection, onDone }: Props): VNode {
+  const running =
+    (action: typeof erase) =>
+    async (doing: ActionContext): Promise<string> => {
+      const outcome = await action(prefix, selection as Selection, doing);
+      onDone?.();
+      return outcome;
+    };
   return (
     <>
       <AskedAction
         label={`Redrive ${label}`}
-        title={`Redrive ${description}?`}
+        title={`Redrive ${selection?.description}?`}
         verb="Redrive"
-        disabled={isEmpty}
-        run={(doing) => redrive(selection, doing)}
+        disabled={!selection}
+        run={running(redrive)}
       >
+        {selection?.details}
         <p>Each goes back to its queue, with its attempts reset.</p>
         <label>
           Spread them over
@@ -110,12 +107,13 @@ export function LetterActions({ selection }: { selection: Selection }): VNode {
       </AskedAction>
       <AskedAction
         label={`Delete ${label}`}
-        title={`Delete ${description}?`}
+        title={`Delete ${selection?.description}?`}
         verb="Delete"
         isDestructive
-        disabled={isEmpty}
-        run={(doing) => erase(selection, doing)}
+        disabled={!selection}
+        run={running(erase)}
       >
+        {selection?.details}
         <p>This cannot be undone.</p>
       </AskedAction>
     </>

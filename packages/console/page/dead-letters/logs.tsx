@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import type { ReplyOf } from '#client';
 import { type Loaded, POLL_MS, useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
 import { Count, Text } from '../parts/text.tsx';
@@ -8,39 +9,38 @@ import { deckard, gather } from '../service.ts';
 /** A listing costs a storage read for each log. */
 const POLL_MS_PER_LOG = 100;
 
-/** By prefix. */
-export function useDeadCounts(): Loaded<Map<string, number>> {
+export function useLogs(): Loaded<ReplyOf<'dlq/list-logs'>['logs']> {
   return useLoaded(
     'logs',
-    async (signal) => {
-      const logs = await gather(deckard.dlq.listLogs({}, { signal }), Infinity);
-      return new Map(logs.map(({ queuePrefix, entries }) => [queuePrefix, entries]));
+    (signal) => gather(deckard.dlq.listLogs({ withHeld: true }, { signal }), Infinity),
+    {
+      everyMs: ({ length }) => Math.max(POLL_MS, length * POLL_MS_PER_LOG),
     },
-    ({ size }) => Math.max(POLL_MS, size * POLL_MS_PER_LOG),
   );
 }
 
 export function Logs(): VNode {
-  const { value, error } = useDeadCounts();
+  const { value, error } = useLogs();
   return (
     <>
       <header class="title">
         <h1>Dead letters</h1>
       </header>
       <Problem error={error} />
-      {value?.size ? (
+      {value?.length ? (
         <div class="card table">
           <table aria-label="Logs">
             <thead>
               <tr>
                 <th>Prefix</th>
                 <th class="number">Dead letters</th>
+                <th class="number">Held, for lack of room</th>
               </tr>
             </thead>
             <tbody>
-              {[...value]
-                .sort(([, one], [, other]) => other - one)
-                .map(([name, entries]) => (
+              {value
+                .toSorted((one, other) => other.entries - one.entries)
+                .map(({ queuePrefix: name, entries, held = 0 }) => (
                   <tr key={name}>
                     <td>
                       <a href={linkTo('dead-letters', { name })}>
@@ -49,6 +49,9 @@ export function Logs(): VNode {
                     </td>
                     <td class="number">
                       <Count of={entries} />
+                    </td>
+                    <td class="number">
+                      <Count of={held} />
                     </td>
                   </tr>
                 ))}

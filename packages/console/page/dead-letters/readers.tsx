@@ -1,24 +1,42 @@
 import type { VNode } from 'preact';
-import { AskedAction } from '../parts/action.tsx';
-import { Badge, Count, Text } from '../parts/text.tsx';
+import { AskedAction } from '../parts/asked-action.tsx';
+import { Badge, Code, Count, Text, Time } from '../parts/text.tsx';
 import { deckard, type LogStats } from '../service.ts';
 
-export function Readers({
-  prefix,
-  stats: { readers, lastPosition },
-}: {
-  prefix: string;
-  stats: LogStats;
-}): VNode {
-  const lowest = Math.min(...readers.map(({ position }) => position));
-  async function forget(reader: string): Promise<string> {
-    await deckard.dlq.deleteReader({ queuePrefix: prefix, reader });
-    return 'Forgot the reader.';
-  }
+type Reader = LogStats['readers'][number];
+
+/** Whether more would be cleaned without it. Only whole segments are, or else all of the log. */
+function holdsBackCleaning(reader: Reader, stats: LogStats): boolean {
+  const { readers, entries, lastPosition, segmentStart, segmentEntries } = stats;
+  const segmentsPassed = ({ position }: Reader): number =>
+    position === lastPosition
+      ? Infinity
+      : Math.max(0, Math.floor((position - segmentStart) / segmentEntries));
+  return (
+    entries > 0 &&
+    readers.some((other) => other.cleans && segmentsPassed(other) > segmentsPassed(reader))
+  );
+}
+
+function effectOfForgetting(reader: Reader, { readers }: LogStats): string {
+  if (readers.some((other) => other.cleans && other !== reader))
+    return 'Dead letters that it has not read may then be cleaned.';
+  return reader.cleans
+    ? 'It is the only reader that cleans, so cleaning stops until one opens again.'
+    : 'No reader cleans this log, so that deletes no dead letter.';
+}
+
+export function Readers({ prefix, stats }: { prefix: string; stats: LogStats }): VNode {
+  const { readers } = stats;
   return (
     <section>
       <header class="title">
-        <h2>Readers</h2>
+        <h2>
+          Readers{' '}
+          {readers.length > 0 && !readers.some(({ cleans }) => cleans) && (
+            <span class="faint">of which none cleans the log</span>
+          )}
+        </h2>
       </header>
       {readers.length === 0 ? (
         <p class="card empty">
@@ -31,48 +49,65 @@ export function Readers({
               <tr>
                 <th>Reader</th>
                 <th>State</th>
+                <th>Last seen</th>
                 <th class="number">Positions behind</th>
                 <th class="number">Actions</th>
               </tr>
             </thead>
             <tbody>
               {readers
-                .toSorted((one, other) => one.position - other.position)
-                .map(({ reader, position, open }) => (
-                  <tr key={reader}>
-                    <td>
-                      <Text>{reader}</Text>{' '}
-                      {position === lowest && position < lastPosition && (
-                        <Badge kind="paused">holds back cleaning</Badge>
-                      )}
-                    </td>
-                    <td>{open ? 'open' : 'closed'}</td>
-                    <td class="number">
-                      <Count of={lastPosition - position} />
-                    </td>
-                    <td class="actions">
-                      <AskedAction
-                        label="Forget"
-                        title="Forget this reader?"
-                        verb="Forget"
-                        isDestructive
-                        run={() => forget(reader)}
-                      >
-                        <p>
-                          <code>
-                            <Text>{reader}</Text>
-                          </code>{' '}
-                          loses its position, and dead letters that it has not read may then be
-                          cleaned.
-                        </p>
-                      </AskedAction>
-                    </td>
-                  </tr>
+                .toSorted((one, other) => one.reader.localeCompare(other.reader))
+                .map((each) => (
+                  <Row key={each.reader} prefix={prefix} reader={each} stats={stats} />
                 ))}
             </tbody>
           </table>
         </div>
       )}
     </section>
+  );
+}
+
+function Row({
+  prefix,
+  reader,
+  stats,
+}: {
+  prefix: string;
+  reader: Reader;
+  stats: LogStats;
+}): VNode {
+  const { reader: name, cleans, open, position, lastSeenAtMs } = reader;
+  async function forget(): Promise<string> {
+    const { success } = await deckard.dlq.deleteReader({ queuePrefix: prefix, reader: name });
+    return success ? 'Forgot the reader.' : 'That reader had gone already.';
+  }
+  return (
+    <tr>
+      <td>
+        <Text>{name}</Text> {cleans && <Badge kind="leased">cleans</Badge>}{' '}
+        {holdsBackCleaning(reader, stats) && <Badge kind="paused">holds back cleaning</Badge>}
+      </td>
+      <td>{open ? 'open' : 'closed'}</td>
+      <td>
+        <Time atMs={lastSeenAtMs} />
+      </td>
+      <td class="number">
+        <Count of={stats.lastPosition - position} />
+      </td>
+      <td class="actions">
+        <AskedAction
+          label="Forget"
+          title="Forget this reader?"
+          verb="Forget"
+          isDestructive
+          run={forget}
+        >
+          <p>
+            <Code>{name}</Code> loses its position. {effectOfForgetting(reader, stats)}
+          </p>
+        </AskedAction>
+      </td>
+    </tr>
   );
 }

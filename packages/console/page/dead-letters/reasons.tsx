@@ -1,66 +1,83 @@
-import type { VNode } from 'preact';
-import type { DeadLetter } from '#client';
-import { grouped } from '../format.ts';
-import { useLoaded } from '../loading.ts';
+import type { ComponentChildren, VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import { prefixOf } from '#contract/prefix';
+import { grouped, plural } from '../format.ts';
 import { Problem } from '../parts/problem.tsx';
 import { Count, Text } from '../parts/text.tsx';
-import { linkTo } from '../route.ts';
-import { deckard, type LogStats } from '../service.ts';
+import { linkTo, type Params } from '../route.ts';
+import type { LogStats } from '../service.ts';
+import { inWholeLog, type Survey, useSurvey } from './survey.ts';
 
-const SAMPLED_POSITIONS = 500;
-const SHOWN_REASONS = 5;
+const FIRST_GROUPS = 5;
 
-function commonest(entries: DeadLetter[]): [reason: string, count: number][] {
-  const counts = new Map<string, number>();
-  for (const { reason } of entries) counts.set(reason, (counts.get(reason) ?? 0) + 1);
-  return [...counts].sort(([, one], [, other]) => other - one).slice(0, SHOWN_REASONS);
+export function QueueReasons({ queue, stats }: { queue: string; stats: LogStats }): VNode {
+  const params = { name: prefixOf(queue), queue };
+  const { value, error } = useSurvey(params.name, { queue }, stats);
+  return value ? (
+    <Reasons survey={value} params={params}>
+      <a href={linkTo('dead-letters', params)}>Its dead letters</a>
+    </Reasons>
+  ) : (
+    <Problem error={error} />
+  );
 }
 
-/** Why the latest dead letters of a prefix, or of one of its queues, died. */
+/** Each group links to the log's screen, with these `params` and its pattern. */
 export function Reasons({
-  prefix,
-  queue,
-  stats,
+  survey,
+  params,
+  children,
 }: {
-  prefix: string;
-  queue?: string;
-  stats: LogStats;
+  survey: Survey;
+  params: Params;
+  children?: ComponentChildren;
 }): VNode | null {
-  const { value = [], error } = useLoaded([prefix, queue, stats.entries > 0], async (signal) => {
-    const { lastPosition } = await deckard.dlq.stats({ queuePrefix: prefix }, { signal });
-    const after = Math.max(0, lastPosition - SAMPLED_POSITIONS);
-    return (
-      await deckard.dlq.read(
-        { queuePrefix: prefix, queue, after, amount: SAMPLED_POSITIONS },
-        { signal },
-      )
-    ).entries;
-  });
-  if (stats.entries === 0 || value.length === 0) return <Problem error={error} />;
+  const [limit, setLimit] = useState(FIRST_GROUPS);
+  const { groups, matched, examined, done } = survey;
+  if (matched === 0) return null;
+  const shown = groups.slice(0, limit);
+  const others = shown.reduce((left, { count }) => left - count, matched);
   return (
     <section aria-label="Reasons">
       <header class="title">
         <h2>
-          Why messages die <span class="faint">in {grouped(value.length)} recent dead letters</span>
+          Why messages die{' '}
+          <span class="faint">
+            {done
+              ? `in ${plural(matched, 'dead letter')}`
+              : `estimated from an even sample of ${grouped(examined)}`}
+          </span>
         </h2>
-        {queue && <a href={linkTo('dead-letters', { name: prefix, queue })}>Its dead letters</a>}
+        {children}
       </header>
       <ul class="card reasons">
-        {commonest(value).map(([reason, count]) => (
-          <li key={reason}>
-            <span class="clipped">
-              {reason ? (
-                <a href={linkTo('dead-letters', { name: prefix, queue, reason })}>
-                  <Text>{reason}</Text>
-                </a>
-              ) : (
-                <span class="faint">No reason given</span>
-              )}
-            </span>
-            <progress value={count / value.length} aria-label="Share" />
-            <Count of={count} />
+        {shown.map(({ pattern, count, example }) => (
+          <li key={pattern}>
+            <a
+              class="clipped"
+              title={example}
+              href={linkTo('dead-letters', { ...params, pattern, after: '', position: '' })}
+            >
+              <Text>{pattern}</Text>
+            </a>
+            <progress value={count / matched} aria-label="Share" />
+            <Count of={inWholeLog(survey, count)} />
           </li>
         ))}
+        {others > 0 && (
+          <li>
+            <span class="faint">
+              Other reasons{' '}
+              {groups.length > limit && (
+                <button type="button" onClick={() => setLimit(Infinity)}>
+                  Show more
+                </button>
+              )}
+            </span>
+            <progress value={others / matched} aria-label="Share" />
+            <Count of={inWholeLog(survey, others)} />
+          </li>
+        )}
       </ul>
     </section>
   );

@@ -1,25 +1,20 @@
 import type { VNode } from 'preact';
-import { formatSize } from '#contract/sizes';
-import { plural } from '../format.ts';
-import { POLL_MS, useLoaded } from '../loading.ts';
+import { useLayoutEffect, useState } from 'preact/hooks';
+import { refresh } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
-import { Text, Time } from '../parts/text.tsx';
+import { Text } from '../parts/text.tsx';
 import { linkTo, type Params } from '../route.ts';
-import { deckard } from '../service.ts';
-import { Filter, filterIn } from './filter.tsx';
-import { Letters, OneLetter } from './letters.tsx';
+import type { LogStats } from '../service.ts';
+import { type Draft, Filter, filterIn } from './filter.tsx';
+import { Letters } from './letters.tsx';
+import { OneLetter } from './one-letter.tsx';
 import { Readers } from './readers.tsx';
 import { Reasons } from './reasons.tsx';
-
-const NEARLY_FULL = 0.9;
+import { Room } from './room.tsx';
+import { isOutdated, useLogStats, useSurvey } from './survey.ts';
 
 export function DeadLetters({ prefix, params }: { prefix: string; params: Params }): VNode {
-  const { value: stats, error } = useLoaded(
-    prefix,
-    (signal) => deckard.dlq.stats({ queuePrefix: prefix }, { signal }),
-    POLL_MS,
-  );
-  const filter = filterIn(params);
+  const { value: stats, error } = useLogStats(prefix);
   return (
     <>
       <header class="title">
@@ -31,36 +26,58 @@ export function DeadLetters({ prefix, params }: { prefix: string; params: Params
       <Problem error={error} />
       {stats && (
         <>
-          <p class="faint">
-            {plural(stats.entries, 'dead letter')}, using {formatSize(stats.bytes)} of{' '}
-            {formatSize(stats.maxBytes)}.{' '}
-            {stats.oldestAtMs && (
-              <>
-                The oldest died <Time atMs={stats.oldestAtMs} />.
-              </>
-            )}{' '}
-            {stats.droppedEvents > 0 &&
-              `${plural(stats.droppedEvents, 'dead letter')} had to be dropped.`}
-          </p>
-          {stats.bytes > stats.maxBytes * NEARLY_FULL && (
-            <p class="hint">
-              This log is nearly full. Redrive or delete some of it, or raise its size limit.
-            </p>
-          )}
-          <Reasons prefix={prefix} stats={stats} />
-          <section>
-            <Filter key={JSON.stringify(filter)} params={params} />
-            <Letters
-              prefix={prefix}
-              filter={filter}
-              after={Number(params.after) || 0}
-              stats={stats}
-            />
-          </section>
+          <Room stats={stats} />
+          <Contents prefix={prefix} params={params} live={stats} />
           <Readers prefix={prefix} stats={stats} />
         </>
       )}
       {params.position && <OneLetter prefix={prefix} position={Number(params.position)} />}
+    </>
+  );
+}
+
+function Contents({
+  prefix,
+  params,
+  live,
+}: {
+  prefix: string;
+  params: Params;
+  live: LogStats;
+}): VNode {
+  const filter = filterIn(params);
+  const filterKey = JSON.stringify(filter);
+  const { value: survey, error } = useSurvey(prefix, filter, live);
+  const [draft, setDraft] = useState<Draft>({});
+  useLayoutEffect(() => setDraft({}), [filterKey]);
+  return (
+    <>
+      <Filter params={params} draft={draft} setDraft={setDraft} />
+      <Problem error={error} />
+      {!survey && !error && <p class="card empty">Searching…</p>}
+      {survey && isOutdated(survey, live) && Date.now() < survey.keptUntilMs && (
+        <div class="hint ordinary">
+          The log has changed since it was counted. What has died since is not shown, and no action
+          here takes it.{' '}
+          <button type="button" onClick={refresh}>
+            Count again
+          </button>
+        </div>
+      )}
+      {survey && <Reasons survey={survey} params={params} />}
+      {survey && (
+        <section>
+          <Letters
+            key={filterKey}
+            prefix={prefix}
+            filter={filter}
+            isFilterEdited={Object.keys(draft).length > 0}
+            after={Number(params.after) || 0}
+            survey={survey}
+            live={live}
+          />
+        </section>
+      )}
     </>
   );
 }

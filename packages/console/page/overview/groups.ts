@@ -1,20 +1,27 @@
 /** Turns the list of queues into the rows of the overview. */
 import { prefixOf } from '#contract/prefix';
-import type { Counts } from '../parts/depth.tsx';
+import { type Counts, countsOf } from '../counts.ts';
 import type { QueueRow } from '../service.ts';
 
-export interface Group extends Required<Counts> {
-  prefix: string;
-  /** Whether any of its queues is. */
-  paused: boolean;
-  queues: QueueRow[];
+export interface Tally extends Counts {
+  /** How many of its queues are. */
+  paused: number;
 }
 
-export function totalOf(rows: Counts[]): Counts {
-  const sum = (state: keyof Counts): number =>
-    rows.reduce((total, row) => total + (row[state] ?? 0), 0);
-  return { ready: sum('ready'), leased: sum('leased'), locked: sum('locked') };
+export interface Line extends Tally {
+  row: QueueRow;
 }
+
+export interface Group extends Tally {
+  prefix: string;
+  dead: number;
+  lines: Line[];
+}
+
+const tallyOf = (rows: QueueRow[]): Tally => ({
+  ...countsOf(rows),
+  paused: rows.filter(({ paused }) => paused).length,
+});
 
 /** A prefix whose queues are all empty has a group too, if it has dead letters. */
 export function groupsOf(
@@ -23,7 +30,8 @@ export function groupsOf(
   search: string,
   sort?: string,
 ): Group[] {
-  const matches = (name: string): boolean => name.toLowerCase().includes(search.toLowerCase());
+  const matches = (name: string): boolean =>
+    name.toLowerCase().includes(search.trim().toLowerCase());
   const byPrefix = new Map<string, QueueRow[]>(
     [...dead.keys()].filter(matches).map((prefix) => [prefix, []]),
   );
@@ -35,17 +43,16 @@ export function groupsOf(
   return [...byPrefix]
     .map(([prefix, rows]) => ({
       prefix,
-      queues: rows.sort(order),
-      paused: rows.some(({ paused }) => paused),
-      ...totalOf(rows),
+      lines: rows.map((row) => ({ row, ...tallyOf([row]) })).sort(order),
+      ...tallyOf(rows),
       dead: dead.get(prefix) ?? 0,
     }))
     .sort((one, other) => order(one, other) || one.prefix.localeCompare(other.prefix));
 }
 
-/** By default, trouble first: dead letters, then a pause, then the longest backlog. */
-function orderBy(sort?: string): (one: Counts | QueueRow, other: Counts | QueueRow) => number {
-  const keys = sort ? [sort] : ['dead', 'paused', 'ready'];
+/** By default, trouble first: dead letters, the held, pauses, the parked, and then the longest backlog. */
+function orderBy(sort?: string): (one: Tally, other: Tally) => number {
+  const keys = sort ? [sort] : ['dead', 'held', 'paused', 'parked', 'ready'];
   return (one, other) => {
     const gaps = keys.map((key) => Number(Reflect.get(other, key)) - Number(Reflect.get(one, key)));
     return gaps.find(Boolean) ?? 0;

@@ -1,12 +1,22 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
+import type { Hold } from '#contract';
 import { grouped, plural } from '../format.ts';
 import { Badge, Count, Text } from '../parts/text.tsx';
 import { linkTo, linkWith } from '../route.ts';
-import type { QueueRow } from '../service.ts';
-import type { Group } from './groups.ts';
+import type { Group, Line, Tally } from './groups.ts';
 
 const STATES = ['ready', 'leased', 'locked'] as const;
+
+const HOLDS: Record<Hold, string> = {
+  paused: 'paused',
+  queue_lock: 'queue locked',
+  prefix_lock: 'prefix locked',
+  rate_limit: 'at its rate limit',
+  max_in_flight: 'at its most leases',
+  shared_rate_limit: 'at the shared rate limit',
+  shared_max_in_flight: 'at the shared most leases',
+};
 
 /** Only so many rows are drawn, however many queues there are. */
 const PAGE_ROWS = 50;
@@ -25,7 +35,7 @@ export function QueueTable({
 }): VNode {
   const [limit, setLimit] = useState(PAGE_ROWS);
   const isOne = groups.length === 1;
-  const left = (isOne ? (groups[0] as Group).queues.length : groups.length) - limit;
+  const left = (isOne ? (groups[0] as Group).lines.length : groups.length) - limit;
   return (
     <div class="card table">
       <table aria-label="Queues">
@@ -65,23 +75,27 @@ export function QueueTable({
 }
 
 function GroupRows({ group, limit, more }: { group: Group; limit: number; more?: string }): VNode {
-  const { prefix, queues, dead } = group;
-  const [first] = queues;
-  const isLone = queues.length === 1 && first?.queue === prefix;
+  const { prefix, lines, dead, paused } = group;
+  const [first] = lines;
+  const isLone = lines.length === 1 && first?.row.queue === prefix;
   return (
     <tbody>
       <tr class="group">
         <th scope="rowgroup">
           {isLone ? (
-            <QueueName row={first} />
+            <QueueName line={first} />
           ) : (
             <>
               <a href={linkTo('prefix', { name: prefix })}>
                 <Text>{prefix}</Text>
               </a>{' '}
               <span class="faint">
-                {queues.length > 0 ? plural(queues.length, 'queue') : 'no messages'}
-              </span>
+                {lines.length > 0 ? plural(lines.length, 'queue') : 'no messages'}
+              </span>{' '}
+              {paused > 0 && (
+                <Badge kind="paused">{paused < lines.length && `${grouped(paused)} `}paused</Badge>
+              )}{' '}
+              <Stuck tally={group} />
             </>
           )}
         </th>
@@ -101,24 +115,24 @@ function GroupRows({ group, limit, more }: { group: Group; limit: number; more?:
         </td>
       </tr>
       {!isLone &&
-        queues.slice(0, limit).map((row) => (
-          <tr key={row.queue}>
+        lines.slice(0, limit).map((line) => (
+          <tr key={line.row.queue}>
             <td class="nested">
-              <QueueName row={row} />
+              <QueueName line={line} />
             </td>
             {STATES.map((state) => (
               <td key={state} class="number">
-                <Count of={row[state]} />
+                <Count of={line[state]} />
               </td>
             ))}
             <td />
           </tr>
         ))}
-      {more && queues.length > limit && (
+      {more && lines.length > limit && (
         <tr>
           <td class="nested" colSpan={5}>
             <a class="faint" href={more}>
-              and {grouped(queues.length - limit)} more
+              and {grouped(lines.length - limit)} more
             </a>
           </td>
         </tr>
@@ -127,13 +141,24 @@ function GroupRows({ group, limit, more }: { group: Group; limit: number; more?:
   );
 }
 
-function QueueName({ row: { queue, paused } }: { row: QueueRow }): VNode {
+function QueueName({ line }: { line: Line }): VNode {
+  const { queue, heldBy } = line.row;
   return (
     <>
       <a href={linkTo('queue', { name: queue })}>
         <Text>{queue}</Text>
       </a>{' '}
-      {paused && <Badge kind="paused" />}
+      {heldBy && <Badge kind="paused">{HOLDS[heldBy]}</Badge>} <Stuck tally={line} />
+    </>
+  );
+}
+
+/** The messages that no time will wake. */
+function Stuck({ tally: { parked, held } }: { tally: Tally }): VNode {
+  return (
+    <>
+      {parked > 0 && <Badge kind="parked">{grouped(parked)} parked</Badge>}{' '}
+      {held > 0 && <Badge kind="held">{grouped(held)} held</Badge>}
     </>
   );
 }

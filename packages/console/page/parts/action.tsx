@@ -1,133 +1,67 @@
-/** Buttons that change something. Each action returns a sentence that says what it did. */
-import type { ComponentChildren, VNode } from 'preact';
+/** A button for a change that is harmless, and so needs no confirming. */
+import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { refresh } from '../loading.ts';
 import { Dialog } from './dialog.tsx';
 import { announce } from './notices.tsx';
 import { Problem } from './problem.tsx';
 
-export interface ActionContext {
-  /** What was typed into the dialog's field of this name. */
-  field(name: string): string;
-  /** `share` is from 0 to 1. */
-  report(done: string, share: number): void;
-  /** Aborts when the dialog is closed. */
-  signal: AbortSignal;
+export const SLOW_MS = 2000;
+export const NO_ANSWER_YET = 'The queue has not answered yet. Still waiting…';
+
+/** After a change, rows move and buttons change their meaning. A click this soon was aimed at what was there before. */
+const REST_MS = 500;
+
+/** By the second click of a double click, something else may be under the pointer. */
+export const isSecondClick = ({ detail }: MouseEvent): boolean => detail > 1;
+
+let isAnyBusy = false;
+const watchers = new Set<(isBusy: boolean) => void>();
+
+function setAllBusy(isBusy: boolean): void {
+  isAnyBusy = isBusy;
+  for (const watcher of watchers) watcher(isBusy);
 }
 
-/** For what is harmless, and so needs no confirming. */
+/** `run` returns a sentence that says what it did. */
 export function Action({ label, run }: { label: string; run(): Promise<string> }): VNode {
-  const [error, setError] = useState<unknown>();
+  const [failure, setFailure] = useState<{ label: string; error: unknown }>();
+  const [isBusy, setBusy] = useState(isAnyBusy);
+  useEffect(() => {
+    watchers.add(setBusy);
+    setBusy(isAnyBusy);
+    return () => watchers.delete(setBusy);
+  }, []);
+
+  async function press(event: MouseEvent): Promise<void> {
+    if (isAnyBusy || isSecondClick(event)) return;
+    setAllBusy(true);
+    const slowness = setTimeout(announce, SLOW_MS, NO_ANSWER_YET);
+    await run().then(announce, (error) => {
+      announce('');
+      setFailure({ label, error });
+    });
+    clearTimeout(slowness);
+    refresh();
+    setTimeout(setAllBusy, REST_MS, false);
+  }
+
+  const close = (): void => setFailure(undefined);
   return (
     <>
-      <button type="button" onClick={() => run().then(announce, setError).finally(refresh)}>
+      <button type="button" aria-disabled={isBusy} onClick={press}>
         {label}
       </button>
-      {Boolean(error) && (
-        <Dialog title={`${label} failed`} onClose={() => setError(undefined)}>
-          <Problem error={error} />
+      {failure && (
+        <Dialog title={`${failure.label} failed`} onClose={close}>
+          <Problem error={failure.error} isOfChange />
           <footer>
-            <button type="button" onClick={() => setError(undefined)}>
+            <button type="button" onClick={close}>
               Close
             </button>
           </footer>
         </Dialog>
       )}
     </>
-  );
-}
-
-interface FormProps {
-  title: ComponentChildren;
-  /** On the button that goes ahead. */
-  verb: string;
-  isDestructive?: boolean;
-  isWide?: boolean;
-  run(doing: ActionContext): Promise<string>;
-  children: ComponentChildren;
-}
-
-/** Asks first, in a dialog that then shows the progress, or what went wrong. */
-export function AskedAction({
-  label,
-  disabled,
-  ...form
-}: FormProps & { label: string; disabled?: boolean }): VNode {
-  // Kept as it was when opened: what is carried out is what was asked, whatever a poll brings meanwhile.
-  const [asked, setAsked] = useState<FormProps>();
-  return (
-    <>
-      <button
-        type="button"
-        class={form.isDestructive ? 'danger' : undefined}
-        disabled={disabled}
-        onClick={() => setAsked(form)}
-      >
-        {label}
-      </button>
-      {asked && <Form {...asked} onClose={() => setAsked(undefined)} />}
-    </>
-  );
-}
-
-function Form({
-  title,
-  verb,
-  isDestructive,
-  isWide,
-  run,
-  children,
-  onClose,
-}: FormProps & { onClose(): void }): VNode {
-  const [closing] = useState(() => new AbortController());
-  const [isBusy, setBusy] = useState(false);
-  const [progress, setProgress] = useState<{ done: string; share: number }>();
-  const [error, setError] = useState<unknown>();
-  useEffect(() => () => closing.abort(), []);
-
-  async function submit(event: SubmitEvent): Promise<void> {
-    event.preventDefault();
-    if (isBusy) return;
-    const data = new FormData(event.currentTarget as HTMLFormElement);
-    const { signal } = closing;
-    setBusy(true);
-    setError(undefined);
-    try {
-      const field = (name: string): string => String(data.get(name) ?? '');
-      announce(await run({ field, report: (done, share) => setProgress({ done, share }), signal }));
-      onClose();
-    } catch (thrown) {
-      if (signal.aborted) announce('Stopped. What was done so far stays done.');
-      else setError(thrown);
-    }
-    setBusy(false);
-    refresh();
-  }
-
-  return (
-    <Dialog title={title} isWide={isWide} onClose={onClose}>
-      <form onSubmit={submit}>
-        {children}
-        {progress && (
-          <label>
-            {progress.done}
-            <progress value={progress.share} />
-          </label>
-        )}
-        <Problem error={error} />
-        <footer>
-          <button type="button" onClick={onClose}>
-            {isBusy ? 'Stop' : 'Cancel'}
-          </button>
-          <button
-            type="submit"
-            class={isDestructive ? 'main danger' : 'main'}
-            aria-disabled={isBusy}
-          >
-            {verb}
-          </button>
-        </footer>
-      </form>
-    </Dialog>
   );
 }

@@ -1,14 +1,8 @@
 /** The counts by state, beside a live chart of their sum. */
 import type { VNode } from 'preact';
+import type { Counts } from '../counts.ts';
 import { grouped, relative } from '../format.ts';
 import { POLL_MS } from '../loading.ts';
-
-export interface Counts {
-  ready: number;
-  leased: number;
-  locked: number;
-  dead?: number;
-}
 
 interface Sample {
   atMs: number;
@@ -19,6 +13,8 @@ const MEANINGS = {
   ready: 'waiting for a worker',
   leased: 'with a worker',
   locked: 'waiting for a time',
+  parked: 'waiting for you',
+  held: 'waiting for the log',
   dead: 'given up on',
 };
 

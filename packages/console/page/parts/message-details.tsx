@@ -1,16 +1,18 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Message } from '#client';
+import { scheduleText } from '#client/schedule-text';
 import { grouped } from '../format.ts';
 import { linkTo } from '../route.ts';
 import { Badge, Score, Text, Time } from './text.tsx';
 
 export type Facts = Record<string, ComponentChildren>;
 
-export function StateBadge({ message: { state, dueAtMs } }: { message: Message }): VNode {
-  return <Badge kind={state}>{state === 'locked' && dueAtMs === null ? 'parked' : state}</Badge>;
+export function StateBadge({ message: { state, parked, dueAtMs } }: { message: Message }): VNode {
+  if (parked) return <Badge kind="parked" />;
+  return <Badge kind={state === 'locked' && dueAtMs === null ? 'held' : state} />;
 }
 
-const block = (text: string): ComponentChildren =>
+export const block = (text: string): ComponentChildren =>
   text && (
     <pre>
       <Text>{text}</Text>
@@ -22,7 +24,7 @@ const json = (value: object): ComponentChildren =>
 
 /** Every field that is set, after the `facts` given. */
 export function MessageDetails({ message, facts }: { message: Message; facts: Facts }): VNode {
-  const { queue, score, expiresAtMs, diagnostics } = message;
+  const { queue, score, expiresAtMs, lastAckAtMs, lastNackAtMs, timeouts, diagnostics } = message;
   const all: Facts = {
     Queue: (
       <a href={linkTo('queue', { name: queue })}>
@@ -30,9 +32,14 @@ export function MessageDetails({ message, facts }: { message: Message; facts: Fa
       </a>
     ),
     ...facts,
+    Schedule: message.schedule && <Text>{scheduleText(message)}</Text>,
+    'Last ack': lastAckAtMs && <Time atMs={lastAckAtMs} inFull />,
+    'Last nack': lastNackAtMs && <Time atMs={lastNackAtMs} inFull />,
+    'Last reason': !facts.Reason && block(message.lastReason),
     Score: <Score score={score} inFull />,
     Expires: expiresAtMs && <Time atMs={expiresAtMs} inFull />,
     Attempts: `${grouped(message.attempt)} since the last ack`,
+    Timeouts: timeouts > 0 && `${grouped(timeouts)} since the last ack or nack`,
     Acks: `${grouped(diagnostics.acks)}, of which ${grouped(diagnostics.consecutiveAcks)} in a row`,
     Nacks: `${grouped(diagnostics.nacks)}, of which ${grouped(diagnostics.consecutiveNacks)} in a row`,
     Description: block(message.description),

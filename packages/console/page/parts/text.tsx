@@ -1,8 +1,8 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import { clockTime, grouped, isTime, relative } from '../format.ts';
 
 /** Characters that would be invisible, or turn the text around them. */
-const HIDDEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\ufeff]/gu;
+const HIDDEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u200b\ufeff]|^\p{Zs}|\p{Zs}$/gu;
 
 const escaped = (character: string): string =>
   `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -10,6 +10,14 @@ const escaped = (character: string): string =>
 /** Users' text. */
 export function Text({ children }: { children: string }): VNode {
   return <bdi>{children.replace(HIDDEN, escaped)}</bdi>;
+}
+
+export function Code({ children }: { children: string }): VNode {
+  return (
+    <code>
+      <Text>{children}</Text>
+    </code>
+  );
 }
 
 export function Time({ atMs, inFull }: { atMs: number; inFull?: boolean }): VNode {
@@ -28,6 +36,12 @@ export function Count({ of }: { of: number }): VNode {
   return <span class={of === 0 ? 'faint' : undefined}>{grouped(of)}</span>;
 }
 
-export function Badge({ kind, children = kind }: { kind: string; children?: string }): VNode {
+export function Badge({
+  kind,
+  children = kind,
+}: {
+  kind: string;
+  children?: ComponentChildren;
+}): VNode {
   return <span class={`badge ${kind}`}>{children}</span>;
 }

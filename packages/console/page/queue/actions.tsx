@@ -1,24 +1,20 @@
 import type { VNode } from 'preact';
 import type { Message } from '#client';
 import { plural } from '../format.ts';
-import { Action, type ActionContext, AskedAction } from '../parts/action.tsx';
-import { Text } from '../parts/text.tsx';
+import { Action } from '../parts/action.tsx';
+import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
+import { Code } from '../parts/text.tsx';
 import { deckard } from '../service.ts';
+import { GONE, withOutlook } from './lookup.ts';
 
-const GONE = 'That message is no longer in the queue.';
+/** Few enough that a stop comes soon. */
+const PURGE_STEP = 500;
 
-async function runNow({ queue, id }: Message): Promise<string> {
-  // It is an add, which would bring back a message that has gone, and sets the expiry anew.
-  const { message } = await deckard.getById({ queue, id });
-  if (!message) return GONE;
-  const ttlMinutes =
-    message.expiresAtMs === null
-      ? undefined
-      : Math.max(message.expiresAtMs - Date.now(), 1) / 60_000;
-  await deckard.call('add', { messages: [{ queue, id, reschedule: true, score: -1, ttlMinutes }] });
-  return message.state === 'leased'
-    ? 'It will run again once its worker has finished.'
-    : 'It is now first in line.';
+async function runNow({ queue, id, state }: Message): Promise<string> {
+  if ((await deckard.runNow({ queue, ids: [id] })).woken === 0) return GONE;
+  const done =
+    state === 'leased' ? 'It gets another run after this one.' : 'Made it due, with a score of 0.';
+  return withOutlook(done, { queue, id });
 }
 
 export function MessageActions({ message }: { message: Message }): VNode {
@@ -36,10 +32,7 @@ export function MessageActions({ message }: { message: Message }): VNode {
         run={remove}
       >
         <p>
-          <code>
-            <Text>{id}</Text>
-          </code>{' '}
-          will be deleted for good.
+          <Code>{id}</Code> will be deleted for good.
         </p>
       </AskedAction>
     </>
@@ -48,9 +41,10 @@ export function MessageActions({ message }: { message: Message }): VNode {
 
 export function Purge({ queue, depth }: { queue: string; depth: number }): VNode {
   const summary = (count: number): string => `Removed ${plural(count, 'message')}.`;
-  async function run({ report, signal }: ActionContext): Promise<string> {
-    const onProgress = (count: number): void => report(summary(count), count / depth);
-    return summary((await deckard.purge({ queue }, { signal, onProgress })).removed);
+  async function run({ report }: ActionContext): Promise<string> {
+    const onProgress = (count: number): void =>
+      report(summary(count), count / Math.max(depth, count + 1));
+    return summary((await deckard.purge({ queue, limit: PURGE_STEP }, { onProgress })).removed);
   }
   return (
     <AskedAction
@@ -62,12 +56,8 @@ export function Purge({ queue, depth }: { queue: string; depth: number }): VNode
       run={run}
     >
       <p>
-        Every message in{' '}
-        <code>
-          <Text>{queue}</Text>
-        </code>{' '}
-        will be deleted for good: {plural(depth, 'message')} now, and any that come meanwhile. Its
-        settings and dead letters stay.
+        Every message in <Code>{queue}</Code> will be deleted for good: {plural(depth, 'message')}{' '}
+        now, and any that come meanwhile. Its settings and dead letters stay.
       </p>
     </AskedAction>
   );

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import type { Message } from '#client';
+import { scheduleText } from '#client/schedule-text';
+import { clockTime, grouped } from '../format.ts';
 import { useLoaded } from '../loading.ts';
-import { Dialog } from '../parts/dialog.tsx';
-import { MessageDetails, StateBadge } from '../parts/message-details.tsx';
+import { StateBadge } from '../parts/message-details.tsx';
 import { Problem } from '../parts/problem.tsx';
-import { Count, Score, Text, Time } from '../parts/text.tsx';
-import { amend, go, linkWith, type Params } from '../route.ts';
+import { Score, Text, Time } from '../parts/text.tsx';
+import { go, linkWith, type Params } from '../route.ts';
 import { deckard } from '../service.ts';
 import { MessageActions } from './actions.tsx';
 
@@ -13,9 +14,9 @@ const PAGE_MESSAGES = 20;
 
 /** It does not poll, so that no row moves under the pointer. */
 export function Messages({ queue, params }: { queue: string; params: Params }): VNode {
-  const { state, cursor, id } = params;
+  const { state, cursor } = params;
   const request = { queue, state: state as Message['state'], cursor, limit: PAGE_MESSAGES };
-  const { value, error } = useLoaded(request, (signal) =>
+  const { value, error, atMs } = useLoaded(request, (signal) =>
     deckard.call('list-messages', request, { signal }),
   );
 
@@ -28,7 +29,7 @@ export function Messages({ queue, params }: { queue: string; params: Params }): 
     <section>
       <div class="tools">
         <nav class="tabs" aria-label="State">
-          {[undefined, 'ready', 'leased', 'locked'].map((each) => (
+          {[undefined, 'ready', 'leased', 'locked', 'parked'].map((each) => (
             <a
               key={each}
               href={linkWith({ state: each, cursor: '' })}
@@ -52,7 +53,8 @@ export function Messages({ queue, params }: { queue: string; params: Params }): 
                 <th>State</th>
                 <th>Score</th>
                 <th>Due</th>
-                <th class="number">Nacks in a row</th>
+                <th>Schedule</th>
+                <th>Last result</th>
                 <th class="number">Actions</th>
               </tr>
             </thead>
@@ -71,16 +73,16 @@ export function Messages({ queue, params }: { queue: string; params: Params }): 
         )
       )}
       <nav class="pages" aria-label="Pages">
+        {atMs && <span class="faint">Read {clockTime(atMs)}</span>}
         {cursor && <a href={linkWith({ cursor: '' })}>First page</a>}
         {value?.cursor && <a href={linkWith({ cursor: value.cursor })}>Next page</a>}
       </nav>
-      {id && <OneMessage queue={queue} id={id} />}
     </section>
   );
 }
 
 function Row({ message }: { message: Message }): VNode {
-  const { id, score, dueAtMs, diagnostics } = message;
+  const { id, score, dueAtMs } = message;
   return (
     <tr>
       <td class="clipped">
@@ -95,8 +97,11 @@ function Row({ message }: { message: Message }): VNode {
         <Score score={score} />
       </td>
       <td>{dueAtMs && <Time atMs={dueAtMs} />}</td>
-      <td class="number">
-        <Count of={diagnostics.consecutiveNacks} />
+      <td class="clipped narrow">
+        <Text>{scheduleText(message)}</Text>
+      </td>
+      <td class="clipped">
+        <LastResult message={message} />
       </td>
       <td class="actions">
         <MessageActions message={message} />
@@ -105,30 +110,26 @@ function Row({ message }: { message: Message }): VNode {
   );
 }
 
-function OneMessage(key: { queue: string; id: string }): VNode {
-  const { value, error } = useLoaded(key, (signal) => deckard.getById(key, { signal }));
-  const message = value?.message;
-  const close = (): void => amend({ id: '' });
+function LastResult({
+  message: { lastAckAtMs, lastNackAtMs, lastReason, diagnostics },
+}: {
+  message: Message;
+}): VNode {
+  const failures = diagnostics.consecutiveNacks;
+  if (failures === 0)
+    return lastAckAtMs ? (
+      <>
+        Acked <Time atMs={lastAckAtMs} />
+      </>
+    ) : (
+      <span class="faint">None</span>
+    );
   return (
-    <Dialog title={<Text>{key.id}</Text>} isWide onClose={close}>
-      <Problem error={error} />
-      {message ? (
-        <MessageDetails
-          message={message}
-          facts={{
-            State: <StateBadge message={message} />,
-            Due: message.dueAtMs && <Time atMs={message.dueAtMs} inFull />,
-          }}
-        />
-      ) : (
-        !error && <p>{value ? 'This queue holds no message with that id.' : 'Loading…'}</p>
-      )}
-      <footer>
-        {message && <MessageActions message={message} />}
-        <button type="button" onClick={close}>
-          Close
-        </button>
-      </footer>
-    </Dialog>
+    <>
+      Nacked {lastNackAtMs && <Time atMs={lastNackAtMs} />}
+      {failures > 1 && ` (${grouped(failures)} in a row)`}
+      {lastReason && ': '}
+      <Text>{lastReason}</Text>
+    </>
   );
 }

@@ -1,62 +1,56 @@
 import type { VNode } from 'preact';
 import { prefixOf } from '#contract/prefix';
 import type { NamedSetting } from '#contract/settings';
-import { type Loaded, useLoaded } from '../loading.ts';
-import { Action, type ActionContext, AskedAction } from '../parts/action.tsx';
+import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
 import { Text } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
-import { type Configuration, deckard, type Scope } from '../service.ts';
-import { PREFIX_FIELDS, QUEUE_FIELDS, shown, shownDefault, typed } from './fields.ts';
+import { deckard, type Scope } from '../service.ts';
+import {
+  PREFIX_FIELDS,
+  QUEUE_FIELDS,
+  SHARED_FIELDS,
+  shown,
+  shownDefault,
+  typed,
+} from './fields.ts';
+import type { Levels } from './levels.ts';
 
-export interface Levels {
-  own: Configuration;
-  /** The settings of the queue's prefix. A prefix inherits none. */
-  inherited?: Configuration;
-}
-
-interface Props {
+export function Settings({
+  scope,
+  levels: { own, inherited },
+}: {
   scope: Scope;
   levels: Levels;
-}
-
-const SETTINGS_POLL_MS = 30_000;
-
-export function useSettings(scope: Scope): Loaded<Levels> {
-  const scopes = 'queue' in scope ? [scope, { queuePrefix: prefixOf(scope.queue) }] : [scope];
-  return useLoaded(
-    scope,
-    async (signal) => {
-      const [own, inherited] = await Promise.all(
-        scopes.map((each) => deckard.getQueue(each, { signal })),
-      );
-      return { own: own?.configuration as Configuration, inherited: inherited?.configuration };
-    },
-    SETTINGS_POLL_MS,
-  );
-}
-
-export function PauseButton({ scope, levels }: Props): VNode {
-  const paused = !levels.own.paused;
-  async function run(): Promise<string> {
-    await deckard.editQueue({ ...scope, configuration: { paused } });
-    if (paused) return 'Paused. Workers get nothing new.';
-    return levels.inherited?.paused
-      ? 'The queue is resumed, but its prefix is still paused.'
-      : 'Resumed.';
-  }
-  return <Action label={paused ? 'Pause' : 'Resume'} run={run} />;
-}
-
-export function Settings({ scope, levels: { own, inherited } }: Props): VNode {
+}): VNode {
   const fields = 'queue' in scope ? QUEUE_FIELDS : PREFIX_FIELDS;
+  const shared = SHARED_FIELDS.filter((field) => shown(field, inherited));
   const otherwise = (field: NamedSetting): string => shown(field, inherited) || shownDefault(field);
+  /** What the person at the form has been told. */
+  let known = own;
 
   async function save(doing: ActionContext): Promise<string> {
-    // What is shown may be rounded, so a field that was left alone is not sent.
-    const changed = fields.filter((field) => doing.field(field.name) !== shown(field, own));
-    const edits = changed.map((field) => [field.name, typed(field, doing.field(field.name))]);
+    const differsFrom =
+      (values: object) =>
+      (field: NamedSetting): boolean =>
+        doing.field(field.name) !== shown(field, values);
+    const edits = fields
+      .filter(differsFrom(known))
+      .map((field) => [field.name, typed(field, doing.field(field.name))]);
+    const { configuration: stored } = await deckard.getQueue(scope, { signal: doing.signal });
+    const theirs = fields
+      .filter((field) => shown(field, stored) !== shown(field, known))
+      .filter(differsFrom(stored));
+    if (theirs.length > 0) {
+      known = stored;
+      const changes = theirs.map(
+        (field) => `“${field.label}” is now ${shown(field, stored) || 'not set'}`,
+      );
+      throw new Error(
+        `Someone else has changed the settings: ${changes.join(', ')}. Save again to replace that with what this form shows`,
+      );
+    }
     await deckard.editQueue({ ...scope, configuration: Object.fromEntries(edits) });
-    return changed.length > 0 ? 'Saved the settings.' : 'Nothing was changed.';
+    return edits.length > 0 ? 'Saved the settings.' : 'Nothing was changed.';
   }
 
   return (
@@ -82,7 +76,7 @@ export function Settings({ scope, levels: { own, inherited } }: Props): VNode {
         </AskedAction>
       </header>
       <dl class="card settings">
-        {fields.map((field) => (
+        {[...fields, ...shared].map((field) => (
           <div key={field.name}>
             <dt>{field.label}</dt>
             <dd>

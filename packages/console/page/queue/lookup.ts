@@ -1,0 +1,30 @@
+import type { Explanation, Message } from '#client';
+import { deckard, gather } from '../service.ts';
+
+export type Key = Pick<Message, 'queue' | 'id'>;
+
+export const GONE = 'That message is no longer in the queue.';
+
+export async function explain({ queue, id }: Key, signal?: AbortSignal): Promise<Explanation> {
+  return (await gather(deckard.why({ queue, id }, { signal }), 1))[0] as Explanation;
+}
+
+/** Adds what now becomes of the message, if that can be had. */
+export const withOutlook = (done: string, key: Key): Promise<string> =>
+  explain(key).then(
+    ({ sentence }) => `${done} ${sentence}`,
+    () => done,
+  );
+
+/** An add sets the expiry anew, so one that is to keep it must give the time that is left, by the service's clock. */
+export async function lookUp(
+  { queue, id }: Key,
+  signal: AbortSignal,
+): Promise<{ exists: boolean; lifeMs?: number }> {
+  const { message } = await deckard.getById({ queue, id }, { signal });
+  if (!message?.expiresAtMs) return { exists: message !== null };
+  const { nowMs } = await deckard.call('list-queues', { queue }, { signal });
+  return { exists: true, lifeMs: Math.max(1, message.expiresAtMs - nowMs) };
+}
+
+export const toMinutes = (ms?: number): number | undefined => ms && ms / 60_000;

@@ -1,0 +1,37 @@
+import type { VNode } from 'preact';
+import { prefixOf } from '#contract/prefix';
+import { Action } from '../parts/action.tsx';
+import type { QueueStatus } from '../queue/status.ts';
+import { deckard, type Scope } from '../service.ts';
+import type { Levels } from './levels.ts';
+
+export function PauseButton({ scope, levels }: { scope: Scope; levels: Levels }): VNode {
+  const paused = !levels.own.paused;
+  async function run(): Promise<string> {
+    await deckard.editQueue({ ...scope, configuration: { paused } });
+    if (paused) return 'Paused. Workers get nothing new.';
+    return levels.inherited?.paused
+      ? 'The queue is resumed, but its prefix is still paused.'
+      : 'Resumed.';
+  }
+  return <Action label={paused ? 'Pause' : 'Resume'} run={run} />;
+}
+
+/** For a pause or a resume that reached storage and not the cache, which is what pulls go by. */
+export function HalfDone({ status: { queue, isPaused } }: { status: QueueStatus }): VNode {
+  async function run(): Promise<string> {
+    for (const scope of [{ queue }, { queuePrefix: prefixOf(queue) }]) {
+      const { paused } = (await deckard.getQueue(scope)).configuration;
+      await deckard.editQueue({ ...scope, configuration: { paused } });
+    }
+    return 'What was saved is now in force.';
+  }
+  return (
+    <div class="hint">
+      {isPaused
+        ? 'A resume was saved, but is not in force: workers still get nothing.'
+        : 'A pause was saved, but is not in force: workers still get messages.'}{' '}
+      <Action label="Apply it" run={run} />
+    </div>
+  );
+}
