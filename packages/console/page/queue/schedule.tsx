@@ -45,7 +45,7 @@ export function ScheduleFields({ schedule }: { schedule?: Schedule | null }): VN
         <input
           name="zone"
           defaultValue={schedule?.timeZone}
-          placeholder="for cron: UTC, or Europe/Paris"
+          placeholder="UTC, or Europe/Paris"
         />
       </label>
     </div>
