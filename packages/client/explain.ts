@@ -24,7 +24,7 @@ export interface Explanation {
   cause:
     | Hold
     | ('absent' | 'dead_letter' | 'held_for_log' | 'parked' | 'leased' | 'slot' | 'locked')
-    | ('no_worker' | 'in_line');
+    | ('expires_first' | 'no_worker' | 'in_line');
   /** When the cause ends by itself, if it does. */
   untilMs: number | null;
   sentence: string;
@@ -118,16 +118,16 @@ export function explainQueue(
 }
 
 function whyNoneIsReady({ leased, locked, parked, dying = 0 }: QueueRow): Reason {
-  if (leased > 0)
-    return reason(
-      'leased',
-      `No message is ready: workers have ${leased}, and ${locked} are locked`,
-    );
   if (dying > 0)
     return reason(
       'held_for_log',
       `No message is ready, and ${dying} that died wait for room in the dead-letter log`,
       'make_room',
+    );
+  if (leased > 0)
+    return reason(
+      'leased',
+      `No message is ready: workers have ${leased}, and ${locked} are locked${parked > 0 ? ' or parked' : ''}`,
     );
   return parked === locked
     ? reason('parked', 'Every message is parked', 'run_now')
@@ -155,7 +155,8 @@ export function explainMessage(
 }
 
 function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
-  const { state, parked, dueAtMs, attempt, schedule, lastReason, diagnostics } = message;
+  const { state, parked, dueAtMs, expiresAtMs, attempt, schedule, lastReason, diagnostics } =
+    message;
   const failure = lastReason ? ` (${lastReason})` : '';
   if (parked) return reason('parked', `It is parked${failure}`, 'run_now');
   if (dueAtMs === null)
@@ -171,6 +172,13 @@ function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
       `A worker has it, on attempt ${attempt}, with a lease until ${until}`,
       null,
       dueAtMs,
+    );
+  if (expiresAtMs !== null && expiresAtMs <= dueAtMs)
+    return reason(
+      'expires_first',
+      `It would run at ${until}, but expires before that`,
+      'run_now',
+      expiresAtMs,
     );
   if (diagnostics.consecutiveNacks > 0)
     return reason(

@@ -43,6 +43,12 @@ const CASES = [
     /waits for its next run at .*T02:00:00Z/,
     ({ add }) => add({ ...key, schedule: { cron: '0 2 * * *' }, reschedule: true }),
   ],
+  [
+    'expires_first',
+    'run_now',
+    /would run at .*, but expires before that/,
+    ({ add }) => add({ ...key, delay_ms: 1e7, ttl_minutes: 60, reschedule: true }),
+  ],
   ['parked', 'run_now', /is parked \(revoked\)/, settled({ park: true, reason: 'revoked' })],
   [
     'dead_letter',

@@ -56,7 +56,7 @@ inChromium('the second click of a double click does nothing, however late it com
 });
 
 inChromium(
-  'a setting is shown exactly, is never removed by a 0, and warns before it replaces another edit',
+  'a setting is shown exactly, is never removed by a 0, and replaces no other edit',
   async () => {
     const { visit, sees, press, dialog, deckard } = await openConsole();
     const edit = (configuration) => deckard.editQueue({ queue: 'q', configuration });
@@ -71,13 +71,14 @@ inChromium(
     await dialog.getByLabel('Wait after an ack').fill('1d');
     await edit({ maxInFlight: 9 });
     await press('Save', dialog);
-    await sees('“Most leased at once” is now 9', dialog);
+    await sees(/Saved the settings\. Someone else .* “Most leased at once” is now 9.*/);
+    await sees(/after an ack\s+1d set here\s+Most leased at once\s+9/);
+    await press('Edit settings');
+    await dialog.getByLabel('Most leased at once').fill('3');
+    await edit({ maxInFlight: 8 });
     await press('Save', dialog);
-    await sees('Saved the settings.');
-    expect((await deckard.getQueue({ queue: 'q' })).configuration).toMatchObject({
-      intervalMs: 24 * HOUR_MS,
-      maxInFlight: 2,
-    });
+    await sees('is now 8. Cancel, and edit them again', dialog);
+    expect((await deckard.getQueue({ queue: 'q' })).configuration.maxInFlight).toBe(8);
   },
 );
 
@@ -111,7 +112,7 @@ inChromium(
       expect(await page.locator('h1 .badge').count()).toBe(0);
     }
     const edits = page.waitForRequest(
-      (request) => request.postData()?.includes('"paused":true') === true,
+      (request) => request.postData()?.includes('"configuration":{}') === true,
     );
     await press('Apply it');
     await edits;
@@ -160,3 +161,18 @@ inChromium(
     expect(await page.getByRole('alert').count()).toBe(0);
   },
 );
+
+inChromium('what a failed edit has stored is put in force before it is shown', async () => {
+  const { visit, sees, press, page, dialog } = await openConsole();
+  await visit('queue', { name: 'q' });
+  await page.route('**/edit-queue', (route) => route.fetch().then(() => route.abort()), {
+    times: 1,
+  });
+  const finishing = page.waitForRequest(
+    (request) => request.postData()?.includes('"configuration":{}') === true,
+  );
+  await press('Pause');
+  await finishing;
+  await press('Close', dialog);
+  await sees('paused', page.locator('h1'));
+});

@@ -117,7 +117,7 @@ inChromium(
     });
     await press('Delete chosen');
     await press('Delete', dialog);
-    await sees('Deleted 3 dead letters.');
+    await sees('Deleted 3 dead letters,');
     expect((await deckard.dlq.stats(LOG)).entries).toBe(27);
   },
 );

@@ -132,7 +132,7 @@ inChromium('a schedule is set, shown, changed and cleared, and the expiry stays'
   const { expiresAtMs } = await get();
 
   await press('Set schedule');
-  await submit('Save', { Cron: '', 'Run every': '1d30m' });
+  await submit('Save', { Cron: '', 'Time zone': '', 'Run every': '1d30m' });
   await sees(/Schedule\s+every 1d30m/);
   await press('Set schedule');
   await submit('Save', { 'Run every': '' });

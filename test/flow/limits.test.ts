@@ -17,6 +17,15 @@ onEachStack((openService) => {
     return { ...service, configure, pulledAfter };
   }
 
+  test('an empty edit puts in force what an earlier one only stored', async () => {
+    const { add, configure, pulledAfter, context } = await open();
+    await add(...numbered(3));
+    failNext(context.cache.settings, 'configure');
+    await expect(configure({ max_in_flight: 1 })).rejects.toThrow('503');
+    await configure({});
+    expect(await pulledAfter(0)).toEqual([1]);
+  });
+
   test('the bucket starts full, refills evenly, and saves up no more than it holds', async () => {
     const { add, pulledAfter } = await open({ rate_limit: 3 });
     await add(...numbered(20));

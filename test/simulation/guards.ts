@@ -33,7 +33,7 @@ export const GUARDS: Guard[] = [
     code: "if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end",
     instead: '',
     verdict: /A stale receipt was accepted/,
-    seed: 5,
+    seed: 17,
   },
   {
     name: 'the generation check of a drop',
@@ -150,7 +150,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /rate_limit was exceeded|A locked queue delivered/,
     needs: (c) => hasFlowControl(c) && c.deadLetterRate > 0.5 && c.pauseRate < 0.05,
-    seed: 5,
+    seed: 23,
   },
   {
     name: "storage's generation condition",
@@ -159,7 +159,7 @@ export const GUARDS: Guard[] = [
     instead: 'stored !== undefined',
     verdict: /another message with the same id|An accepted message was deleted/,
     needs: hasRaces,
-    seed: 95,
+    seed: 53,
   },
   {
     name: "storage's revision condition",
@@ -168,7 +168,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 150,
+    seed: 37,
   },
   {
     name: "recovery's second look at what it inserted",
@@ -177,7 +177,7 @@ export const GUARDS: Guard[] = [
     instead: 'repairFor',
     verdict: /Recovery brought back a removed message/,
     needs: (c) => often('wipe', c) && c.pauseRate > 0,
-    seed: 10,
+    seed: 27,
   },
   {
     name: 'comparing states by their steps, not their versions',
@@ -186,7 +186,7 @@ export const GUARDS: Guard[] = [
     instead: 'later.version > earlier.version || later.trail === earlier.trail',
     verdict: /successful settle|A refused settle changed its message/,
     needs: (c) => often('rollback', c) && hasRaces(c),
-    seed: 6435,
+    seed: 1762,
   },
   {
     name: "the writer's second look at the floor",
@@ -195,7 +195,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A move deleted what was not in the log/,
     needs: (c) => c.deadLetterRate > 0.5 && c.slowWriterRate > 0.1 && c.pauseRate < 0.05,
-    seed: 49,
+    seed: 105,
   },
   {
     name: 'waiting for the slowest reader',
@@ -235,7 +235,7 @@ export const GUARDS: Guard[] = [
     instead: "this.#process === 'recovery' && isLater(mark, this.of(shard))",
     verdict: /A process did not notice/,
     needs: (c) => often('rollback', c) && c.newProcessRate < 1,
-    seed: 7,
+    seed: 14,
   },
   {
     name: "saving the recovery task's mark",
@@ -258,7 +258,7 @@ export const GUARDS: Guard[] = [
     instead: 'false',
     verdict: /A repair was counted although nothing failed/,
     needs: (c) => c.isCalm && c.housekeepers > 1 && c.pauseRate >= 0.05,
-    seed: 2,
+    seed: 77,
   },
   {
     name: "holding a pull's leases",

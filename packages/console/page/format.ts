@@ -31,3 +31,6 @@ export function durationIn(text: string, label: string): number | undefined {
 /** A name as it was typed or pasted, without the space around it. One that the page filled in is exact. */
 export const nameIn = (text: string, filledIn?: string): string =>
   text === filledIn ? text : text.trim();
+
+/** A pasted id may bring space with it, and a stored one may have it. */
+export const spellingsOf = (id: string): string[] => [...new Set([id, id.trim()])].filter(Boolean);

@@ -10,8 +10,8 @@ export interface Loaded<T> {
   atMs?: number;
 }
 
-/** `before` is what it last gave. A refresh withholds that, since it asks for a fresh look. */
-type Load<T> = (signal: AbortSignal, before?: T) => Promise<T>;
+/** `before` is what it last gave. */
+type Load<T> = (signal: AbortSignal, before: T | undefined, isRefresh: boolean) => Promise<T>;
 
 interface Reloading<T> {
   /** Polls, but never in a hidden tab, since each call is billed. */
@@ -49,13 +49,13 @@ export function useLoaded<T>(
       clearTimeout(timer);
     }
 
-    async function run(): Promise<void> {
+    async function run(isRefresh = false): Promise<void> {
       cancel();
       isDue = document.hidden;
       if (isDue) return;
       underWay = new AbortController();
       loadedVersion = current.current.version;
-      const pauseMs = await loadOnce(underWay.signal);
+      const pauseMs = await loadOnce(underWay.signal, isRefresh);
       if (pauseMs === 'cancelled') return;
       underWay = undefined;
       if (pauseMs) timer = setTimeout(run, pauseMs);
@@ -63,9 +63,12 @@ export function useLoaded<T>(
     }
 
     /** Returns how long to wait for the next. */
-    async function loadOnce(signal: AbortSignal): Promise<number | undefined | 'cancelled'> {
+    async function loadOnce(
+      signal: AbortSignal,
+      isRefresh: boolean,
+    ): Promise<number | undefined | 'cancelled'> {
       try {
-        const value = await current.current.load(signal, latest);
+        const value = await current.current.load(signal, latest, isRefresh);
         signal.throwIfAborted();
         latest = value;
         setState({ key, value, atMs: Date.now() });
@@ -82,14 +85,9 @@ export function useLoaded<T>(
       if (!underWay && loadedVersion !== current.current.version) void run();
     }
 
-    function runAfresh(): void {
-      latest = undefined;
-      void run();
-    }
-
     const mounted = new AbortController();
     current.current.catchUp = catchUp;
-    refreshes.addEventListener('refresh', runAfresh, { signal: mounted.signal });
+    refreshes.addEventListener('refresh', () => run(true), { signal: mounted.signal });
     document.addEventListener('visibilitychange', () => isDue && run(), { signal: mounted.signal });
     void run();
     return () => {

@@ -1,12 +1,12 @@
 import pMap from 'p-map';
 import type { Reply, Request, SavedSettings, SettingName } from '#contract';
 import { restoreMemories } from '../consistency/remembered.ts';
+import { readValues } from '../consistency/settings.ts';
 import { store } from '../consistency/store.ts';
 import { distinct } from '../delivery/steps.ts';
-import { orThrow } from '../model/errors.ts';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import { fromSaved } from '../model/saved.ts';
-import { type Settings, scopeOf } from '../model/settings.ts';
+import { scopeOf } from '../model/settings.ts';
 import { note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
@@ -46,15 +46,11 @@ export async function restore(
 
 /** Sets only what is unset. Returns whether there was any such setting. */
 async function fillSettings(context: Context, saved: SavedSettings): Promise<boolean> {
-  const [existing] = (await context.storage.readSettings([scopeOf(saved)])).map(orThrow) as [
-    Settings,
-  ];
+  const existing = await readValues(context, scopeOf(saved));
   const missing = Object.entries(saved.configuration).filter(
-    ([name]) => !existing.values[name as SettingName],
+    ([name]) => !existing[name as SettingName],
   );
-  if (missing.length > 0)
-    await editQueue(context, { ...saved, configuration: Object.fromEntries(missing) });
-  // An earlier try may have stored a pause, and crashed before the cache heard of it.
-  else await context.cache.settings.configure([existing]);
+  // Even if none is missing: an earlier try may have stored a pause, and crashed before the cache heard of it.
+  await editQueue(context, { ...saved, configuration: Object.fromEntries(missing) });
   return missing.length > 0;
 }

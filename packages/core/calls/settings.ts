@@ -1,8 +1,8 @@
 import type { Reply, Request } from '#contract';
 import { startBudget } from '../budget.ts';
-import { readValues, replanPrefix } from '../consistency/settings.ts';
+import { readSettings, readValues, replanPrefix } from '../consistency/settings.ts';
 import { scheduleVisit } from '../dead-letters/update.ts';
-import { editsOf, scopeOf } from '../model/settings.ts';
+import { type Edits, editsOf, type Scope, type Settings, scopeOf } from '../model/settings.ts';
 import type { Context } from '../ports/context.ts';
 
 export async function editQueue(
@@ -12,22 +12,25 @@ export async function editQueue(
   const scope = scopeOf(request);
   if (!request.configuration) return { queue: scope.name, success: false };
   const edits = editsOf(request.configuration);
-  if (Object.keys(edits).length > 0) {
-    const settings = await context.storage.editSettings(scope, edits, context.now());
-    const configuration = JSON.stringify(edits);
-    context.audit?.([
-      { signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration },
-    ]);
-    await context.cache.settings.configure([settings]);
-    if (Object.keys(edits).some((name) => name.startsWith('dlq_')))
-      await scheduleVisit(context, scope.name);
-    if (scope.level === 'prefix') {
-      await replanPrefix(context, scope.name, startBudget(context));
-      // Lifting a prefix's pause touches none of its queues, and one of those may have workers.
-      await context.cache.wakes.ringForOverdue(scope.name);
-    }
+  const names = Object.keys(edits);
+  // With nothing to edit, this still finishes an earlier edit that reached storage and not the cache.
+  const settings =
+    names.length > 0 ? await storeEdits(context, scope, edits) : await readSettings(context, scope);
+  await context.cache.settings.configure([settings]);
+  if (names.some((name) => name.startsWith('dlq_'))) await scheduleVisit(context, scope.name);
+  if (scope.level === 'prefix') {
+    await replanPrefix(context, scope.name, startBudget(context));
+    // Lifting a prefix's pause touches none of its queues, and one of those may have workers.
+    await context.cache.wakes.ringForOverdue(scope.name);
   }
   return { queue: scope.name, success: true };
+}
+
+async function storeEdits(context: Context, scope: Scope, edits: Edits): Promise<Settings> {
+  const settings = await context.storage.editSettings(scope, edits, context.now());
+  const configuration = JSON.stringify(edits);
+  context.audit?.([{ signal: 'CONFIGURE', queue: scope.name, reason: scope.level, configuration }]);
+  return settings;
 }
 
 export async function getQueue(

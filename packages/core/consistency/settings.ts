@@ -5,10 +5,12 @@ import { describeError, orThrow, UnreadableRecord } from '../model/errors.ts';
 import { type Scope, type Settings, unsetSettings } from '../model/settings.ts';
 import type { Context } from '../ports/context.ts';
 
-export async function readValues({ storage }: Context, scope: Scope): Promise<Configuration> {
-  const [settings] = (await storage.readSettings([scope])).map(orThrow);
-  return (settings as Settings).values;
+export async function readSettings({ storage }: Context, scope: Scope): Promise<Settings> {
+  return (await storage.readSettings([scope])).map(orThrow)[0] as Settings;
 }
+
+export const readValues = async (context: Context, scope: Scope): Promise<Configuration> =>
+  (await readSettings(context, scope)).values;
 
 /** Tells the cache all that binds these queues. */
 export async function loadSettings(context: Context, queues: string[]): Promise<void> {

@@ -46,30 +46,27 @@ async function erase(
   { report, signal }: ActionContext,
 ): Promise<string> {
   let [asked, deleted] = [0, 0];
+  let isCounted = true;
   const summary = (): string =>
-    `Deleted ${plural(deleted, 'dead letter')}.${goneAlready(asked - deleted)}`;
+    isCounted
+      ? `Deleted ${plural(deleted, 'dead letter')}.${goneAlready(asked - deleted)}`
+      : `Deleted ${plural(asked, 'dead letter')}, counting any that had gone already: an answer was lost.`;
   for await (const { entries, share } of pages(signal)) {
-    deleted += await eraseAt(
-      queuePrefix,
-      entries.map(({ position }) => position),
-    );
+    const request = { queuePrefix, positions: entries.map(({ position }) => position) };
+    try {
+      deleted += (await deckard.dlq.delete(request)).deleted;
+    } catch (error) {
+      if (!isOutage(error)) throw error;
+      // A repeat makes sure that all are gone, but cannot say what the first try did.
+      await deckard.dlq
+        .delete(request, { timeoutMs: REPEAT_MS })
+        .catch(() => Promise.reject(error));
+      isCounted = false;
+    }
     asked += entries.length;
     report(summary(), share);
   }
   return summary();
-}
-
-/** After a lost reply a repeat makes sure that all are gone. Its own count would leave out what the first try did. */
-async function eraseAt(queuePrefix: string, positions: number[]): Promise<number> {
-  try {
-    return (await deckard.dlq.delete({ queuePrefix, positions })).deleted;
-  } catch (error) {
-    if (!isOutage(error)) throw error;
-    await deckard.dlq
-      .delete({ queuePrefix, positions }, { timeoutMs: REPEAT_MS })
-      .catch(() => Promise.reject(error));
-    return positions.length;
-  }
 }
 
 interface Props {

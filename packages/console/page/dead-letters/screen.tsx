@@ -31,7 +31,9 @@ export function DeadLetters({ prefix, params }: { prefix: string; params: Params
           <Readers prefix={prefix} stats={stats} />
         </>
       )}
-      {params.position && <OneLetter prefix={prefix} position={Number(params.position)} />}
+      {Number(params.position) > 0 && (
+        <OneLetter prefix={prefix} position={Number(params.position)} />
+      )}
     </>
   );
 }

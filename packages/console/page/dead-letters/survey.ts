@@ -29,9 +29,12 @@ export function useSurvey(
 ): Loaded<Survey> {
   return useLoaded(
     [queuePrefix, filter],
-    async (signal, before?: Survey) => {
-      if (before && (!isOutdated(before, live) || Date.now() < before.keptUntilMs)) return before;
+    async (signal, before: Survey | undefined, isRefresh) => {
+      if (before && !isRefresh && (!isOutdated(before, live) || Date.now() < before.keptUntilMs))
+        return before;
+      // At a refresh, `live` is itself being read again.
       const stats = await deckard.dlq.stats({ queuePrefix }, { signal });
+      if (before && !isOutdated(before, stats)) return before;
       const summary = await deckard.dlq.summary(
         { queuePrefix, ...filter, through: stats.lastPosition },
         { signal },

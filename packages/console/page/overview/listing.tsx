@@ -1,6 +1,6 @@
 /** The table of queues, and the search by a queue's name or a message's id. */
 import type { VNode } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { LIMITS } from '#contract/limits';
 import { prefixOf } from '#contract/prefix';
 import { clockTime, grouped } from '../format.ts';
@@ -44,6 +44,11 @@ export function Listing({ queues: { value, error, atMs }, dead = NONE, params }:
     [value, dead],
   );
   const findsId = value && name && (groups.length === 0 || params.byId);
+  // Not while it is typed in, since the address lags behind the keys.
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => {
+    if (field.current && field.current !== document.activeElement) field.current.value = search;
+  }, [search]);
   function findById(event: SubmitEvent): void {
     event.preventDefault();
     amend({ byId: 'yes' });
@@ -56,6 +61,7 @@ export function Listing({ queues: { value, error, atMs }, dead = NONE, params }:
             type="search"
             aria-label="Search queues, or for an id"
             placeholder="A queue's name, or a message's id ( / )"
+            ref={field}
             defaultValue={search}
             onInput={({ currentTarget }) => amend({ search: currentTarget.value, byId: '' })}
           />{' '}

@@ -10,11 +10,13 @@ import { GONE, withOutlook } from './lookup.ts';
 /** Few enough that a stop comes soon. */
 const PURGE_STEP = 500;
 
-async function runNow({ queue, id, state }: Message): Promise<string> {
+async function runNow({ queue, id }: Message): Promise<string> {
   if ((await deckard.runNow({ queue, ids: [id] })).woken === 0) return GONE;
-  const done =
-    state === 'leased' ? 'It gets another run after this one.' : 'Made it due, with a score of 0.';
-  return withOutlook(done, { queue, id });
+  return withOutlook(
+    'Made it due, with a score of 0.',
+    { queue, id },
+    'If that run began earlier, another follows it.',
+  );
 }
 
 export function MessageActions({ message }: { message: Message }): VNode {

@@ -5,52 +5,76 @@ import { PREFIX_END } from '#contract/prefix';
 import { durationIn, nameIn } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
 import { deckard } from '../service.ts';
-import { lookUp, toMinutes } from './lookup.ts';
+import { type Key, lookUp, toMinutes, withOutlook } from './lookup.ts';
 import { ScheduleFields, scheduleIn } from './schedule.tsx';
 
 const OVERWRITE = 'Overwrite a message that is there';
 
-function payloadIn(text: string): string {
-  try {
-    if (text.trim() === '' || (text.trim().startsWith('{') && JSON.parse(text)))
-      return text.trim() || 'null';
-  } catch {}
-  throw new Error('The payload must be a JSON object, such as {"depth": 1}');
+/** As JSON text. */
+function payloadIn(typed: string): string {
+  const text = typed.trim();
+  if (text && !isJsonObject(text))
+    throw new Error('The payload must be a JSON object, such as {"depth": 1}');
+  return text || 'null';
 }
 
-async function add(doing: ActionContext, ownQueue?: string): Promise<string> {
-  const { field, signal } = doing;
-  const key = { queue: nameIn(field('queue'), ownQueue), id: nameIn(field('id')) };
-  if (key.queue !== ownQueue && key.queue.endsWith(PREFIX_END))
-    throw new Error(`The queue's name must go on after ${PREFIX_END}`);
-  const delayMs = durationIn(field('delay'), 'The delay');
-  const givenLifeMs = durationIn(field('ttl'), 'The time to live');
-  if (givenLifeMs === 0)
-    throw new Error('The time to live must be above 0. For none, empty the field');
+function isJsonObject(text: string): boolean {
+  try {
+    return text.startsWith('{') && Boolean(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
 
-  const overwrites = Boolean(field('overwrite'));
-  const old = overwrites ? await lookUp(key, signal) : undefined;
-  const lifeMs = givenLifeMs ?? old?.lifeMs;
+function keyIn({ field }: ActionContext, ownQueue?: string): Key {
+  const queue = nameIn(field('queue'), ownQueue);
+  if (queue !== ownQueue && queue.endsWith(PREFIX_END))
+    throw new Error(`The queue's name must go on after ${PREFIX_END}`);
+  return { queue, id: nameIn(field('id')) };
+}
+
+/** With no time to live typed, it keeps `lifeLeftMs`. */
+function timesIn(
+  { field }: ActionContext,
+  lifeLeftMs?: number,
+): { delayMs?: number; ttlMinutes?: number } {
+  const delayMs = durationIn(field('delay'), 'The delay');
+  const lifeMs = durationIn(field('ttl'), 'The time to live') ?? lifeLeftMs;
+  if (lifeMs === 0) throw new Error('The time to live must be above 0. For none, empty the field');
   if (delayMs && lifeMs && delayMs >= lifeMs)
     throw new Error(
       `It would expire after ${formatDuration(lifeMs)}, before its delay has ended, and so never run`,
     );
-  const reschedule = old && (delayMs !== undefined || !old.exists);
-  const plain = JSON.stringify({
-    ...key,
-    delayMs,
-    ttlMinutes: toMinutes(lifeMs),
-    schedule: scheduleIn(doing),
-    reschedule,
-  });
-  // Checked as text, so that no number in the payload is rounded unnoticed.
-  const message = `${plain.slice(0, -1)},"payload":${payloadIn(field('payload'))}}`;
-  const request = parseRequest('add', `{"messages":[${message}]}`);
+  return { delayMs, ttlMinutes: toMinutes(lifeMs) };
+}
 
-  const reply = await deckard.call('add', { ...request, ifExists: overwrites ? 'update' : 'skip' });
-  if (reply.skippedCount === 0)
-    return reply.createdCount > 0 ? 'Added the message.' : 'Updated the message.';
-  const why = (await lookUp(key, signal)).exists
+async function add(doing: ActionContext, ownQueue?: string): Promise<string> {
+  const { field, signal } = doing;
+  const key = keyIn(doing, ownQueue);
+  const overwrites = Boolean(field('overwrite'));
+  const old = overwrites ? await lookUp(key, signal) : undefined;
+  const times = timesIn(doing, old?.lifeMs);
+  // Only a reschedule delays a message that is there, or forgets an id that is remembered.
+  const reschedule = old && (times.delayMs !== undefined || !old.message);
+  const plain = JSON.stringify({ ...key, ...times, schedule: scheduleIn(doing), reschedule });
+  // Checked as text, so that no number in the payload is rounded unnoticed.
+  const request = parseRequest(
+    'add',
+    `{"messages":[${plain.slice(0, -1)},"payload":${payloadIn(field('payload'))}}]}`,
+  );
+
+  const { createdCount, updatedCount } = await deckard.call('add', {
+    ...request,
+    ifExists: overwrites ? 'update' : 'skip',
+  });
+  if (createdCount > 0) return withOutlook('Added the message.', key);
+  if (updatedCount > 0)
+    return withOutlook(
+      'Updated the message.',
+      key,
+      reschedule ? 'The delay applies once that run has ended.' : '',
+    );
+  const why = (await lookUp(key, signal)).message
     ? 'is in the queue already'
     : 'has finished, and is still remembered';
   throw new Error(`That id ${why}, so nothing was changed. To go ahead, tick “${OVERWRITE}”`);

@@ -10,9 +10,9 @@ export async function explain({ queue, id }: Key, signal?: AbortSignal): Promise
 }
 
 /** Adds what now becomes of the message, if that can be had. */
-export const withOutlook = (done: string, key: Key): Promise<string> =>
+export const withOutlook = (done: string, key: Key, ifLeased = ''): Promise<string> =>
   explain(key).then(
-    ({ sentence }) => `${done} ${sentence}`,
+    ({ sentence, cause }) => `${done} ${sentence} ${cause === 'leased' ? ifLeased : ''}`.trim(),
     () => done,
   );
 
@@ -20,11 +20,11 @@ export const withOutlook = (done: string, key: Key): Promise<string> =>
 export async function lookUp(
   { queue, id }: Key,
   signal: AbortSignal,
-): Promise<{ exists: boolean; lifeMs?: number }> {
+): Promise<{ message: Message | null; lifeMs?: number }> {
   const { message } = await deckard.getById({ queue, id }, { signal });
-  if (!message?.expiresAtMs) return { exists: message !== null };
+  if (!message?.expiresAtMs) return { message };
   const { nowMs } = await deckard.call('list-queues', { queue }, { signal });
-  return { exists: true, lifeMs: Math.max(1, message.expiresAtMs - nowMs) };
+  return { message, lifeMs: Math.max(1, message.expiresAtMs - nowMs) };
 }
 
 export const toMinutes = (ms?: number): number | undefined => ms && ms / 60_000;

@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
 import type { Explanation, Message } from '#client';
-import { useLoaded } from '../loading.ts';
+import { spellingsOf } from '../format.ts';
+import { POLL_MS, useLoaded } from '../loading.ts';
 import { Dialog } from '../parts/dialog.tsx';
 import { MessageDetails, StateBadge } from '../parts/message-details.tsx';
 import { Problem } from '../parts/problem.tsx';
 import { Text, Time } from '../parts/text.tsx';
 import { amend } from '../route.ts';
 import { deckard } from '../service.ts';
-import { spellingsOf } from '../why/find.tsx';
 import { Why } from '../why/why.tsx';
 import { MessageActions } from './actions.tsx';
 import { explain, type Key } from './lookup.ts';
@@ -32,7 +32,10 @@ async function open({ queue, id: typed }: Key, signal: AbortSignal): Promise<Ope
 }
 
 export function OneMessage(key: Key): VNode {
-  const { value, error } = useLoaded(key, (signal) => open(key, signal));
+  const { value, error } = useLoaded(key, (signal) => open(key, signal), {
+    // Looking for one that is not there reads the whole dead-letter log.
+    everyMs: (opened) => (opened?.message ? POLL_MS : 0),
+  });
   const message = value?.message;
   const close = (): void => amend({ id: '' });
   return (

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import type { Message, NewMessage } from '#client';
+import { scheduleText } from '#client/schedule-text';
 import { formatExactDuration } from '#contract/durations';
 import { durationIn } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
@@ -17,6 +18,9 @@ export function scheduleIn({ field }: ActionContext): Schedule | undefined {
     throw new Error('Fill in either “Run every” or “Cron”, not both');
   if (everyMs === 0) throw new Error('Run every must be above 0');
   if (cron) return { cron, timeZone: timeZone || undefined, jitterMs };
+  if (timeZone && everyMs) throw new Error('A time zone goes only with “Cron”');
+  if ((timeZone || jitterMs) && !everyMs)
+    throw new Error('A time zone or a jitter needs a schedule. For none, empty those too');
   return everyMs ? { everyMs, jitterMs } : undefined;
 }
 
@@ -42,11 +46,7 @@ export function ScheduleFields({ schedule }: { schedule?: Schedule | null }): VN
       </label>
       <label>
         Time zone
-        <input
-          name="zone"
-          defaultValue={schedule?.timeZone}
-          placeholder="UTC, or Europe/Paris"
-        />
+        <input name="zone" defaultValue={schedule?.timeZone} placeholder="UTC, or Europe/Paris" />
       </label>
     </div>
   );
@@ -58,7 +58,11 @@ export function EditSchedule({ message }: { message: Message }): VNode {
   async function run(doing: ActionContext): Promise<string> {
     const given = scheduleIn(doing);
     const schedule = given?.everyMs ? { ...given, anchorAtMs: old?.anchorAtMs } : (given ?? {});
-    const { lifeMs } = await lookUp(message, doing.signal);
+    const { message: latest, lifeMs } = await lookUp(message, doing.signal);
+    if (latest && scheduleText(latest) !== scheduleText(message))
+      throw new Error(
+        `Its schedule has changed meanwhile, to ${scheduleText(latest) || 'none'}. Cancel, and set it again`,
+      );
     const { updatedCount } = await deckard.call('add', {
       messages: [{ queue, id, schedule, ttlMinutes: toMinutes(lifeMs) }],
       ifMissing: 'skip',

@@ -2,13 +2,13 @@ import type { VNode } from 'preact';
 import { prefixOf } from '#contract/prefix';
 import { Action } from '../parts/action.tsx';
 import type { QueueStatus } from '../queue/status.ts';
-import { deckard, type Scope } from '../service.ts';
-import type { Levels } from './levels.ts';
+import type { Scope } from '../service.ts';
+import { editSettings, type Levels, putInForce } from './levels.ts';
 
 export function PauseButton({ scope, levels }: { scope: Scope; levels: Levels }): VNode {
   const paused = !levels.own.paused;
   async function run(): Promise<string> {
-    await deckard.editQueue({ ...scope, configuration: { paused } });
+    await editSettings(scope, { paused });
     if (paused) return 'Paused. Workers get nothing new.';
     return levels.inherited?.paused
       ? 'The queue is resumed, but its prefix is still paused.'
@@ -20,10 +20,7 @@ export function PauseButton({ scope, levels }: { scope: Scope; levels: Levels })
 /** For a pause or a resume that reached storage and not the cache, which is what pulls go by. */
 export function HalfDone({ status: { queue, isPaused } }: { status: QueueStatus }): VNode {
   async function run(): Promise<string> {
-    for (const scope of [{ queue }, { queuePrefix: prefixOf(queue) }]) {
-      const { paused } = (await deckard.getQueue(scope)).configuration;
-      await deckard.editQueue({ ...scope, configuration: { paused } });
-    }
+    await Promise.all([{ queue }, { queuePrefix: prefixOf(queue) }].map(putInForce));
     return 'What was saved is now in force.';
   }
   return (

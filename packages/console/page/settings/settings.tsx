@@ -13,7 +13,38 @@ import {
   shownDefault,
   typed,
 } from './fields.ts';
-import type { Levels } from './levels.ts';
+import { editSettings, type Levels } from './levels.ts';
+
+/** Sends only the fields that differ from `opened`, the settings that the form began with. */
+async function save(
+  scope: Scope,
+  fields: NamedSetting[],
+  opened: object,
+  { field: textOf, signal }: ActionContext,
+): Promise<string> {
+  const mine = fields.filter((field) => textOf(field.name) !== shown(field, opened));
+  const edits = mine.map((field) => [field.name, typed(field, textOf(field.name))]);
+  const { configuration: stored } = await deckard.getQueue(scope, { signal });
+  const isTheirs = (field: NamedSetting): boolean => {
+    const now = shown(field, stored);
+    return (
+      now !== shown(field, opened) &&
+      (!mine.includes(field) || typed(field, now) !== typed(field, textOf(field.name)))
+    );
+  };
+  const theirs = fields.filter(isTheirs);
+  const changes = theirs.map(
+    (field) => `“${field.label}” is now ${shown(field, stored) || 'not set'}`,
+  );
+  const news =
+    theirs.length > 0
+      ? `Someone else has changed the settings meanwhile: ${changes.join(', ')}.`
+      : '';
+  if (theirs.some((field) => mine.includes(field)))
+    throw new Error(`${news} Cancel, and edit them again`);
+  await editSettings(scope, Object.fromEntries(edits));
+  return `${edits.length > 0 ? 'Saved the settings.' : 'You changed nothing.'} ${news}`.trim();
+}
 
 export function Settings({
   scope,
@@ -25,39 +56,17 @@ export function Settings({
   const fields = 'queue' in scope ? QUEUE_FIELDS : PREFIX_FIELDS;
   const shared = SHARED_FIELDS.filter((field) => shown(field, inherited));
   const otherwise = (field: NamedSetting): string => shown(field, inherited) || shownDefault(field);
-  /** What the person at the form has been told. */
-  let known = own;
-
-  async function save(doing: ActionContext): Promise<string> {
-    const differsFrom =
-      (values: object) =>
-      (field: NamedSetting): boolean =>
-        doing.field(field.name) !== shown(field, values);
-    const edits = fields
-      .filter(differsFrom(known))
-      .map((field) => [field.name, typed(field, doing.field(field.name))]);
-    const { configuration: stored } = await deckard.getQueue(scope, { signal: doing.signal });
-    const theirs = fields
-      .filter((field) => shown(field, stored) !== shown(field, known))
-      .filter(differsFrom(stored));
-    if (theirs.length > 0) {
-      known = stored;
-      const changes = theirs.map(
-        (field) => `“${field.label}” is now ${shown(field, stored) || 'not set'}`,
-      );
-      throw new Error(
-        `Someone else has changed the settings: ${changes.join(', ')}. Save again to replace that with what this form shows`,
-      );
-    }
-    await deckard.editQueue({ ...scope, configuration: Object.fromEntries(edits) });
-    return edits.length > 0 ? 'Saved the settings.' : 'Nothing was changed.';
-  }
-
   return (
     <section aria-label="Settings">
       <header class="title">
         <h2>Settings</h2>
-        <AskedAction label="Edit settings" title="Settings" verb="Save" isWide run={save}>
+        <AskedAction
+          label="Edit settings"
+          title="Settings"
+          verb="Save"
+          isWide
+          run={(doing) => save(scope, fields, own, doing)}
+        >
           <p class="faint">
             An empty field{' '}
             {inherited ? "takes the prefix's value, or else the default" : 'takes the default'}. A

@@ -2,7 +2,7 @@
 import type { VNode } from 'preact';
 import type { Explanation } from '#client';
 import { pause } from '#client/pause';
-import { plural } from '../format.ts';
+import { plural, spellingsOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
 import { Code, Text } from '../parts/text.tsx';
@@ -14,9 +14,6 @@ import { Why } from './why.tsx';
 const TYPING_MS = 400;
 const MAX_PREFIXES = 20;
 const MAX_FOUND = 20;
-
-/** A pasted id may bring space with it, and a stored one may have it. */
-export const spellingsOf = (id: string): string[] => [...new Set([id, id.trim()])].filter(Boolean);
 
 async function* findIn(
   prefixes: string[],

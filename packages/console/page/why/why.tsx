@@ -16,9 +16,10 @@ function Unlock({ label, scope }: { label: string; scope: Scope }): VNode {
   return <Action label={label} run={run} />;
 }
 
-const toPrefix = (queue: string): VNode => (
-  <a href={linkTo('prefix', { name: prefixOf(queue) })}>Open the prefix</a>
-);
+function toPrefix(queue: string): VNode | false {
+  const href = linkTo('prefix', { name: prefixOf(queue) });
+  return href !== location.hash && <a href={href}>Open the prefix</a>;
+}
 
 /** The screens have buttons of their own for the others. */
 const REMEDIES: Partial<Record<Remedy, (explanation: Explanation) => VNode | false>> = {
