@@ -267,7 +267,7 @@ export const GUARDS: Guard[] = [
     instead: 'true ||',
     verdict: /A pull that delivered nothing used an attempt/,
     needs: (c) => c.faultRate >= 0.05 && c.pauseRate >= 0.05 && c.msBetweenOutages > 3000,
-    seed: 505,
+    seed: 3187,
   },
   {
     name: 'ringing for work that follows other work',
@@ -303,7 +303,7 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /A schedule drifted/,
     needs: (c) => c.hasSchedules,
-    seed: 1,
+    seed: 26,
   },
   {
     name: 'remembering a dead letter',
@@ -321,6 +321,6 @@ export const GUARDS: Guard[] = [
     instead: '',
     verdict: /Too many workers were let in/,
     needs: (_, seed) => wakesWorkers(seed),
-    seed: 99,
+    seed: 11,
   },
 ];
