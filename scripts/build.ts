@@ -6,7 +6,14 @@ import type { BuildOptions } from 'esbuild';
 import manifest from '#manifest' with { type: 'json' };
 import { bundleCommand, bundleFunctions, bundleLibrary } from './build/bundles.ts';
 import { ROOT } from './build/files.ts';
-import { inlineConsole, inlineLua, lambdaCredentials, shareClient } from './build/plugins.ts';
+import {
+  inlineConsole,
+  inlineLua,
+  lambdaCredentials,
+  onlyVersion,
+  shareClient,
+  withoutEventStreams,
+} from './build/plugins.ts';
 
 /** ioredis and mongodb are CommonJS, and `require` Node's own modules. */
 const REQUIRE =
@@ -45,7 +52,11 @@ const testingOptions = (file: string): BuildOptions => ({
 });
 
 await Promise.all([
-  bundleFunctions({ ...SELF_CONTAINED, target: 'node24', plugins: [inlineLua, lambdaCredentials] }),
+  bundleFunctions({
+    ...SELF_CONTAINED,
+    target: 'node24',
+    plugins: [inlineLua, lambdaCredentials, withoutEventStreams, onlyVersion],
+  }),
   bundleCommand('cli', 'packages/cli/main.ts', {
     ...SELF_CONTAINED,
     banner: { js: REQUIRE + DIRNAME },

@@ -12,6 +12,8 @@ import { filesIn, ROOT } from './build/files.ts';
 const FOLDER = 'dist/types';
 const OWN_IMPORT = /(?<=(?:from |import\()['"])[#.][^'"]*/g;
 
+const fileOf = (name: string): string => join(ROOT, FOLDER, `${name}.d.ts`);
+
 /** Older resolutions know neither `#` names nor imports that end in `.ts`. */
 function plainPath(specifier: string, importer: string): string {
   const source = specifier.startsWith('#')
@@ -23,16 +25,20 @@ function plainPath(specifier: string, importer: string): string {
 
 rmSync(join(ROOT, FOLDER), { recursive: true, force: true });
 execFileSync('tsc -p tsconfig.types.json', { cwd: ROOT, stdio: 'inherit', shell: true });
-for (const name of filesIn(FOLDER, '.d.ts')) {
-  const file = join(ROOT, FOLDER, `${name}.d.ts`);
-  const text = readFileSync(file, 'utf8');
-  writeFileSync(
-    file,
-    text.replace(OWN_IMPORT, (specifier) => plainPath(specifier, name)),
-  );
+const entries = Object.values(manifest.exports).filter((entry) => typeof entry !== 'string');
+const reached = new Set(
+  entries.map((entry) => relative(FOLDER, entry.require.types).replace('.d.ts', '')),
+);
+for (const name of reached) {
+  const text = readFileSync(fileOf(name), 'utf8').replace(OWN_IMPORT, (specifier) => {
+    const path = plainPath(specifier, name);
+    reached.add(join(dirname(name), path).replace(/\.js$/, ''));
+    return path;
+  });
+  writeFileSync(fileOf(name), text);
 }
+// tsc also declares what only the code imports.
+for (const name of filesIn(FOLDER, '.d.ts')) if (!reached.has(join(name))) rmSync(fileOf(name));
 writeFileSync(join(ROOT, FOLDER, 'package.json'), '{ "type": "commonjs" }\n');
-for (const entry of Object.values(manifest.exports)) {
-  if (typeof entry !== 'string')
-    writeFileSync(join(ROOT, entry.import.types), "export * from './index.js';\n");
-}
+for (const entry of entries)
+  writeFileSync(join(ROOT, entry.import.types), "export * from './index.js';\n");

@@ -1,7 +1,7 @@
 /** Keeps web pages that the user happens to have open from driving the queue. */
 import type { IncomingHttpHeaders } from 'node:http';
 import { ApiError } from '#contract';
-import { isLoopback } from '#runtime';
+import { isLoopback } from '#runtime/loopback';
 
 const parse = (url: string): URL | undefined => (URL.canParse(url) ? new URL(url) : undefined);
 

@@ -1,5 +1,6 @@
 import { byToken, createApiHandler, type Service } from '#api';
-import { type ServerSettings, SettingsError } from '#runtime';
+import type { ServerSettings } from '#runtime';
+import { SettingsError } from '#runtime/variables';
 import { listen, type RunningServer } from './listener.ts';
 import { scheduleTasks } from './scheduler.ts';
 

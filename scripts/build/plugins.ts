@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Plugin } from 'esbuild';
 import { consoleFiles } from '#console/files';
+import manifest from '#manifest' with { type: 'json' };
 import { filesIn, ROOT } from './files.ts';
 
 /** Without indentation or comments, but line for line, for Redis's error messages. */
@@ -48,3 +49,23 @@ export const shareClient = (file: string): Plugin => ({
   setup: ({ onResolve }) =>
     onResolve({ filter: /^#client$/ }, () => ({ path: `../client/${file}`, external: true })),
 });
+
+/** The SDK loads these only for a call that streams, and the functions make none. */
+export const withoutEventStreams: Plugin = {
+  name: 'without-event-streams',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^@smithy\/core\/event-streams$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { external: true } : undefined,
+    ),
+};
+
+/** The service reads nothing else of package.json. */
+export const onlyVersion: Plugin = {
+  name: 'only-version',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /package\.json$/ }, ({ path }) =>
+      path === join(ROOT, 'package.json')
+        ? { contents: JSON.stringify({ version: manifest.version }), loader: 'json' }
+        : undefined,
+    ),
+};

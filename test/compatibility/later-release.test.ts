@@ -11,7 +11,7 @@ const before = (file: string, code: string, added: string) => ({
   code,
   instead: added + code,
 });
-const SETTLE = 'cache/redis/lua/settle.lua';
+const SETTLE = 'cache/redis/lua/lib/verdict.lua';
 const inReplies = (name: string, value: string) => [
   before('contract/replies.ts', '  breakpoint: z.string(),', `${name}: z.unknown(),`),
   before('core/model/reply.ts', '    attempt: state.attempt,', `${name}: ${value},`),

@@ -4,8 +4,9 @@ import { deploymentOf } from './deployments.ts';
 import { fixtureOf, RELEASES } from './releases.ts';
 import { SURFACES } from './surfaces.ts';
 
-/** A request may come to need fewer fields. */
+/** A request may come to need fewer fields, and a reply's field may cease to be null. */
 function isRelaxed(fact: string, today: string[]) {
+  if (today.includes(fact.replace(' is null or ', ' is '))) return true;
   const [needs, fields] = fact.split(/(?<= needs only )/);
   const namesIn = (list: string) => list.match(/\w+/g) ?? [];
   const now = fields && today.find((each) => each.startsWith(needs));

@@ -93,7 +93,7 @@ test('the dead-letter runbook works', async () => {
   expect(await repliesTo(doc('dead-letters.md'), server)).toMatchObject([
     OK,
     { entries: 1 },
-    { entries: [{ reason: 'HTTP 503' }] },
+    { groups: [{ pattern: 'HTTP 503', count: 1 }] },
     { redriven: 1, done: true },
   ]);
 });
