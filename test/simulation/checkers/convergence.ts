@@ -13,6 +13,9 @@ const SCHEDULE_MS = 60_000;
 /** The smallest default budget pays for a page about every three minutes, and each queue takes a page. */
 const MAX_PATROL_RUNS = 60;
 
+/** One for each process that lasts. */
+const MAX_LATE_RECHECKS = 3;
+
 const comparedFieldsOf = (record) =>
   record && [
     record.generation,
@@ -59,6 +62,16 @@ async function awaitPatrol(world: World): Promise<void> {
   world.checkers.pop();
 }
 
+/** A process may notice a lost write only now, at its first call to that shard. Eviction waits for the recheck that this starts. */
+async function runUpkeep(world: World, rechecks = 0): Promise<void> {
+  for (const task of ['ttl', 'max-elements', 'dead-letters'])
+    await runToItsEnd(world, task, QUIET_MS);
+  if ((await world.engines.redis.call(['listings', 'count'], [null])).recovered) return;
+  demand(rechecks < MAX_LATE_RECHECKS, 'Rechecks went on without faults', rechecks);
+  await runToItsEnd(world, 'recovery', SCHEDULE_MS);
+  await runUpkeep(world, rechecks + 1);
+}
+
 /** Runs after everything else has ended. The timeout and unlock tasks get no part in it. */
 export async function converge(world: World): Promise<void> {
   const { engines, conditions } = world;
@@ -76,8 +89,7 @@ export async function converge(world: World): Promise<void> {
   // This run finishes any rebuild, whose pass must not be taken for the patrol's.
   await runToItsEnd(world, 'recovery', QUIET_MS);
   await awaitPatrol(world);
-  for (const task of ['ttl', 'max-elements', 'dead-letters'])
-    await runToItsEnd(world, task, QUIET_MS);
+  await runUpkeep(world);
 
   // The logs are tended before messages are moved, so the entries just moved need another run.
   await world.invoke('dead-letters');
