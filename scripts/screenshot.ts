@@ -23,12 +23,14 @@ await take('sites::shop.example', 128, { deadLetter: true, reason: 'HTTP 503' })
 await deckard.editQueue({ queue: 'sites::shop.example', configuration: { paused: true } });
 await fill('sync', 1800, 900_000);
 await fill('sync', 60);
+await take('sync', 3, { park: true, reason: 'HTTP 401' });
 await fill('webhooks', 24);
 await deckard.pull({ queuePrefix: 'sites', amount: 40 });
 await deckard.pull({ queue: 'sync', amount: 10 });
+await take('webhooks', 1, { lockQueueMs: 3_600_000, reason: 'HTTP 429' });
 
 const browser = await chromium.launch({ executablePath: process.argv[2] ?? '/usr/bin/chromium' });
-const page = await browser.newPage({ viewport: { width: 1200, height: 740 } });
+const page = await browser.newPage({ viewport: { width: 1280, height: 740 } });
 await page.goto(url);
 for (let sample = 0; sample < CHART_SAMPLES; sample++) {
   await page.waitForResponse('**/count');

@@ -47,6 +47,8 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   readonly runNow = this.#method('run-now');
   readonly remove = this.#method('remove');
   readonly import = this.#method('import');
+  readonly exportLog = this.#method('export-log');
+  readonly restoreLog = this.#method('restore-log');
   readonly getById = this.#method<
     'get-by-id',
     With<'get-by-id', { message: Message<Payload> | null }>

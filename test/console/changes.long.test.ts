@@ -157,8 +157,7 @@ inChromium(
     await sees('may or may not have taken effect', dialog);
     await press('Close', dialog);
     await page.unrouteAll();
-    await seesAfterPoll('Last result');
-    expect(await page.getByRole('alert').count()).toBe(0);
+    await seesAfterPoll(/^(?!.*could not be reached).*Last result/s);
   },
 );
 

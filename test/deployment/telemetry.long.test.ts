@@ -82,6 +82,10 @@ describe.skipIf(!canRun)('with audit and X-Ray', () => {
     await it.call('pull', { queue: 'q' });
     await it.call('nack', { queue: 'q', id: 'a', dead_letter: true });
     await it.keepHouse();
+    // Only a slow run has its latency written.
+    it.advance(60_000);
+    await redisCommand(it.redis.uri, 'CLIENT', 'PAUSE', '1500');
+    await it.keepHouse();
 
     const { stack } = it.cloud;
     const seriesOf = (namespace, name, dimensions, service) =>
