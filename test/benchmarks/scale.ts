@@ -3,8 +3,18 @@ import assert from 'node:assert/strict';
 import { parseArgs } from 'node:util';
 import { LIMITS } from '#contract';
 import { redisCommand } from '../support/servers.ts';
-import { ours } from './contenders.ts';
-import { idOf, median, PAYLOAD, quantile, residentMiB, rounded, startStack } from './stack.ts';
+import { client } from './contenders.ts';
+import {
+  BATCH,
+  idOf,
+  inBatches,
+  median,
+  PAYLOAD,
+  quantile,
+  residentMiB,
+  rounded,
+  startStack,
+} from './stack.ts';
 
 const SINGLES = 2000;
 const DELIVERIES = 20_000;
@@ -19,6 +29,20 @@ async function msOf(act) {
   await act();
   return performance.now() - startMs;
 }
+
+/** Pulls and acks DELIVERIES messages, each of which goes to the back of its queue. */
+const cycle = ({ deckard }, queue: string) =>
+  inBatches(DELIVERIES, async () => {
+    // A pull may bring fewer than it was asked for.
+    for (let amount = BATCH; amount > 0; ) {
+      const { messages } = await deckard.pull({ queue, amount });
+      const { results } = await deckard.ackBatch({
+        messages: messages.map(({ id, receipt }) => ({ queue, id, receipt })),
+      });
+      assert(results.length > 0 && results.every(({ success }) => success));
+      amount -= results.length;
+    }
+  });
 
 async function latencies() {
   const times = { add: [], pull: [], ack: [] };
@@ -57,13 +81,9 @@ async function growth() {
     { size: 100_000, on: smaller, times: [] },
     { size: 1_000_000, on: stack, times: [] },
   ];
-  for (const { size, on } of sizes) await ours(on, 'long').add(size);
+  for (const { size, on } of sizes) await client(on, 'long').add(size);
   for (let round = 0; round < ROUNDS; round++) {
-    for (const { on, times } of sizes) {
-      const work = async () =>
-        assert.equal((await ours(on, 'long').work(DELIVERIES, true)).length, DELIVERIES);
-      times.push(await msOf(work));
-    }
+    for (const { on, times } of sizes) times.push(await msOf(() => cycle(on, 'long')));
   }
   const rows = await Promise.all(
     sizes.map(async ({ size, on, times }) => ({
@@ -122,7 +142,7 @@ async function longestScripts() {
 /** A small queue, so that each message's history reaches its full length. */
 async function endurance(minutes: number) {
   const size = 2 * DELIVERIES;
-  const [queue, before] = [ours(stack, 'cycling'), await redisBytes()];
+  const [queue, before] = [client(stack, 'cycling'), await redisBytes()];
   await queue.add(size);
   const rows = [];
   for (let minute = 1; minute <= minutes; minute++) {
@@ -132,7 +152,7 @@ async function endurance(minutes: number) {
       Date.now() < endMs;
       samples.push(residentMiB(pids.server))
     )
-      await queue.work(DELIVERIES, true);
+      await cycle(stack, 'cycling');
     rows.push({
       minute,
       deliveries: samples.length * DELIVERIES,
