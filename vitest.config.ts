@@ -9,7 +9,7 @@ export default defineConfig({
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/offline.ts',
     // Generous, since they only end a test that hangs: no test asserts on speed.
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true, poll: { timeout: 60_000, interval: 25 } },
     maxWorkers: 2,

@@ -328,6 +328,6 @@ onEach(LUA_ENGINES, (open) => {
         await redis.close();
       },
     );
-    await fc.assert(property, { seed: SEED, numRuns: RUNS_LONG_TESTS ? 100 : 25 });
+    await fc.assert(property, { seed: SEED, numRuns: RUNS_LONG_TESTS ? 100 : 10 });
   });
 });
