@@ -39,6 +39,7 @@ const cycle = ({ deckard }, queue: string) =>
       const { results } = await deckard.ackBatch({
         messages: messages.map(({ id, receipt }) => ({ queue, id, receipt })),
       });
+      assert(messages.every(({ payload }) => payload.text === PAYLOAD.text));
       assert(results.length > 0 && results.every(({ success }) => success));
       amount -= results.length;
     }
