@@ -1,5 +1,5 @@
 /** A polite crawler. Each site is a queue, and each page a message. No page is fetched twice in a day. */
-import type { Deckard, Worker } from '#client';
+import type { Deckard, Worker } from 'deckard-serverless';
 import { GAP_MS } from './web.ts';
 
 const HOUR_MS = 3_600_000;

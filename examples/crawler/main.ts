@@ -6,7 +6,7 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Deckard } from '#client';
+import { Deckard } from 'deckard-serverless';
 import { openCrawler } from './crawler.ts';
 import { GAP_MS, RETRY_AFTER_MS, startWeb, TOUCHY_SITE } from './web.ts';
 

@@ -6,7 +6,7 @@
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { Deckard } from '#client';
+import { Deckard } from 'deckard-serverless';
 import { CALLS_PER_SECOND, startPartner } from './partner.ts';
 import { type Customer, deploy, syncFrom } from './sync.ts';
 

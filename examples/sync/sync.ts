@@ -1,5 +1,5 @@
 /** Copies each customer's orders from a partner's API, which allows this whole app 20 calls a second. */
-import type { Deckard, Handler, NewMessage, Reconciled } from '#client';
+import type { Deckard, Handler, NewMessage, Reconciled } from 'deckard-serverless';
 
 export interface Customer {
   id: string;
