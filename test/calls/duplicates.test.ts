@@ -1,5 +1,5 @@
 /** Skipping what exists, what is wrong, and what has finished. */
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { withLog } from '../support/dead-letters.ts';
 import { failNext, justBefore } from '../support/faults.ts';
 import { added, numbered, onEachStack, openService } from '../support/service.ts';
@@ -153,6 +153,16 @@ onEachStack((open) => {
     await run('recovery');
     expect(await left()).toEqual([false, false]);
   });
+});
+
+test('a long add reads before it writes for as long as it meets expired ids', async () => {
+  const { add, advance, context, count } = await openService();
+  await add(...numbered(2000, () => ({ ttl_minutes: 1 })));
+  advance(60_000);
+  const [puts, reads] = ['put', 'readRecords'].map((name) => vi.spyOn(context.storage, name));
+  expect([await add(...numbered(4000)), await count()]).toEqual([added(4000), 4000]);
+  expect(puts).toHaveBeenCalledTimes(5);
+  expect(reads.mock.calls.flatMap(([keys]) => keys.map(({ id }) => id))).not.toContain('m3999');
 });
 
 test('on_invalid: skip reports each wrong message by its place, and adds the rest', async () => {

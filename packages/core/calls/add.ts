@@ -57,10 +57,13 @@ async function storeAll(
   context: Context,
   additions: Addition[],
   report: (stored: Addition[], isNew: (addition: Addition) => boolean) => void,
-): Promise<Stored> {
-  const all: Stored = { created: new Set(), skipped: new Set(), recovered: true };
+): Promise<Pick<Stored, 'created' | 'skipped'>> {
+  const all = { created: new Set<Addition>(), skipped: new Set<Addition>(), recovered: true };
+  let wasObstructed = false;
   for (const batch of batchesInTime(context, additions)) {
-    const { created, skipped, recovered } = await store(context, batch, batch[0]?.onlyIfNew);
+    const looksFirst = wasObstructed || batch[0]?.onlyIfNew;
+    const { created, skipped, obstructed, recovered } = await store(context, batch, looksFirst);
+    wasObstructed = obstructed.size > batch.length / 2;
     report(
       batch.filter((each) => !skipped.has(each)),
       (each) => created.has(each),

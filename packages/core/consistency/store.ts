@@ -15,6 +15,8 @@ export interface Stored {
   created: Set<Addition>;
   /** Those that changed nothing. */
   skipped: Set<Addition>;
+  /** Those that met an expired message or a remembered id. */
+  obstructed: Set<Addition>;
   /** False if the cache is waiting to be rebuilt. */
   recovered: boolean;
 }
@@ -24,8 +26,8 @@ type Records = Map<Addition, Found<MessageRecord>>;
 
 /**
  * If one addition fails, those that are known to be stored are indexed before it throws, or they would
- * wait for the patrol. `looksFirst` is for additions that will mostly be skipped: a read costs a fifth of
- * a write that is refused.
+ * wait for the patrol. `looksFirst` is for additions that will mostly be skipped or obstructed: a read
+ * costs a fifth of a write that is refused.
  */
 export async function store(
   context: Context,
@@ -34,9 +36,12 @@ export async function store(
 ): Promise<Stored> {
   const records: Records = new Map();
   const [created, skipped] = [new Set<Addition>(), new Set(additions)];
+  const obstructed = new Set<Addition>();
+  const clear = (some: Addition[]): Promise<Addition[]> =>
+    clearTheWay(context, some, records, obstructed);
   let recovered: boolean;
   try {
-    let waiting = looksFirst ? await clearTheWay(context, additions, records) : additions;
+    let waiting = looksFirst ? await clear(additions) : additions;
     for (let round = 0; waiting.length > 0; round++) {
       if (round === MAX_PUT_ROUNDS) throw contended();
       const blocked: Addition[] = [];
@@ -49,13 +54,13 @@ export async function store(
         skipped.delete(addition);
         if (result.outcome === 'created') created.add(addition);
       }
-      waiting = await clearTheWay(context, blocked, records);
+      waiting = await clear(blocked);
     }
   } finally {
     recovered = await index(context, records, created);
   }
   for (const record of records.values()) orThrow(record);
-  return { created, skipped, recovered };
+  return { created, skipped, obstructed, recovered };
 }
 
 /**
@@ -67,6 +72,7 @@ async function clearTheWay(
   context: Context,
   additions: Addition[],
   records: Records,
+  obstructed: Set<Addition>,
 ): Promise<Addition[]> {
   if (additions.length === 0) return [];
   const found = zip(additions, await context.storage.readRecords(additions, true));
@@ -79,11 +85,14 @@ async function clearTheWay(
   for (const [addition, each] of found) {
     if (each instanceof UnreadableRecord && addition.onlyIfNew) continue;
     const record = orThrow(each);
-    if (record && remembered.has(record)) continue;
     // A restored message was added long ago.
     const nowMs = addition.onlyIfNew ? context.now() : addition.addedAtMs;
     const isLive = record !== undefined && !isExpired(record, nowMs);
-    if (record && !isLive) expired.push(record);
+    if (record && !isLive) {
+      obstructed.add(addition);
+      if (remembered.has(record)) continue;
+      expired.push(record);
+    }
     if (isLive && addition.onlyIfNew) records.set(addition, record);
     else again.push(addition);
   }
