@@ -13,11 +13,11 @@ const [KEY_BYTES, NONCE_BYTES, TAG_BYTES] = [32, 12, 16];
 const KEY_BOOKMARK = { bookmark: 'export\nkey' };
 
 async function keyOf({ storage }: Context): Promise<Buffer> {
-  const stored = await storage.readBookmark(KEY_BOOKMARK);
-  if (stored !== undefined) return Buffer.from(stored, 'base64');
-  const key = randomBytes(KEY_BYTES);
-  await storage.saveBookmark({ ...KEY_BOOKMARK, place: key.toString('base64') });
-  return key;
+  const place = randomBytes(KEY_BYTES).toString('base64');
+  const stored =
+    (await storage.readBookmark(KEY_BOOKMARK)) ??
+    (await storage.createBookmark({ ...KEY_BOOKMARK, place }));
+  return Buffer.from(stored, 'base64');
 }
 
 function seal(key: Buffer, part: string, cursor: string): string {

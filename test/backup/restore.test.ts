@@ -136,6 +136,14 @@ test('a long log keeps its positions', async () => {
   expect(await target.stats()).toMatchObject({ entries: 400, last_position: 700 });
 });
 
+test('the first two exports, begun at once, can both go on', async () => {
+  const { add, call } = await open();
+  await add(...numbered(1001));
+  const firsts = await Promise.all([1, 2].map(() => call('export', { part: 'messages' })));
+  for (const { cursor } of firsts)
+    expect((await call('export', { part: 'messages', cursor })).messages).toHaveLength(1);
+});
+
 test('a cursor tells nothing of what storage looked at, and serves only its own part', async () => {
   const { add, call, post } = await open();
   await add(...numbered(1001, () => ({ queue: 'secret' })));

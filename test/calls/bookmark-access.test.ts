@@ -33,6 +33,14 @@ onEachStack((open) => {
     expect([await count('a'), await importAs(['b'], { name })]).toEqual([0, '1']);
   });
 
+  test('of two tokens that first save a bookmark at once, only one gets it', async () => {
+    const { importAs } = await tenants();
+    const places = await Promise.all(
+      ['a', 'b'].map((prefix) => importAs([prefix], { name: 'both', place: '1' })),
+    );
+    expect(places.sort()).toEqual(['1', REFUSED]);
+  });
+
   test('a token with more prefixes may go on from a bookmark, which keeps its owner', async () => {
     const { importAs } = await tenants();
     await importAs(['b'], { name: 'narrow', place: '1' });

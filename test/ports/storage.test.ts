@@ -72,6 +72,17 @@ onEach(STORAGES, (open) => {
     ]);
   });
 
+  test('of several that create one bookmark at once, all get the same place', async () => {
+    const storage = await open();
+    const offered = ['$a', 'b', 'c', 'd'];
+    const places = await Promise.all(
+      offered.map((place) => storage.createBookmark({ bookmark: 'a', place })),
+    );
+    const stored = await storage.readBookmark({ bookmark: 'a' });
+    expect(offered).toContain(stored);
+    expect(places).toEqual(offered.map(() => stored));
+  });
+
   test('takes empty batches', async () => {
     const storage = await open();
     for (const method of ['put', 'readRecords', 'readMessages', 'saveStates', 'deleteUnchanged']) {

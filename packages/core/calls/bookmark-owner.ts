@@ -11,8 +11,10 @@ const UNGUESSABLE_NAME = /[0-9a-f]{64}$/;
 /** The owner is stored as a bookmark of its own, which no request can name, as names hold no line break. */
 const ownerKey = (name: string): { bookmark: string } => ({ bookmark: `owner\n${name}` });
 
-const covers = (mine: Prefixes, theirs: Prefixes): boolean =>
-  mine === undefined || (theirs?.every((prefix) => mine.includes(prefix)) ?? false);
+function requireCover(mine: Prefixes, owner: string): void {
+  const theirs: Prefixes = JSON.parse(owner).prefixes;
+  if (mine && !theirs?.every((prefix) => mine.includes(prefix))) throw refusal();
+}
 
 /** Refuses a bookmark of other prefixes. One that has no owner becomes the caller's if it is to be saved. */
 export async function claimBookmark(
@@ -21,15 +23,13 @@ export async function claimBookmark(
   prefixes: Prefixes,
 ): Promise<void> {
   const owner = await storage.readBookmark(ownerKey(name));
-  if (owner !== undefined) {
-    if (!covers(prefixes, JSON.parse(owner).prefixes)) throw refusal();
-    return;
-  }
+  if (owner !== undefined) return requireCover(prefixes, owner);
   // Version 0.1.0 stored no owner, so there only the name can show a right to the bookmark.
   const hasRight = prefixes === undefined || UNGUESSABLE_NAME.test(name);
   if (!hasRight && (await storage.readBookmark({ bookmark: name })) !== undefined) throw refusal();
-  if (place !== undefined)
-    await storage.saveBookmark({ ...ownerKey(name), place: JSON.stringify({ prefixes }) });
+  if (place === undefined) return;
+  const claim = { ...ownerKey(name), place: JSON.stringify({ prefixes }) };
+  requireCover(prefixes, await storage.createBookmark(claim));
 }
 
 const refusal = (): ApiError =>

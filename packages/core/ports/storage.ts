@@ -105,6 +105,8 @@ export interface Storage {
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
   saveBookmark(saved: Bookmarked): Promise<void>;
+  /** Saves it unless there is one of that name, and returns the place that stands. */
+  createBookmark(saved: Bookmarked): Promise<string>;
   readBookmark(wanted: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined>;
 
   /** Pages through everything, in pages that are bounded in bytes too. What is stored throughout a pass is returned by it. */

@@ -55,6 +55,7 @@ import { recordOf, withContent } from './messages.ts';
 import { scanPage } from './scan.ts';
 import {
   assignments,
+  assignmentsIfUnset,
   type Expressions,
   eachAtOnce,
   type Item,
@@ -186,6 +187,16 @@ export class DynamoStorage implements Storage {
     await this.#table.update(bookmarkKey(bookmark), setting(bookmarkColumns(place)), 'NONE');
   }
 
+  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
+    const key = bookmarkKey(bookmark);
+    const columns = bookmarkColumns(place);
+    const expressions = {
+      update: `SET ${assignmentsIfUnset(columns).join(', ')}`,
+      values: valuesOf(columns),
+    };
+    return toPlace((await this.#table.update(key, expressions, 'ALL_NEW')) || {}, locationOf(key));
+  }
+
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
     const [item] = await this.#table.get([bookmarkKey(bookmark)]);
     return item && toPlace(item, locationOf(item));
@@ -224,12 +235,9 @@ export class DynamoStorage implements Storage {
     const always = { ...additionColumns(addition), ...columns };
     const counters = Object.keys(counterColumns(addition));
     const raises = counters.map((name) => `#${name} :one`);
-    const defaults = Object.keys(ifNew).map(
-      (name) => `#${name} = if_not_exists(#${name}, :${name})`,
-    );
     const { condition, values } = conditionOf(addition);
     const expressions = {
-      update: `SET ${[...defaults, ...assignments(always)].join(', ')} ADD ${raises.join(', ')}`,
+      update: `SET ${[...assignmentsIfUnset(ifNew), ...assignments(always)].join(', ')} ADD ${raises.join(', ')}`,
       condition,
       values: { ...values, ...valuesOf({ ...ifNew, ...always, one: 1 }) },
     };

@@ -55,6 +55,9 @@ const THROTTLED = new Set([
 export const assignments = (row: Row): string[] =>
   Object.keys(row).map((name) => `#${name} = :${name}`);
 
+export const assignmentsIfUnset = (row: Row): string[] =>
+  Object.keys(row).map((name) => `#${name} = if_not_exists(#${name}, :${name})`);
+
 export const valuesOf = (row: Row): Row =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [`:${name}`, value]));
 

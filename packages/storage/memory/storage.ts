@@ -134,6 +134,12 @@ export class MemoryStorage implements Storage {
     this.#bookmarks.set(bookmark, place);
   }
 
+  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
+    const standing = this.#bookmarks.get(bookmark) ?? place;
+    this.#bookmarks.set(bookmark, standing);
+    return standing;
+  }
+
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
     return this.#bookmarks.get(bookmark);
   }

@@ -174,6 +174,17 @@ export class MongoStorage implements Storage {
     );
   }
 
+  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
+    const row = await this.#connection.run(({ bookmarks }) =>
+      bookmarks.findOneAndUpdate(
+        { _id: bookmark },
+        { $setOnInsert: bookmarkColumns(place) },
+        { upsert: true, returnDocument: 'after' },
+      ),
+    );
+    return toPlace(row ?? {}, bookmark);
+  }
+
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
     const [row] = await this.#connection.find('bookmarks', [bookmark]);
     return row && toPlace(row, bookmark);
