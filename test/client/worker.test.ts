@@ -128,6 +128,16 @@ test('a heartbeat that lands after the ack raises no error, and aborts nothing',
   ]);
 });
 
+test('each job has a signal of its own, which a copy or a wrapper of the job shares', async () => {
+  const { work } = await open(2, { interval_ms: 1e6 });
+  const seen = [];
+  const note = (_, job) =>
+    seen.push([job, { ...job }, Object.create(job), new Proxy(job, {})].map((each) => each.signal));
+  await stopAfter(100, work(note));
+  expect(seen.map((signals) => new Set(signals).size)).toEqual([1, 1]);
+  expect(seen[0][0]).not.toBe(seen[1][0]);
+});
+
 test('rides out an outage, and counts a settle whose answer was lost once', async () => {
   const { work, network, count, add } = await open();
   const handler = vi.fn((_, job) => wait(100).then(() => job.done()));

@@ -41,6 +41,21 @@ interface Surroundings {
   report(error: unknown): void;
 }
 
+const ABORT = Symbol('abort');
+type Abortable = { [ABORT]: AbortController };
+
+/**
+ * Node makes a signal when it is first read, which is costly, and most handlers never read it. All jobs share
+ * this getter, since one for each would keep its delivery in memory until V8's next full collection.
+ */
+const LAZY_SIGNAL = {
+  enumerable: true,
+  configurable: true,
+  get(this: Abortable): AbortSignal {
+    return this[ABORT].signal;
+  },
+};
+
 /** Makes a handler's job, and keeps what the handler says through it. */
 export class JobRecord {
   readonly job: Job;
@@ -55,11 +70,8 @@ export class JobRecord {
   constructor(onReturn: Verdict, surroundings: Surroundings) {
     this.#given = onReturn;
     this.#surroundings = surroundings;
-    this.job = {
-      // Node makes a signal when it is first read, which is costly, and most handlers never do.
-      get signal() {
-        return surroundings.abort.signal;
-      },
+    const job: Omit<Job, 'signal'> & Abortable = {
+      [ABORT]: surroundings.abort,
       save: (breakpoint) => this.#save(breakpoint),
       done: (options) =>
         this.#give(() => verdictOf('ack-batch', { ...options, removeMessage: true })),
@@ -75,6 +87,7 @@ export class JobRecord {
           verdictOf('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),
         ),
     };
+    this.job = Object.defineProperty(job, 'signal', LAZY_SIGNAL) as Job & Abortable;
   }
 
   /** Returns the verdict to send. A save that is still under way would come too late, so it rides along. */

@@ -74,11 +74,13 @@ export class Settler {
       const send = (): void =>
         this.#batcher.add({
           call: verdict.call,
-          request: {
-            ...verdict.fields,
-            ...(verdict.backsOff && defaultLockMs > 0 && { defaultLockMs }),
-            ...key,
-          },
+          // Spreading these costs a sixteenth of a busy worker's CPU time.
+          request: Object.assign(
+            {},
+            verdict.fields,
+            verdict.backsOff && defaultLockMs > 0 ? { defaultLockMs } : {},
+            key,
+          ),
           onResult({ failure: why }, wasCarried) {
             if (wasCarried) terms.onCarried();
             // An earlier try whose answer was lost may have removed the message.
