@@ -305,7 +305,10 @@ async function everything(cache: Cache) {
   ];
 }
 
-onEach(LUA_ENGINES, (open) => {
+onEach(LUA_ENGINES, (open, server) => {
+  // Each server gets steps of its own, so that the servers together try more of them.
+  const seed = SEED + LUA_ENGINES.findIndex(({ name }) => name === server);
+
   test('runs the scripts as the embedded Lua does', async () => {
     const property = fc.asyncProperty(
       fc.array(step, { minLength: 1, maxLength: 80, size: 'max' }),
@@ -328,6 +331,6 @@ onEach(LUA_ENGINES, (open) => {
         await redis.close();
       },
     );
-    await fc.assert(property, { seed: SEED, numRuns: RUNS_LONG_TESTS ? 100 : 10 });
+    await fc.assert(property, { seed, numRuns: RUNS_LONG_TESTS ? 40 : 10 });
   });
 });

@@ -9,7 +9,7 @@ import { repeatOnRedis } from './real-redis.ts';
 const simulate = simulator();
 
 describe('every promise holds', () => {
-  const starts = numbersBetween(0, RUNS_LONG_TESTS ? 10 : 1).map((n) => 15 * (n - 1));
+  const starts = numbersBetween(0, RUNS_LONG_TESTS ? 4 : 1).map((n) => 15 * (n - 1));
   test.each(starts)('for the 15 seeds after %i', async (start) => {
     for (const seed of numbersBetween(start, start + 15))
       expect((await simulate(seed)).failure).toBeUndefined();

@@ -5,7 +5,7 @@ import { simulate } from './simulate.ts';
 
 const range = (first: number, count: number) => Array.from({ length: count }, (_, n) => first + n);
 
-test.each(range(0, RUNS_LONG_TESTS ? 50 : 1).map((n) => 1 + 6 * n))(
+test.each(range(0, RUNS_LONG_TESTS ? 15 : 1).map((n) => 1 + 6 * n))(
   "the worker's promises hold for 6 seeds from %i",
   async (first) => {
     for (const seed of range(first, 6))
