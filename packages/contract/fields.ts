@@ -4,7 +4,7 @@
  */
 import { closest } from 'fastest-levenshtein';
 import * as z from 'zod/mini';
-import { LIMITS } from './limits.ts';
+import { LIMITS, REASON_CODE } from './limits.ts';
 import { prefixOf } from './prefix.ts';
 import { cutToBytes, fitsBytes } from './utf8.ts';
 
@@ -209,6 +209,9 @@ export const id = described(
 export const opaque = z.string().check(notEmpty);
 export const breakpoint = z.string().check(atMostBytes(LIMITS.breakpointBytes));
 export const reason = z.string().check(z.overwrite((text) => cutToBytes(text, LIMITS.reasonBytes)));
+export const reasonCode = z
+  .string()
+  .check(z.regex(REASON_CODE, 'must be up to 64 letters, digits and any of _ . -'));
 
 function nestsWithin(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return true;

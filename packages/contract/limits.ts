@@ -33,3 +33,6 @@ export const LIMITS = {
   waitMs: 20_000,
   maxScore: 2 ** 53,
 } as const;
+
+/** It becomes a metric's label, so it has no room for a sentence, a URL or `token=…`. */
+export const REASON_CODE = /^[\w.-]{0,64}$/;

@@ -34,12 +34,17 @@ export const message = z.object({
   attempt: described('Deliveries since the last ack.', z.int()),
   timeouts: described('Leases that have run out since the last settle.', z.int()),
   due_at_ms: described('When the lease or lock ends. Null if ready or parked.', instant),
+  created_at_ms: described('Null if it was stored before version 0.3.0.', instant),
   expires_at_ms: instant,
   last_ack_at_ms: instant,
   last_nack_at_ms: instant,
   last_reason: described(
     "The latest nack's, cut to 256 bytes. It outlasts later acks.",
     z.string(),
+  ),
+  deferral_reason: described(
+    'Null unless its worker has put this run off. Cut to 256 bytes.',
+    z.nullable(z.string()),
   ),
   receipt: described('Null outside a pull.', z.nullable(z.string())),
 });
@@ -50,7 +55,7 @@ export const delivery = z.extend(message, {
 });
 export type Delivery = z.output<typeof delivery>;
 
-const failure = z.enum(['lease_lost', 'not_found']);
+const failure = z.enum(['lease_lost', 'not_found', 'unreadable_record']);
 export type Failure = z.output<typeof failure>;
 
 export const leaseResult = z.object({ success: z.boolean(), failure: z.nullable(failure) });
@@ -66,6 +71,10 @@ export const add = z.object({
     z.int(),
   ),
   invalid: described('What on_invalid: skip passed over.', z.array(invalidMessage)),
+  kept: described(
+    'Given if messages that were there kept a value of their own in place of the one sent: how many, for each field.',
+    z.optional(z.partialRecord(z.enum(['breakpoint', 'score', 'delay_ms', 'run_at_ms']), z.int())),
+  ),
 });
 
 export const runNow = z.object({ woken: z.int(), not_found: z.int() });
@@ -76,9 +85,13 @@ export const imported = z.object({
   place: described('What the bookmark holds now, if anything.', z.nullable(z.string())),
 });
 
-export const remove = z.object({ cache_removed: z.int(), storage_removed: z.int() });
+const removal = z.object({ cache_removed: z.int(), storage_removed: z.int() });
 
-export const settle = z.extend(leaseResult, { removal_response: z.nullable(remove) });
+export const remove = z.extend(removal, {
+  spared: described('If as_of_ms was given: how many it left alone.', z.optional(z.int())),
+});
+
+export const settle = z.extend(leaseResult, { removal_response: z.nullable(removal) });
 
 export const settleBatch = z.object({ results: z.array(settle) });
 

@@ -60,7 +60,10 @@ export const newMessage = fields({
   run_at_ms: optional('delay_ms as an instant. One that is past means now.', field.time),
   schedule: optional('When it recurs. {} clears it, and omitted keeps it.', schedule),
   breakpoint: optional('The first breakpoint of a new message.', field.breakpoint),
-  ttl_minutes: optional('Expires this long after the add. Default: never.', field.minutes),
+  ttl_minutes: optional(
+    'Expires this long after the add. Omitted: a new message never expires, and any other keeps its expiry.',
+    field.minutes,
+  ),
   reschedule: optional('Applies score and delay_ms to an existing message too.', z.boolean()),
   timeless: optional('Never expires, whatever ttl_minutes says.', z.boolean()),
 }).check(...excludes('run_at_ms', 'delay_ms'), FITS_A_MESSAGE);
@@ -141,12 +144,21 @@ const settle = {
   ...locks,
   breakpoint,
   reason,
+  reason_code: optional('Labels the settle in metrics, which reason never does.', field.reasonCode),
   remove_message: optional('Removes the message instead of requeueing it.', z.boolean()),
   dead_letter: optional('For a nack: moves the message to the dead-letter queue.', z.boolean()),
   park: optional('For a nack: holds the message back until it is woken.', z.boolean()),
 };
 
-export const ack = fields(settle).check(
+export const ack = fields({
+  ...settle,
+  verdict: optional(
+    'done: the run is finished, so a message that recurs waits for its next time, and any other is removed. ' +
+      'returned: the handler gave no verdict. As done, but a message that does not recur and has been acked before is parked.',
+    z.enum(['done', 'returned']),
+  ),
+}).check(
+  ...excludes('verdict', 'remove_message', 'lock_ms', 'lock_until_ms'),
   rule('dead_letter', 'is for a nack, not an ack', ({ dead_letter }) => !dead_letter),
   rule('park', 'is for a nack, not an ack', ({ park }) => !park),
   ...ONE_LOCK,
@@ -154,11 +166,16 @@ export const ack = fields(settle).check(
 
 export const nack = fields({
   ...settle,
+  verdict: optional(
+    'retry: the run failed. The message keeps its score, backs off even if the queue has no backoff_ms, and lets others of its priority go first.',
+    z.enum(['retry']),
+  ),
   default_lock_ms: optional(
     "The lock if neither lock_ms nor the queue's backoff_ms applies.",
     field.milliseconds,
   ),
 }).check(
+  ...excludes('verdict', 'remove_message', 'dead_letter', 'park'),
   ...excludes('dead_letter', 'remove_message'),
   ...excludes('park', 'remove_message', 'dead_letter', 'lock_ms', 'lock_until_ms'),
   ...ONE_LOCK,
@@ -198,7 +215,15 @@ export const count = fields({
   queue_prefix: optional('In place of queue: all queues of this prefix.', field.prefix),
 }).check(NOT_BOTH);
 
-export const remove = fields({ queue: field.queue, ids: list(field.id, LIMITS.bulkItems) });
+export const remove = fields({
+  queue: field.queue,
+  ids: list(field.id, LIMITS.bulkItems),
+  as_of_ms: optional('Leaves alone the messages that were created after this time.', field.time),
+  revoke: optional(
+    'Also ends their leases, so that their places and ids are free while a worker may still be running.',
+    z.boolean(),
+  ),
+});
 
 export const getById = fields(key);
 
@@ -228,7 +253,7 @@ export const purge = fields({
 export const editQueue = fields({
   ...scope,
   configuration: optional(
-    'Omitted or 0 keeps a setting. A negative number, or an empty choice, clears it.',
+    'Omitted keeps a setting. A negative number, or an empty choice, clears it. 0 is refused for one that is set.',
     changes,
   ),
 }).check(...settingsRules);

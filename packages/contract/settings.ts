@@ -53,7 +53,8 @@ export const SETTINGS = {
   rate_burst: {
     kind: 'count',
     label: 'Most deliveries at once',
-    description: 'The size of the bucket, by default the rate limit. 1 spaces deliveries evenly',
+    description:
+      'Allows this many at once, on top of the rate. Unset: no window holds more than the limit',
     affectsDueTime: true,
   },
   shared_max_in_flight: {
@@ -81,7 +82,7 @@ export const SETTINGS = {
     kind: 'count',
     label: 'Most deliveries at once, all queues together',
     description:
-      'The size of the shared bucket, by default the shared rate limit. 1 spaces deliveries evenly',
+      'Allows this many at once, on top of the shared rate. Unset: no window holds more than the limit',
     prefixOnly: true,
   },
   backoff_ms: {
@@ -92,7 +93,7 @@ export const SETTINGS = {
   backoff_max_ms: {
     kind: 'duration',
     label: 'Longest wait after a nack',
-    description: 'The longest backoff',
+    description: 'The longest backoff. While this is unset, a longer first wait is not cut short',
     default: 3_600_000,
   },
   max_attempts: {
@@ -101,10 +102,11 @@ export const SETTINGS = {
     description: 'A message is given up when this attempt ends in a nack or a timeout',
   },
   on_max_attempts: {
-    kind: ['dead_letter', 'park'],
+    kind: ['next_slot', 'dead_letter', 'park'],
     label: 'After the last attempt',
-    description: 'What becomes of a message that is given up',
-    default: 'dead_letter',
+    description:
+      'What becomes of a message that is given up. With next_slot, one that has a schedule waits for its next run, and any other is dead-lettered',
+    default: 'next_slot',
   },
   remember_ms: {
     kind: 'duration',

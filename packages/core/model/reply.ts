@@ -75,6 +75,8 @@ export function toMessage<Receipt extends string | null>(
     attempt: state.attempt,
     timeouts: state.timeouts,
     due_at_ms: isTimed ? entry.dueAtMs : null,
+    created_at_ms: null,
+    deferral_reason: null,
     expires_at_ms: entry.expiresAtMs,
     last_ack_at_ms: lastAckAtMs(state) || null,
     last_nack_at_ms: state.nackedAtMs || null,
