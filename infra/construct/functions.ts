@@ -28,7 +28,7 @@ export const TABLE_ACTIONS: Record<Worker, TableAction[]> = {
   admin: [...CREATE, 'Scan'],
   dlq: [...CREATE, 'Scan'],
   timeout: CREATE,
-  unlock: [],
+  unlock: CREATE,
   ttl: CHANGE,
   'max-elements': CHANGE,
   'dead-letters': CREATE,

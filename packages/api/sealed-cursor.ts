@@ -16,7 +16,7 @@ async function keyOf({ storage }: Context): Promise<Buffer> {
   const place = randomBytes(KEY_BYTES).toString('base64');
   const stored =
     (await storage.readBookmark(KEY_BOOKMARK)) ??
-    (await storage.createBookmark({ ...KEY_BOOKMARK, place }));
+    ((await storage.swapBookmark({ ...KEY_BOOKMARK, place })) as string);
   return Buffer.from(stored, 'base64');
 }
 

@@ -42,12 +42,19 @@ const message = {
     'That time is a slot of its schedule, and not one that a request named.',
     z.boolean(),
   ),
+  created_at_ms: z.optional(field.instant),
   added_at_ms: described('When it was last added.', field.instant),
   used_at_ms: optional('When it was first added, or last acked.', field.instant),
   expires_at_ms: z.optional(field.instant),
   last_ack_at_ms: z.optional(field.instant),
   last_nack_at_ms: z.optional(field.instant),
   last_reason: z.optional(field.reason),
+  deferral_reason: optional('Given if its worker has put this run off.', field.reason),
+  is_retry: optional('It waits for a retry, and lets others go first.', z.boolean()),
+  score_before_timeout: z.optional(field.number),
+  failing_since_ms: optional('When the first run was due that was given up.', field.instant),
+  abandoned_runs: optional('Runs that ended with no ack.', field.counter),
+  final_acks: optional('Acks that would have removed it, but for an add.', field.counter),
 };
 
 export const savedMessage = fields({
@@ -60,6 +67,7 @@ export const savedSettings = fields({
   queue: z.optional(field.queue),
   queue_prefix: z.optional(field.prefix),
   configuration: changes,
+  locked_until_ms: optional('The end of its lock, if that was for over a minute.', field.instant),
 }).check(...settingsRules);
 export type SavedSettings = z.output<typeof savedSettings>;
 

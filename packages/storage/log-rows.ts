@@ -13,6 +13,7 @@ import {
   type Slot,
   UnreadableRecord,
 } from '#core';
+import { HASH_COLUMNS } from './content-hash.ts';
 import {
   additionColumns,
   creationColumns,
@@ -38,9 +39,12 @@ const ledgerRow = z.object({
 
 /** What an entry has and its tombstone lacks. */
 export const ENTRY_COLUMNS = [
-  ...'queue id generation revision added_at expires_at stamp state more_state'.split(' '),
+  ...'queue id generation revision created_at added_at expires_at stamp state more_state'.split(
+    ' ',
+  ),
   ...EXTRA_COLUMNS,
   ...CONTENT_FIELDS,
+  ...HASH_COLUMNS,
 ];
 
 /** An entry is a message's row with four more columns. Its content is left to the engine. */

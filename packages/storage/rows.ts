@@ -6,6 +6,7 @@ import * as z from 'zod/mini';
 import { compiled } from '#contract/compiled';
 import {
   type Addition,
+  type Content,
   contentBytes,
   type Extras,
   fieldsBeyond,
@@ -23,6 +24,7 @@ import {
   token,
   UnreadableRecord,
 } from '#core';
+import { contentHashIn, contentHashOf, HASH_COLUMNS, hashColumns } from './content-hash.ts';
 
 /** Stored as `v` in every record. */
 export const FORMAT_VERSION = 1;
@@ -38,6 +40,7 @@ const messageRow = z.object({
   id: name,
   generation: token.check(z.minLength(1)),
   revision: natural,
+  created_at: z.optional(instant),
   added_at: instant,
   expires_at: instant,
   state: z.string(),
@@ -46,6 +49,7 @@ const messageRow = z.object({
   schedule: z.optional(z.string()),
   remembered_until: z.optional(instant),
   purges: z.optional(z.tuple([natural, natural])),
+  ...Object.fromEntries(HASH_COLUMNS.map((column) => [column, z.optional(token)])),
 });
 
 /** Names go on into the cache's line as they are. */
@@ -54,6 +58,7 @@ const moreState = z.record(z.string().check(z.regex(/^[a-z]\w*$/i)), z.unknown()
 const extrasSchema = z.looseObject({
   schedule: z.optional(z.nullable(planSchema)),
   askedSlot: z.optional(z.looseObject({ atMs: instant, slotOf: token })),
+  redrivenFrom: z.optional(token),
 });
 
 const timingTuple = z.tuple([score, instant]);
@@ -100,18 +105,23 @@ export function stateColumns(state: State): StateColumns {
   return { stamp: stampOf(state), state: JSON.stringify(listed), more_state: JSON.stringify(more) };
 }
 
-/** What only the add that creates a message writes. */
-export function creationColumns({ queue, id, generation, state }: MessageRecord | Addition): Row {
-  return Object.assign({ v: FORMAT_VERSION, queue, id, generation }, stateColumns(state));
+/** What only the add that creates a message writes. It shares no column with `additionColumns`. */
+export function creationColumns(created: MessageRecord | Addition): Row {
+  const { queue, id, generation, createdAtMs, expiresAtMs, state } = created;
+  const columns: Row = { v: FORMAT_VERSION, queue, id, generation };
+  if (createdAtMs !== undefined) columns.created_at = createdAtMs;
+  if (expiresAtMs === undefined) columns.expires_at = NEVER;
+  return Object.assign(columns, stateColumns(state));
 }
 
 /** What every add writes, besides its content and counters. */
-export function additionColumns(addition: Omit<Addition, 'content'>): Row {
-  const { addedAtMs, expiresAtMs, reschedule, extras = {}, keepsAge } = addition;
-  const columns: Row = keepsAge ? {} : { added_at: addedAtMs, expires_at: expiresAtMs ?? NEVER };
+export function additionColumns(addition: Omit<Addition, 'content'> & { content?: Content }): Row {
+  const { addedAtMs, expiresAtMs, reschedule, content, extras = {}, keepsAge } = addition;
+  const columns: Row = keepsAge ? {} : { added_at: addedAtMs };
+  if (expiresAtMs !== undefined) columns.expires_at = expiresAtMs ?? NEVER;
   if (reschedule) columns.schedule = JSON.stringify([reschedule.score, reschedule.lockedUntilMs]);
   for (const field in extras) columns[EXTRA + field] = JSON.stringify(extras[field]);
-  return columns;
+  return content ? Object.assign(columns, hashColumns(content)) : columns;
 }
 
 /** What an add raises by one. */
@@ -120,16 +130,18 @@ export function counterColumns({ reschedule }: Addition): Record<string, number>
 }
 
 export function createdRecord(addition: Addition): MessageRecord {
-  const { queue, id, generation, addedAtMs, expiresAtMs, content, reschedule, extras, state } =
+  const { queue, id, generation, createdAtMs, addedAtMs, content, reschedule, extras, state } =
     addition;
   return {
     queue,
     id,
     generation,
     revision: 1,
+    createdAtMs,
     addedAtMs,
-    expiresAtMs,
+    expiresAtMs: addition.expiresAtMs ?? null,
     contentBytes: contentBytes(content),
+    contentHash: contentHashOf(content, createdAtMs),
     reschedule: reschedule ? { ...reschedule, count: 1 } : null,
     extras,
     state,
@@ -191,9 +203,11 @@ export function toRecord(
       id: parsed.id,
       generation: parsed.generation,
       revision: parsed.revision,
+      createdAtMs: parsed.created_at,
       addedAtMs: parsed.added_at,
       expiresAtMs: parsed.expires_at === NEVER ? null : parsed.expires_at,
       contentBytes: bytes,
+      contentHash: contentHashIn(row),
       reschedule: parsed.reschedules ? parseReschedule(parsed.reschedules, parsed.schedule) : null,
       extras: parseExtras(row),
       state: parseState(parsed.state, parsed.more_state),

@@ -20,6 +20,7 @@ const settingsRow = z.extend(z.partial(configurationSchema), {
   version: natural,
   edited_at: z.optional(instant),
   purged_at: z.optional(instant),
+  locked_until: z.optional(instant),
 });
 
 const KNOWN_COLUMNS = new Set([...Object.keys(settingsRow.shape), 'v', 'pk', 'sk', '_id']);
@@ -34,13 +35,14 @@ export function settingsColumns({ level, name }: Scope, edits: Edits, atMs: numb
 export function toSettings(row: Row, location: string): Settings | UnreadableRecord {
   const parsed = parseRow(settingsRow, row, location);
   if (parsed instanceof UnreadableRecord) return parsed;
-  const { level, name, version, edited_at, purged_at, ...values } = parsed;
+  const { level, name, version, edited_at, purged_at, locked_until, ...values } = parsed;
   const settings = {
     level,
     name,
     version,
     editedAtMs: edited_at,
     purgedAtMs: purged_at,
+    lockedUntilMs: locked_until,
     values: { ...UNSET, ...values },
   };
   const unknown = Object.entries(row).filter(

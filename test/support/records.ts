@@ -23,6 +23,7 @@ export const recordOf = (id: string, fields: Partial<MessageRecord> = {}): Messa
   ...common(id),
   revision: 1,
   contentBytes: 0,
+  contentHash: '_._._._',
   reschedule: null,
   ...fields,
 });

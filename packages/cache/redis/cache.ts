@@ -15,12 +15,11 @@ import type { Transport } from './transport.ts';
  * Raise it only for a change that the release before could not work beside, which a new field or
  * setting is not. The new keys start empty and are rebuilt, and the recovery task deletes the old.
  */
-const LAYOUT_VERSION = 2;
+const LAYOUT_VERSION = 3;
 
 /** The rules are in the lua folder. Most methods are one script, named after them. */
 export function redisCache(transport: Transport, options: ShardOptions): Cache {
   const shards = new Shards(transport, options, LAYOUT_VERSION);
-  const old = new Shards(transport, { ...options, waking: undefined }, LAYOUT_VERSION - 1);
   return {
     entries: entriesOn(shards),
     leases: leasesOn(shards),
@@ -29,7 +28,7 @@ export function redisCache(transport: Transport, options: ShardOptions): Cache {
     upkeep: upkeepOn(shards),
     logs: logVisitsOn(shards),
     tallies: talliesOn(shards),
-    recovery: recoveryOn(shards, old),
+    recovery: recoveryOn(shards),
     wakes: wakesOn(shards),
     close: () => transport.close(),
   };

@@ -33,11 +33,12 @@ const FIELDS: Record<string, Omit<LineField, 'name'>> = {
   /** 0 is never. */
   expiresAtMs: { kind: 'integer' },
   contentBytes: { kind: 'integer' },
+  contentHash: { kind: 'word' },
   reschedule: { kind: 'json', initial: null },
   extras: { kind: 'json', initial: null },
   remember: { kind: 'json', initial: null },
-  /** Only scripts use this: the end of the lease that a mark for removal interrupted. */
-  leasedUntilMs: { kind: 'integer', initial: 0 },
+  /** Only scripts use this: 1 if an add has changed the content since it was last leased. */
+  hasNewContent: { kind: 'integer', initial: 0 },
   /** Only scripts use this: 1 if the TTL task found it expired under a lease, and will wait for that. */
   expiredInLease: { kind: 'integer', initial: 0 },
   ...Object.fromEntries(
@@ -48,7 +49,9 @@ const FIELDS: Record<string, Omit<LineField, 'name'>> = {
 /** Part of the key layout. */
 const FIXED_NAMES = new Set(
   `phase dueAtMs lease settledAs attempt score expiresAtMs contentBytes generation revision addedAtMs
-   usedAtMs version trail lockedUntilMs acks nacks consecutiveAcks consecutiveNacks`.split(/\s+/),
+   usedAtMs version trail lockedUntilMs acks nacks consecutiveAcks consecutiveNacks contentHash`.split(
+    /\s+/,
+  ),
 );
 
 const fieldNamed = (name: string): LineField => ({ name, ...FIELDS[name] }) as LineField;
@@ -68,7 +71,7 @@ export function encodeRecord(record: MessageRecord): string {
     `ready\t0\t${state.lease}\t${state.settledAs}\t${state.attempt}\t${state.score}\t${expiresAtMs ?? 0}` +
     `\t${contentBytes}\t${generation}\t${revision}\t${record.addedAtMs}\t${state.usedAtMs}\t${state.version}` +
     `\t${state.trail}\t${state.lockedUntilMs}\t${state.acks}\t${state.nacks}\t${state.consecutiveAcks}` +
-    `\t${state.consecutiveNacks}`;
+    `\t${state.consecutiveNacks}\t${record.contentHash}`;
   if (reschedule) text += `\treschedule=${JSON.stringify(reschedule)}`;
   if (extras) text += `\textras=${JSON.stringify(extras)}`;
   for (const [name, value] of fieldsBeyond(FIXED_NAMES, state))
@@ -100,6 +103,7 @@ export function decodeEntry(queue: string, id: string, text: string): Entry {
     dueAtMs: Number(values[1]),
     expiresAtMs: Number(values[6]) || null,
     contentBytes: Number(values[7]),
+    contentHash: values[19] as string,
     generation: values[8] as string,
     revision: Number(values[9]),
     addedAtMs: Number(values[10]),

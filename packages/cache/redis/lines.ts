@@ -9,5 +9,14 @@ export const linesOf = (text = ''): string[] => (text === '' ? [] : text.split('
 export const optionalText = (text: string | null): string =>
   text === null ? '' : text === '' ? '""' : JSON.stringify(text);
 
+type Value = string | number | boolean | null | undefined;
+
+/** `name=value` fields, without those that are 0, false, empty or absent: a script finds nil for them. */
+export function named(values: Record<string, Value>): string {
+  let text = '';
+  for (const name in values) if (values[name]) text += `${text && '\t'}${name}=${values[name]}`;
+  return text;
+}
+
 export const effectsText = ({ outcome, label, queueLockMs, prefixLockMs }: SettleEffects): string =>
-  line(outcome, label, queueLockMs, prefixLockMs);
+  named({ outcome, label, queue_lock_ms: queueLockMs, prefix_lock_ms: prefixLockMs });

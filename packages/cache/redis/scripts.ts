@@ -1,6 +1,6 @@
 /** Makes each script whole. Redis has no `require`, so the modules that a script names are put before it. */
 
-import { DUE_TIME_SETTINGS, SETTING_DEFAULTS } from '#contract';
+import { DUE_TIME_SETTINGS, LIMITS, SETTING_DEFAULTS } from '#contract';
 import {
   FOREVER_MS,
   MAX_DETAILS,
@@ -27,6 +27,7 @@ const CONSTANTS = {
   DUE_TIME_SETTINGS,
   FOREVER_MS,
   MAX_DETAILS,
+  MAX_SCORE: LIMITS.maxScore,
   MAX_TALLIED_PREFIXES,
   ORDINARY_ENTRY_BYTES,
   OTHER,

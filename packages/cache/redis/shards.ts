@@ -2,7 +2,7 @@
 
 import { createHash, randomBytes } from 'node:crypto';
 import { prefixOf } from '#contract';
-import type { WakeTarget, Waking, WokenWorker } from '#core';
+import type { UnavailableError, WakeTarget, Waking, WokenWorker } from '#core';
 import {
   engineDown,
   groupBy,
@@ -21,10 +21,17 @@ const SHARD_KEYS = ['shard', 'agenda', 'names'];
 const QUEUE_KEYS = ['entries', 'order', 'retention'];
 
 /**
- * A full Redis refuses a script's first write unless that is a delete, and none after it. Only adds
- * should be refused: pulling and removing are how room is made.
+ * A full Redis refuses a script's first write unless that is a delete, and none after it. Whatever storage
+ * holds must stay deliverable, so no step is refused. Adds ask for room before they store anything.
  */
 const DESPITE_FULL_MEMORY = "redis.call('HDEL', KEYS[1], '')\n";
+
+const REDIS_IS_FULL = 'OOM command not allowed';
+const UPSTASH_IS_FULL = 'capacity quota exceeded';
+const saysFull = (text: string): boolean =>
+  text.includes(REDIS_IS_FULL) || text.includes(UPSTASH_IS_FULL);
+
+const ROOM_CHECK = 'has-room';
 
 interface Script {
   source: string;
@@ -65,6 +72,7 @@ export class Shards {
   readonly #options: ShardOptions;
   readonly #layoutVersion: number;
   readonly #marks: Marks;
+  readonly #foundFull = new Set<number>();
 
   constructor(transport: Transport, options: ShardOptions, layoutVersion: number) {
     this.#transport = transport;
@@ -83,6 +91,34 @@ export class Shards {
   /** Starts each of the shard's keys, so braces in a queue's name cannot move those to another slot. */
   tagOf(shard: number): string {
     return `{${this.#options.keyPrefix}:v${this.#layoutVersion}:${shard}/${this.all.length}}`;
+  }
+
+  /** The shards that `tagOf(0)` named, if they are another layout's of this same deployment. */
+  otherLayout(tag: string): Shards | undefined {
+    const [, keyPrefix, version, count] = /^\{(.*):v(\d+):0\/(\d+)\}$/.exec(tag) ?? [];
+    if (keyPrefix !== this.#options.keyPrefix || tag === this.tagOf(0)) return undefined;
+    return new Shards(this.#transport, { keyPrefix, shardCount: Number(count) }, Number(version));
+  }
+
+  /** Those of these queues' shards that were full when this process last wrote to them. */
+  lastFoundFull(queues: string[]): number[] {
+    if (this.#foundFull.size === 0) return [];
+    return [...new Set(queues.map((queue) => this.of(queue)))].filter((shard) =>
+      this.#foundFull.has(shard),
+    );
+  }
+
+  async hasRoom(shards: number[]): Promise<boolean> {
+    const checks = shards.map((shard) =>
+      this.run(ROOM_CHECK, shard, '').then(
+        () => this.#foundFull.delete(shard),
+        (error: UnavailableError) => {
+          if (!saysFull(error.detail)) throw error;
+        },
+      ),
+    );
+    await Promise.all(checks);
+    return !shards.some((shard) => this.#foundFull.has(shard));
   }
 
   get wakeTargets(): WakeTarget[] {
@@ -164,7 +200,7 @@ export class Shards {
     );
     const args = [line(now?.() ?? '', marks.of(shard), crew), parameters, ...queues.flat()];
     try {
-      const reply = await this.#evaluate(name, keys, args);
+      const reply = await this.#evaluate(name, shard, keys, args);
       // Anything else, such as a proxy's own answer, must not pass for an empty result.
       if (!Array.isArray(reply) || reply.length === 0) throw new Error('the reply is not a list');
       const [mark = '', ...bells] = reply.pop().trimEnd().split('\n');
@@ -177,7 +213,13 @@ export class Shards {
   }
 
   /** Sends a script again only after Redis has said that it changed nothing. */
-  async #evaluate(name: string, keys: string[], args: string[], preamble = ''): Promise<unknown> {
+  async #evaluate(
+    name: string,
+    shard: number,
+    keys: string[],
+    args: string[],
+    preamble = '',
+  ): Promise<unknown> {
     const { source, sha } = scriptOf(name, this.#transport.scriptHeader + preamble);
     try {
       return await this.#transport.send('EVALSHA', sha, keys, args).catch((error: Error) => {
@@ -185,9 +227,10 @@ export class Shards {
         return this.#transport.send('EVAL', source, keys, args);
       });
     } catch (error) {
-      const isFull = (error as Error).message.includes('OOM command not allowed');
-      if (!isFull || name === 'index' || preamble) throw error;
-      return this.#evaluate(name, keys, args, DESPITE_FULL_MEMORY);
+      const { message } = error as Error;
+      if (saysFull(message)) this.#foundFull.add(shard);
+      if (!message.includes(REDIS_IS_FULL) || name === ROOM_CHECK || preamble) throw error;
+      return this.#evaluate(name, shard, keys, args, DESPITE_FULL_MEMORY);
     }
   }
 }

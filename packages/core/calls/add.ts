@@ -1,8 +1,15 @@
 import { canonicalSchedule, type Reply, type Request, type SiftedAdd } from '#contract';
 import { batchesInTime } from '../budget.ts';
 import { type Stored, store } from '../consistency/store.ts';
-import { expiryOf, firstState, timingOf } from '../model/defaults.ts';
-import { type Extras, keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
+import { clampScore, expiryOf, firstState, timingOf } from '../model/defaults.ts';
+import { readable } from '../model/errors.ts';
+import {
+  type Extras,
+  keyText,
+  type MessageRecord,
+  TOKEN_LENGTH,
+  toContent,
+} from '../model/message.ts';
 import { planOf } from '../model/schedule.ts';
 import { INITIAL_STATE } from '../model/state.ts';
 import { note } from '../notes.ts';
@@ -11,18 +18,34 @@ import type { Addition } from '../ports/storage.ts';
 import { helpRebuildIfPossible } from '../recovery/rebuild.ts';
 
 type NewMessage = Request<'add'>['messages'][number];
+type Kept = NonNullable<Reply<'add'>['kept']>;
+type Requested = Addition & { given: NewMessage };
 
 export async function add(context: Context, request: SiftedAdd): Promise<Reply<'add'>> {
   const { messages, if_exists, invalid = [] } = request;
   const additions = toAdditions(context, request);
-  const { created, skipped } = await storeAll(context, [...additions.values()], (stored, isNew) =>
-    note(context, 'INSERT_CACHE', stored, (addition) => ({
-      reason: isNew(addition) ? undefined : addition.reschedule ? 'reschedule' : 'update',
-      schedule: scheduleText(addition),
-    })),
+  const kept: Kept = {};
+  const { created, skipped } = await storeAll(
+    context,
+    [...additions.values()],
+    (written, batch) => {
+      note(context, 'INSERT_CACHE', written, (addition) => ({
+        reason: batch.created.has(addition)
+          ? undefined
+          : addition.reschedule
+            ? 'reschedule'
+            : 'update',
+        schedule: scheduleText(addition),
+      }));
+      for (const addition of written) {
+        const record = !batch.created.has(addition) && readable(batch.records.get(addition));
+        for (const field of record ? keptFields(addition.given, record) : [])
+          kept[field] = (kept[field] ?? 0) + 1;
+      }
+    },
   );
   const isSkipped = (message: NewMessage): boolean =>
-    skipped.has(additions.get(keyText(message)) as Addition);
+    skipped.has(additions.get(keyText(message)) as Requested);
   const others = messages.length - created.size;
   const skipped_count =
     if_exists === 'skip' ? others : skipped.size && messages.filter(isSkipped).length;
@@ -31,7 +54,20 @@ export async function add(context: Context, request: SiftedAdd): Promise<Reply<'
     updated_count: others - skipped_count,
     skipped_count,
     invalid,
+    ...(Object.keys(kept).length > 0 && { kept }),
   };
+}
+
+/** The fields of an update that the message did not take. */
+function keptFields(given: NewMessage, { state }: MessageRecord): (keyof Kept)[] {
+  const isIgnored = {
+    breakpoint: (given.breakpoint ?? state.breakpoint) !== state.breakpoint,
+    score: !given.reschedule && clampScore(given.score ?? state.score) !== state.score,
+    delay_ms: !given.reschedule && Boolean(given.delay_ms),
+    run_at_ms:
+      !given.reschedule && (given.run_at_ms || state.lockedUntilMs) !== state.lockedUntilMs,
+  };
+  return (Object.keys(isIgnored) as (keyof Kept)[]).filter((field) => isIgnored[field]);
 }
 
 export async function runNow(
@@ -44,7 +80,7 @@ export async function runNow(
     onlyIfLive: true,
     keepsAge: true,
   };
-  const unused = { generation: '', expiresAtMs: null, content: {}, state: INITIAL_STATE };
+  const unused = { generation: '', content: {}, state: INITIAL_STATE };
   const additions = [...new Set(ids)].map((id): Addition => ({ queue, id, ...change, ...unused }));
   const { skipped } = await storeAll(context, additions, (woken) =>
     note(context, 'RUN_NOW', woken),
@@ -53,20 +89,21 @@ export async function runNow(
 }
 
 /** A batch at a time, so that a failure leaves what has been stored reported. */
-async function storeAll(
+async function storeAll<Item extends Addition>(
   context: Context,
-  additions: Addition[],
-  report: (stored: Addition[], isNew: (addition: Addition) => boolean) => void,
+  additions: Item[],
+  report: (written: Item[], batch: Stored) => void,
 ): Promise<Pick<Stored, 'created' | 'skipped'>> {
   const all = { created: new Set<Addition>(), skipped: new Set<Addition>(), recovered: true };
   let wasObstructed = false;
   for (const batch of batchesInTime(context, additions)) {
     const looksFirst = wasObstructed || batch[0]?.onlyIfNew;
-    const { created, skipped, obstructed, recovered } = await store(context, batch, looksFirst);
+    const stored = await store(context, batch, looksFirst);
+    const { created, skipped, obstructed, recovered } = stored;
     wasObstructed = obstructed.size > batch.length / 2;
     report(
       batch.filter((each) => !skipped.has(each)),
-      (each) => created.has(each),
+      stored,
     );
     for (const each of created) all.created.add(each);
     for (const each of skipped) all.skipped.add(each);
@@ -80,25 +117,31 @@ async function storeAll(
 function toAdditions(
   context: Context,
   { messages, if_exists, if_missing }: Request<'add'>,
-): Map<string, Addition> {
+): Map<string, Requested> {
   const nowMs = context.now();
-  const additions = new Map<string, Addition>();
+  const additions = new Map<string, Requested>();
+  const countByQueue = new Map<string, number>();
   for (const message of messages) {
     const key = keyText(message);
     const earlier = additions.get(key);
     if (earlier && if_exists === 'skip') continue;
     const extras = extrasOf(message, nowMs);
     const plan = extras?.schedule;
+    const expiresAtMs = expiryOf(message, nowMs);
+    const rank = countByQueue.get(message.queue) ?? 0;
+    countByQueue.set(message.queue, rank + 1);
     additions.set(key, {
+      given: message,
       queue: message.queue,
       id: message.id,
       generation: context.token(TOKEN_LENGTH),
+      createdAtMs: nowMs,
       addedAtMs: nowMs,
-      expiresAtMs: expiryOf(message, nowMs),
+      expiresAtMs: expiresAtMs === undefined ? earlier?.expiresAtMs : expiresAtMs,
       content: toContent(message, earlier?.content),
       extras: extras ? { ...earlier?.extras, ...extras } : earlier?.extras,
-      reschedule: message.reschedule ? timingOf(message, nowMs, plan) : earlier?.reschedule,
-      state: earlier?.state ?? firstState(message, nowMs, plan),
+      reschedule: message.reschedule ? timingOf(message, nowMs, plan, rank) : earlier?.reschedule,
+      state: earlier?.state ?? firstState(message, nowMs, plan, rank),
       onlyIfNew: if_exists === 'skip',
       onlyIfLive: if_missing === 'skip',
       forgets: message.reschedule || earlier?.forgets,

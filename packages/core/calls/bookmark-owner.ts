@@ -29,7 +29,7 @@ export async function claimBookmark(
   if (!hasRight && (await storage.readBookmark({ bookmark: name })) !== undefined) throw refusal();
   if (place === undefined) return;
   const claim = { ...ownerKey(name), place: JSON.stringify({ prefixes }) };
-  requireCover(prefixes, await storage.createBookmark(claim));
+  requireCover(prefixes, (await storage.swapBookmark(claim)) as string);
 }
 
 const refusal = (): ApiError =>

@@ -84,16 +84,21 @@ function within(prefix: string | undefined, page: ScanPage): ScanPage {
 type Part = (context: Context, page: ScanPage) => Promise<Exported | undefined>;
 
 const PARTS: Record<keyof typeof KINDS, Part> = {
-  settings: async (_, { settings }) => ({ ...NOTHING, settings: settings.flatMap(savedSettings) }),
+  settings: async ({ now }, { settings }) => ({
+    ...NOTHING,
+    settings: settings.flatMap((each) => savedSettings(each, now())),
+  }),
   messages: messagesOf,
   logs: async (_, { ledgers }) => ({ ...NOTHING, logs: ledgers.map(savedLog) }),
 };
 
-function savedSettings({ level, name, values }: Settings): SavedSettings[] {
+function savedSettings(settings: Settings, nowMs: number): SavedSettings[] {
+  const { level, name, values, lockedUntilMs = 0 } = settings;
   const configuration: Changes = Object.fromEntries(
     Object.entries(values).filter(([, value]) => value),
   );
   const scope = level === 'queue' ? { queue: name } : { queue_prefix: name };
+  if (lockedUntilMs > nowMs) return [{ ...scope, configuration, locked_until_ms: lockedUntilMs }];
   return Object.keys(configuration).length > 0 ? [{ ...scope, configuration }] : [];
 }
 

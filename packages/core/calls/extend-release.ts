@@ -1,4 +1,5 @@
-import type { Reply, Request } from '#contract';
+import { cutToBytes, LIMITS, type Reply, type Request } from '#contract';
+import { storeLongLocks } from '../consistency/locks.ts';
 import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
 import { leaseMs, wholeMs, workerOf } from '../model/defaults.ts';
@@ -49,6 +50,12 @@ export async function release(
     if (!toRelease(message).deferral) return { reason };
     return { signal: 'DEFER', lock_ms, lock_until_ms, breakpoint, reason, once: receipt };
   });
+  await storeLongLocks(
+    context,
+    releases.flatMap(({ queue, deferral }, index) =>
+      deferral && outcomes[index]?.applied ? { queue, ...deferral } : [],
+    ),
+  );
   return finish(context, outcomes, isDeferral);
 }
 
@@ -61,7 +68,9 @@ function toRelease(message: Request<'release'>['messages'][number]): Release {
     prefixLockMs: wholeMs(message.lock_prefix_ms),
   };
   const isDeferral = breakpoint !== null || Object.values(locks).some(Boolean);
-  return { queue, id, receipt, deferral: isDeferral ? { ...locks, breakpoint } : undefined };
+  if (!isDeferral) return { queue, id, receipt };
+  const reason = cutToBytes(message.reason ?? '', LIMITS.lastReasonBytes);
+  return { queue, id, receipt, deferral: { ...locks, breakpoint, reason } };
 }
 
 /** A lease lives in the cache alone: only a breakpoint or a deferral has to reach storage. */

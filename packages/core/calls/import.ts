@@ -32,10 +32,11 @@ function toAdditions(context: Context, { messages }: Request<'import'>): Additio
       queue: message.queue,
       id: message.id,
       generation: context.token(TOKEN_LENGTH),
+      createdAtMs: nowMs,
       addedAtMs: nowMs,
       expiresAtMs: message.expires_at_ms || null,
       content: toContent(message),
-      state: importedState(message, nowMs),
+      state: importedState(message, nowMs, additions.size),
       onlyIfNew: true,
     });
   }

@@ -28,7 +28,7 @@ type UseCase<Name extends CallName> = (
 async function settleOne(
   context: Context,
   outcome: 'ack' | 'nack',
-  request: Request<'ack'>,
+  request: Request<'ack' | 'nack'>,
 ): Promise<Reply<'ack'>> {
   const { replies } = await settle(context, verdictsOf(outcome, [request]));
   return replies[0] as Reply<'ack'>;

@@ -51,6 +51,8 @@ export function asOf(nowMs: number, record: MessageRecord, cached: Entry | undef
     return { ...record, state: latest, phase: 'leased', dueAtMs: entry.dueAtMs };
   }
   const state = rescheduledState({ ...record, state: isLeased ? { ...latest, score: 0 } : latest });
-  const phase = state.lockedUntilMs > nowMs ? 'locked' : 'ready';
-  return { ...record, state, phase, dueAtMs: state.lockedUntilMs };
+  // Only the cache knows that a message waits for the lease of a removed one of its id.
+  const isHeld = entry?.phase === 'locked' && entry.dueAtMs > latest.lockedUntilMs;
+  const dueAtMs = isHeld ? entry.dueAtMs : state.lockedUntilMs;
+  return { ...record, state, phase: dueAtMs > nowMs ? 'locked' : 'ready', dueAtMs };
 }

@@ -96,7 +96,7 @@ function rangesOf({ state, order }: Request<'list-messages'>, nowMs: number): Ra
   const running = (order: Order): Range => ({ order, from: nowMs + 1, to: FOREVER_MS });
   switch (state) {
     case 'ready':
-      return [whole('ready'), ended('leased'), ended('locked')];
+      return [whole('ready'), whole('retrying'), ended('leased'), ended('locked')];
     case 'leased':
       return [running('leased')];
     case 'locked':
@@ -105,7 +105,7 @@ function rangesOf({ state, order }: Request<'list-messages'>, nowMs: number): Ra
     case 'parked':
       return [{ order: 'locked', from: FOREVER_MS, to: FOREVER_MS }];
     default:
-      return [whole('ready'), whole('leased'), whole('locked'), whole('dying')];
+      return [whole('ready'), whole('retrying'), whole('leased'), whole('locked'), whole('dying')];
   }
 }
 

@@ -1,7 +1,6 @@
 import { prefixOf, type Reply, type Request } from '#contract';
 import { nameIn, toCursor } from '../cursors.ts';
-import { persist } from '../delivery/persist.ts';
-import { freeSharedPlaces } from '../delivery/take-back.ts';
+import { freeSharedPlaces, retire } from '../delivery/take-back.ts';
 import { zip } from '../lists.ts';
 import { pageSize } from '../model/defaults.ts';
 import type { QueueDepth } from '../ports/cache/listings.ts';
@@ -45,6 +44,6 @@ async function depthsAsPulled(context: Context, queues: string[]): Promise<Queue
   const blocked = queues.filter((_, index) => depths[index]?.awaitsTakeBack);
   if (blocked.length === 0) return depths;
   for (const prefix of new Set(blocked.map(prefixOf)))
-    await persist(context, (await freeSharedPlaces(context, prefix)).outOfAttempts);
+    await retire(context, (await freeSharedPlaces(context, prefix)).outOfAttempts);
   return context.cache.listings.depths(queues);
 }

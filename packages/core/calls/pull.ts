@@ -1,8 +1,8 @@
 import type { Delivery, Reply, Request } from '#contract';
 import { recheckIfWidespread } from '../consistency/damage.ts';
 import { attachContent } from '../delivery/attach-content.ts';
-import { persist } from '../delivery/persist.ts';
 import { Search } from '../delivery/search.ts';
+import { retire } from '../delivery/take-back.ts';
 import { leaseMs, waitMs, workerOf } from '../model/defaults.ts';
 import { describeError } from '../model/errors.ts';
 import { scopeOf } from '../model/settings.ts';
@@ -89,7 +89,7 @@ async function look(
     const leased = await search.next(settles.riders);
     const [delivered] = await Promise.all([
       attachContent(context, leased, leaseMs(request.ack_deadline_ms), settles.finish(leased)),
-      retire(context, leased),
+      retireIfPossible(context, leased),
     ]);
     const { messages } = delivered;
     const { nowMs, recovered } = leased;
@@ -120,12 +120,11 @@ async function reportDamage(context: Context, damaged: number): Promise<void> {
   });
 }
 
-/** Parks, or moves to the log, what has had its last attempt. The housekeeper finishes if this fails. */
-async function retire(
+async function retireIfPossible(
   context: Context,
   { outOfAttempts }: Pick<Leased, 'outOfAttempts'>,
 ): Promise<void> {
-  await persist(context, outOfAttempts).catch((error: unknown) => {
+  await retire(context, outOfAttempts).catch((error: unknown) => {
     context.log.warn('Could not retire messages that are out of attempts', describeError(error));
   });
 }

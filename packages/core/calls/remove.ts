@@ -3,6 +3,7 @@ import { batchesInTime, startBudget } from '../budget.ts';
 import { forgetAll } from '../consistency/remembered.ts';
 import { observationOf, repair } from '../consistency/repair.ts';
 import { loadSettings } from '../consistency/settings.ts';
+import { persist } from '../delivery/persist.ts';
 import { appliedEntries } from '../delivery/steps.ts';
 import { zip } from '../lists.ts';
 import { readable } from '../model/errors.ts';
@@ -17,10 +18,36 @@ import { walk, whole } from './walk.ts';
 
 export function remove(
   context: Context,
-  { queue, ids }: Request<'remove'>,
+  { queue, ids, as_of_ms, revoke }: Request<'remove'>,
 ): Promise<Reply<'remove'>> {
-  const keys = [...new Set(ids)].map((id) => ({ queue, id }));
-  return removeAll(context, keys, 'REQUEST');
+  const keys = [...new Set(ids)].map((id) => ({ queue, id, revokes: revoke }));
+  return as_of_ms === undefined
+    ? removeAll(context, keys, 'REQUEST')
+    : removeAsOf(context, keys, as_of_ms);
+}
+
+/** It deletes only the generations that it has looked at, so it cannot take a message that is created meanwhile. */
+async function removeAsOf(
+  context: Context,
+  allKeys: Removal[],
+  asOfMs: number,
+): Promise<Reply<'remove'>> {
+  const { entries } = context.cache;
+  let [removed, spared] = [0, 0];
+  for (const keys of batchesInTime(context, allKeys)) {
+    const found = zip(keys, (await context.storage.readRecords(keys)).map(readable));
+    const present = found.flatMap(([key, record]) => (record ? { ...key, ...record } : []));
+    const old = present.filter(({ createdAtMs = 0 }) => createdAtMs <= asOfMs);
+    await entries.index(old);
+    const marks = old.map((each) => ({ ...each, onlyGeneration: each.generation }));
+    const marked = appliedEntries(await entries.markForRemoval(marks));
+    const results = await persist(context, marked);
+    const gone = marked.filter((entry) => results.get(keyText(entry)) === 'removed');
+    note(context, 'REMOVE', gone, () => ({ reason: 'REQUEST' }));
+    removed += gone.length;
+    spared += present.length - gone.length;
+  }
+  return { cache_removed: removed, storage_removed: removed, spared };
 }
 
 export async function purge(context: Context, request: Request<'purge'>): Promise<Reply<'purge'>> {
@@ -55,7 +82,7 @@ async function firstKeys(context: Context, scope: Scope): Promise<MessageKey[]> 
 
 async function removeAll(
   context: Context,
-  allKeys: MessageKey[],
+  allKeys: Removal[],
   reason: string,
 ): Promise<Reply<'remove'>> {
   const reply = { cache_removed: 0, storage_removed: 0 };

@@ -50,6 +50,9 @@ async function fillSettings(context: Context, saved: SavedSettings): Promise<boo
   const missing = Object.entries(saved.configuration).filter(
     ([name]) => !existing[name as SettingName],
   );
+  const { locked_until_ms: locked_until = 0 } = saved;
+  if (locked_until > context.now())
+    await context.storage.editSettings(scopeOf(saved), { locked_until }, context.now());
   // Even if none is missing: an earlier try may have stored a pause, and crashed before the cache heard of it.
   await editQueue(context, { ...saved, configuration: Object.fromEntries(missing) });
   return missing.length > 0;

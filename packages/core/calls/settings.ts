@@ -1,5 +1,6 @@
-import type { Reply, Request } from '#contract';
+import { ApiError, type Changes, type Reply, type Request, SETTING_NAMES } from '#contract';
 import { startBudget } from '../budget.ts';
+import { unlock } from '../consistency/locks.ts';
 import { readSettings, readValues, replanPrefix } from '../consistency/settings.ts';
 import { scheduleVisit } from '../dead-letters/update.ts';
 import { type Edits, editsOf, type Scope, type Settings, scopeOf } from '../model/settings.ts';
@@ -11,6 +12,7 @@ export async function editQueue(
 ): Promise<Reply<'edit-queue'>> {
   const scope = scopeOf(request);
   if (!request.configuration) return { queue: scope.name, success: false };
+  await refuseZeros(context, scope, request.configuration);
   const edits = editsOf(request.configuration);
   const names = Object.keys(edits);
   // With nothing to edit, this still finishes an earlier edit that reached storage and not the cache.
@@ -24,6 +26,17 @@ export async function editQueue(
     await context.cache.wakes.ringForOverdue(scope.name);
   }
   return { queue: scope.name, success: true };
+}
+
+/** A 0 could be meant as "no limit" or as "none at all". For an unset setting it is what `get-queue` shows. */
+async function refuseZeros(context: Context, scope: Scope, changes: Changes): Promise<void> {
+  const zeros = SETTING_NAMES.filter((name) => changes[name] === 0);
+  const values = zeros.length > 0 ? await readValues(context, scope) : undefined;
+  const name = zeros.find((each) => values?.[each]);
+  if (!name) return;
+  const field = `configuration.${name}`;
+  const advice = 'send -1 to clear it, or paused: true to stop deliveries';
+  throw new ApiError('invalid_argument', `${field} is set, and cannot be 0; ${advice}`, field);
 }
 
 async function storeEdits(context: Context, scope: Scope, edits: Edits): Promise<Settings> {
@@ -46,7 +59,7 @@ export async function unlockQueue(
   request: Request<'unlock-queue'>,
 ): Promise<Reply<'unlock-queue'>> {
   const scope = scopeOf(request);
-  const success = await context.cache.leases.unlock(scope);
+  const success = await unlock(context, scope);
   if (success)
     context.audit?.([{ signal: 'UNLOCK_QUEUE', queue: scope.name, reason: scope.level }]);
   return { success };

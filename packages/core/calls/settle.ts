@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import type { Failure, Reply } from '#contract';
+import { storeLongLocks } from '../consistency/locks.ts';
 import { settleWithSlots } from '../delivery/cron-slots.ts';
 import { persist } from '../delivery/persist.ts';
 import { appliedEntries, failureOf, refusalOf, stepOnDeliveries } from '../delivery/steps.ts';
@@ -15,6 +16,7 @@ import type { Deletion } from '../ports/storage.ts';
 import { removeOutright } from './remove.ts';
 
 type SettleReply = Reply<'ack'>;
+type Removed = NonNullable<SettleReply['removal_response']>;
 
 const CONCURRENT_DELETES = 50;
 
@@ -30,13 +32,13 @@ const refused = (failure: Failure): SettleReply => ({
   removal_response: null,
 });
 
-const succeeded = (removal: Reply<'remove'> | null): SettleReply => ({
+const succeeded = (removal: Removed | null): SettleReply => ({
   success: true,
   failure: null,
   removal_response: removal,
 });
 
-const removalOf = (count: number): Reply<'remove'> => ({
+const removalOf = (count: number): Removed => ({
   cache_removed: count,
   storage_removed: count,
 });
@@ -95,7 +97,13 @@ export async function settleDeliveries(
     verdicts.filter((_, index) => outcomes[index]?.applied),
   );
   const entries = appliedEntries(outcomes);
-  const results = await persist(context, entries, owedDrops);
+  const [results] = await Promise.all([
+    persist(context, entries, owedDrops),
+    storeLongLocks(
+      context,
+      settles.filter((_, index) => outcomes[index]?.applied),
+    ),
+  ]);
   const gone = entries.filter(
     (entry) => entry.phase === 'removing' && results.get(keyText(entry)) === 'removed',
   );
@@ -109,7 +117,11 @@ export async function settleDeliveries(
     const failure = refusalOf(outcome, nowMs) ?? failureOf(result);
     if (failure) return refused(failure);
     if (result === 'removed') removed.add(key);
-    return succeeded(item.remove ? removalOf(Number(result === 'removed')) : null);
+    return succeeded(
+      item.remove || outcome.entry?.phase === 'removing'
+        ? removalOf(Number(result === 'removed'))
+        : null,
+    );
   });
   return { replies, entries };
 }
@@ -122,6 +134,10 @@ async function removeEach(context: Context, verdicts: Verdict[]): Promise<Settle
   const removals = verdicts.map((each) => ({ ...each.request, bySettle: effectsOf(each) }));
   const { dropped, spared } = await removeOutright(context, removals, (stored) =>
     pMap(stored, deleteOne, { concurrency: CONCURRENT_DELETES }),
+  );
+  await storeLongLocks(
+    context,
+    removals.map(({ queue, bySettle }) => ({ queue, ...bySettle })),
   );
   noteVerdicts(
     context,

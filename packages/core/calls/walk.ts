@@ -13,7 +13,7 @@ export interface Range {
 }
 
 /** As a walk takes them. */
-export const ORDERS = ['ready', 'leased', 'locked', 'dying', 'retention'] as const;
+export const ORDERS = ['ready', 'retrying', 'leased', 'locked', 'dying', 'retention'] as const;
 
 export const whole = (order: Order): Range => ({ order, from: 0, to: LIMITS.maxScore });
 

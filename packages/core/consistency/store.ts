@@ -2,7 +2,14 @@
 
 import { zip } from '../lists.ts';
 import type { Found } from '../model/errors.ts';
-import { contended, orThrow, readable, UnreadableRecord } from '../model/errors.ts';
+import {
+  CACHE_IS_FULL,
+  contended,
+  orThrow,
+  readable,
+  UnavailableError,
+  UnreadableRecord,
+} from '../model/errors.ts';
 import { type Entry, isExpired, type MessageRecord } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Addition } from '../ports/storage.ts';
@@ -17,11 +24,12 @@ export interface Stored {
   skipped: Set<Addition>;
   /** Those that met an expired message or a remembered id. */
   obstructed: Set<Addition>;
+  /** The record that each addition wrote, or found there. */
+  records: Records;
   /** False if the cache is waiting to be rebuilt. */
   recovered: boolean;
 }
 
-/** The record that each addition wrote, or found there. */
 type Records = Map<Addition, Found<MessageRecord>>;
 
 /**
@@ -34,6 +42,8 @@ export async function store(
   additions: Addition[],
   looksFirst = false,
 ): Promise<Stored> {
+  const growing = additions.filter(({ onlyIfLive }) => !onlyIfLive).map(({ queue }) => queue);
+  if (!(await context.cache.entries.hasRoomFor(growing))) throw new UnavailableError(CACHE_IS_FULL);
   const records: Records = new Map();
   const [created, skipped] = [new Set<Addition>(), new Set(additions)];
   const obstructed = new Set<Addition>();
@@ -60,7 +70,7 @@ export async function store(
     recovered = await index(context, records, created);
   }
   for (const record of records.values()) orThrow(record);
-  return { created, skipped, obstructed, recovered };
+  return { created, skipped, obstructed, records, recovered };
 }
 
 /**

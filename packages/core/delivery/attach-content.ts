@@ -101,8 +101,8 @@ function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted 
       continue;
     }
     // An add may have changed these since the cache last heard.
-    const { expiresAtMs, contentBytes, extras } = stored;
-    const current = { ...entry, expiresAtMs, contentBytes, extras };
+    const { createdAtMs, expiresAtMs, contentBytes, extras } = stored;
+    const current = { ...entry, createdAtMs, expiresAtMs, contentBytes, extras };
     bytes += replyBytes(current);
     if (bytes > REPLY_BUDGET_BYTES && sorted.messages.length > 0) {
       sorted.withheld.push(entry);

@@ -1,6 +1,6 @@
 /**
- * No script can read a cron expression, and an ack does not say that its message has one. So the script
- * leaves such an ack undone and shows the schedule, and the ack is sent again with the next slot.
+ * No script can read a cron expression, and a settle does not say that its message has one. So the script
+ * leaves undone one that needs the next slot, and shows the schedule. It is then sent again with that slot.
  */
 import { zip } from '../lists.ts';
 import { contended } from '../model/errors.ts';
@@ -8,7 +8,7 @@ import { type Entry, receiptOf } from '../model/message.ts';
 import { firstSlotAfter, type Plan } from '../model/schedule.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import type { Outcome } from '../ports/cache/entries.ts';
-import type { Settle } from '../ports/cache/leases.ts';
+import type { NextSlot, Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 
 /** Only a schedule that changes between two tries makes for a third. */
@@ -48,7 +48,7 @@ export async function settleWithSlots(
 const isUndone = ({ receipt }: Settle, { applied, entry }: Outcome): boolean =>
   !applied && entry?.phase === 'leased' && (receipt === null || receipt === receiptOf(entry));
 
-function nextSlotOf({ extras, state }: Entry, nowMs: number): Settle['slot'] {
+export function nextSlotOf({ extras, state }: Entry, nowMs: number): NextSlot {
   const plan = extras?.schedule as Plan;
   return { atMs: firstSlotAfter(Math.max(nowMs, state.slotAtMs), plan), of: plan.key };
 }

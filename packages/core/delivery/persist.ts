@@ -10,6 +10,9 @@ import type { OwedDrops } from '../model/owed-drops.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
 
+/** Each add of the same content to a message that is to be remembered costs its removal one more. */
+const MAX_DELETIONS = 8;
+
 export type PersistResult =
   /** Storage holds the step, or one that came from it. */
   | 'saved'
@@ -19,6 +22,8 @@ export type PersistResult =
   | 'gone'
   /** Storage holds a step that the cache had forgotten. This one will never count. */
   | 'overruled'
+  /** The record is damaged, or of a later format. */
+  | 'unreadable'
   | 'unknown';
 
 /**
@@ -74,6 +79,7 @@ async function finishRemovals(
   entries: Entry[],
   results: Map<string, PersistResult>,
   owedDrops?: OwedDrops,
+  triesLeft = MAX_DELETIONS,
 ): Promise<void> {
   const deletions = zip(entries, await context.storage.deleteUnchanged(entries));
   const deleted = deletions.filter(([, isDeleted]) => isDeleted).map(([entry]) => entry);
@@ -83,13 +89,19 @@ async function finishRemovals(
   for (const entry of deleted) results.set(keyText(entry), 'removed');
 
   const addedAgain: Entry[] = [];
+  const stillMarked: Entry[] = [];
   const comparisons = await repair(context, doubtful.map(observationOf));
-  for (const [entry, { record }] of zip(doubtful, comparisons)) {
+  for (const [entry, { record, entry: current }] of zip(doubtful, comparisons)) {
     const result = resultOf(entry, record);
     if (result === 'gone') results.set(keyText(entry), 'removed');
-    else if (wasAddedAgain(entry, record)) addedAgain.push(entry);
-    else results.set(keyText(entry), result === 'overruled' ? result : 'unknown');
+    else if (!wasAddedAgain(entry, record))
+      results.set(keyText(entry), result === 'saved' ? 'unknown' : result);
+    else if (current?.phase === 'removing' && current.state.trail === entry.state.trail)
+      stillMarked.push(current);
+    else addedAgain.push(entry);
   }
+  if (stillMarked.length > 0 && triesLeft > 1)
+    await finishRemovals(context, stillMarked, results, owedDrops, triesLeft - 1);
   // The add keeps the message, and the settle that asked for its removal counts as a plain one.
   await save(context, addedAgain, results);
 }
@@ -99,7 +111,7 @@ function wasAddedAgain(entry: Entry, record: Found<MessageRecord>): boolean {
 }
 
 function resultOf({ generation, state }: Entry, record: Found<MessageRecord>): PersistResult {
-  if (record instanceof UnreadableRecord) return 'unknown';
+  if (record instanceof UnreadableRecord) return 'unreadable';
   if (record?.generation !== generation) return 'gone';
   const stored = record.state;
   const ending = state.settledAs || state.putOff;

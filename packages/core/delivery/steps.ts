@@ -64,6 +64,7 @@ export function failureOf(result: PersistResult | undefined): Failure | null {
     removed: null,
     gone: 'not_found',
     overruled: 'lease_lost',
+    unreadable: 'unreadable_record',
   } as const;
   return failures[result];
 }

@@ -1,10 +1,14 @@
 /** Takes back ended leases and locks outside a lease step. */
+import type { Entry } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import { noteTakenBack } from '../notes.ts';
 import type { TakeBackResult, TakenBack } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
+import { nextSlotOf } from './cron-slots.ts';
+import { persist } from './persist.ts';
+import { appliedEntries } from './steps.ts';
 
-/** The caller must persist what is out of attempts. */
+/** The caller must `retire` what is out of attempts. */
 export async function takeBack(
   context: Context,
   queues: string[],
@@ -14,6 +18,22 @@ export async function takeBack(
   const result = await context.cache.upkeep.takeBack(queues, phase, context.token(STAMP_LENGTH));
   noteTakenBack(context, result.takenBack);
   return result;
+}
+
+/** Finishes giving up on messages whose last attempt has timed out. The housekeeper does if this fails. */
+export async function retire(context: Context, outOfAttempts: Entry[]): Promise<void> {
+  const needsSlot = ({ state }: Entry): boolean => state.putOff === 'given_up';
+  const moves = outOfAttempts
+    .filter((entry) => needsSlot(entry) && entry.extras?.schedule)
+    .map((entry) => ({ ...entry, slot: nextSlotOf(entry, context.now()) }));
+  const moved =
+    moves.length > 0
+      ? await context.cache.leases.moveToSlots(moves, context.token(STAMP_LENGTH))
+      : [];
+  await persist(context, [
+    ...outOfAttempts.filter((entry) => !needsSlot(entry)),
+    ...appliedEntries(moved),
+  ]);
 }
 
 /** An ended lease keeps its place under `shared_max_in_flight` until it is taken back, and its own queue may not be pulled. */

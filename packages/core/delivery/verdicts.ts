@@ -1,27 +1,27 @@
 /** An ack or a nack, as it is asked for and as the cache takes it. */
 import { cutToBytes, LIMITS, type Request } from '#contract';
 import { jitterOf, settleScores, wholeMs } from '../model/defaults.ts';
-import { labelOf } from '../model/tally.ts';
 import { note } from '../notes.ts';
 import type { SettleEffects } from '../ports/cache/entries.ts';
 import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
 
+type SettleRequest = Request<'ack' | 'nack'> & { default_lock_ms?: number };
+
 export interface Verdict {
   outcome: SettleEffects['outcome'];
-  /** An ack has the same fields, less `default_lock_ms`. */
-  request: Request<'nack'>;
+  request: SettleRequest;
 }
 
 export const verdictsOf = (
   outcome: Verdict['outcome'],
-  requests: Request<'nack'>[] = [],
+  requests: SettleRequest[] = [],
 ): Verdict[] => requests.map((request) => ({ outcome, request }));
 
 export function effectsOf({ outcome, request }: Verdict): SettleEffects {
   return {
     outcome,
-    label: labelOf(request.reason),
+    label: request.reason_code ?? '',
     queueLockMs: wholeMs(request.lock_queue_ms),
     prefixLockMs: wholeMs(request.lock_prefix_ms),
   };
@@ -46,6 +46,7 @@ export function toSettles(context: Context, verdicts: Verdict[]): Settle[] {
       remove: request.remove_message ?? false,
       deadLetter: request.dead_letter ?? false,
       park: request.park ?? false,
+      verdict: request.verdict,
       reason,
       lastReason: reason && cutToBytes(reason, LIMITS.lastReasonBytes),
       scoreIfLocked,

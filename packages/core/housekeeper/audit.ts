@@ -48,6 +48,7 @@ function toLetter(context: Context, entry: AuditEntry, { reason }: Refusal): Sto
     reschedule: null,
     content: { payload },
     contentBytes: Buffer.byteLength(payload),
+    contentHash: '',
     state: { ...firstState({}, nowMs), death: { cause: 'audit_rejected', reason } },
   };
 }

@@ -4,7 +4,7 @@ import { prefixOf } from '#contract';
 import { recheckIfWidespread } from '../consistency/damage.ts';
 import { loadSettings } from '../consistency/settings.ts';
 import { persist } from '../delivery/persist.ts';
-import { takeBack } from '../delivery/take-back.ts';
+import { retire, takeBack } from '../delivery/take-back.ts';
 import { chunks, groupBy } from '../lists.ts';
 import { STEP_LIMIT } from '../model/bounds.ts';
 import type { Entry } from '../model/message.ts';
@@ -46,7 +46,7 @@ async function endOverdue(
   phase: TakenBack['from'],
 ): Promise<number> {
   const { takenBack, outOfAttempts } = await takeBack(context, queues, phase);
-  await persist(context, outOfAttempts);
+  await retire(context, outOfAttempts);
   return takenBack.length;
 }
 

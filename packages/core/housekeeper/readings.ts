@@ -21,7 +21,7 @@ export async function takeReadings(context: Context, isPublishing = false): Prom
   const logs = await pMap(prefixes, (prefix) => readLog(context, prefix), {
     concurrency: CONCURRENT_LOGS,
   });
-  const status = await context.cache.recovery.status({});
+  const status = await context.cache.recovery.status();
   const unanswered = await context.cache.wakes.unanswered();
   // Last, as nothing must fail between taking the new counts and publishing them.
   const tallies = await context.cache.tallies.readTallies(isPublishing);

@@ -19,9 +19,12 @@ const clamp = (value: number, lowest: number, highest: number): number =>
 
 export const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxScore);
 
-/** In a request 0 means "not given", so a negative number is how to ask for 0. */
 const givenScore = (score: number | undefined): number | undefined =>
-  score ? clampScore(score) : undefined;
+  score === undefined ? undefined : clampScore(score);
+
+/** A time as a score, raised by the least that a double can tell apart, `rank` times. So a list keeps its order. */
+export const rankedScore = (atMs: number, rank: number): number =>
+  atMs + rank * Number.EPSILON * 2 ** Math.floor(Math.log2(atMs || 1));
 
 /** Rounded up, so that a tiny duration is not mistaken for an omitted one. */
 export const wholeMs = (duration = 0): number => Math.ceil(duration);
@@ -58,12 +61,14 @@ export function pullBounds(
   return { minScore: givenScore(min_score) ?? 0, maxScore: givenScore(max_score) ?? filtered };
 }
 
-/** A null score stands for "the time it unlocks", which only the cache can tell. */
+/** As `Settle` has them. */
 export function settleScores(
   outcome: 'ack' | 'nack',
-  { score, score_subtract = 0 }: Request<'ack'>,
+  { score, score_subtract = 0, verdict }: Request<'ack' | 'nack'>,
   nowMs: number,
-): { scoreIfLocked: number | null; scoreIfReady: number } {
+): { scoreIfLocked: number | null; scoreIfReady: number | null } {
+  if (verdict === 'retry' && score === undefined)
+    return { scoreIfLocked: null, scoreIfReady: null };
   const fixed = givenScore(score) ?? (outcome === 'nack' ? 0 : null);
   return { scoreIfLocked: fixed, scoreIfReady: fixed ?? clampScore(nowMs - score_subtract) };
 }
@@ -73,20 +78,38 @@ export const jitterOf = (random: number): number => (1000 - Math.floor(random * 
 
 export const waitMs = (given?: number): number => Math.min(wholeMs(given), LIMITS.waitMs);
 
-export function expiryOf({ timeless, ttl_minutes }: NewMessage, nowMs: number): number | null {
-  return timeless || !ttl_minutes ? null : nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS));
+/** Null is never, and undefined keeps the expiry that there is. */
+export function expiryOf(
+  { timeless, ttl_minutes }: NewMessage,
+  nowMs: number,
+): number | null | undefined {
+  if (timeless) return null;
+  return ttl_minutes ? nowMs + Math.max(1, Math.round(ttl_minutes * MINUTE_MS)) : undefined;
 }
 
 /** A time of the message's own beats its schedule's first slot. */
-export function timingOf(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): Timing {
+export function timingOf(
+  message: Partial<NewMessage>,
+  nowMs: number,
+  plan?: Plan | null,
+  rank = 0,
+): Timing {
   const { score, delay_ms, run_at_ms } = message;
   const ownMs = delay_ms ? nowMs + wholeMs(delay_ms) : wholeMs(run_at_ms);
   const firstMs = Math.max(nowMs, ownMs || (plan?.firstAtMs ?? 0));
-  return { score: givenScore(score) ?? firstMs, lockedUntilMs: firstMs > nowMs ? firstMs : 0 };
+  return {
+    score: givenScore(score) ?? rankedScore(firstMs, rank),
+    lockedUntilMs: firstMs > nowMs ? firstMs : 0,
+  };
 }
 
-export function firstState(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): State {
-  const { score, lockedUntilMs } = timingOf(message, nowMs, plan);
+export function firstState(
+  message: Partial<NewMessage>,
+  nowMs: number,
+  plan?: Plan | null,
+  rank = 0,
+): State {
+  const { score, lockedUntilMs } = timingOf(message, nowMs, plan, rank);
   const { breakpoint = '' } = message;
   const state = { ...INITIAL_STATE, score, lockedUntilMs, usedAtMs: nowMs, breakpoint };
   if (!plan) return state;
@@ -94,12 +117,12 @@ export function firstState(message: Partial<NewMessage>, nowMs: number, plan?: P
   return { ...state, slotAtMs: lockedUntilMs, slotOf };
 }
 
-export function importedState(message: ImportedMessage, nowMs: number): State {
+export function importedState(message: ImportedMessage, nowMs: number, rank: number): State {
   const { score, breakpoint, diagnostics = {}, locked_until_ms = 0, used_at_ms } = message;
   const { acks = 0, nacks = 0, consecutive_acks = 0, consecutive_nacks = 0 } = diagnostics;
   const delay_ms = Math.max(0, locked_until_ms - nowMs);
   return {
-    ...firstState({ score, breakpoint, delay_ms }, nowMs),
+    ...firstState({ score, breakpoint, delay_ms }, nowMs, null, rank),
     usedAtMs: Math.min(used_at_ms || nowMs, nowMs),
     ackedAtMs: acks > 0 && !used_at_ms ? 0 : null,
     attempt: consecutive_nacks,

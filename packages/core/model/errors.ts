@@ -16,6 +16,9 @@ export function engineDown(engine: 'cache' | 'storage', detail: string): Unavail
   return new UnavailableError(`the ${engine} is unavailable`, detail);
 }
 
+export const CACHE_IS_FULL =
+  'the cache is full, and takes no more messages until some are removed or it is given more memory';
+
 export function contended(what = 'a message'): UnavailableError {
   return new UnavailableError(`${what} kept changing while this request worked on it`);
 }

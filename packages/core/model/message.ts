@@ -33,6 +33,8 @@ export interface Extras {
   schedule?: Plan | null;
   /** The slot that a reschedule asked for, whose schedule an add may replace before the lease ends. */
   askedSlot?: { atMs: number; slotOf: string };
+  /** The generation of the dead letter that a redrive made it from. */
+  redrivenFrom?: string;
   [later: string]: unknown;
 }
 
@@ -48,10 +50,14 @@ export interface Memory {
 export interface MessageRecord extends GenerationKey {
   /** Raised by every add, so that a removal can tell that one came in between. */
   revision: number;
+  /** Absent if it was stored before version 0.3.0, and in the cache. */
+  createdAtMs?: number;
   /** When it was last added. */
   addedAtMs: number;
   expiresAtMs: number | null;
   contentBytes: number;
+  /** Changes when the content does. Storage works it out. */
+  contentHash: string;
   reschedule: Reschedule | null;
   extras?: Extras;
   state: State;
@@ -128,7 +134,14 @@ export function rescheduledState(record: MessageRecord): State {
   if (!reschedule || !awaitsReschedule(record)) return state;
   const { count, ...timing } = reschedule;
   const attempt = state.lockedUntilMs === FOREVER_MS ? 0 : state.attempt;
-  return { ...state, ...timing, attempt, rescheduled: count, death: null };
+  return {
+    ...state,
+    ...timing,
+    attempt,
+    rescheduled: count,
+    death: null,
+    scoreBeforeTimeout: null,
+  };
 }
 
 /** Redis's order for ties. JavaScript's own, by UTF-16 unit, puts emoji before U+E000 to U+FFFF. */

@@ -5,7 +5,7 @@ import { lastAckAtMs } from './state.ts';
 import { FOREVER_MS } from './values.ts';
 
 /** A message's field names, punctuation, numbers and receipt, each at its longest. */
-export const REPLY_OVERHEAD_BYTES = 672;
+export const REPLY_OVERHEAD_BYTES = 728;
 
 const jsonBytes = (value: unknown): number =>
   value ? Buffer.byteLength(JSON.stringify(value)) : 0;
@@ -18,12 +18,14 @@ export function replyBytes({ queue, id, contentBytes, state, extras }: MessageRe
     2 * (Buffer.byteLength(queue) + Buffer.byteLength(id)) +
     jsonBytes(state.breakpoint) +
     jsonBytes(state.lastReason) +
+    jsonBytes(state.deferralReason) +
     jsonBytes(extras?.schedule?.given)
   );
 }
 
-export function runIdOf({ generation, state: { acks, keptRunId } }: MessageRecord): string {
-  return keptRunId.endsWith(`-${acks}`) ? keptRunId : `${generation}-${acks}`;
+export function runIdOf({ generation, state }: MessageRecord): string {
+  const ending = `-${state.acks + state.abandonedRuns}`;
+  return state.keptRunId.endsWith(ending) ? state.keptRunId : generation + ending;
 }
 
 export function parseContent({
@@ -75,12 +77,12 @@ export function toMessage<Receipt extends string | null>(
     attempt: state.attempt,
     timeouts: state.timeouts,
     due_at_ms: isTimed ? entry.dueAtMs : null,
-    created_at_ms: null,
-    deferral_reason: null,
+    created_at_ms: entry.createdAtMs ?? null,
     expires_at_ms: entry.expiresAtMs,
     last_ack_at_ms: lastAckAtMs(state) || null,
     last_nack_at_ms: state.nackedAtMs || null,
     last_reason: state.lastReason,
+    deferral_reason: state.putOff === 'deferred' ? state.deferralReason : null,
     receipt,
   };
 }

@@ -49,19 +49,32 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
     schedule: extras?.schedule?.given,
     slot_at_ms: capped(state.slotAtMs),
     is_on_schedule: unlessZero(state.slotOf === extras?.schedule?.key),
+    created_at_ms: record.createdAtMs,
     added_at_ms: record.addedAtMs,
     used_at_ms: state.usedAtMs,
     expires_at_ms: capped(record.expiresAtMs),
     last_ack_at_ms: unlessZero(lastAckAtMs(state)),
     last_nack_at_ms: unlessZero(state.nackedAtMs),
     last_reason: unlessZero(state.lastReason),
+    deferral_reason: state.putOff === 'deferred' ? state.deferralReason : undefined,
+    is_retry: unlessZero(state.putOff === 'retried'),
+    score_before_timeout: state.scoreBeforeTimeout ?? undefined,
+    failing_since_ms: capped(state.failingSinceMs),
+    abandoned_runs: capped(state.abandonedRuns),
+    final_acks: capped(state.finalAcks),
   };
 }
 
-export interface Remade extends Pick<MessageRecord, 'queue' | 'id' | 'addedAtMs' | 'expiresAtMs'> {
+export interface Remade
+  extends Pick<MessageRecord, 'queue' | 'id' | 'createdAtMs' | 'addedAtMs' | 'expiresAtMs'> {
   content: Content;
   extras?: Extras;
   state: State;
+}
+
+function putOffIn({ parked, deferral_reason, is_retry }: SavedMessage): string {
+  if (parked === 'requested') return 'parked';
+  return deferral_reason !== undefined ? 'deferred' : is_retry ? 'retried' : '';
 }
 
 /** It is given no generation: one that has been deleted must never come back. */
@@ -89,7 +102,13 @@ export function fromSaved(saved: SavedMessage, nowMs: number): Remade {
     timeouts: saved.timeouts ?? 0,
     keptRunId: saved.run_id ?? '',
     lockedUntilMs: parked || dying ? FOREVER_MS : (saved.locked_until_ms ?? 0),
-    putOff: parked === 'requested' ? 'parked' : '',
+    putOff: putOffIn(saved),
+    deferralReason: cutToBytes(saved.deferral_reason ?? '', LIMITS.lastReasonBytes),
+    scoreBeforeTimeout:
+      saved.score_before_timeout === undefined ? null : clampScore(saved.score_before_timeout),
+    failingSinceMs: saved.failing_since_ms ?? 0,
+    abandonedRuns: saved.abandoned_runs ?? 0,
+    finalAcks: saved.final_acks ?? 0,
     death: dying ?? null,
     slotAtMs: saved.slot_at_ms ?? 0,
     slotOf: schedule && saved.is_on_schedule ? schedule.key : '',
@@ -102,6 +121,7 @@ export function fromSaved(saved: SavedMessage, nowMs: number): Remade {
   return {
     queue,
     id,
+    createdAtMs: saved.created_at_ms,
     addedAtMs: added_at_ms,
     expiresAtMs: saved.expires_at_ms || null,
     content: toContent(saved),

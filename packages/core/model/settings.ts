@@ -17,12 +17,14 @@ export interface Settings extends Scope {
   values: Configuration;
   /** When a purge last voided the remembered ids. Each raises it, whatever the clock says. */
   purgedAtMs?: number;
+  /** The end of a lock that is long enough to be worth keeping through the loss of the cache. */
+  lockedUntilMs?: number;
   /** Those of a later release, which the cache must still be given. */
   unknown?: Record<string, unknown>;
 }
 
 /** The columns that an edit sets. */
-export type Edits = Partial<Configuration> & { purged_at?: number };
+export type Edits = Partial<Configuration> & { purged_at?: number; locked_until?: number };
 
 export function scopeOf({ queue, queue_prefix }: { queue?: string; queue_prefix?: string }): Scope {
   return queue === undefined

@@ -53,9 +53,21 @@ export const STATE_FIELDS = {
   slotAtMs: time,
   /** The `key` of the schedule that this time is a slot of. Empty if a request named the time. */
   slotOf: field('json', token, ''),
-  /** `deferred` or `parked`, if the latest delivery's worker asked for that. */
+  /**
+   * `deferred`, `parked` or `retried`, if the latest delivery's worker asked for that. `given_up` while a
+   * scheduled message whose last attempt timed out waits to be told its next slot.
+   */
   putOff: field('json', token, ''),
-  /** The `run_id` that the message had before it was restored. It holds until the next ack. */
+  deferralReason: field('json', z.string(), ''),
+  /** The score that a timeout replaced with 0. A worker's retry goes back to it. */
+  scoreBeforeTimeout: field('json', z.nullable(score), null),
+  /** When the first run was due that has been given up for a later slot, since the last ack. */
+  failingSinceMs: time,
+  /** Runs that ended with no ack, and gave way to a new one. */
+  abandonedRuns: counter,
+  /** Acks that would have removed the message, had an add not asked for another run. */
+  finalAcks: counter,
+  /** The `run_id` that the message had before it was restored. It holds until that run ends. */
   keptRunId: field('json', z.string(), ''),
   attempt: counter,
   /** Leases that have run out since the last settle. */

@@ -30,11 +30,9 @@ export const MAX_DETAILS = 10;
 /** A count that has not moved for this long is forgotten, which frees its place. */
 export const TALLY_IDLE_MS = 24 * 3_600_000;
 
-const MAX_LABEL_CHARACTERS = 64;
-
 export interface Count {
   counter: Counter;
-  /** A settle's reason, or the kind of a lock. */
+  /** A settle's `reason_code`, or the kind of a lock. */
   detail: string;
   amount: number;
 }
@@ -49,12 +47,4 @@ export interface Tally {
   /** The earliest `usedAtMs`, or somewhat before it; null if there is none, or it is not known. */
   oldestAtMs: number | null;
   counts: Count[];
-}
-
-export function labelOf(reason = ''): string {
-  return reason
-    .slice(0, MAX_LABEL_CHARACTERS)
-    .toWellFormed()
-    .replace(/\p{Cc}/gu, ' ')
-    .trim();
 }

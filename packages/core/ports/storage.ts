@@ -12,10 +12,12 @@ import type { Edits, Scope, Settings } from '../model/settings.ts';
 import type { State } from '../model/state.ts';
 import type { Ledger, Ledgers, Slots } from './log-storage.ts';
 
-/** `generation` and `state` apply only if this creates the message. */
+/** `generation`, `createdAtMs` and `state` apply only if this creates the message. */
 export interface Addition extends GenerationKey {
+  createdAtMs?: number;
   addedAtMs: number;
-  expiresAtMs: number | null;
+  /** Null is never. Omitted: never for a new message, and any other keeps its own. */
+  expiresAtMs?: number | null;
   content: Content;
   extras?: Extras;
   state: State;
@@ -25,7 +27,7 @@ export interface Addition extends GenerationKey {
   onlyIfNew?: boolean;
   /** Creates nothing. */
   onlyIfLive?: boolean;
-  /** With `onlyIfLive`: leaves the expiry, and the time of the last add, as they are. */
+  /** With `onlyIfLive`: leaves the time of the last add as it is. */
   keepsAge?: boolean;
   /** For core: it creates the message although the id is remembered. */
   forgets?: boolean;
@@ -77,7 +79,7 @@ export interface Storage {
   readonly slots: Slots;
   readonly ledgers: Ledgers;
 
-  /** Creates each message, or replaces its expiry, given content and given extras, and raises its revision. */
+  /** Creates each message, or replaces whatever is given of its expiry, content and extras, and raises its revision. */
   put(additions: Addition[]): Promise<PutResult[]>;
 
   /** A remembered id is absent for every other read, and blocks `put` as an expired message does. */
@@ -99,14 +101,15 @@ export interface Storage {
   /** Stores each memory, unless its id has a record of any kind. Returns how many it stored. */
   remember(keys: Required<Deletion>[]): Promise<number>;
 
+  /** A `locked_until` above 0 must be an edit's only column. It never lowers the one that is stored, and may then change nothing. */
   editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings>;
   /** Deletes each, unless it has been edited since. */
   deleteSettings(settings: Settings[]): Promise<void>;
   readSettings(scopes: Scope[]): Promise<(Settings | UnreadableRecord)[]>;
 
   saveBookmark(saved: Bookmarked): Promise<void>;
-  /** Saves it unless there is one of that name, and returns the place that stands. */
-  createBookmark(saved: Bookmarked): Promise<string>;
+  /** Saves it if the stored place is `expected`, or there is none and none is expected. Returns the place that stands. */
+  swapBookmark(saved: Bookmarked, expected?: string): Promise<string | undefined>;
   readBookmark(wanted: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined>;
 
   /** Pages through everything, in pages that are bounded in bytes too. What is stored throughout a pass is returned by it. */

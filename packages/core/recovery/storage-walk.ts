@@ -81,8 +81,9 @@ async function scan(context: Context, request: ScanRequest): Promise<ScanPage> {
 async function keepSettings(context: Context, found: Settings[], beforeMs: number): Promise<void> {
   const { cache, storage } = context;
   const empty = found.filter(
-    ({ values, unknown, editedAtMs = 0 }) =>
-      editedAtMs < beforeMs && !Object.values({ ...values, ...unknown }).some(Boolean),
+    ({ values, unknown, editedAtMs = 0, lockedUntilMs = 0 }) =>
+      Math.max(editedAtMs, lockedUntilMs) < beforeMs &&
+      !Object.values({ ...values, ...unknown }).some(Boolean),
   );
   await cache.settings.configure(found);
   const cleared = await withoutLivePurge(context, empty, beforeMs);

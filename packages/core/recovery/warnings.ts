@@ -1,4 +1,4 @@
-import { describeError } from '../model/errors.ts';
+import { CACHE_IS_FULL, describeError } from '../model/errors.ts';
 import type { Context } from '../ports/context.ts';
 
 /** Our keys have no expiry, so the policies that evict only such keys are harmless. */
@@ -9,6 +9,10 @@ export async function cacheWarnings({ cache, log }: Context): Promise<string[]> 
     log.debug('Redis does not tell its eviction policy', describeError(error));
     return undefined;
   });
-  if (policy === undefined || isHarmless(policy)) return [];
-  return [`Redis's eviction policy, ${policy}, can drop the queue's keys; set it to noeviction`];
+  const warnings = (await cache.recovery.hasRoom()) ? [] : [CACHE_IS_FULL];
+  if (policy === undefined || isHarmless(policy)) return warnings;
+  return [
+    ...warnings,
+    `Redis's eviction policy, ${policy}, can drop the queue's keys; set it to noeviction`,
+  ];
 }

@@ -13,6 +13,7 @@ import {
   TOKEN_LENGTH,
   zip,
 } from '#core';
+import { hashColumns } from '../content-hash.ts';
 import { FORMAT_VERSION, type Row, stateColumns } from '../rows.ts';
 import { CONTENT, contentKey, ownerKey } from './keys.ts';
 import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
@@ -20,7 +21,7 @@ import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 const WRITE_UNIT_BYTES = 1024;
 
 /** A row's keys, names and numbers, and what its state grows by once it has been acked and nacked. */
-const ROW_OVERHEAD_BYTES = 323;
+const ROW_OVERHEAD_BYTES = 341;
 const RESCHEDULE_BYTES = 56;
 const POINTER_BYTES = 48;
 
@@ -48,7 +49,8 @@ export function placeMessage(pk: string, addition: Addition): Placed {
   const rowBytes =
     ROW_OVERHEAD_BYTES +
     (addition.reschedule ? RESCHEDULE_BYTES : 0) +
-    Buffer.byteLength(queue + id + state + more_state + (JSON.stringify(extras) ?? ''));
+    Buffer.byteLength(queue + id + state + more_state + (JSON.stringify(extras) ?? '')) +
+    Object.entries(hashColumns(content)).flat().join('').length;
   const roomBytes = Math.ceil(rowBytes / WRITE_UNIT_BYTES) * WRITE_UNIT_BYTES - rowBytes;
   return place(pk, content, roomBytes, addedAtMs);
 }

@@ -71,6 +71,7 @@ const IS_MESSAGE = {
   condition: 'attribute_exists(#pk) AND attribute_not_exists(#remembered_until)',
 };
 const IS_LIVE = '#v = :v AND (#expires_at = :never OR #expires_at > :now)';
+const RAISES_LOCK = 'attribute_not_exists(#locked_until) OR #locked_until < :locked_until';
 
 function conditionOf({ onlyIfNew, onlyIfLive, addedAtMs }: Addition): Expressions {
   if (onlyIfNew) return { condition: IS_ABSENT };
@@ -162,10 +163,13 @@ export class DynamoStorage implements Storage {
     const columns = settingsColumns(scope, edits, atMs);
     const expressions = {
       update: `SET ${assignments(columns).join(', ')}, #version = if_not_exists(#version, :edited_at) + :one`,
+      condition: edits.locked_until ? RAISES_LOCK : undefined,
       values: valuesOf({ ...columns, one: 1 }),
     };
     const row = await this.#table.update(key, expressions, 'ALL_NEW');
-    return orThrow(toSettings(row || {}, locationOf(key)));
+    return orThrow(
+      row ? toSettings(row, locationOf(key)) : ((await this.readSettings([scope]))[0] as Settings),
+    );
   }
 
   async deleteSettings(settings: Settings[]): Promise<void> {
@@ -187,14 +191,14 @@ export class DynamoStorage implements Storage {
     await this.#table.update(bookmarkKey(bookmark), setting(bookmarkColumns(place)), 'NONE');
   }
 
-  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
-    const key = bookmarkKey(bookmark);
-    const columns = bookmarkColumns(place);
-    const expressions = {
-      update: `SET ${assignmentsIfUnset(columns).join(', ')}`,
-      values: valuesOf(columns),
-    };
-    return toPlace((await this.#table.update(key, expressions, 'ALL_NEW')) || {}, locationOf(key));
+  async swapBookmark(saved: Bookmarked, expected?: string): Promise<string | undefined> {
+    const isExpected =
+      expected === undefined
+        ? { condition: IS_ABSENT }
+        : { condition: '#place = :expected', values: { ':expected': expected } };
+    const expressions = setting(bookmarkColumns(saved.place), isExpected);
+    const row = await this.#table.update(bookmarkKey(saved.bookmark), expressions, 'NONE');
+    return row ? saved.place : this.readBookmark(saved);
   }
 
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {

@@ -21,6 +21,7 @@ import {
   scopeText,
   unsetSettings,
 } from '#core';
+import { contentHashOf } from '../content-hash.ts';
 import { generationOf, LONG_EXPIRED } from '../remembered-rows.ts';
 import { createdRecord } from '../rows.ts';
 import { estimateReadUnits, forgottenBeforeMs, sortScanned } from '../scan.ts';
@@ -49,8 +50,10 @@ export class MemoryStorage implements Storage {
         ? {
             ...withoutContent(old),
             revision: old.revision + 1,
-            ...(!addition.keepsAge && { addedAtMs, expiresAtMs }),
+            ...(!addition.keepsAge && { addedAtMs }),
+            ...(expiresAtMs !== undefined && { expiresAtMs }),
             contentBytes: contentBytes(content),
+            contentHash: contentHashOf(content, old.createdAtMs),
             extras: extras ? { ...old.extras, ...extras } : old.extras,
             reschedule: reschedule
               ? { ...reschedule, count: (old.reschedule?.count ?? 0) + 1 }
@@ -105,7 +108,7 @@ export class MemoryStorage implements Storage {
 
   async editSettings(
     scope: Scope,
-    { purged_at, ...edits }: Edits,
+    { purged_at, locked_until, ...edits }: Edits,
     atMs: number,
   ): Promise<Settings> {
     const old = this.#settingsOf(scope);
@@ -114,6 +117,8 @@ export class MemoryStorage implements Storage {
       version: (old.version || atMs) + 1,
       editedAtMs: atMs,
       purgedAtMs: purged_at ?? old.purgedAtMs,
+      lockedUntilMs:
+        (locked_until && Math.max(locked_until, old.lockedUntilMs ?? 0)) ?? old.lockedUntilMs,
       values: { ...old.values, ...edits },
     };
     this.#settings.set(scopeText(scope), settings);
@@ -134,10 +139,12 @@ export class MemoryStorage implements Storage {
     this.#bookmarks.set(bookmark, place);
   }
 
-  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
-    const standing = this.#bookmarks.get(bookmark) ?? place;
-    this.#bookmarks.set(bookmark, standing);
-    return standing;
+  async swapBookmark(
+    { bookmark, place }: Bookmarked,
+    expected?: string,
+  ): Promise<string | undefined> {
+    if (this.#bookmarks.get(bookmark) === expected) this.#bookmarks.set(bookmark, place);
+    return this.#bookmarks.get(bookmark);
   }
 
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {
@@ -185,7 +192,12 @@ export class MemoryStorage implements Storage {
     if (!remember) return this.#messages.delete(key);
     this.#messages.set(key, {
       ...{ queue, id, generation: generationOf(remember), revision: 1, state: INITIAL_STATE },
-      ...{ content: {}, contentBytes: 0, reschedule: null },
+      ...{
+        content: {},
+        contentBytes: 0,
+        contentHash: contentHashOf({}, undefined),
+        reschedule: null,
+      },
       addedAtMs: remember.atMs,
       expiresAtMs: LONG_EXPIRED,
       remembered: remember,

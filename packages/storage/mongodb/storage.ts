@@ -143,7 +143,7 @@ export class MongoStorage implements Storage {
   async editSettings(scope: Scope, edits: Edits, atMs: number): Promise<Settings> {
     const columns = Object.entries(settingsColumns(scope, edits, atMs)).map(([name, value]) => [
       name,
-      { $literal: value },
+      name === 'locked_until' && value ? { $max: ['$locked_until', value] } : { $literal: value },
     ]);
     const version = { $add: [{ $ifNull: ['$version', atMs] }, 1] };
     const document = await this.#connection.run(({ settings }) =>
@@ -174,15 +174,20 @@ export class MongoStorage implements Storage {
     );
   }
 
-  async createBookmark({ bookmark, place }: Bookmarked): Promise<string> {
+  async swapBookmark(
+    { bookmark, place }: Bookmarked,
+    expected?: string,
+  ): Promise<string | undefined> {
+    const columns = bookmarkColumns(place);
+    const isNew = expected === undefined;
     const row = await this.#connection.run(({ bookmarks }) =>
       bookmarks.findOneAndUpdate(
-        { _id: bookmark },
-        { $setOnInsert: bookmarkColumns(place) },
-        { upsert: true, returnDocument: 'after' },
+        isNew ? { _id: bookmark } : { _id: bookmark, place: expected },
+        isNew ? { $setOnInsert: columns } : { $set: columns },
+        { upsert: isNew, returnDocument: 'after' },
       ),
     );
-    return toPlace(row ?? {}, bookmark);
+    return row ? toPlace(row, bookmark) : this.readBookmark({ bookmark });
   }
 
   async readBookmark({ bookmark }: Pick<Bookmarked, 'bookmark'>): Promise<string | undefined> {

@@ -15,7 +15,7 @@ local function has_whole_keys(queue)
   local entries = redis.call('HLEN', queue.entries_key)
   local removing = queue.heads.removing
     and redis.call('ZCOUNT', queue.order.key, int(Sets.BANDS.removing), int(Sets.BANDS.removing + FOREVER_MS)) or 0
-  return entries == queue.size + removing
+  return entries == queue.size + queue.orphans + removing
     and entries == redis.call('ZCARD', queue.order.key)
     and queue.size == redis.call('ZCARD', queue.retention.key)
 end

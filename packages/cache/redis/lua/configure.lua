@@ -3,6 +3,7 @@
 
 local Agenda = require 'agenda'
 local Call = require 'call'
+local Flow = require 'flow'
 local Prefix = require 'prefix'
 local Settings = require 'settings'
 local Shard = require 'shard'
@@ -28,6 +29,8 @@ for _, queue in ipairs(Shard.open()) do
       queue.lines[level] = line
       Shard.apply_settings(queue)
       if level == 'prefix' then Prefix.apply_settings(queue.shared, line) end
+      local locked_until = Settings.of(line).locked_until
+      if locked_until and locked_until > Call.now() then Flow.lock_until(queue, level, locked_until) end
       Call.push_pair(fields, Settings.field(level, queue.name), line)
     end
   end

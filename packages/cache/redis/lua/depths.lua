@@ -46,7 +46,7 @@ local queues, depths, lines = Shard.open(), {}, {}
 for index, queue in ipairs(queues) do
   local timed_out = ended(queue, 'leased')
   -- As a pull would have it, once it had taken those back. Nothing is committed.
-  queue.leased = queue.leased - timed_out
+  queue.leased, queue.orphans = queue.leased - timed_out, queue.orphans - ended(queue, 'orphan')
   local depth = { ready = queue.ready + timed_out + ended(queue, 'locked'), leased = queue.leased, parked = parked_in(queue) }
   depth.locked = queue.size - depth.ready - depth.leased
   leave_out_expired(queue, depth)

@@ -2,6 +2,6 @@
 -- Item: id, generation.
 
 local Items = require 'items'
-local Queue = require 'queue'
+local Orphans = require 'orphans'
 
-return Items.for_each(Queue.drop)
+return Items.for_each(Orphans.drop)

@@ -11,7 +11,7 @@ local lease_ms, stamp = Call.parameters()
 
 return Items.for_each(function(queue, _, entry, item)
   local receipt, breakpoint = unpack(Text.fields_of(item))
-  if not (entry and Entry.is_leased_with(entry, receipt)) then return false end
+  if not (entry and Entry.is_leased_with(entry, receipt)) or Entry.is_expired(entry) then return false end
   entry.due_at_ms = now() + lease_ms
   -- A repeat takes no step, so that retries cannot push what storage holds off the trail.
   if breakpoint ~= '' and breakpoint ~= entry.breakpoint then

@@ -18,6 +18,23 @@ local function outcome_of(queue, id, is_inserted)
   return is_inserted and entry.has_changed == nil and '1' or Items.outcome_of(queue, id, is_inserted)
 end
 
+local function update(entry, stored)
+  local is_same = entry.content_hash == stored.content_hash
+  if not is_same and entry.phase == 'leased' then entry.has_new_content = 1 end
+  entry.revision, entry.added_at_ms, entry.expires_at_ms = stored.revision, stored.added_at_ms, stored.expires_at_ms
+  entry.content_bytes, entry.content_hash = stored.content_bytes, stored.content_hash
+  entry.reschedule, entry.extras, entry.expired_in_lease = stored.reschedule, stored.extras, 0
+  if entry.phase == 'removing' then
+    -- Whether such an add counts as before or after the removal of a remembered id, nothing runs again.
+    if is_same and entry.remember ~= 'null' and not Entry.awaits_reschedule(entry) then return end
+    -- The delete is conditional on the old revision, so it can no longer happen.
+    if entry.settled_as == 'remove' then entry.attempt = 0 end
+    Entry.requeue(entry)
+  elseif entry.phase ~= 'leased' and (Entry.awaits_reschedule(entry) or Entry.has_new_schedule(entry)) then
+    Entry.requeue(entry)
+  end
+end
+
 local function index(queue, id, entry, line)
   local stored = EntryLine.decode(id, line)
   queue.is_refiled = not Shard.is_recovered
@@ -26,13 +43,7 @@ local function index(queue, id, entry, line)
     return true
   end
   if entry.generation == stored.generation and entry.revision < stored.revision then
-    entry.revision, entry.added_at_ms = stored.revision, stored.added_at_ms
-    entry.expires_at_ms, entry.content_bytes = stored.expires_at_ms, stored.content_bytes
-    entry.reschedule, entry.extras, entry.expired_in_lease = stored.reschedule, stored.extras, 0
-    -- The delete is conditional on the old revision, so it can no longer happen.
-    if entry.phase == 'removing' then Entry.cancel_removal(entry) end
-    local has_new_time = Entry.awaits_reschedule(entry) or Entry.has_new_schedule(entry)
-    if entry.phase ~= 'leased' and has_new_time then Entry.requeue(entry) end
+    update(entry, stored)
     Queue.save(queue, entry)
   end
   return false

@@ -5,6 +5,7 @@
 local Call = require 'call'
 local Entry = require 'entry'
 local Items = require 'items'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Sets = require 'sets'
 local Shard = require 'shard'
@@ -21,6 +22,7 @@ allowed = Shard.is_recovered and math.min(tonumber(allowed), Shard.excess_of(que
 if cursor == 'null' and allowed > 0 then
   local limit = math.min(allowed, STEP_LIMIT)
   for _, entry in ipairs((Queue.entries_at(queue, Sets.ids_after(queue.retention, '', '', limit), limit))) do
+    Orphans.keep_lease(queue, entry)
     Entry.mark_for_removal(entry)
     Queue.save(queue, entry)
     Items.list(queue, entry)

@@ -1,21 +1,24 @@
 -- Marks messages for removal.
--- Item: id; whether it is to be remembered; and if a settle asks for it, its outcome, label, queue lock and prefix lock.
+-- Item: id; and by name, what core's `Removal` has. `outcome` is given if a settle asks for it.
 
 local Entry = require 'entry'
 local Flow = require 'flow'
 local Items = require 'items'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Text = require 'text'
 
-return Items.for_each(function(queue, _, entry, item)
-  local remembers, outcome, label, queue_lock_ms, prefix_lock_ms = unpack(Text.fields_of(item))
-  if outcome then
+return Items.for_each(function(queue, id, entry, item)
+  local terms = Text.named(item)
+  if terms.outcome then
     if entry and entry.phase == 'leased' and Entry.awaits_reschedule(entry) then return false end
-    Flow.lock(queue, queue_lock_ms, prefix_lock_ms)
-    Queue.count(queue, outcome, label)
+    Flow.lock(queue, terms)
+    Queue.count(queue, terms.outcome, terms.label or '')
   end
+  if entry and entry.generation ~= (terms.only_generation or entry.generation) then return false end
+  if terms.revokes then Orphans.settle(queue, id, entry) elseif entry then Orphans.keep_lease(queue, entry) end
   if not entry then return false end
-  Entry.mark_for_removal(entry, remembers == '1' and Entry.memory(queue.settings))
+  Entry.mark_for_removal(entry, terms.remembers and Entry.memory(queue.settings))
   Queue.save(queue, entry)
   return true
 end)

@@ -52,7 +52,7 @@ elseif not is_closed then
   next_due, awaits_take_back = math.max(Holds.shared_lift(prefix), Turns.first_at(prefix)), Pull.awaits_take_back(prefix)
 end
 
-local ended_empty = #line == 0 and not awaits_take_back and Pull.end_if_last(ends_if_empty)
+local ended_empty = #line == 0 and not awaits_take_back and Pull.end_if_last(ends_if_empty == '1')
 local reply = { Text.line(Pull.status(#line > 0 and FOREVER_MS or next_due, ended_empty, awaits_take_back), Text.flag(#line <= limit)) }
 for index = 1, math.min(limit, #line) do
   reply[index + 1] = line[index].name .. '\t' .. int(line[index].ticket)

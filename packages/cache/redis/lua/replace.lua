@@ -16,9 +16,9 @@ return Items.for_each(function(queue, id, entry, item)
   local stored = EntryLine.decode(id, line)
   local current = Text.line(int(entry.revision), Entry.stamp_of(entry), entry.phase, entry.lease)
   if seen ~= current or stored.generation ~= entry.generation then return false end
-  local held_until = entry.phase == 'leased' and entry.due_at_ms or entry.leased_until_ms
+  local is_held = entry.phase == 'leased' and entry.due_at_ms > now()
   local was_settled = stored.lease == entry.lease and (stored.settled_as ~= '' or stored.put_off ~= Entry.NOT_PUT_OFF)
-  if held_until > now() and holds_lease == '0' and not was_settled then return false end
+  if is_held and holds_lease == '0' and not was_settled then return false end
   Entry.requeue(stored)
   Queue.save(queue, stored)
   return true

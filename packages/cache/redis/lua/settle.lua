@@ -7,6 +7,6 @@ local Verdict = require 'verdict'
 
 local stamp = Call.parameters()
 
-return Items.for_each(function(queue, _, entry, item)
-  return Verdict.apply(queue, entry, item, stamp)
+return Items.for_each(function(queue, id, entry, item)
+  return Verdict.apply(queue, id, entry, item, stamp)
 end)

@@ -1,6 +1,7 @@
 -- The recovery task's one call to an idle shard. It shows the mark that it keeps in storage, and leaves a
 -- new one if anything has been written since.
--- Replies with the recovered flag, the shard's size, when its last rebuild ended, and the patrol's position.
+-- Replies with the recovered flag, the shard's size, when its last rebuild ended, the patrol's position, and the
+-- highest `serial` that it has been shown, which storage must still have.
 
 local Call = require 'call'
 local Marks = require 'marks'
@@ -9,8 +10,9 @@ local Tally = require 'tally'
 local Text = require 'text'
 local int = Text.int
 
-local leaves_mark = Call.parameters() == '1'
-Shard.open('rebuilt_at', 'patrol', 'recovery_mark')
+local given = Call.named_parameters()
+local leaves_mark, serial = given.leaves_mark, tonumber(given.serial or '0')
+Shard.open('rebuilt_at', 'patrol', 'recovery_mark', 'stored_serial')
 if leaves_mark then Shard.check_names() end
 local fields = Shard.fields
 -- The last run may have failed to save the mark that it left.
@@ -21,5 +23,7 @@ if leaves_mark and not is_current then
   Call.push_pair(changes, 'recovery_mark', Call.new_mark)
   Call.write_all('HSET', Call.SHARD, changes)
 end
+local stored_serial = tonumber(fields.stored_serial or '0')
+if serial > stored_serial then redis.call('HSET', Call.SHARD, 'stored_serial', int(serial)) end
 local size = Tally.decode_depth(fields['depth:']).size
-return { Text.flag(Shard.is_recovered), int(size), fields.rebuilt_at or '0', fields.patrol or '""' }
+return { Text.flag(Shard.is_recovered), int(size), fields.rebuilt_at or '0', fields.patrol or '""', int(stored_serial) }

@@ -1,14 +1,14 @@
-import type { Entries, Entry, MessageRecord } from '#core';
+import type { Entries, Entry, MessageRecord, Removal } from '#core';
 import { stampOf } from '#core';
 import { encodeRecord } from '../entry-line.ts';
 import { forEachItem, outcomesOf } from '../items.ts';
-import { effectsText, line } from '../lines.ts';
+import { effectsText, line, named, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 /** The script does not send back an entry that it has inserted as it came. */
 function readyEntryOf(record: MessageRecord): Entry {
   const { queue, id, generation, revision, addedAtMs, expiresAtMs, contentBytes } = record;
-  const { reschedule, extras, state } = record;
+  const { contentHash, reschedule, extras, state } = record;
   const entry: Entry = {
     queue,
     id,
@@ -16,6 +16,7 @@ function readyEntryOf(record: MessageRecord): Entry {
     dueAtMs: 0,
     expiresAtMs,
     contentBytes,
+    contentHash,
     generation,
     revision,
     addedAtMs,
@@ -24,6 +25,11 @@ function readyEntryOf(record: MessageRecord): Entry {
   };
   if (extras) entry.extras = extras;
   return entry;
+}
+
+function removalText({ bySettle, remembers, revokes, onlyGeneration }: Removal): string {
+  if (bySettle) return line(named({ remembers: true, revokes: true }), effectsText(bySettle));
+  return named({ remembers, revokes, only_generation: onlyGeneration });
 }
 
 export const entriesOn = (shards: Shards): Entries => ({
@@ -45,10 +51,18 @@ export const entriesOn = (shards: Shards): Entries => ({
     });
   },
 
-  markForRemoval: (removals) =>
-    outcomesOf(shards, 'mark-for-removal', removals, ({ bySettle, remembers = false }) =>
-      bySettle ? line(1, effectsText(bySettle)) : line(Number(remembers)),
+  markForRemoval: (removals) => outcomesOf(shards, 'mark-for-removal', removals, removalText),
+
+  restoreBreakpoints: (restored, stamp) =>
+    outcomesOf(
+      shards,
+      'restore-breakpoint',
+      restored,
+      ({ generation, breakpoint }) => named({ generation, breakpoint: optionalText(breakpoint) }),
+      stamp,
     ),
+
+  hasRoomFor: (queues) => shards.hasRoom(shards.lastFoundFull(queues)),
 
   drop: (generations) => outcomesOf(shards, 'drop', generations, ({ generation }) => generation),
 });

@@ -1,7 +1,7 @@
-import type { Extension, Leased, Leases, PullStatus, Release, Settle } from '#core';
+import type { Extension, Leased, Leases, NextSlot, PullStatus, Release, Settle } from '#core';
 import { FOREVER_MS } from '#core';
 import { listEntries, outcomeIn, outcomesOf } from '../items.ts';
-import { effectsText, line, linesOf, optionalText } from '../lines.ts';
+import { effectsText, line, linesOf, named, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const leasesOn = (shards: Shards): Leases => ({
@@ -22,14 +22,21 @@ export const leasesOn = (shards: Shards): Leases => ({
     const { from, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
     const { drops = [], settles = [] } = request;
     const isOwn = typeof from === 'string';
-    const rounds = isOwn ? 'own' : from.isAll ? 'many' : 'one';
-    const parameters = line(
-      line(amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes, rounds),
-      Number(request.endsIfEmpty ?? false),
-      request.loadedIn ?? '',
-      Number(request.clearsBacklog ?? false),
-      drops.length,
-    );
+    const parameters = named({
+      amount,
+      min_score: String(minScore),
+      max_score: String(maxScore),
+      lease_ms: leaseMs,
+      lease,
+      stamp,
+      max_bytes: String(maxBytes),
+      by_prefix: !isOwn,
+      is_one_round: !isOwn && !from.isAll,
+      ends_if_empty: request.endsIfEmpty,
+      loaded_in: request.loadedIn,
+      clears_backlog: request.clearsBacklog,
+      drop_count: drops.length,
+    });
     const riders = [
       ...drops.map(({ id, generation }) => `${id}\t${generation}`),
       ...settles.map((settle) => `${settle.id}\t${settleText(settle)}`),
@@ -59,6 +66,9 @@ export const leasesOn = (shards: Shards): Leases => ({
 
   settle: (settles, stamp) => outcomesOf(shards, 'settle', settles, settleText, stamp),
 
+  moveToSlots: (moves, stamp) =>
+    outcomesOf(shards, 'next-slot', moves, ({ slot }) => slotText(slot), stamp),
+
   queuesWithEndedLeases: (prefix) => shards.onQueue('ended-leases', prefix),
 
   unlock: async ({ level, name }) => (await shards.onQueue('unlock', name, level))[0] === '1',
@@ -79,38 +89,44 @@ const extensionText = (extension: Extension): string =>
 
 function releaseText(release: Release): string {
   if (!release.deferral) return receiptText(release);
-  const { queueLockMs, prefixLockMs, lockMs, lockUntilMs, breakpoint } = release.deferral;
-  return line(
-    receiptText(release),
-    queueLockMs,
-    prefixLockMs,
-    lockMs,
-    lockUntilMs,
-    optionalText(breakpoint),
-  );
+  const { queueLockMs, prefixLockMs, lockMs, lockUntilMs, breakpoint, reason } = release.deferral;
+  const terms = named({
+    queue_lock_ms: queueLockMs,
+    prefix_lock_ms: prefixLockMs,
+    lock_ms: lockMs,
+    lock_until_ms: lockUntilMs,
+    breakpoint: optionalText(breakpoint),
+    reason: optionalText(reason),
+  });
+  return line(receiptText(release), terms);
 }
 
-function endingOf({ remove, deadLetter, park }: Settle): string {
+function endingOf({ remove, deadLetter, park, verdict }: Settle): string | undefined {
   if (remove) return 'remove';
-  return deadLetter ? 'dead_letter' : park ? 'park' : '';
+  return deadLetter ? 'dead_letter' : park ? 'park' : verdict;
 }
+
+const slotText = (slot: NextSlot): string =>
+  named({ slot_at: slot.atMs, slot_of: optionalText(slot.of) });
 
 function settleText(settle: Settle): string {
+  const terms = named({
+    ending: endingOf(settle),
+    reason: settle.reason && optionalText(settle.reason),
+    last_reason: settle.lastReason && optionalText(settle.lastReason),
+    lock_ms: settle.lockMs,
+    lock_until_ms: settle.lockUntilMs,
+    default_lock_ms: settle.defaultLockMs,
+    jitter: settle.outcome === 'nack' && settle.jitter,
+    score_if_locked: settle.scoreIfLocked?.toString(),
+    score_if_ready: settle.scoreIfReady?.toString(),
+    breakpoint: optionalText(settle.breakpoint),
+  });
   return line(
     receiptText(settle),
     effectsText(settle),
-    endingOf(settle),
-    optionalText(settle.reason),
-    optionalText(settle.lastReason),
-    settle.lockMs,
-    settle.lockUntilMs,
-    settle.defaultLockMs,
-    settle.jitter,
-    settle.slot?.atMs ?? '',
-    optionalText(settle.slot?.of ?? null),
-    settle.scoreIfLocked ?? '',
-    settle.scoreIfReady,
-    optionalText(settle.breakpoint),
+    terms,
+    settle.slot ? slotText(settle.slot) : '',
   );
 }
 

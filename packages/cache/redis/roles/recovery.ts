@@ -1,11 +1,10 @@
 import type { Recovery } from '#core';
 import { QUEUE_LIMIT, sumOf } from '#core';
-import { line } from '../lines.ts';
+import { line, named } from '../lines.ts';
 import { Marks } from '../marks.ts';
 import type { Shards } from '../shards.ts';
 
-/** `old` is the layout of the release before. */
-export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
+export const recoveryOn = (shards: Shards): Recovery => ({
   /**
    * Each shard has its own marker, as a cluster can lose one node's data. Shards that stand at the
    * same cursor share a step, so that losing them all costs one pass over storage, not one each.
@@ -30,11 +29,12 @@ export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
     await shards.onEveryShard('recheck', line(Number(evenIfUnderWay)));
   },
 
-  async status({ mark }) {
-    // A mark that was left under other keys says nothing about these.
-    const [tag, ...saved]: string[] = JSON.parse(mark || '[]');
-    const marks = new Marks('recovery', tag === shards.tagOf(0) ? saved : []);
-    const parameters = line(Number(mark !== undefined));
+  async status({ checkpoint, renews } = {}) {
+    const keys = shards.tagOf(0);
+    // Marks that were left under other keys say nothing about these.
+    const own = checkpoint?.keys === keys ? checkpoint : undefined;
+    const marks = new Marks('recovery', [...(own?.marks ?? [])]);
+    const parameters = named({ leaves_mark: renews, serial: own?.serial });
     const replies = await Promise.all(
       shards.all.map((shard) => shards.run('status', shard, parameters, [], { marks })),
     );
@@ -43,9 +43,13 @@ export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
       count: sumOf(replies, ([, size]) => Number(size)),
       rebuiltAtMs: Math.min(...replies.map(([, , atMs]) => Number(atMs))),
       patrol: JSON.parse(replies[0]?.[3] as string),
-      mark: JSON.stringify([shards.tagOf(0), ...marks.byShard]),
+      keys,
+      marks: shards.all.map((shard) => marks.byShard[shard] ?? ''),
+      isAheadOfStorage: replies.some(([, , , , serial]) => Number(serial) > (own?.serial ?? 0)),
     };
   },
+
+  hasRoom: () => shards.hasRoom(shards.all),
 
   checkKeys: async (queues) => !(await shards.onQueues('check-keys', queues)).includes('0'),
 
@@ -60,20 +64,24 @@ export const recoveryOn = (shards: Shards, old: Shards): Recovery => ({
     return JSON.parse(saved as string);
   },
 
-  hasOldKeys: async () =>
-    (await old.onEveryShard('old-keys-exist')).some(([count]) => count !== '0'),
+  async hasKeys(keys) {
+    const replies = await shards.otherLayout(keys)?.onEveryShard('keys-exist');
+    return replies?.some(([count]) => count !== '0') ?? false;
+  },
 
-  async deleteOldKeys() {
-    const pages = await old.onEveryShard('queue-names', line(QUEUE_LIMIT, '-', '+'));
-    const deletions = pages.map((names, shard) =>
-      old.run(
-        'old-keys-delete',
-        shard,
-        '',
-        names.map((name) => [name, '']),
-      ),
-    );
-    await Promise.all(deletions);
-    return pages.every(({ length }) => length < QUEUE_LIMIT);
+  async deleteKeys(keys) {
+    const owner = keys === shards.tagOf(0) ? shards : shards.otherLayout(keys);
+    await Promise.all(owner?.all.map((shard) => deleteShard(owner, shard)) ?? []);
   },
 });
+
+async function deleteShard(shards: Shards, shard: number): Promise<void> {
+  for (let from = '-'; ; ) {
+    const names = await shards.run('queue-names', shard, line(QUEUE_LIMIT, from, '+'));
+    const isLast = names.length < QUEUE_LIMIT;
+    const queues = names.map((name): [string, string] => [name, '']);
+    await shards.run('delete-keys', shard, named({ is_last: isLast }), queues);
+    if (isLast) return;
+    from = `(${names.at(-1)}`;
+  }
+}

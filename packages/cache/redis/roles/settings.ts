@@ -1,6 +1,6 @@
 import type { CachedSettings, Settings } from '#core';
 import { STEP_LIMIT } from '#core';
-import { line } from '../lines.ts';
+import { line, named } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 import { listingsOn } from './listings.ts';
 
@@ -35,9 +35,8 @@ const asItem = (settings: Settings): Settings & { queue: string } => ({
   queue: settings.name,
 });
 
-function settingsText({ level, version, values, purgedAtMs, unknown }: Settings): string {
-  const set = Object.entries({ ...values, ...unknown, [`${level}_purged_at`]: purgedAtMs }).filter(
-    ([, value]) => value,
-  );
-  return line(level, version, ...set.map(([name, value]) => `${name}=${value}`));
+function settingsText(settings: Settings): string {
+  const { level, version, values, purgedAtMs, lockedUntilMs, unknown } = settings;
+  const noted = { [`${level}_purged_at`]: purgedAtMs, locked_until: lockedUntilMs };
+  return line(level, version, named({ ...values, ...unknown, ...noted }));
 }

@@ -145,6 +145,7 @@ function toSlot(context: Context, letter: SavedLetter, position: number): SlotWi
     generation: context.token(TOKEN_LENGTH),
     revision: 1,
     contentBytes: contentBytes(content),
+    contentHash: '',
     reschedule: null,
   };
   return { position, atMs, bytes: sizeOf(record), record, content };

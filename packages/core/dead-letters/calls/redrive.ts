@@ -1,11 +1,20 @@
 import type { Reply, Request } from '#contract';
+import { requestRecheck } from '../../consistency/recheck-request.ts';
 import { store } from '../../consistency/store.ts';
-import { chunksBySize } from '../../lists.ts';
+import { chunksBySize, zip } from '../../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../../model/bounds.ts';
-import { firstState, wholeMs } from '../../model/defaults.ts';
-import { type Content, keyText, TOKEN_LENGTH } from '../../model/message.ts';
+import { firstState, rankedScore, wholeMs } from '../../model/defaults.ts';
+import { describeError, type Found, readable } from '../../model/errors.ts';
+import {
+  CONTENT_FIELDS,
+  type Content,
+  keyText,
+  type MessageRecord,
+  TOKEN_LENGTH,
+} from '../../model/message.ts';
 import { planOf } from '../../model/schedule.ts';
 import { lastAckAtMs } from '../../model/state.ts';
+import { STAMP_LENGTH } from '../../model/trail.ts';
 import { note } from '../../notes.ts';
 import type { Context } from '../../ports/context.ts';
 import type { Ledger } from '../../ports/log-storage.ts';
@@ -17,10 +26,8 @@ import type { Letter } from '../slots.ts';
 type RedriveRequest = Request<'dlq/redrive'>;
 type Result = 'redriven' | Reply<'dlq/redrive'>['skipped'][number]['why'];
 
-/** Scores this far apart keep a request's entries in order, and all within a millisecond. A double holds them exactly. */
-const SCORE_STEP = 1 / 1024;
-
 type Scored = Letter & { score: number };
+type Redriven = Addition & { position: number };
 
 export async function redrive(
   context: Context,
@@ -44,7 +51,7 @@ export async function redrive(
   const nowMs = context.now();
   const chosen = letters
     .filter((letter) => newest.get(keyOf(letter)) === letter)
-    .map((letter, rank) => ({ ...letter, score: nowMs + rank * SCORE_STEP }));
+    .map((letter, rank) => ({ ...letter, score: rankedScore(nowMs, rank) }));
   for (const part of chunksBySize(chosen, REPLY_BUDGET_BYTES, ({ bytes }) => bytes)) {
     await requeue(context, request, part, results);
   }
@@ -83,19 +90,80 @@ async function requeue(
 ): Promise<void> {
   for (const { position } of letters) results.set(position, 'not_found');
   const additions = (await withContents(context, request.queue_prefix, letters)).map(
-    ([letter, content]) => ({
+    ([letter, content]): Redriven => ({
       ...toAddition(context, request, letter, content),
       position: letter.position,
     }),
   );
-  const { created } = await store(context, additions);
-  for (const each of additions)
-    results.set(each.position, created.has(each) ? 'redriven' : 'exists');
+  const { created } = await store(context, additions).catch(async (error: unknown) => {
+    await finishWithoutCache(context, request, additions).catch((another: unknown) => {
+      context.log.warn('Could not finish a redrive that failed', describeError(another));
+    });
+    throw error;
+  });
+  const others = additions.filter((each) => !created.has(each));
+  const merged = await mergeIntoExisting(context, others);
+  const back = additions.filter((each) => created.has(each) || merged.includes(each));
+  for (const { position } of others) results.set(position, 'exists');
+  for (const { position } of back) results.set(position, 'redriven');
+  await eraseLetters(context, request, back);
+}
 
-  const moved = additions.filter((each) => created.has(each));
-  note(context, 'REDRIVE', moved, ({ position }) => ({ position }));
-  const back = moved.map(({ position }) => position);
-  if (back.length > 0) await erase(context, request.queue_prefix, back);
+async function eraseLetters(
+  context: Context,
+  request: RedriveRequest,
+  back: Redriven[],
+): Promise<void> {
+  if (back.length === 0) return;
+  note(context, 'REDRIVE', back, ({ position }) => ({ position }));
+  await erase(
+    context,
+    request.queue_prefix,
+    back.map(({ position }) => position),
+  );
+}
+
+const isMadeFrom = ({ extras }: Redriven, found: Found<MessageRecord>): boolean =>
+  readable(found)?.extras?.redrivenFrom === extras?.redrivenFrom;
+
+/** What storage has taken must not stay in the log too. The recovery task brings it to the cache. */
+async function finishWithoutCache(
+  context: Context,
+  request: RedriveRequest,
+  additions: Redriven[],
+): Promise<void> {
+  const records = await context.storage.readRecords(additions);
+  const stored = additions.filter((each, index) => isMadeFrom(each, records[index]));
+  if (stored.length > 0) await requestRecheck(context);
+  await eraseLetters(context, request, stored);
+}
+
+/**
+ * Returns those whose letters are needed no more: an earlier try made the message, or it is the same work,
+ * added again without its cursor, and now has that back.
+ */
+async function mergeIntoExisting(context: Context, additions: Redriven[]): Promise<Redriven[]> {
+  if (additions.length === 0) return [];
+  const found = zip(additions, await context.storage.readMessages(additions));
+  const lacking = found.flatMap(([addition, each]) => {
+    const [record, { breakpoint }] = [readable(each), addition.state];
+    const isSameWork =
+      record?.extras?.schedule ||
+      CONTENT_FIELDS.every((name) => record?.content[name] === addition.content[name]);
+    return record && breakpoint && isSameWork
+      ? { ...addition, generation: record.generation, breakpoint }
+      : [];
+  });
+  const outcomes = await context.cache.entries.restoreBreakpoints(
+    lacking,
+    context.token(STAMP_LENGTH),
+  );
+  const stepped = outcomes.flatMap(({ applied, entry }) => (applied && entry) || []);
+  const areSaved = stepped.length > 0 ? await context.storage.saveStates(stepped) : [];
+  const saved = new Set(stepped.filter((_, index) => areSaved[index]).map(keyText));
+  return found
+    .filter(([addition, each]) => isMadeFrom(addition, each) || saved.has(keyText(addition)))
+    .map(([addition]) => addition);
 }
 
 function toAddition(
@@ -105,8 +173,8 @@ function toAddition(
   content: Content,
 ): Addition {
   const { queue, id, addedAtMs, expiresAtMs, extras, state } = record;
-  const { breakpoint, acks, nacks, nackedAtMs, lastReason } = state;
-  const history = { acks, nacks, ackedAtMs: lastAckAtMs(state), nackedAtMs, lastReason };
+  const { breakpoint, acks, finalAcks, nacks, nackedAtMs, lastReason } = state;
+  const history = { acks, finalAcks, nacks, ackedAtMs: lastAckAtMs(state), nackedAtMs, lastReason };
   const key = { queue: to_queue ?? queue, id };
   const schedule = extras?.schedule?.given;
   const nowMs = context.now();
@@ -114,12 +182,17 @@ function toAddition(
   return {
     ...key,
     generation: context.token(TOKEN_LENGTH),
+    createdAtMs: nowMs,
     addedAtMs: nowMs,
     expiresAtMs: expiresAtMs && nowMs + (expiresAtMs - addedAtMs),
     onlyIfNew: true,
     forgets: true,
     content,
-    extras: schedule ? { ...extras, schedule: planOf(schedule, keyText(key), nowMs) } : extras,
+    extras: {
+      ...extras,
+      ...(schedule && { schedule: planOf(schedule, keyText(key), nowMs) }),
+      redrivenFrom: record.generation,
+    },
     // The old state comes first for the sake of a later release's fields.
     state: { ...state, ...firstState({ score, delay_ms, breakpoint }, nowMs), ...history },
   };

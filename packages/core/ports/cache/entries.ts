@@ -12,7 +12,7 @@ export interface Outcome {
 /** What a settle does to its queue, whatever becomes of the message. */
 export interface SettleEffects {
   outcome: 'ack' | 'nack';
-  /** Its reason, as it is counted. */
+  /** Its `reason_code`. */
   label: string;
   queueLockMs: number;
   prefixLockMs: number;
@@ -23,6 +23,10 @@ export interface Removal extends MessageKey {
   bySettle?: SettleEffects;
   /** Gives the entry a `remember`, if its queue has `remember_ms`. A settle always does. */
   remembers?: boolean;
+  /** Ends the id's lease, as a settle always does. Otherwise that keeps its place, and the id, until it is settled or ends. */
+  revokes?: boolean;
+  /** Leaves a message of any other generation alone. */
+  onlyGeneration?: string;
 }
 
 export interface Replacement {
@@ -48,6 +52,15 @@ export interface Entries {
 
   /** Applies in any phase. */
   markForRemoval(removals: Removal[]): Promise<Outcome[]>;
+
+  /** Gives each message the breakpoint, as a step, unless it has saved one of its own. */
+  restoreBreakpoints(
+    restored: (GenerationKey & { breakpoint: string })[],
+    stamp: string,
+  ): Promise<Outcome[]>;
+
+  /** No step is refused for want of room. This costs nothing until one has found the cache full. */
+  hasRoomFor(queues: string[]): Promise<boolean>;
 
   /** Forgets the entries of these generations, which storage no longer holds. */
   drop(generations: GenerationKey[]): Promise<Outcome[]>;

@@ -72,7 +72,7 @@ export interface TakenBack extends MessageKey {
 
 export interface TakeBackResult {
   takenBack: TakenBack[];
-  /** Those whose last attempt it was. They are parked or dying, which storage has yet to learn. */
+  /** Those whose last attempt it was. They are parked or dying, which storage has yet to learn, or need `moveToSlots`. */
   outOfAttempts: Entry[];
 }
 
@@ -117,7 +117,13 @@ export interface Release extends Claim {
   /** Makes it a step that storage must come to hold. */
   deferral?: OwnLock &
     Pick<SettleEffects, 'queueLockMs' | 'prefixLockMs'> &
-    Pick<Extension, 'breakpoint'>;
+    Pick<Extension, 'breakpoint'> & { reason: string };
+}
+
+/** The next slot of a schedule, and that schedule's key. */
+export interface NextSlot {
+  atMs: number;
+  of: string;
 }
 
 /** With no lock of its own, it locks as the message's schedule, or the queue's interval or backoff, says. */
@@ -127,19 +133,22 @@ export interface Settle extends MessageKey, SettleEffects, OwnLock {
   remove: boolean;
   deadLetter: boolean;
   park: boolean;
+  /** As the request has it. */
+  verdict?: 'done' | 'returned' | 'retry';
   /** Kept only if the message dies. */
   reason: string;
   /** What a nack leaves on the message. */
   lastReason: string;
-  /** The next slot of a cron schedule, and that schedule's key. */
-  slot?: { atMs: number; of: string };
+  /** For a cron schedule. */
+  slot?: NextSlot;
   /** The lock of a nack with no `lockMs`, if the queue has no backoff. */
   defaultLockMs: number;
   /** What a backoff is multiplied by. */
   jitter: number;
   /** Null: the time it unlocks. */
   scoreIfLocked: number | null;
-  scoreIfReady: number;
+  /** Null keeps the message's score, locked or not. */
+  scoreIfReady: number | null;
   /** Null keeps it. */
   breakpoint: string | null;
 }
@@ -156,10 +165,13 @@ export interface Leases {
   lease(request: LeaseRequest): Promise<Leased>;
 
   /**
-   * A repeat of the settle that ended the latest delivery applies too, and changes nothing. An ack that
+   * A repeat of the settle that ended the latest delivery applies too, and changes nothing. One that
    * lacks the `slot` that it needs does not apply, nor does what follows it for the same message.
    */
   settle(settles: Settle[], stamp: string): Promise<Outcome[]>;
+
+  /** For scheduled messages whose last attempt has timed out: gives up that run. */
+  moveToSlots(moves: (MessageKey & { slot: NextSlot })[], stamp: string): Promise<Outcome[]>;
 
   /** Up to QUEUE_LIMIT of a prefix's queues that have an ended lease. They are known only under `shared_max_in_flight`. */
   queuesWithEndedLeases(prefix: string): Promise<string[]>;

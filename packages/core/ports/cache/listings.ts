@@ -16,8 +16,8 @@ export interface QueueDepth {
   awaitsTakeBack: boolean;
 }
 
-/** That of a phase, by score if ready and else by due time; or that of eviction, which only adds change. */
-export type Order = Phase | 'retention';
+/** That of a phase, by score if ready and else by due time; or that of eviction, which only adds change. Ready retries have their own. */
+export type Order = Phase | 'retrying' | 'retention';
 
 export interface Place extends MessageKey {
   order: Order;

@@ -12,8 +12,18 @@ export interface CacheStatus {
   rebuiltAtMs: number;
   /** The patrol's position. */
   patrol: string;
-  /** Stands for all that has been written so far. It changes only if something has. */
-  mark: string;
+  /** Names the cache's keys. */
+  keys: string;
+  /** Stand for all that has been written so far. They change only if something has. */
+  marks: string[];
+  /** It has been shown a later checkpoint than this one. */
+  isAheadOfStorage: boolean;
+}
+
+/** What storage keeps of the cache, so that each can tell when the other has gone back in time. */
+export interface Checkpoint extends Pick<CacheStatus, 'keys' | 'marks'> {
+  /** Rises with each that is stored. */
+  serial: number;
 }
 
 /**
@@ -36,8 +46,11 @@ export interface Recovery {
   /** Starts a rebuild from the cursor '', in which entries and their leases stay. */
   recheck(when: { evenIfUnderWay: boolean }): Promise<void>;
 
-  /** With the `mark` that it last returned, or '', it starts a recheck if that mark has been lost. */
-  status(shown: { mark?: string }): Promise<CacheStatus>;
+  /** Starts a recheck if the stored checkpoint's marks have been lost. `renews` leaves new ones. */
+  status(shown?: { checkpoint?: Checkpoint; renews?: boolean }): Promise<CacheStatus>;
+
+  /** Asks every shard. */
+  hasRoom(): Promise<boolean>;
 
   /** Whether these queues' keys agree with each other. If not, it empties those, and starts a recheck. */
   checkKeys(queues: string[]): Promise<boolean>;
@@ -48,9 +61,9 @@ export interface Recovery {
   /** Saves the patrol's position if it is `expected`, and returns the one now saved; at first ''. */
   swapPatrol(positions: { expected: string; next: string }): Promise<string>;
 
-  /** Whether a release with an earlier key layout has left keys behind, or is still writing them. */
-  hasOldKeys(): Promise<boolean>;
+  /** Whether these `keys` are this deployment's in another layout, and some exist. */
+  hasKeys(keys: string): Promise<boolean>;
 
-  /** Deletes some of those keys. Returns whether that was all. */
-  deleteOldKeys(): Promise<boolean>;
+  /** Deletes the cache's own `keys`, or those of another layout. */
+  deleteKeys(keys: string): Promise<void>;
 }

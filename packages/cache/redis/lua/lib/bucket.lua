@@ -1,14 +1,18 @@
 -- A rate limit's bucket, of a queue or of a prefix. Its holder has a `rate`, or nil, and keeps the bucket
--- as a debt, in deliveries times the window's milliseconds. Each millisecond pays off `limit` of it, so
--- the arithmetic stays in whole numbers.
+-- as a debt, in deliveries times the window's milliseconds. Each millisecond pays off `limit` of it.
 
 local Call = require 'call'
 local now = Call.now
 
 local Bucket = {}
 
+-- A window holds at most a full bucket and its refill. So with no `burst`, the bucket is a tenth of the limit,
+-- and the refill just short of what would let one more through. That shortfall is room for uneven delays
+-- between here and whoever counts the calls.
 function Bucket.rate_of(limit, window, burst)
-  return limit and { limit = limit, window = window, burst = burst or limit }
+  if not limit or burst then return limit and { limit = limit, window = window, burst = burst } end
+  local tenth = math.max(1, math.floor(limit / 10))
+  return { limit = limit - tenth + 1 - math.min(0.5, limit / 16), window = window, burst = tenth }
 end
 
 -- As of `debt_at`, in the terms of the rate as it is now.
@@ -19,7 +23,7 @@ local function saved_debt(holder)
 end
 
 local function debt_now(holder)
-  return math.max(0, saved_debt(holder) - math.max(0, now() - holder.debt_at) * holder.rate.limit)
+  return math.max(0, math.ceil(saved_debt(holder) - math.max(0, now() - holder.debt_at) * holder.rate.limit))
 end
 
 function Bucket.allowance(holder)

@@ -35,6 +35,10 @@ function Call.parameters()
   return unpack(Text.fields_of(ARGV[2]))
 end
 
+function Call.named_parameters()
+  return Text.named(ARGV[2])
+end
+
 -- Even, to keep pairs together; within unpack's limit of 7,999 and ElastiCache's of 3,999.
 local MAX_ARGUMENTS = 3000
 

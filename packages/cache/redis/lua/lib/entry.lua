@@ -6,7 +6,10 @@ local Schedule = require 'schedule'
 local Text = require 'text'
 local now, int, NUMBER = Call.now, Text.int, Text.NUMBER
 
-local Entry = { NOT_PUT_OFF = '""', DEFERRED = '"deferred"', PARKED = '"parked"' }
+-- The values of `put_off`.
+local Entry = {
+  NOT_PUT_OFF = '""', DEFERRED = '"deferred"', PARKED = '"parked"', RETRIED = '"retried"', GIVEN_UP = '"given_up"',
+}
 
 function Entry.is_expired(entry)
   return entry.expires_at_ms > 0 and entry.expires_at_ms <= now()
@@ -23,7 +26,7 @@ end
 function Entry.enter(entry, phase, due_at_ms)
   entry.phase, entry.due_at_ms = phase, due_at_ms
   if phase ~= 'leased' then entry.expired_in_lease = 0 end
-  if phase ~= 'removing' then entry.leased_until_ms, entry.remember = 0, 'null' end
+  if phase ~= 'removing' then entry.remember = 'null' end
 end
 
 local function of_reschedule(entry, name)
@@ -37,7 +40,8 @@ end
 local function apply_reschedule(entry)
   if entry.locked_until_ms == FOREVER_MS then entry.attempt = 0 end
   entry.rescheduled, entry.death = tonumber(of_reschedule(entry, 'count')), 'null'
-  entry.score = of_reschedule(entry, 'score')
+  entry.score, entry.score_before_timeout = of_reschedule(entry, 'score'), 'null'
+  if entry.put_off == Entry.RETRIED or entry.put_off == Entry.GIVEN_UP then entry.put_off = Entry.NOT_PUT_OFF end
   entry.locked_until_ms = tonumber(of_reschedule(entry, 'lockedUntilMs'))
   local key = Schedule.key_of(entry)
   entry.slot_at_ms = key and math.max(entry.locked_until_ms, now()) or 0
@@ -52,7 +56,7 @@ end
 
 local function move_to_first_slot(entry)
   local first_at = Schedule.first_at(entry)
-  if tonumber(entry.score) == entry.slot_at_ms then entry.score = int(first_at) end
+  if math.floor(tonumber(entry.score)) == entry.slot_at_ms then entry.score = int(first_at) end
   entry.locked_until_ms, entry.slot_at_ms, entry.slot_of = first_at, first_at, Schedule.key_of(entry)
 end
 
@@ -74,18 +78,18 @@ function Entry.is_plainly_ready(entry)
   return entry.locked_until_ms == 0 and entry.reschedule == 'null' and entry.death == 'null' and entry.slot_at_ms == 0
 end
 
--- When the lock that a request asks for ends, or nil if it asks for none. Both are text.
-function Entry.own_lock_end(lock_ms, lock_until_ms)
-  if lock_ms ~= '0' then return now() + NUMBER[lock_ms] end
-  return lock_until_ms ~= '0' and math.max(NUMBER[lock_until_ms], now()) or nil
+-- When the lock that a request asks for ends, or nil if it asks for none.
+function Entry.own_lock_end(terms)
+  if terms.lock_ms then return now() + NUMBER[terms.lock_ms] end
+  return terms.lock_until_ms and math.max(NUMBER[terms.lock_until_ms], now())
 end
 
 -- Since when the message has been owed an ack. FOREVER_MS while it is meant to wait.
 function Entry.stale_since(entry)
-  if entry.phase == 'locked' then
-    local is_parked_on_purpose = entry.due_at_ms == FOREVER_MS and entry.put_off == Entry.PARKED
-    if is_parked_on_purpose or entry.due_at_ms == entry.slot_at_ms then return FOREVER_MS end
-  end
+  local is_locked = entry.phase == 'locked'
+  if is_locked and entry.due_at_ms == FOREVER_MS and entry.put_off == Entry.PARKED then return FOREVER_MS end
+  if entry.failing_since_ms > 0 then return entry.failing_since_ms end
+  if is_locked and entry.due_at_ms == entry.slot_at_ms then return FOREVER_MS end
   return entry.slot_at_ms > entry.used_at_ms and entry.slot_at_ms or entry.used_at_ms
 end
 
@@ -97,13 +101,8 @@ function Entry.memory(settings)
 end
 
 function Entry.mark_for_removal(entry, memory)
-  if entry.phase == 'leased' then entry.leased_until_ms = entry.due_at_ms end
   Entry.enter(entry, 'removing', now() + REMOVAL_GRACE_MS)
   entry.remember = memory or 'null'
-end
-
-function Entry.cancel_removal(entry)
-  if entry.leased_until_ms > 0 then Entry.enter(entry, 'leased', entry.leased_until_ms) else Entry.requeue(entry) end
 end
 
 function Entry.stamp_of(entry)
@@ -124,18 +123,9 @@ function Entry.mark_for_dead_letter(entry, cause, reason)
   Entry.enter(entry, 'dying', now() + REMOVAL_GRACE_MS)
 end
 
-function Entry.is_last_attempt(entry, settings)
-  return entry.attempt >= (settings.max_attempts or math.huge)
-end
-
 function Entry.park(entry)
   entry.locked_until_ms = FOREVER_MS
   Entry.requeue(entry)
-end
-
-function Entry.give_up(entry, settings, reason)
-  if settings.on_max_attempts ~= 'park' then return Entry.mark_for_dead_letter(entry, 'max_attempts', reason) end
-  Entry.park(entry)
 end
 
 return Entry

@@ -13,6 +13,15 @@ function Flow.earlier(first, second)
   return first and second and math.min(first, second) or first or second
 end
 
+-- These two count the leases of removed messages too.
+function Flow.in_flight(queue)
+  return queue.leased + queue.orphans
+end
+
+function Flow.first_lease_end(queue)
+  return Flow.earlier(queue.heads.leased, queue.heads.orphan)
+end
+
 function Flow.charge(queue, deliveries)
   Bucket.charge(queue, deliveries)
   Bucket.charge(queue.shared, deliveries)
@@ -23,14 +32,16 @@ function Flow.refund(queue)
   Bucket.refund(queue.shared)
 end
 
-local function lock(holder, lock_ms)
-  if lock_ms ~= '0' then holder.locked_until = math.max(holder.locked_until, now() + lock_ms) end
+function Flow.lock_until(queue, level, until_ms)
+  local holder = level == 'prefix' and queue.shared or queue
+  holder.locked_until = math.max(holder.locked_until, until_ms)
+  queue.locks_prefix = queue.locks_prefix or level == 'prefix'
 end
 
-function Flow.lock(queue, queue_lock_ms, prefix_lock_ms)
-  lock(queue, queue_lock_ms)
-  lock(queue.shared, prefix_lock_ms)
-  queue.locks_prefix = queue.locks_prefix or prefix_lock_ms ~= '0'
+-- Takes the locks that a settle or a deferral asks for.
+function Flow.lock(queue, terms)
+  if terms.queue_lock_ms then Flow.lock_until(queue, 'queue', now() + terms.queue_lock_ms) end
+  if terms.prefix_lock_ms then Flow.lock_until(queue, 'prefix', now() + terms.prefix_lock_ms) end
 end
 
 -- For a queue or a prefix. To the minute, so that most pulls have nothing to write for it.
@@ -60,7 +71,7 @@ end
 
 function Flow.next_due_of(queue)
   local opening = queue.size > 0 and opens_at(queue) > now() and opens_at(queue) or FOREVER_MS
-  return math.min(queue.heads.leased or FOREVER_MS, queue.heads.locked or FOREVER_MS, opening)
+  return math.min(Flow.first_lease_end(queue) or FOREVER_MS, queue.heads.locked or FOREVER_MS, opening)
 end
 
 -- When the queue can next deliver, if nothing else happens to it: 0 for now, FOREVER_MS for never.
@@ -68,8 +79,8 @@ end
 function Flow.deliverable_at(queue)
   if queue.is_paused_itself then return FOREVER_MS end
   local at = queue.ready > 0 and 0 or Flow.earlier(queue.heads.leased, queue.heads.locked) or FOREVER_MS
-  if queue.leased >= (queue.settings.max_in_flight or math.huge) then
-    at = math.max(at, queue.heads.leased or 0)
+  if Flow.in_flight(queue) >= (queue.settings.max_in_flight or math.huge) then
+    at = math.max(at, Flow.first_lease_end(queue) or 0)
   end
   at = math.max(at, opens_at(queue))
   return (at == 0 or at == FOREVER_MS or at > now()) and at or 0

@@ -2,6 +2,7 @@
 
 local Bucket = require 'bucket'
 local Call = require 'call'
+local Flow = require 'flow'
 local Prefix = require 'prefix'
 local Turns = require 'turns'
 local now = Call.now
@@ -28,8 +29,8 @@ local OF_QUEUE = {
   { name = 'rate_limit', allows = Bucket.allowance, lifts_at = Bucket.opens_at },
   {
     name = 'max_in_flight',
-    allows = function(queue) return (queue.settings.max_in_flight or math.huge) - queue.leased end,
-    lifts_at = function(queue) return queue.heads.leased or FOREVER_MS end,
+    allows = function(queue) return (queue.settings.max_in_flight or math.huge) - Flow.in_flight(queue) end,
+    lifts_at = function(queue) return Flow.first_lease_end(queue) or FOREVER_MS end,
     awaits_settle = true,
   },
 }
@@ -39,7 +40,7 @@ local OF_PREFIX = {
   { name = 'shared_rate_limit', allows = Bucket.allowance, lifts_at = Bucket.opens_at },
   {
     name = 'shared_max_in_flight',
-    allows = function(prefix) return prefix.max_in_flight and prefix.max_in_flight - Prefix.total(prefix, 'leased') or math.huge end,
+    allows = function(prefix) return prefix.max_in_flight and prefix.max_in_flight - Prefix.in_flight(prefix) or math.huge end,
     lifts_at = Turns.first_lease_end,
     awaits_settle = true,
   },

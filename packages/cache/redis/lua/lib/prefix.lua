@@ -8,7 +8,7 @@ local Text = require 'text'
 
 local Prefix = {}
 
-local NUMBERS = { 'locked_until', 'debt', 'debt_at', 'debt_window', 'pulled_at' }
+local NUMBERS = { 'locked_until', 'debt', 'debt_at', 'debt_window', 'pulled_at', 'orphans' }
 local PATTERN = Text.pattern_of(#NUMBERS)
 
 function Prefix.field(name)
@@ -28,21 +28,26 @@ function Prefix.restore(name, turns_key, fields)
   for index, number in ipairs(NUMBERS) do prefix[number] = tonumber(values[index]) or 0 end
   prefix.unknown, prefix.was_locked = values[#NUMBERS + 1] or '', prefix.locked_until > 0
   local size, leased = string.match(fields['depth:' .. name] or '0\t0\t0', '^(%d+)\t%d+\t(%d+)')
-  prefix.before = { size = tonumber(size), leased = tonumber(leased) }
+  prefix.before = { size = tonumber(size), leased = tonumber(leased), orphans = prefix.orphans }
   Prefix.apply_settings(prefix, fields[Settings.field('prefix', name)])
   return prefix
 end
 
--- Its queues' `size` or `leased` added up, with what the script has changed so far.
+-- Its queues' `size`, `leased` or `orphans` added up, with what the script has changed so far.
 function Prefix.total(prefix, count)
   local total = prefix.before[count]
   for _, queue in ipairs(prefix.queues) do total = total + queue[count] - queue.before[count] end
   return total
 end
 
+function Prefix.in_flight(prefix)
+  return Prefix.total(prefix, 'leased') + Prefix.total(prefix, 'orphans')
+end
+
 -- False if there is nothing to remember.
 function Prefix.encode(prefix)
-  local binds = prefix.locked_until > 0 or prefix.debt_at > 0
+  prefix.orphans = math.max(0, Prefix.total(prefix, 'orphans'))
+  local binds = prefix.locked_until > 0 or prefix.debt_at > 0 or prefix.orphans > 0
   if not (binds or prefix.pulled_at > 0 and Prefix.total(prefix, 'size') > 0) then return false end
   local values = {}
   for index, number in ipairs(NUMBERS) do values[index] = string.format('%.0f', prefix[number]) end

@@ -12,7 +12,7 @@ local Pull = {}
 
 -- Call it when a pull has found nothing, and before the commit. Returns whether that ends the pull.
 function Pull.end_if_last(is_last)
-  if is_last == '0' or not Shard.is_recovered then return false end
+  if not is_last or not Shard.is_recovered then return false end
   Crew.dismiss_if_idle()
   Queue.count(Shard.queues[1], 'empty_pull', '')
   return true

@@ -12,7 +12,8 @@ local Settings = require 'settings'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
-local Queue = {}
+-- ORPHAN goes before an id, which cannot hold it, to name that id's orphan: see orphans.lua.
+local Queue = { ORPHAN = '\127' }
 
 -- Fetching a line costs far less than decoding it.
 local FETCH_BYTES = 8 * STEP_BYTES
@@ -72,7 +73,7 @@ function Queue.count(queue, counter, detail, amount)
 end
 
 local function used_at_of(entry)
-  return entry and entry.phase ~= 'removing' and Entry.stale_since(entry) or nil
+  return entry and Sets.is_message(entry) and Entry.stale_since(entry) or nil
 end
 
 -- Deletes keys that cannot be trusted. The recheck that this brings about fills them again from storage.
@@ -93,6 +94,10 @@ local function fetch(queue, ids, first)
       length = length + 1
       fetched[ids[index]], wanted[length] = false, ids[index]
     end
+  end
+  for index = 1, queue.orphans > 0 and length or 0 do
+    local orphan_id = Queue.ORPHAN .. wanted[index]
+    if fetched[orphan_id] == nil then length, wanted[length + 1] = length + 1, orphan_id end
   end
   local lines = redis.call('HMGET', queue.entries_key, unpack(wanted))
   for index = 1, length do
@@ -139,13 +144,6 @@ function Queue.line_of(entry)
   return entry.line
 end
 
--- Forgets a generation that storage no longer holds. Returns whether that was the entry's.
-function Queue.drop(queue, id, entry, generation)
-  if not entry or entry.generation ~= generation then return false end
-  Queue.put(queue, id, false)
-  return true
-end
-
 local UNKNOWN_PLACE = math.huge
 
 -- For ids that were read from a set. One whose entry is lost is cleared from the sets.
@@ -173,7 +171,7 @@ end
 -- asking a set for it. Only a shard that is whole can vouch for the size of a hash.
 local function only_id_of(queue)
   if queue.only_id == nil then
-    local is_single = queue.is_shard_whole and queue.size == 1 and queue.widest == 0 and not queue.heads.removing
+    local is_single = queue.is_shard_whole and queue.size == 1 and queue.widest == 0 and not (queue.heads.removing or queue.heads.orphan)
     local found = is_single and redis.call('HGETALL', queue.entries_key) or {}
     if #found == 2 and queue.fetched[found[1]] == nil then queue.fetched[found[1]] = found[2] end
     queue.only_id = #found == 2 and Queue.open(queue, found, 1) and found[1]

@@ -2,6 +2,7 @@
 -- removals, and the worker's settles.
 
 local Items = require 'items'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Sets = require 'sets'
 local Verdict = require 'verdict'
@@ -20,9 +21,9 @@ function Riders.carry(queue, drop_count, stamp, ready_ids)
   for index, rest in ipairs(rests) do
     local entry = Queue.open(queue, ids, index)
     if index <= drop_count then
-      Queue.drop(queue, ids[index], entry, rest)
+      Orphans.drop(queue, ids[index], entry, rest)
     else
-      results[index - drop_count] = Verdict.apply(queue, entry, rest, stamp)
+      results[index - drop_count] = Verdict.apply(queue, ids[index], entry, rest, stamp)
       is_finished = is_finished and entry and not entry.lacks_slot
       marks_removals = marks_removals or entry and entry.phase == 'removing'
     end

@@ -1,11 +1,12 @@
 -- A queue's two sorted sets, and the counts and heads of its summary that follow from them.
 --
---   order      ready ids by score; below zero, a band for each other phase, by due time
+--   order      ready ids by score, and above those the retries; below zero, a band for each other phase, by due time
 --   retention  ids by expiry, then those that never expire by their last add
 --
 -- With every phase in one sorted set, a transition is a single ZADD, and a message cannot be in two.
 
 local Call = require 'call'
+local Entry = require 'entry'
 local Text = require 'text'
 local int, DIGITS = Text.int, Text.DIGITS
 
@@ -13,24 +14,36 @@ local Sets = {}
 
 local BANDS = {
   leased = -BAND_WIDTH, locked = -2 * BAND_WIDTH, removing = -3 * BAND_WIDTH, dying = -4 * BAND_WIDTH,
+  orphan = -5 * BAND_WIDTH,
 }
 
 -- A head is the earliest time of its kind. The queue's summary keeps them, so that a script need
 -- not look at the sets to know that nothing is due.
-local HEADS = { 'leased', 'locked', 'removing', 'dying', 'expiry' }
+local HEADS = { 'leased', 'locked', 'removing', 'dying', 'orphan', 'expiry' }
 
 Sets.BANDS, Sets.HEADS = BANDS, HEADS
 
+-- Retries stand apart, so that a pull can pass over any number of them. Scaling by a power of two keeps
+-- every digit of a score, and these put even the lowest above MAX_SCORE.
+function Sets.retry_place(score)
+  return string.format('%.17g', math.max(tonumber(score), 2 ^ -100) * 2 ^ 200)
+end
+
 -- A place is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
 function Sets.order_place(entry)
-  return entry.phase == 'ready' and entry.score or BANDS[entry.phase] + entry.due_at_ms
+  if entry.phase ~= 'ready' then return BANDS[entry.phase] + entry.due_at_ms end
+  return entry.put_off == Entry.RETRIED and Sets.retry_place(entry.score) or entry.score
+end
+
+function Sets.is_message(entry)
+  return entry.phase ~= 'removing' and entry.phase ~= 'orphan'
 end
 
 -- Added to the time of its last add, this ranks an entry that never expires after all that do.
 local NEVER_EXPIRES_RANK = 5 * BAND_WIDTH
 
 function Sets.retention_place(entry)
-  if entry.phase == 'removing' then return nil end
+  if not Sets.is_message(entry) then return nil end
   if entry.expires_at_ms == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at_ms end
   return entry.expired_in_lease == 1 and entry.due_at_ms or entry.expires_at_ms
 end
@@ -93,11 +106,13 @@ end
 local function track(queue, set, place, change)
   if type(place) == 'string' then
     queue.ready, set.moves_ready = queue.ready + change, true
+    if tonumber(place) > MAX_SCORE then queue.retries = queue.retries + change end
     return
   end
   local kind, at = kind_of(place)
   if not kind then return end
   if kind == 'leased' then queue.leased = queue.leased + change end
+  if kind == 'orphan' then queue.orphans = queue.orphans + change end
   local head = queue.heads[kind]
   if change < 0 then
     -- The head of the removals may be early: see `Sets.spare_removals_head`.
@@ -153,6 +168,8 @@ function Sets.write(queue)
     queue.size = redis.call('ZCARD', queue.retention.key)
     queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
     queue.leased = redis.call('ZCOUNT', queue.order.key, int(BANDS.leased), '(0')
+    queue.retries = redis.call('ZCOUNT', queue.order.key, Sets.retry_place('0'), '+inf')
+    queue.orphans = redis.call('ZCOUNT', queue.order.key, '-inf', int(BANDS.orphan + FOREVER_MS))
   end
   -- Only a lost key leads to such counts. The tallies add up each change, so they would keep the error for ever.
   if queue.ready < 0 or queue.leased < 0 or queue.ready + queue.leased > queue.size then

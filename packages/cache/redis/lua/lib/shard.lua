@@ -35,7 +35,7 @@ end
 -- When each task is next due; nil for never.
 function Shard.agenda_of(queue)
   return {
-    timeout = queue.heads.leased,
+    timeout = Flow.first_lease_end(queue),
     unlock = queue.heads.locked,
     ttl = not Summary.holds_entries(queue) and queue.forget_at or Flow.earlier(queue.heads.expiry, queue.heads.removing),
     ['max-elements'] = eviction_due(queue),
@@ -96,6 +96,7 @@ local function restore(queue, fields)
     size = queue.size,
     ready = queue.ready,
     leased = queue.leased,
+    orphans = queue.orphans,
     excess = queue.excess,
     holds_entries = Summary.holds_entries(queue),
     agenda = summary and Shard.agenda_of(queue) or {},

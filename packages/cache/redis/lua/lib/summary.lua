@@ -10,13 +10,13 @@ local Summary = {}
 -- `excess`, `turn_at` and `forget_at` are as last planned, which may have been under other settings.
 local NUMBERS = {
   'size', 'ready', 'leased', 'excess', 'turn_at', 'forget_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
-  'width', 'widest', 'evict_after', 'lease_filed_at', 'pulled_at',
+  'width', 'widest', 'evict_after', 'lease_filed_at', 'pulled_at', 'retries', 'since_retry', 'orphans',
 }
 local KNOWN = #NUMBERS + #Sets.HEADS
 local PATTERN = Text.pattern_of(KNOWN)
 
 function Summary.holds_entries(queue)
-  return queue.size > 0 or queue.heads.removing ~= nil
+  return queue.size > 0 or queue.orphans > 0 or queue.heads.removing ~= nil
 end
 
 -- False for a queue with nothing to remember, which so leaves nothing behind.

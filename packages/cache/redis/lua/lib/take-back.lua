@@ -1,7 +1,10 @@
 -- Ends the leases and locks whose time is up.
 
+local Call = require 'call'
 local Entry = require 'entry'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
+local Runs = require 'runs'
 
 local TakeBack = {}
 
@@ -9,28 +12,54 @@ local function lock_type_of(entry)
   return entry.consecutive_nacks > 0 and 'lock_nack' or entry.consecutive_acks > 0 and 'lock_ack' or 'delay'
 end
 
+local function give_up(entry, last_resort, stamp)
+  if last_resort == 'next_slot' then
+    -- No script can read a cron expression. The caller brings the slot, or else whoever ends this lock does.
+    entry.put_off, entry.locked_until_ms = Entry.GIVEN_UP, Call.now() + REMOVAL_GRACE_MS
+    return Entry.requeue(entry)
+  end
+  Entry.take_step(entry, stamp)
+  entry.put_off = Entry.NOT_PUT_OFF
+  if last_resort == 'park' then return Entry.park(entry) end
+  Entry.mark_for_dead_letter(entry, 'max_attempts', TIMEOUT_REASON)
+end
+
+local function end_failed_attempt(queue, entry, stamp)
+  local last_resort = not (Entry.is_expired(entry) or Entry.awaits_reschedule(entry)) and Runs.last_resort(entry, queue.settings)
+  if last_resort == 'dead_letter' and entry.has_new_content == 1 then
+    Runs.abandon(entry)
+  elseif last_resort then
+    give_up(entry, last_resort, stamp)
+    return table.insert(queue.out_of_attempts, entry)
+  end
+  Entry.requeue(entry)
+end
+
+local function end_lease(queue, entry, stamp)
+  if entry.score_before_timeout == 'null' then entry.score_before_timeout = entry.score end
+  entry.score, entry.timeouts = '0', entry.timeouts + 1
+  Queue.count(queue, 'timeout', '')
+  end_failed_attempt(queue, entry, stamp)
+end
+
+local function end_lock(queue, entry, stamp)
+  if entry.put_off == Entry.GIVEN_UP then return end_failed_attempt(queue, entry, stamp) end
+  Queue.count(queue, 'unlock', lock_type_of(entry))
+  Entry.requeue(entry)
+end
+
 -- Returns how many it took back from the phase, and whether it left any.
 function TakeBack.ended(queue, phase, stamp, limit)
-  local entries, has_more = Queue.due_entries(queue, phase, limit)
+  local orphans, has_more_orphans = 0, false
+  if phase == 'leased' then orphans, has_more_orphans = Orphans.forget_ended(queue, limit) end
+  local entries, has_more = Queue.due_entries(queue, phase, limit - orphans)
+  local end_phase = phase == 'leased' and end_lease or end_lock
   for _, entry in ipairs(entries) do
     table.insert(queue.taken_back, { entry.id, phase })
-    if phase == 'leased' then
-      entry.score, entry.timeouts = '0', entry.timeouts + 1
-      Queue.count(queue, 'timeout', '')
-    else
-      Queue.count(queue, 'unlock', lock_type_of(entry))
-    end
-    local was_last = phase == 'leased' and Entry.is_last_attempt(entry, queue.settings)
-    if was_last and not (Entry.is_expired(entry) or Entry.awaits_reschedule(entry)) then
-      Entry.take_step(entry, stamp)
-      Entry.give_up(entry, queue.settings, TIMEOUT_REASON)
-      table.insert(queue.out_of_attempts, entry)
-    else
-      Entry.requeue(entry)
-    end
+    end_phase(queue, entry, stamp)
     Queue.save(queue, entry)
   end
-  return #entries, has_more
+  return orphans + #entries, has_more or has_more_orphans
 end
 
 return TakeBack

@@ -38,6 +38,13 @@ function Text.fields_of(line)
   return fields
 end
 
+-- The values of `name=value` fields, by name. One that the caller left out is nil.
+function Text.named(line)
+  local values = {}
+  for name, value in string.gmatch(line, '([%w_]+)=([^\t]*)') do values[name] = value end
+  return values
+end
+
 -- Matches a line's first fields, which is much quicker than `fields_of`, and then the rest of it.
 function Text.pattern_of(field_count)
   return '^' .. string.rep('([^\t]*)\t', field_count - 1) .. '([^\t]*)(.*)$'

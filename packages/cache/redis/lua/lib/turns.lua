@@ -56,7 +56,7 @@ end
 
 local function note_leases(queue, writes)
   local is_limited = queue.shared.max_in_flight ~= nil
-  local before, at = queue.lease_filed_at, is_limited and queue.heads.leased or 0
+  local before, at = queue.lease_filed_at, is_limited and Flow.first_lease_end(queue) or 0
   queue.lease_filed_at = at
   if at ~= before or is_limited and (queue.is_refiled or queue.is_distrusted) then
     file(queue, writes, Turns.lease_member(queue), at > 0 and BAND_WIDTH + at or nil)

@@ -1,105 +1,132 @@
--- Applies an ack or a nack to an entry. An item is the receipt, and then the terms, which most of a batch
--- share. An empty receipt, score, slot or breakpoint means that none was given.
+-- Applies an ack or a nack to an entry. An item is the receipt, if any, and then the terms, by name. Most of
+-- a batch share those.
 
 local Call = require 'call'
 local Entry = require 'entry'
 local Flow = require 'flow'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
+local Runs = require 'runs'
 local Schedule = require 'schedule'
 local Text = require 'text'
-local now, int, NUMBER = Call.now, Text.int, Text.NUMBER
+local now, int = Call.now, Text.int
 
 local Verdict = {}
 
-local TERMS_PATTERN = Text.pattern_of(16)
+local TERMS = Text.memo(Text.named)
 
--- `ending` is `remove`, `dead_letter`, `park` or empty.
-local TERMS = Text.memo(function(text)
-  local terms = {}
-  terms.outcome, terms.label, terms.queue_lock_ms, terms.prefix_lock_ms, terms.ending, terms.reason, terms.last_reason,
-    terms.lock_ms, terms.lock_until_ms, terms.default_lock_ms, terms.jitter, terms.slot_at, terms.slot_of,
-    terms.score_if_locked, terms.score_if_ready, terms.breakpoint = string.match(text, TERMS_PATTERN)
-  return terms
-end)
+local FINISHES = { done = true, returned = true }
 
-local function record(entry, terms)
-  entry.timeouts = 0
-  if terms.outcome == 'ack' then
-    entry.acks, entry.consecutive_acks = entry.acks + 1, entry.consecutive_acks + 1
-    entry.consecutive_nacks, entry.attempt = 0, 0
-    entry.used_at_ms, entry.acked_at_ms = now(), 'null'
-  else
-    entry.nacks, entry.consecutive_nacks = entry.nacks + 1, entry.consecutive_nacks + 1
-    entry.consecutive_acks, entry.nacked_at_ms, entry.last_reason = 0, now(), terms.last_reason
+local UNSAID_REASON = '"the handler returned with no verdict, and this message has been acked before: '
+  .. 'call job.done() to end it, or job.again() to repeat it"'
+
+-- The endings after which nothing would run what an add has changed.
+local FINAL = { remove = true, dead_letter = true, unsaid = true }
+
+-- One of FINAL, `park`, `next_slot`, or nil to go back into the queue.
+local function ending_of(entry, terms, settings)
+  local asked = terms.ending
+  if FINISHES[asked] then
+    if settings.interval_ms or Schedule.key_of(entry) then return nil end
+    return asked == 'returned' and entry.acks > entry.final_acks and 'unsaid' or 'remove'
   end
+  if asked and asked ~= 'retry' then return asked end
+  return terms.outcome == 'nack' and Runs.last_resort(entry, settings) or nil
 end
 
-local function implied_lock(entry, terms, settings)
-  if terms.outcome == 'ack' then return settings.interval_ms or 0 end
-  if not settings.backoff_ms then return NUMBER[terms.default_lock_ms] end
-  local backoff = settings.backoff_ms * 2 ^ (entry.attempt - 1)
-  return math.ceil(math.min(backoff, settings.backoff_max_ms) * terms.jitter)
+-- When the message is next due, or nil for now; and whether that is its next slot. False if the caller must offer that.
+local function next_time(entry, terms, settings, ending)
+  local is_ack, lock_end = terms.outcome == 'ack', Entry.own_lock_end(terms)
+  local follows_schedule = ending == 'next_slot' or not ending and Schedule.key_of(entry)
+  if follows_schedule and (ending or is_ack and not lock_end) then return Runs.next_slot(entry, terms) or false, true end
+  if not lock_end then
+    local lock_ms = is_ack and (settings.interval_ms or 0) or Runs.backoff_ms(entry, terms, settings)
+    lock_end = lock_ms > 0 and now() + lock_ms or nil
+  end
+  if is_ack or not (follows_schedule and lock_end) then return lock_end, false end
+  local slot_at = Runs.next_slot(entry, terms)
+  if not slot_at then return false end
+  return math.min(slot_at, lock_end), slot_at <= lock_end
 end
 
--- The first slot after now, and after the one just run. For a cron expression the caller must offer it.
-local function next_slot(entry, key, terms)
-  if terms.slot_of == key and NUMBER[terms.slot_at] > entry.slot_at_ms then return NUMBER[terms.slot_at] end
-  return Schedule.first_slot_after(entry, math.max(now(), entry.slot_at_ms))
+local function record_ack(entry, ending)
+  entry.acks, entry.consecutive_acks = entry.acks + 1, entry.consecutive_acks + 1
+  entry.consecutive_nacks, entry.attempt, entry.failing_since_ms = 0, 0, 0
+  entry.used_at_ms, entry.acked_at_ms = now(), 'null'
+  entry.slot_at_ms, entry.slot_of = 0, Schedule.NONE
+  if ending == 'remove' then entry.final_acks = entry.final_acks + 1 end
 end
 
-local function carry_out_ending(entry, terms, settings)
-  if terms.ending == 'remove' then
+local function record_nack(entry, terms)
+  entry.nacks, entry.consecutive_nacks = entry.nacks + 1, entry.consecutive_nacks + 1
+  entry.consecutive_acks, entry.nacked_at_ms, entry.last_reason = 0, now(), terms.last_reason or '""'
+  if terms.ending == 'retry' then entry.put_off = Entry.RETRIED end
+end
+
+local function own_score(entry)
+  return entry.score_before_timeout == 'null' and entry.score or entry.score_before_timeout
+end
+
+local function score_of(entry, terms, lock_end)
+  if not terms.score_if_ready then return own_score(entry) end
+  return lock_end and (terms.score_if_locked or int(lock_end)) or terms.score_if_ready
+end
+
+local function carry_out(ending, entry, terms, settings)
+  if ending == 'remove' then
     Entry.mark_for_removal(entry, Entry.memory(settings))
-  elseif terms.ending == 'dead_letter' then
-    Entry.mark_for_dead_letter(entry, 'requested', terms.reason)
-  elseif terms.ending == 'park' then
-    entry.put_off = Entry.PARKED
+  elseif ending == 'dead_letter' then
+    Entry.mark_for_dead_letter(entry, terms.ending == ending and 'requested' or 'max_attempts', terms.reason or '""')
+  elseif ending == 'park' or ending == 'unsaid' then
+    entry.put_off = terms.ending == 'park' and Entry.PARKED or Entry.NOT_PUT_OFF
+    if ending == 'unsaid' then entry.last_reason = UNSAID_REASON end
     Entry.park(entry)
-  elseif terms.outcome == 'nack' and Entry.is_last_attempt(entry, settings) then
-    Entry.give_up(entry, settings, terms.reason)
   end
 end
 
--- Returns whether it applied. An ack that lacks its cron slot sets `lacks_slot` on the entry, and does not.
-function Verdict.apply(queue, entry, item, stamp)
-  if not entry or entry.lacks_slot then return false end
-  local tab = string.find(item, '\t', 1, true)
-  local receipt, terms = string.sub(item, 1, tab - 1), TERMS[string.sub(item, tab + 1)]
-  local settled_as = terms.ending == 'remove' and 'remove' or terms.outcome
-  if entry.phase ~= 'leased' then
-    return Entry.has_receipt(entry, receipt) and entry.settled_as == settled_as
-  end
-  if receipt ~= '' and not Entry.has_receipt(entry, receipt) then return false end
+local function is_repeat(entry, receipt, terms)
+  if not (receipt and Entry.has_receipt(entry, receipt)) then return false end
+  if entry.settled_as == 'remove' then return terms.ending == 'remove' or FINISHES[terms.ending] end
+  return entry.settled_as == terms.outcome and terms.ending ~= 'remove'
+end
 
-  local is_rescheduled = Entry.awaits_reschedule(entry)
-  local lock_end = Entry.own_lock_end(terms.lock_ms, terms.lock_until_ms)
-  local schedule_key = terms.outcome == 'ack' and terms.ending == '' and not (lock_end or is_rescheduled) and Schedule.key_of(entry)
-  if schedule_key then
-    lock_end = next_slot(entry, schedule_key, terms)
-    entry.lacks_slot = not lock_end
-    if entry.lacks_slot then return false end
-    entry.slot_at_ms, entry.slot_of = lock_end, schedule_key
-  elseif terms.outcome == 'ack' then
-    entry.slot_at_ms, entry.slot_of = 0, Schedule.NONE
+-- Returns whether it applied. One that lacks its cron slot sets `lacks_slot` on the entry, and does not.
+function Verdict.apply(queue, id, entry, item, stamp)
+  local tab = string.find(item, '\t', 1, true)
+  local receipt, terms = tab > 1 and string.sub(item, 1, tab - 1), TERMS[string.sub(item, tab + 1)]
+  if not entry or entry.phase ~= 'leased' then
+    Orphans.settle(queue, id, entry, receipt)
+    return entry and is_repeat(entry, receipt, terms)
   end
+  if entry.lacks_slot or receipt and not Entry.has_receipt(entry, receipt) then return false end
+
+  local settings, is_ack = queue.settings, terms.outcome == 'ack'
+  local ending = ending_of(entry, terms, settings)
+  local is_rescheduled = Entry.awaits_reschedule(entry)
+  local runs_once_more = receipt and FINAL[ending] and entry.has_new_content == 1
+  local lock_end, is_slot
+  if not (is_rescheduled or runs_once_more) then lock_end, is_slot = next_time(entry, terms, settings, ending) end
+  entry.lacks_slot = lock_end == false
+  if entry.lacks_slot then return false end
 
   Entry.take_step(entry, stamp)
-  record(entry, terms)
-  Queue.count(queue, terms.outcome, terms.label)
+  Queue.count(queue, terms.outcome, terms.label or '')
+  Flow.lock(queue, terms)
   -- After someone else's settle, the holder's own must not pass for a repeat.
-  entry.settled_as = receipt == '' and '' or settled_as
-  if not lock_end then
-    local implied_ms = implied_lock(entry, terms, queue.settings)
-    lock_end = implied_ms > 0 and now() + implied_ms
+  entry.settled_as = not receipt and '' or ending == 'remove' and ending or terms.outcome
+  entry.score = runs_once_more and own_score(entry) or score_of(entry, terms, lock_end)
+  entry.locked_until_ms, entry.breakpoint = lock_end or 0, terms.breakpoint or entry.breakpoint
+  entry.timeouts, entry.score_before_timeout = 0, 'null'
+  if is_ack then
+    record_ack(entry, ending)
+    if is_slot then Runs.wait_for_slot(entry, lock_end) end
+  else
+    record_nack(entry, terms)
+    if is_slot then Runs.abandon_for_slot(entry, lock_end) elseif runs_once_more then Runs.abandon(entry) end
   end
-  entry.locked_until_ms, entry.score = lock_end or 0, terms.score_if_ready
-  if lock_end then entry.score = terms.score_if_locked == '' and int(lock_end) or terms.score_if_locked end
-  if terms.breakpoint ~= '' then entry.breakpoint = terms.breakpoint end
-  Flow.lock(queue, terms.queue_lock_ms, terms.prefix_lock_ms)
 
   Entry.requeue(entry)
-  -- A change made during the run gets one more, whatever came of this one.
-  if not is_rescheduled then carry_out_ending(entry, terms, queue.settings) end
+  if not (is_rescheduled or runs_once_more) then carry_out(ending, entry, terms, settings) end
   Queue.save(queue, entry)
   return true
 end
