@@ -24,13 +24,22 @@ const POLICY = [
 
 let files: Promise<Record<string, string>> | undefined;
 
-/** Undefined if the request is not for one of the console's files. They hold no data, so anyone may have them. */
+const pathOf = ({ url = '' }: IncomingMessage): string => url.split('?', 1)[0] as string;
+
+const isForPage = (request: IncomingMessage): boolean =>
+  (request.method === 'GET' || request.method === 'HEAD') && Object.hasOwn(TYPES, pathOf(request));
+
+/** The page's own files hold no data, so anyone may have them. */
+export const isPublic = (request: IncomingMessage): boolean =>
+  isForPage(request) && pathOf(request) !== '/target';
+
+/** Undefined if the request is not for one of the console's files. */
 export function consolePage(
-  { method, url = '' }: IncomingMessage,
+  request: IncomingMessage,
   target: string,
 ): Promise<GatewayResult> | undefined {
-  const [path = ''] = url.split('?', 1);
-  if ((method !== 'GET' && method !== 'HEAD') || !Object.hasOwn(TYPES, path)) return undefined;
+  if (!isForPage(request)) return undefined;
+  const path = pathOf(request);
   files ??= import('./files.ts').then(({ consoleFiles }) => consoleFiles());
   return files.then((texts) => {
     const reply = textReply(texts[path] ?? target, `${TYPES[path]}; charset=utf-8`);

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { type ApiHandler, failureReply } from '#api';
-import { consolePage } from '#console/serve-page';
+import { consolePage, isPublic } from '#console/serve-page';
 import type { Log } from '#core';
 import { addressOf, STOP_GRACE_MS } from '#runtime/listening';
 import { refuseOtherSites } from './browser-guard.ts';
@@ -16,26 +16,34 @@ export interface RunningServer {
   stop(): Promise<void>;
 }
 
+/** For a console whose queue is not here. */
+interface Proxying {
+  /** The address that the console shows. */
+  target: string;
+  /** Throws unless this Authorization header may use it. */
+  admit(authorization?: string): void;
+}
+
 /** Longer than clients keep an idle connection, so that they are the ones to close it. */
 const KEEP_ALIVE_MS = 65_000;
 
-/** `target` is the address that the console shows, if the queue is not here. */
 export async function listen(
   host: string,
   port: number,
   handler: ApiHandler,
   log: Log,
-  target = '',
+  proxying?: Proxying,
 ): Promise<RunningServer> {
   let isStopping = false;
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     try {
       refuseOtherSites(request.headers, host);
+      if (!isPublic(request)) proxying?.admit(request.headers.authorization);
       // A pull stops waiting once its client has gone, or the server is stopping.
       const getRemainingTimeInMillis = (): number =>
         isStopping || response.destroyed ? 0 : Infinity;
-      const result = await (consolePage(request, target) ??
+      const result = await (consolePage(request, proxying?.target ?? '') ??
         handler(await toEvent(request), { getRemainingTimeInMillis }));
       if (isStopping) response.setHeader('connection', 'close');
       respond(response, result);

@@ -12,6 +12,8 @@ import { inChromium, openPage, openQueue } from './page.ts';
 
 const TOKEN = 'a-token-that-the-browser-never-gets';
 
+const secretIn = (link: string) => link.split('#secret=')[1];
+
 inChromium(
   'behind a token the page says what to do, and the command then does it without showing the token',
   async () => {
@@ -26,12 +28,13 @@ inChromium(
 
     const command = new Process(
       [process.execPath, 'dist/cli/index.mjs', 'console', '--port', '0'],
-      /is at (\S+)\n/,
+      /is at ((\S+)\/#\S+)\n/,
       { DECKARD_URL: server.url, DECKARD_TOKEN: TOKEN },
     );
     onTestFinished(() => command.stop());
-    const [, url] = await command.start();
+    const [, link, url] = await command.start();
     const { visit, sees, press, dialog, page, calls } = await openPage(url);
+    await page.goto(link);
     await visit('queue', { name: 'q', id: 'a' });
     await sees(/"a_b": \{\s+"cD": 1/);
     await sees(server.url);
@@ -70,17 +73,58 @@ test('for IAM it signs each call, and passes on only those that the page makes',
     fetch: async (_, { headers }) =>
       signatures.push(headers.authorization) && Response.json({ count: 3 }),
   });
-  const { url, stop } = await startConsoleProxy(deckard, 0);
+  const { url, link, stop } = await startConsoleProxy(deckard, 0);
   onTestFinished(stop);
-  const post = (name: string) => fetch(`${url}/v1/${name}`, { method: 'POST' });
+  const headers = { authorization: `Bearer ${secretIn(link)}` };
+  const post = (name: string) => fetch(`${url}/v1/${name}`, { method: 'POST', headers });
   expect(await (await post('count')).json()).toEqual({ count: 3 });
-  expect([(await post('flush')).status, (await fetch(`${url}/v1/count`)).status]).toEqual([
-    404, 404,
-  ]);
+  expect([
+    (await post('flush')).status,
+    (await fetch(`${url}/v1/count`, { headers })).status,
+  ]).toEqual([404, 404]);
   expect(signatures).toEqual([expect.stringMatching(/^AWS4-HMAC-SHA256 Credential=id/)]);
 
   const [rebound] = await once(get(url, { headers: { host: 'other.example' } }), 'response');
   expect(rebound.resume().statusCode).toBe(403);
+});
+
+test("without this launch's secret it gives only the page's files", async () => {
+  const { deckard } = await openQueue();
+  await deckard.add([{ queue: 'q', id: 'a' }]);
+  const [proxy, other] = [await startConsoleProxy(deckard, 0), await startConsoleProxy(deckard, 0)];
+  onTestFinished(() => Promise.all([proxy.stop(), other.stop()]).then());
+  for (const headers of [{}, { authorization: `Bearer ${secretIn(other.link)}` }]) {
+    const body = '{"queue": "q"}';
+    const purge = await fetch(`${proxy.url}/v1/purge`, { method: 'POST', headers, body });
+    expect([purge.status, await purge.text()]).toEqual([401, expect.stringContaining('printed')]);
+    expect((await fetch(`${proxy.url}/target`, { headers })).status).toBe(401);
+  }
+  expect(await deckard.count()).toEqual({ count: 1 });
+  for (const path of ['/', '/console.js']) {
+    const file = await fetch(proxy.url + path);
+    expect([file.status, (await file.text()).includes(secretIn(proxy.link))]).toEqual([200, false]);
+  }
+});
+
+inChromium('the secret outlasts a reload, and is in no address, Referer or cookie', async () => {
+  const { deckard } = await openQueue();
+  await deckard.add([{ queue: 'invoices', id: 'a' }]);
+  const { url, link, stop } = await startConsoleProxy(deckard, 0);
+  onTestFinished(stop);
+  const { page, visit, sees, calls } = await openPage(url);
+  await visit();
+  await sees('open the whole address');
+  await page.goto(link);
+  await page.getByRole('link', { name: 'invoices' }).first().waitFor();
+  expect(page.url()).toBe(`${url}/#/`);
+  await page.reload();
+  await sees('invoices');
+  const tab = await page.context().newPage();
+  await tab.goto(url);
+  await sees('invoices', tab.locator('body'));
+  const exposed = calls.map((call) => [call.url(), call.headers().referer]);
+  expect(JSON.stringify(exposed)).not.toContain(secretIn(link));
+  expect(await page.context().cookies()).toEqual([]);
 });
 
 inChromium('another site can neither post to it nor frame it', async () => {

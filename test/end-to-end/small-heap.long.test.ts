@@ -63,21 +63,23 @@ async function startConsole(url: string) {
     '--port',
     '0',
   ];
-  const proxy = new Process(command, /is at (http:\S+)/, {
+  const proxy = new Process(command, /is at (http:\S+)\/#secret=(\w+)\n/, {
     ...SMALL_HEAP,
     DECKARD_URL: url,
     DECKARD_TOKEN: 'none',
   });
   onTestFinished(async () => void (await proxy.stop()));
-  return (await proxy.start())[1];
+  const [, ownUrl, secret] = await proxy.start();
+  return { url: ownUrl, headers: { authorization: `Bearer ${secret}` } };
 }
 
 test.each(['server', "console's proxy"])('the %s serves or refuses each body', async (kind) => {
   const server = removing(await startLocalServer(SMALL_HEAP));
-  const url = kind === 'server' ? server.url : await startConsole(server.url);
+  const { url, headers } =
+    kind === 'server' ? { url: server.url, headers: {} } : await startConsole(server.url);
   for (const [what, expected, name, body] of BODIES) {
     const path = kind !== 'server' && name === 'ack-batch' ? 'add' : name;
-    const reply = await fetch(`${url}/v1/${path}`, { method: 'POST', body: body() });
+    const reply = await fetch(`${url}/v1/${path}`, { method: 'POST', headers, body: body() });
     await reply.arrayBuffer();
     expect(reply.status, what).toBe(expected);
   }

@@ -39,7 +39,7 @@ export function serviceCommands(program: Command): void {
       const { deckard, output } = sessionOf(command);
       await deckard.info();
       const { startConsoleProxy } = await import('#server/console');
-      const { url } = await startConsoleProxy(deckard, port).catch(
+      const { link: url } = await startConsoleProxy(deckard, port).catch(
         ({ code }: NodeJS.ErrnoException) => {
           throw new Error(`cannot listen on port ${port} (${code}); choose another with --port`);
         },

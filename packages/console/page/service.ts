@@ -1,5 +1,6 @@
 import { Deckard, type ReplyOf } from '#client';
 import { ANSWER_MS } from '../patience.ts';
+import { fetchWithSecret } from './secret.ts';
 
 export type QueueRow = ReplyOf<'list-queues'>['queues'][number];
 export type Configuration = ReplyOf<'get-queue'>['configuration'];
@@ -14,12 +15,13 @@ export const deckard = new Deckard({
   url: new URL('.', location.href).href,
   timeoutMs: ANSWER_MS + 1000,
   retries: 0,
-  fetch,
+  fetch: fetchWithSecret,
 });
 
 /** The queue's own address, which behind `deckard console` is not the page's. */
 export async function targetUrl(): Promise<string> {
-  return (await (await fetch('target')).text()) || deckard.url;
+  const response = await fetchWithSecret('target');
+  return (response.ok && (await response.text())) || deckard.url;
 }
 
 /** Stops at `limit`, where there may be more. */
