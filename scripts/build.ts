@@ -37,8 +37,8 @@ const SELF_CONTAINED: BuildOptions = {
   // The clients' errors are told apart, and logged, by the names of their classes.
   keepNames: true,
   mainFields: ['module', 'main'],
-  // It finds its WebAssembly beside its own file.
-  external: ['wasmoon'],
+  // Each finds its binary from its own file.
+  external: ['wasmoon', 'libsql'],
   alias: { '@aws-sdk/credential-providers': './packages/storage/mongodb/aws-credentials.ts' },
   banner: { js: REQUIRE },
   plugins: [inlineLua, inlineConsole],

@@ -14,6 +14,7 @@ const isMongo = ({ storage }: DeckardQueueProps): boolean => storage?.type === '
 export const PARTS: Part[] = [
   { source: 'packages/cache/memory/cache.ts', isUsed: () => false },
   { source: 'packages/storage/memory/storage.ts', isUsed: () => false },
+  { source: 'packages/storage/sqlite/storage.ts', isUsed: () => false },
   { source: 'packages/cache/redis/upstash.ts', isUsed: isUpstash },
   { source: 'packages/cache/redis/tcp.ts', isUsed: (props) => !isUpstash(props) },
   {

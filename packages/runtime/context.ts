@@ -4,10 +4,15 @@ import type { MemoryCache } from '#cache/memory/cache';
 import type { Log } from '#core';
 import { OwedDrops, sleep } from '#core';
 import type { MemoryStorage } from '#storage/memory/storage';
+import type { SqliteStorage } from '#storage/sqlite/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';
 import type { ServiceSettings } from './settings.ts';
 import { openTelemetryParts } from './telemetry.ts';
+
+/** Whether this process has both engines to itself. */
+export const isEmbedded = ({ cache, storage }: ServiceSettings): boolean =>
+  cache.type === 'MEMORY' && (storage.type === 'MEMORY' || storage.type === 'SQLITE');
 
 /** Connects to nothing yet: an engine that is down must not stop start-up. */
 export async function openContext(
@@ -17,13 +22,14 @@ export async function openContext(
   const log = createLog(settings);
   const parts = { ...(await openTelemetryParts(settings, log)), ...(await openMoreParts?.(log)) };
   const waking = settings.wake && (await import('./sqs.ts')).sqsWaking(settings.wake, log);
-  const cache = await openCache(settings.cache, settings.storage, log, waking);
-  const storage = await openStorage(settings.storage, log);
-  const isInMemory = settings.cache.type === 'MEMORY' && settings.storage.type === 'MEMORY';
+  const { storage, name } = await openStorage(settings.storage, log);
+  const cache = await openCache(settings.cache, name, log, waking);
   return {
     cache,
     storage,
-    inMemory: isInMemory ? [cache as MemoryCache, storage as MemoryStorage] : undefined,
+    inMemory: isEmbedded(settings)
+      ? [storage as MemoryStorage | SqliteStorage, cache as MemoryCache]
+      : undefined,
     log,
     telemetry: new Telemetry(parts),
     patrolBudget: settings.patrolBudget,

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { unescape as unescapeUrl } from 'node:querystring';
 import type { IamLogin } from '#cache/redis/iam-password';
 import type { TableOptions } from '#storage/dynamodb/table';
@@ -21,6 +22,7 @@ export type CacheSettings =
 
 export type StorageSettings =
   | { type: 'MEMORY' }
+  | { type: 'SQLITE'; folder: string }
   | { type: 'DYNAMODB'; table: string; client: TableOptions['client']; createsTable: boolean }
   | { type: 'MONGODB'; database: string; address: Confidential<string> };
 
@@ -28,19 +30,19 @@ type Engine = 'CACHE' | 'STORAGE';
 
 const IAM_CACHE = 'DECKARD_REDIS_IAM_CACHE_NAME';
 
-/** An address without a type would otherwise start a queue that quietly keeps nothing. */
+/** The first type is the default. An address without a type would otherwise be quietly ignored. */
 function readType<const T extends string>(
   variables: Variables,
   engine: Engine,
-  types: T[],
-): T | 'MEMORY' {
+  types: [T, ...T[]],
+): T {
   const typeName = `DECKARD_${engine}_TYPE`;
   const given = ['URI', 'SECRET']
     .map((kind) => `DECKARD_${engine}_${kind}`)
     .find((name) => variables.text(name));
   return (
-    variables.choice(typeName, ['MEMORY', ...types]) ??
-    (given ? missing(typeName, `when ${given} is set`) : 'MEMORY')
+    variables.choice(typeName, types) ??
+    (given ? missing(typeName, `when ${given} is set`) : types[0])
   );
 }
 
@@ -72,7 +74,7 @@ function confidential<Field extends string, T>(
 }
 
 export function readCache(variables: Variables): CacheSettings {
-  const type = readType(variables, 'CACHE', ['REDIS', 'UPSTASH']);
+  const type = readType(variables, 'CACHE', ['MEMORY', 'REDIS', 'UPSTASH']);
   if (type === 'MEMORY') return { type };
   const keyPrefix =
     variables.matching('DECKARD_CACHE_PREFIX', /^[^{}]+$/, 'free of braces') ?? 'deckard';
@@ -137,8 +139,19 @@ function readRedisUri(source: Variables, name: string, cluster: boolean): string
 }
 
 export function readStorage(variables: Variables): StorageSettings {
-  const type = readType(variables, 'STORAGE', ['DYNAMODB', 'MONGODB']);
+  const type = readType(variables, 'STORAGE', ['SQLITE', 'MEMORY', 'DYNAMODB', 'MONGODB']);
   const uriName = 'DECKARD_STORAGE_URI';
+  const folder = variables.text('DECKARD_DATA_DIR');
+  if (type === 'SQLITE') {
+    if (variables.text(uriName))
+      throw new SettingsError(`${uriName} is not for SQLITE, whose folder is DECKARD_DATA_DIR`);
+    return { type, folder: resolve(folder ?? '.deckard') };
+  }
+  // Or whoever names a folder would believe that the data is kept there.
+  if (folder)
+    throw new SettingsError(
+      `DECKARD_DATA_DIR or --data is only for SQLITE, but DECKARD_STORAGE_TYPE is ${type}`,
+    );
   if (type === 'MEMORY') return { type };
   if (type === 'MONGODB') {
     const address = confidential(variables, 'STORAGE', { uri: uriName }, (source, nameOf) =>

@@ -9,24 +9,22 @@ import { SettingsError } from './variables.ts';
 /** Part of the key layout: another number means other keys, and so a rebuild. */
 const CLUSTER_SHARDS = 16;
 
-/** Goes in every key: an index of one storage would take another's messages for stale, and drop them. */
-function nameOf(storage: StorageSettings): string {
-  if (storage.type === 'MEMORY') return `memory:${randomUUID()}`;
-  return storage.type === 'DYNAMODB'
-    ? `dynamodb:${storage.table}`
-    : `mongodb:${encodeURIComponent(storage.database)}`;
+interface NamedStorage {
+  storage: Storage;
+  /** Goes in every key: an index of one storage would take another's messages for stale, and drop them. */
+  name: string;
 }
 
 export async function openCache(
   settings: CacheSettings,
-  storage: StorageSettings,
+  storageName: string,
   log: Log,
   waking?: Waking,
 ): Promise<Cache> {
   if (settings.type === 'MEMORY')
     return (await import('#cache/memory/cache')).memoryCache(Date.now, { waking });
   const { redisCache } = await import('#cache/redis/cache');
-  const keyPrefix = `${settings.keyPrefix}:${nameOf(storage)}`;
+  const keyPrefix = `${settings.keyPrefix}:${storageName}`;
   const use = { neededBy: 'cache', log } as const;
   if (settings.type === 'UPSTASH') {
     const { upstashTransport } = await import('#cache/redis/upstash');
@@ -44,11 +42,12 @@ export async function openCache(
   );
 }
 
-export async function openStorage(settings: StorageSettings, log: Log): Promise<Storage> {
+export async function openStorage(settings: StorageSettings, log: Log): Promise<NamedStorage> {
   if (settings.type === 'MEMORY') {
     const { MemoryStorage } = await import('#storage/memory/storage');
-    return new MemoryStorage();
+    return { storage: new MemoryStorage(), name: `memory:${randomUUID()}` };
   }
+  if (settings.type === 'SQLITE') return openFolder(settings.folder);
   if (settings.type === 'MONGODB') {
     const { MongoStorage } = await import('#storage/mongodb/storage');
     const open = (uri: string): Storage => {
@@ -59,8 +58,26 @@ export async function openStorage(settings: StorageSettings, log: Log): Promise<
         throw new SettingsError('DECKARD_STORAGE_URI is not a valid MongoDB connection string');
       }
     };
-    return openAt(settings.address, open, { neededBy: 'storage', log });
+    return {
+      storage: openAt(settings.address, open, { neededBy: 'storage', log }),
+      name: `mongodb:${encodeURIComponent(settings.database)}`,
+    };
   }
   const { DynamoStorage } = await import('#storage/dynamodb/storage');
-  return new DynamoStorage(settings);
+  return { storage: new DynamoStorage(settings), name: `dynamodb:${settings.table}` };
+}
+
+async function openFolder(folder: string): Promise<NamedStorage> {
+  const { SqliteStorage } = await import('#storage/sqlite/storage');
+  try {
+    const storage = new SqliteStorage(folder);
+    return { storage, name: `sqlite:${storage.name}` };
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    const problem =
+      code === 'SQLITE_BUSY'
+        ? `another server is using the data folder ${folder}; stop it, or`
+        : `cannot keep data in ${folder} (${message});`;
+    throw new SettingsError(`${problem} choose another folder with --data or DECKARD_DATA_DIR`);
+  }
 }

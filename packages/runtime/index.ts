@@ -1,4 +1,4 @@
-export { closeContext, openContext } from './context.ts';
+export { closeContext, isEmbedded, openContext } from './context.ts';
 export { type GrpcSettings, readGrpcSettings, TLS_VARIABLES } from './grpc-settings.ts';
 export { apiFunction, authorizerFunction, taskFunction } from './lambda.ts';
 export { isLoopback } from './loopback.ts';

@@ -64,9 +64,9 @@ export function readServiceSettings(environment: Environment = process.env): Ser
   const cache = readCache(variables);
   const storage = readStorage(variables);
   for (const [name, { type }] of Object.entries({ CACHE: cache, STORAGE: storage })) {
-    if (isLambda && type === 'MEMORY') {
+    if (isLambda && (type === 'MEMORY' || type === 'SQLITE')) {
       throw new SettingsError(
-        `DECKARD_${name}_TYPE must not be MEMORY on Lambda, whose instances share no memory`,
+        `DECKARD_${name}_TYPE must not be ${type} on Lambda, whose instances share no memory or disk`,
       );
     }
   }

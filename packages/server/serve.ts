@@ -1,7 +1,13 @@
 import { Deckard } from '#client';
-import type { Log } from '#core';
+import { type Log, runTask } from '#core';
 import type { GrpcFront } from '#grpc/front';
-import { closeContext, environmentWith, readServerSettings, type ServerSettings } from '#runtime';
+import {
+  closeContext,
+  environmentWith,
+  isEmbedded,
+  readServerSettings,
+  type ServerSettings,
+} from '#runtime';
 import { openAuditingContext } from '#runtime/audit';
 import { startServer } from './server.ts';
 import { stopSignal } from './stop-signal.ts';
@@ -12,6 +18,8 @@ export async function serve(overrides: Record<string, string> = {}): Promise<voi
   const settings = readServerSettings(environmentWith(overrides));
   const context = await openAuditingContext(settings);
   try {
+    // So that the first request finds every message. An engine elsewhere may be down, and is not waited for.
+    if (isEmbedded(settings)) await runTask(context, 'recovery', () => true);
     const server = await startServer(context, settings);
     try {
       const front = await startFront(server.url, settings, context.log);
@@ -19,6 +27,7 @@ export async function serve(overrides: Record<string, string> = {}): Promise<voi
       context.log.info(`Listening on ${server.url}`, {
         cache: settings.cache.type,
         storage: settings.storage.type,
+        ...('folder' in settings.storage && { folder: settings.storage.folder }),
       });
       await signalled;
       await front?.stop();

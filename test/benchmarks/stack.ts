@@ -1,6 +1,7 @@
 /** The built server, with its default settings, on a Redis and a MongoDB of its own. Measures by /proc. */
 import { readFileSync } from 'node:fs';
 import { Deckard } from '#client';
+import { withOwnData } from '../support/folders.ts';
 import { mongoSettings, redisSettings } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
 import { startMongo, startRedis } from '../support/servers.ts';
@@ -14,7 +15,7 @@ export async function startBuiltServer(settings: object, checkout = '.') {
   const server = new Process(
     [process.execPath, ...flags, `${checkout}/dist/cli/index.mjs`, 'serve', '--port', '0'],
     /Listening on (http:[^"]+)/,
-    settings,
+    withOwnData({ ...settings }),
   );
   const [, url] = await server.start();
   return { server, url };

@@ -70,11 +70,11 @@ onEachStack((open, stack) => {
     expect(await context.storage.readRecords([{ queue: 'q', id: 'a' }])).toEqual([undefined]);
   });
 
-  test('flush empties only engines that are both in memory', async () => {
+  test('flush empties only engines that are both in this process', async () => {
     const { add, call, count } = await open();
     await add({ id: 'a' });
     await call('edit-queue', { queue: 'q', configuration: { max_elements: 3 } });
-    const success = stack === 'memory + memory';
+    const success = stack.startsWith('memory + ');
     expect(await call('flush')).toEqual({ success });
     expect(await count()).toBe(success ? 0 : 1);
     expect((await call('get-queue', { queue: 'q' })).configuration).toMatchObject({

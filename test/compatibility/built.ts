@@ -1,5 +1,6 @@
 /** The built command of a checkout, which may be a release's or this one. */
 import { join } from 'node:path';
+import { withOwnData } from '../support/folders.ts';
 import { Process } from '../support/processes.ts';
 
 export const commandOf = (checkout: string) => join(checkout, 'dist/cli/index.mjs');
@@ -7,7 +8,7 @@ export const commandOf = (checkout: string) => join(checkout, 'dist/cli/index.mj
 export const serverOf = (checkout: string, ready: RegExp, environment: NodeJS.ProcessEnv) =>
   new Process([process.execPath, commandOf(checkout), 'serve'], ready, {
     DECKARD_HTTP_PORT: '0',
-    ...environment,
+    ...withOwnData(environment),
   });
 
 /** Runs `deckard serve` for as long as `use` takes. */

@@ -26,7 +26,7 @@ const LOG = { queuePrefix: 'sites' };
 /** For each storage: its settings, and how to count all that it holds without asking the service. */
 const STORAGES = {
   memory: {
-    settings: () => ({}),
+    settings: () => ({ DECKARD_STORAGE_TYPE: 'memory' }),
     count: (_uri, _name, { slots, ledgers }) =>
       sumOf([...slots.byPrefix.values()], ({ size }) => size) + ledgers.byPrefix.size,
   },

@@ -55,7 +55,7 @@ const DURABLE = [
   })),
 ];
 
-onEach([stack('memory', [], () => ({})), ...DURABLE.slice(0, 2)], (settingsFor) => {
+onEach([stack('memory + sqlite', [], () => ({})), ...DURABLE.slice(0, 2)], (settingsFor) => {
   test('the example crawler gets through every site, and is polite to each', async () => {
     const server = removing(await startLocalServer(await settingsFor(uniqueName())));
     const { stdout } = await promisify(execFile)(

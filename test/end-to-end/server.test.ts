@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { LIMITS } from '#contract';
 import { removing, servers, uniqueName } from '../support/engines.ts';
+import { withOwnData } from '../support/folders.ts';
 import { serverProcess, startLocalServer } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
 import { onPath } from '../support/programs.ts';
@@ -87,7 +88,7 @@ describe('with no settings', () => {
 
 test('a wrong setting stops start-up with one line', async () => {
   await expect(serverProcess({ DECKARD_STORAGE_TYPE: 'disk' }).start()).rejects.toThrow(
-    /^Exit code 1:\ndeckard: DECKARD_STORAGE_TYPE must be one of MEMORY, DYNAMODB, MONGODB\n$/,
+    /^Exit code 1:\ndeckard: DECKARD_STORAGE_TYPE must be one of SQLITE, MEMORY, DYNAMODB, MONGODB\n$/,
   );
 });
 
@@ -134,7 +135,11 @@ test.each(['SIGINT', 'SIGTERM'])(
 );
 
 test('a signal to `npm start` reaches the server', async () => {
-  const npm = new Process(['npm', 'start'], /Listening on/, { DECKARD_HTTP_PORT: '0' });
+  const npm = new Process(
+    ['npm', 'start'],
+    /Listening on/,
+    withOwnData({ DECKARD_HTTP_PORT: '0' }),
+  );
   await npm.start();
   expect([await npm.stop('SIGTERM'), npm.output]).toEqual([0, expect.stringContaining('Stopped')]);
 });
@@ -152,7 +157,7 @@ test('a pull that is waiting does not hold up a stop', async () => {
 });
 
 test.for([
-  ['start', 'MEMORY'],
+  ['start', 'SQLITE'],
   ['engines', 'MONGODB'],
 ])("the README's %s block serves", async ([name, storage], { skip }) => {
   skip(name === 'engines' && !(servers.redis && servers.mongodb));
@@ -162,6 +167,7 @@ test.for([
   // So that a signal reaches npm, and through it the server.
   const server = new Process(['sh', '-c', `exec env ${script}`], /Listening on (http:[^"]+)/, {
     DECKARD_HTTP_PORT: '0',
+    ...(storage === 'SQLITE' && withOwnData()),
   });
   onTestFinished(() => server.stop('SIGTERM'));
   const [, url] = await server.start();

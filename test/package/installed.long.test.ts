@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../grpc/client.ts';
+import { temporaryFolder } from '../support/folders.ts';
 import { Process } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { blocksOf } from '../support/readme.ts';
@@ -58,7 +59,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   test("the README's commands and its worker work against deckard serve", async () => {
     const server = new Process(
-      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0'],
+      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0', '--data', temporaryFolder()],
       /Listening on (http:[^"]+)/,
     );
     onTestFinished(() => server.stop());
@@ -76,7 +77,7 @@ describe.each(Object.keys(SOURCES))('installed from %s', (source) => {
 
   test('the gRPC front finds its protos, and an import its driver', async () => {
     const server = new Process(
-      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0'],
+      [join(app, 'node_modules/.bin/deckard'), 'serve', '--port', '0', '--data', temporaryFolder()],
       /gRPC on ([^"]+).*Listening on (http:[^"]+)/s,
       { DECKARD_GRPC_ENABLED: 'true', DECKARD_GRPC_PORT: '0' },
     );

@@ -9,6 +9,8 @@ import type { Cache, Storage } from '#core';
 import { DynamoStorage } from '#storage/dynamodb/storage';
 import { MemoryStorage } from '#storage/memory/storage';
 import { MongoStorage } from '#storage/mongodb/storage';
+import { SqliteStorage } from '#storage/sqlite/storage';
+import { temporaryFolder } from './folders.ts';
 import { TESTS_ALL_VERSIONS } from './programs.ts';
 import { startUpstashBridge } from './upstash-bridge.ts';
 
@@ -88,6 +90,11 @@ export const CACHE = {
 
 export const STORAGE = {
   memory: { name: 'memory', isAvailable: true, open: async () => new MemoryStorage() },
+  sqlite: {
+    name: 'sqlite',
+    isAvailable: true,
+    open: async () => closing(new SqliteStorage(temporaryFolder())),
+  },
   dynalite: storageEngine('dynalite', openDynamo),
   mongodb: storageEngine('mongodb', openMongo),
 } satisfies Record<string, StorageEngine>;

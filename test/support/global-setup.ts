@@ -1,6 +1,7 @@
 /** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
 import { execFileSync } from 'node:child_process';
+import { makeParent } from './folders.ts';
 import {
   findChromium,
   findProgram,
@@ -52,6 +53,7 @@ const UNPINNED = {
 
 export default async function setup({ provide }) {
   execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
+  process.env.DECKARD_TEST_FOLDER = makeParent();
   const servers = new Map<string, Server>();
   const skipped: string[] = [];
   for (const [name, start] of Object.entries({

@@ -1,11 +1,12 @@
 /** The local server as users run it: a process of its own, set up by its environment. */
+import { withOwnData } from './folders.ts';
 import { Process } from './processes.ts';
 
 export function serverProcess(environment: NodeJS.ProcessEnv): Process {
   const command = [process.execPath, '--import', 'tsx', 'packages/server/main.ts'];
   return new Process(command, /Listening on (http:[^"]+)/, {
     DECKARD_HTTP_PORT: '0',
-    ...environment,
+    ...withOwnData(environment),
   });
 }
 

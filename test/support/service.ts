@@ -114,6 +114,7 @@ export const NOT_FOUND = { success: false, failure: 'not_found' };
 
 const STACKS = [
   [CACHE.memory, STORAGE.memory],
+  [CACHE.memory, STORAGE.sqlite],
   [CACHE.redis, STORAGE.mongodb],
   ...(RUNS_LONG_TESTS
     ? [

@@ -47,7 +47,11 @@ test.each([
 ])('the secret %s is an outage that says why without quoting it', async (SecretString, reason) => {
   secretsManager().resolves({ SecretString });
   const context = await openContext(
-    readServiceSettings({ DECKARD_CACHE_TYPE: 'upstash', DECKARD_CACHE_SECRET: 's' }),
+    readServiceSettings({
+      DECKARD_STORAGE_TYPE: 'memory',
+      DECKARD_CACHE_TYPE: 'upstash',
+      DECKARD_CACHE_SECRET: 's',
+    }),
   );
   const { message, detail } = await context.cache.listings.count(null).catch((error) => error);
   await closeContext(context);

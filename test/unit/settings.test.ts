@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { readServerSettings } from '#runtime';
 
@@ -11,10 +12,10 @@ const iam = {
 };
 const lambda = { AWS_LAMBDA_FUNCTION_NAME: 'f' };
 
-test('with nothing set, it serves from memory on loopback', () => {
+test('with nothing set, it serves from .deckard on loopback', () => {
   expect(readServerSettings({ DECKARD_HTTP_PORT: '' })).toMatchObject({
     cache: { type: 'MEMORY' },
-    storage: { type: 'MEMORY' },
+    storage: { type: 'SQLITE', folder: resolve('.deckard') },
     host: '127.0.0.1',
     port: 8080,
     debug: false,
@@ -66,6 +67,9 @@ test.each([
   ['DECKARD_CACHE_TYPE', { DECKARD_CACHE_URI: 'redis://:secret@h' }],
   ['DECKARD_CACHE_TYPE', { ...lambda, ...mongo }],
   ['DECKARD_STORAGE_TYPE', { ...lambda, ...redis }],
+  ['DECKARD_STORAGE_TYPE', { ...lambda, ...redis, DECKARD_STORAGE_TYPE: 'memory' }],
+  ['DECKARD_DATA_DIR', { DECKARD_STORAGE_TYPE: 'memory', DECKARD_DATA_DIR: 'secret' }],
+  ['DECKARD_STORAGE_URI', { DECKARD_STORAGE_TYPE: 'sqlite', DECKARD_STORAGE_URI: 'secret' }],
   ['DECKARD_CACHE_URI', { DECKARD_CACHE_TYPE: 'REDIS' }],
   ['DECKARD_CACHE_URI', { ...redis, DECKARD_CACHE_URI: 'http://:secret@h' }],
   ['DECKARD_CACHE_URI', { ...redis, DECKARD_CACHE_URI: 'redis://:secret%@h' }],

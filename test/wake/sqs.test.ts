@@ -10,6 +10,7 @@ import { recordingLog } from '../support/recording-log.ts';
 const sqs_url = 'https://sqs.eu-west-1.amazonaws.com/1/bells';
 const settingsWith = (wake: unknown, more = {}) =>
   readServiceSettings({
+    DECKARD_STORAGE_TYPE: 'memory',
     DECKARD_WAKE: typeof wake === 'string' ? wake : JSON.stringify(wake),
     ...more,
   });

@@ -15,16 +15,18 @@ export function serviceCommands(program: Command): void {
   define(
     program,
     'serve',
-    'Run the queue on this machine, in memory unless the environment names engines',
+    'Run the queue on this machine, with its data in a folder unless the environment names engines',
     'serve --port 9000',
   )
     .option('--port <port>', 'in place of DECKARD_HTTP_PORT (default: 8080)')
     .option('--host <host>', 'in place of DECKARD_HTTP_HOST (default: 127.0.0.1)')
-    .action(async ({ port, host }: { port?: string; host?: string }) => {
+    .option('--data <folder>', 'in place of DECKARD_DATA_DIR (default: .deckard)')
+    .action(async ({ port, host, data }: { port?: string; host?: string; data?: string }) => {
       const { serve } = await import('#server/serve');
       await serve({
         ...(port && { DECKARD_HTTP_PORT: port }),
         ...(host && { DECKARD_HTTP_HOST: host }),
+        ...(data && { DECKARD_DATA_DIR: data }),
       });
     });
 
