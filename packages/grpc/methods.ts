@@ -7,8 +7,10 @@ import { PULL_RESPONSE } from './definitions.ts';
 import { mapValues } from './payloads.ts';
 import { createSettler } from './settler.ts';
 import {
+  toEdit,
   toNewMessage,
   toRequest,
+  toSettle,
   toWireMessage,
   toWireSettle,
   type Wire,
@@ -57,14 +59,15 @@ export function methodsOf(deckard: Deckard, warn: (text: string) => void): Recor
 
     // Deckard's clients expect an ack without a breakpoint to clear it.
     Ack: async (request, signal) =>
-      toWireSettle(await ack({ breakpoint: '', ...toRequest<RequestOf<'ack'>>(request) }, signal)),
+      toWireSettle(await ack({ breakpoint: '', ...toSettle(request) }, signal)),
 
-    Nack: async (request, signal) => toWireSettle(await nack(toRequest(request), signal)),
+    Nack: async (request, signal) => toWireSettle(await nack(toSettle(request), signal)),
 
     Count: (request, signal) => deckard.count(toRequest(request), { signal }),
 
     async Remove({ ids = [], queue }, signal) {
-      const scope = toRequest<{ queue: string }>({ queue });
+      // In Deckard a removed message's id is free at once, whoever has pulled it.
+      const scope = toRequest<{ queue: string }>({ queue, revoke: true });
       const reply = { cacheRemoved: 0, storageRemoved: 0 };
       for (const request of split('remove', ids as string[], (some) => ({ ...scope, ids: some }))) {
         const { cacheRemoved, storageRemoved } = await deckard.remove(request, { signal });
@@ -83,7 +86,7 @@ export function methodsOf(deckard: Deckard, warn: (text: string) => void): Recor
       };
     },
 
-    EditQueue: (request, signal) => deckard.editQueue(toRequest(request), { signal }),
+    EditQueue: (request, signal) => deckard.editQueue(toEdit(request), { signal }),
 
     GetQueue: async (request, signal) =>
       toSnakeCase(await deckard.getQueue(toRequest(request), { signal })),

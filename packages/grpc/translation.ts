@@ -1,6 +1,7 @@
 /** From protobuf's messages to the client's, and back. */
-import { DeckardError, type Message, type NewMessage, type ReplyOf } from '#client';
+import { DeckardError, type Message, type NewMessage, type ReplyOf, type RequestOf } from '#client';
 import { toCamelCase, toSnakeCase } from '#client/camel-case';
+import { REASON_CODE } from '#contract';
 import { type Any, fromAny, mapValues, toAny } from './payloads.ts';
 
 /** As decoded: any field may be missing, or there and empty. */
@@ -9,7 +10,9 @@ export type Wire = Record<string, unknown>;
 /** Deckard reads a negative value of these fields as none, where the API would refuse it. */
 const NONE_IF_NEGATIVE = ['lock_ms', 'ack_deadline_ms'];
 
-/** Leaves out the empty values. The API checks the rest, and that what it requires is there. */
+const REASON_CODE_LENGTH = 64;
+
+/** Leaves out the empty values, zeros too, to which the API gives a meaning. The API checks the rest, and that what it requires is there. */
 export function toRequest<Request>(wire: Wire): Request {
   const fields = Object.entries(wire).flatMap(([name, value]) => {
     if (typeof value !== 'number') return value ? [[name, value]] : [];
@@ -22,11 +25,25 @@ export function toRequest<Request>(wire: Wire): Request {
 }
 
 export function toNewMessage({ payload, ...rest }: Wire): NewMessage {
-  if (rest.timeless) rest.ttl_minutes = 0;
+  // Each of Deckard's adds sets the expiry anew, where the API would keep it if none is given.
+  const isTimeless = rest.timeless || !rest.ttl_minutes;
   return toRequest({
     ...rest,
+    ...(isTimeless && { timeless: true, ttl_minutes: 0 }),
     payload: payload && mapValues(payload as Record<string, Any>, fromAny),
   });
+}
+
+/** Deckard's metrics are labelled by the reason. */
+export function toSettle(wire: Wire): RequestOf<'ack'> {
+  const code = [...String(wire.reason ?? '').slice(0, 2 * REASON_CODE_LENGTH)]
+    .slice(0, REASON_CODE_LENGTH)
+    .map((character) => (REASON_CODE.test(character) ? character : '_'));
+  return toRequest({ ...wire, reason_code: code.join('') });
+}
+
+export function toEdit({ configuration, ...rest }: Wire): RequestOf<'edit-queue'> {
+  return toRequest({ ...rest, configuration: configuration && toRequest(configuration as Wire) });
 }
 
 export const wellFormed = (text: string): string => text.toWellFormed();

@@ -94,6 +94,51 @@ test("empty means omitted, except that an ack's empty breakpoint clears it", asy
   expect((await get('a')).breakpoint).toBe('');
 });
 
+test('a zero that is sent is no score, bound or setting', async () => {
+  const { rpc, get, now, call } = await openFront();
+  const key = { queue: 'q', id: 'a' };
+  await rpc('Add', { messages: [{ ...key, score: 0 }] });
+  expect((await rpc('Pull', { queue: 'q', max_score: 0 })).messages).toHaveLength(1);
+  await rpc('Ack', { ...key, score: 0 });
+  expect((await get('a')).score).toBe(now());
+  for (const max_elements of [5, 0])
+    expect((await rpc('EditQueue', { queue: 'q', configuration: { max_elements } })).success).toBe(
+      true,
+    );
+  expect((await call('get-queue', { queue: 'q' })).configuration.max_elements).toBe(5);
+});
+
+test('an add without a TTL clears the expiry', async () => {
+  const { rpc, get, now } = await openFront();
+  for (const [ttl_minutes, expiry] of [
+    [1, now() + 60_000],
+    [0, null],
+  ]) {
+    await rpc('Add', { messages: [{ queue: 'q', id: 'a', ttl_minutes }] });
+    expect((await get('a')).expires_at_ms).toBe(expiry);
+  }
+});
+
+test('a removal frees a leased id at once', async () => {
+  const { rpc, add, pullIds } = await openFront();
+  await add({ id: 'a' });
+  await pullIds();
+  await rpc('Remove', { queue: 'q', ids: ['a'] });
+  await add({ id: 'a' });
+  expect(await pullIds()).toEqual(['a']);
+});
+
+test.each([
+  ['Ack', 'no_news', 'no_news'],
+  ['Nack', `HTTP 503 😀${'x'.repeat(99)}`, `HTTP_503__${'x'.repeat(54)}`],
+])('the reason of an %s is its code too, made to fit', async (method, reason, reasonCode) => {
+  const { rpc, add, pull, sent } = await openFront();
+  await add({ id: 'a' });
+  await pull();
+  expect((await rpc(method, { queue: 'q', id: 'a', reason })).success).toBe(true);
+  expect(sent.at(-1).messages).toMatchObject([{ reason, reasonCode }]);
+});
+
 test('errors have their status codes', async () => {
   const { rpc, network, warnings } = await openFront();
   const addOne = (fields) => rpc('Add', { messages: [{ queue: 'q', id: 'a', ...fields }] });
