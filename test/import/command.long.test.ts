@@ -16,6 +16,7 @@ const FILES = ['deckard-queue-configuration.jsonl', 'deckard-queue.jsonl'].map((
 );
 const [LIMIT_LINES, LINES] = FILES.map((path) => readFileSync(path, 'utf8').trim().split('\n'));
 const ALL_IN = { messages: 7, limits: 1, rejected: 0 };
+const EARLIER_COPY = { code: 1, err: expect.stringMatching(/earlier copy.*purge.*--restart/) };
 
 async function importer(open = openService) {
   const service = await open();
@@ -152,6 +153,12 @@ test('each document that cannot be taken is named, by every run, and the others 
   });
 });
 
+test("a newer export fails rather than leave a rehearsal's copy unnoticed", async () => {
+  const { importText } = await importer();
+  await importText('{"queue":"q","id":"a","breakpoint":"1"}');
+  expect(await importText('{"queue":"q","id":"a","breakpoint":"2"}')).toMatchObject(EARLIER_COPY);
+});
+
 test('a URI that is wrong is not quoted', async () => {
   const { runImport } = await importer();
   for (const uri of [
@@ -186,7 +193,7 @@ describe.runIf(servers.mongodb)("from Deckard's database", () => {
       await db
         .collection('queue')
         .insertOne({ _id: new BSON.ObjectId('f'.repeat(24)), queue: 'q', id: 'new' });
-      expect(await service.runImport(uri)).toMatchObject({ messages: 1, done_before: 8 });
+      expect(await service.runImport(uri)).toMatchObject({ code: 0, messages: 1, done_before: 8 });
     });
   });
 
@@ -218,6 +225,18 @@ describe.runIf(servers.mongodb)("from Deckard's database", () => {
       messages: 0,
       err: expect.stringContaining('--restart'),
     });
+  });
+
+  test.each([
+    ['changed', (queue) => queue.updateOne({ id: 'acked' }, { $set: { breakpoint: 'later' } })],
+    ['removed', (queue) => queue.deleteOne({ id: 'acked' })],
+  ])('a run fails if Deckard has %s a message since a rehearsal', async (_, work) => {
+    const [{ runImport, call }, { db, uri }] = [await importer(), await deckardsDatabase()];
+    await runImport(uri);
+    await work(db.collection('queue'));
+    expect(await runImport(uri)).toMatchObject(EARLIER_COPY);
+    for (const queue of [SHOP, 'plain']) await call('purge', { queue });
+    for (const more of [['--restart'], []]) expect((await runImport(uri, ...more)).code).toBe(0);
   });
 
   test('a database without the collection is an error', async () => {

@@ -1,5 +1,6 @@
 import { Long } from 'mongodb';
 import { expect, test } from 'vitest';
+import { Bookmark } from '../../packages/cli/import/bookmark.ts';
 import { translate } from '../../packages/cli/import/documents.ts';
 
 const NOW = 1_800_000_000_000;
@@ -20,7 +21,7 @@ test.each([
 test("scores are clamped, and Go's nil is nothing", () => {
   expect([Infinity, -5, null].map((score) => messageOf({ score }).score)).toEqual([
     2 ** 53,
-    -1,
+    0,
     undefined,
   ]);
   expect(
@@ -36,4 +37,11 @@ test('a queue without a limit needs no setting', () => {
 
 test.each([null, 5, 'text', [], {}, { _id: 5 }])('%j is rejected', (document) => {
   expect(translate(document, NOW).kind).toBe('rejected');
+});
+
+test('a bookmark of version 0.2.0 keeps its places', () => {
+  const bookmark = new Bookmark(String(new Bookmark('["3","2"]')));
+  bookmark.noteSeen({ where: '', document: {} });
+  expect([...'1234'].map((place) => bookmark.isDone(place))).toEqual([true, false, true, false]);
+  expect(bookmark.isOutdated).toBe(false);
 });

@@ -41,6 +41,7 @@ async function runImport(given: string[], options: Options, command: Command): P
   const { dryRun = false, restart = false } = options;
   const { Totals, transfer } = await import('../import/transfer.ts');
   const totals = new Totals();
+  let hasEarlierCopy = false;
 
   const transferAll = (sources: Source[]): Promise<void> =>
     withProgress(async (report) => {
@@ -50,13 +51,14 @@ async function runImport(given: string[], options: Options, command: Command): P
           `Read ${plural(totals.read, 'document')}${size ? ` of ${size.toLocaleString('en')}` : ''}`,
         );
       for (const source of sources) {
-        await transfer(source, {
+        const isEarlier = await transfer(source, {
           deckard: dryRun ? undefined : deckard,
           restart,
           totals,
           onProgress,
           onRejected: ({ where, document }, why) => warn(`${where}${keyOf(document)}: ${why}`),
         });
+        hasEarlierCopy ||= isEarlier;
       }
     });
 
@@ -71,6 +73,10 @@ async function runImport(given: string[], options: Options, command: Command): P
       await output.result({ ...totals }, rowsOf(totals, dryRun));
   }
   if (totals.read === 0) warn('the source holds no documents');
+  if (hasEarlierCopy)
+    throw new Error(
+      'the deployment holds an earlier copy, as after a rehearsal, which was not brought up to date. To replace it, purge its queues and import with --restart',
+    );
   if (totals.doneBefore > 0) warn('--restart would also send what an earlier run has sent');
   if (totals.rejected > 0)
     throw new Error(`${plural(totals.rejected, 'document')} could not be taken`);

@@ -13,9 +13,6 @@ export type Translation =
 /** Deckard gives a timeless message 100 years. */
 const TIMELESS_BEYOND_MS = LIMITS.durationMs / 2;
 
-/** To the API, 0 means "not given", and a negative score means 0. */
-const ZERO_SCORE = -1;
-
 const text = z.nullish(z.string());
 const integer = z.nullish(z.number());
 const any = z.nullable(z.object({ typeurl: z.string(), value: z.nullish(z.instanceof(Binary)) }));
@@ -107,7 +104,7 @@ function ackLockEnd({ lock_ms, diagnostics }: MessageDocument, ackedAtMs: number
 /** Deckard stores -1 for a lock with no score: the score is then the lock's end after an ack, and 0 after a nack. */
 function scoreOf({ score }: MessageDocument, lockEndMs: number): number | undefined {
   if (score === undefined || score === null) return undefined;
-  return Math.min(score === -1 ? lockEndMs : Math.max(score, 0), LIMITS.maxScore) || ZERO_SCORE;
+  return Math.min(score === -1 ? lockEndMs : Math.max(score, 0), LIMITS.maxScore);
 }
 
 function payloadOf({ payload }: MessageDocument): object | undefined {

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import type { Deckard } from '#client';
 import { sendInBatches } from '#client/batches';
-import { Bookmark, bookmarkNameOf } from './bookmark.ts';
+import { Bookmark, bookmarkNameOf, fingerprintOf } from './bookmark.ts';
 import { type Translation, translate } from './documents.ts';
 import type { Source, SourceDocument } from './source.ts';
 
@@ -31,11 +31,15 @@ export interface TransferOptions {
   onRejected(rejected: SourceDocument, why: string): void;
 }
 
-type Step = Extract<Translation, { kind: 'message' | 'limit' }> & Pick<SourceDocument, 'place'>;
+type Step = Exclude<Translation, { kind: 'rejected' }> & { place?: string; fingerprint: string };
 
-/** Every run reads all of the source, so each reports every document that is rejected. */
-export async function transfer(source: Source, options: TransferOptions): Promise<void> {
+/**
+ * Every run reads all of the source, so each reports every document that is rejected. Returns whether
+ * the deployment holds an earlier copy, as after a rehearsal, which an import does not bring up to date.
+ */
+export async function transfer(source: Source, options: TransferOptions): Promise<boolean> {
   const { deckard, restart } = options;
+  let existing = 0;
   const name = bookmarkNameOf(source);
   const saved = await deckard?.import({
     messages: [],
@@ -44,13 +48,16 @@ export async function transfer(source: Source, options: TransferOptions): Promis
   const bookmark = new Bookmark(saved?.place);
 
   // Batches go one at a time, so the saved bookmark never passes a document that is not in yet.
-  await sendInBatches(stepsOf(source, bookmark, options), (steps) => {
-    for (const { place } of steps) if (place !== undefined) bookmark.markSent(place);
-    return apply(steps, { name, place: String(bookmark) }, options);
+  await sendInBatches(stepsOf(source, bookmark, options), async (steps) => {
+    for (const { place, fingerprint } of steps)
+      if (place !== undefined) bookmark.markSent(place, fingerprint);
+    existing += await apply(steps, { name, place: String(bookmark) }, options);
   });
+  const isFirstRun = !saved?.place && !restart;
+  return isFirstRun ? existing > 0 : bookmark.isOutdated;
 }
 
-/** Yields what is still to be sent, and counts the other documents. */
+/** Yields what the bookmark has still to pass, and counts what is not to be sent. */
 async function* stepsOf(
   source: Source,
   bookmark: Bookmark,
@@ -60,24 +67,26 @@ async function* stepsOf(
     if (++totals.read % REPORT_EVERY === 0) onProgress();
     const { place } = each;
     const translation = translate(each.document, Date.now());
-    if (translation.kind === 'message' || translation.kind === 'limit') {
-      if (place !== undefined && bookmark.isDone(place)) totals.doneBefore++;
-      else yield { ...translation, place };
-    } else if (translation.kind === 'rejected') {
+    const isDone = place !== undefined && bookmark.isDone(place);
+    if (isDone) bookmark.noteSeen(each);
+    if (translation.kind === 'rejected') {
       totals.rejected++;
       if (place !== undefined) bookmark.markRejected(place);
       onRejected(each, translation.why);
-    } else if (translation.kind === 'expired') {
-      totals.expired++;
+      continue;
     }
+    if (translation.kind === 'expired') totals.expired++;
+    else if (isDone && translation.kind !== 'nothing') totals.doneBefore++;
+    if (!isDone) yield { ...translation, place, fingerprint: fingerprintOf(each) };
   }
 }
 
+/** Returns how many of the messages were there already. */
 async function apply(
   steps: Step[],
   bookmark: { name: string; place: string },
   { deckard, totals }: TransferOptions,
-): Promise<void> {
+): Promise<number> {
   await pMap(
     steps.filter((step) => step.kind === 'limit'),
     async ({ queue, maxElements }) => {
@@ -92,4 +101,5 @@ async function apply(
   const reply = await deckard?.import({ messages, bookmark });
   totals.messages += reply?.createdCount ?? messages.length;
   totals.existing += reply?.existingCount ?? 0;
+  return reply?.existingCount ?? 0;
 }
