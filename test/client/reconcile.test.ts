@@ -4,7 +4,7 @@ import { numbered } from '../support/service.ts';
 import { wiredClient } from '../support/wired-client.ts';
 
 const schedule = { cron: '0 2 * * *', timeZone: 'Europe/Paris' };
-const counts = (given = {}) => ({ added: 0, updated: 0, removed: 0, dead: 0, ...given });
+const counts = (given = {}) => ({ added: 0, updated: 0, removed: 0, spared: 0, dead: 0, ...given });
 
 async function holding(messages) {
   const service = await wiredClient();
@@ -102,12 +102,71 @@ test.each([
   [6, 10, 1],
   [1, 600, 1],
   [1, 5, 1],
-  [1, undefined, 1],
+  [6, undefined, 0],
+  [6, 0, 0],
 ])('%i minutes into ten, a ttlMinutes of %s updates %i', async (minutes, ttlMinutes, updated) => {
   const { reconcile, advance } = await holding([{ id: 'a', ttlMinutes: 10 }]);
   advance(minutes * 60_000);
   expect(await reconcile([{ id: 'a', ttlMinutes }])).toEqual(counts({ updated }));
   expect(await reconcile([{ id: 'a', ttlMinutes }])).toEqual(counts());
+});
+
+test('timeless clears an expiry, once', async () => {
+  const { reconcile, get } = await holding([{ id: 'a', ttlMinutes: 10 }]);
+  for (const updated of [1, 0])
+    expect(await reconcile([{ id: 'a', timeless: true }])).toEqual(counts({ updated }));
+  expect((await get('a')).expires_at_ms).toBeNull();
+});
+
+/** The clock moves on by a millisecond at every `every` requests, and stands still in between. */
+function slowClock({ context, network }, every: number) {
+  let [nowMs, requests] = [context.now() + 1, 0];
+  context.now = () => nowMs;
+  network.answer = () => void (++requests % every === 0 && nowMs++);
+}
+
+test.each([true, false])(
+  'it spares what is created as it reads, and not what was an instant before: dry run %s',
+  async (dryRun) => {
+    const service = await holding(numbered(1));
+    const { reconcile, add, get } = service;
+    slowClock(service, 5);
+    await add({ id: 'before' });
+    async function* customers() {
+      await add(...numbered(5).slice(1));
+      yield { id: 'm0' };
+    }
+    expect(await reconcile(customers(), { dryRun })).toEqual(counts({ removed: 1, spared: 4 }));
+    expect([Boolean(await get('before')), Boolean(await get('m4'))]).toEqual([dryRun, true]);
+  },
+);
+
+test('on a clock that stands still it spares what may be new', async () => {
+  const service = await holding(numbered(1));
+  slowClock(service, Infinity);
+  await service.add({ id: 'now' });
+  expect(await service.reconcile(numbered(1))).toEqual(counts({ spared: 1 }));
+});
+
+test('it spares what was created after asOfMs, which does not dilute the half', async () => {
+  const { reconcile, add, advance, context } = await holding(numbered(3));
+  const asOfMs = context.now();
+  advance(1000);
+  await add(...numbered(9).slice(3));
+  await expect(reconcile(numbered(1), { asOfMs })).rejects.toThrow('remove 2 of 3 messages');
+  expect(await reconcile(numbered(2), { asOfMs })).toEqual(counts({ removed: 1, spared: 6 }));
+  await expect(reconcile([], { asOfMs: new Date() })).rejects.toThrow('asOfMs must be');
+});
+
+test('it spares an id that is created anew between the listing and the removal', async () => {
+  const { reconcile, network, call, add, get } = await holding(numbered(2));
+  async function signUpAgain() {
+    await call('remove', { queue: 'q', ids: ['m1'] });
+    await add({ id: 'm1' });
+  }
+  network.answer = (name, proceed) => (name === 'remove' ? signUpAgain().then(proceed) : undefined);
+  expect(await reconcile(numbered(1), { asOfMs: 9e12 })).toEqual(counts({ spared: 1 }));
+  expect(await get('m1')).not.toBeNull();
 });
 
 test('it waits for a rebuild, rather than compare with half a cache', async () => {

@@ -18,8 +18,9 @@ const hashOf = (text: string): Buffer => hash('sha256', text, 'buffer').subarray
 export const keyDigestOf = ({ queue, id }: { queue: string; id: string }): string =>
   hashOf(`${queue}\n${id}`).toString('latin1');
 
+/** 0 if it gives none, which keeps any expiry. */
 const lifetimeMsOf = ({ timeless, ttlMinutes }: NewMessage): number =>
-  timeless ? 0 : Math.max(0, Number(ttlMinutes ?? 0) * MINUTE_MS);
+  timeless ? Infinity : Math.max(0, Number(ttlMinutes ?? 0) * MINUTE_MS);
 
 /** A byte with a bit for each field that the message gives, four for its lifetime, and those fields' hash. */
 export function contentDigestOf(wanted: NewMessage): string {
@@ -32,11 +33,10 @@ export function contentDigestOf(wanted: NewMessage): string {
 /** A message that expires is as wanted for the first half of its lifetime, and is then due to be renewed. */
 export function isAsWanted(present: Message<unknown>, digest: string, nowMs: number): boolean {
   const bytes = Buffer.from(digest, 'latin1');
-  const lifetimeMs = bytes.readFloatLE(1) || Infinity;
+  const lifetimeMs = bytes.readFloatLE(1);
   const leftMs = (present.expiresAtMs ?? Infinity) - nowMs;
   return (
-    leftMs >= lifetimeMs / 2 &&
-    leftMs <= lifetimeMs * LIFETIME_SLACK &&
+    (lifetimeMs === 0 || (leftMs >= lifetimeMs / 2 && leftMs <= lifetimeMs * LIFETIME_SLACK)) &&
     hashOfFields(bytes.readUInt8(0), present).equals(bytes.subarray(-HASH_BYTES))
   );
 }

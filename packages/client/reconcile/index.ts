@@ -8,10 +8,11 @@ import { DeckardError, renumbered } from '../errors.ts';
 import { allDeadLetters, pagesOf } from '../pages.ts';
 import type { NewMessage } from '../types.ts';
 import { Plan } from './plan.ts';
+import { serviceTime, startTime } from './start.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './types.ts';
 
 const CONCURRENT_REMOVES = 10;
-const REQUEST_FIELDS = ['queue', 'queuePrefix', 'messages', 'dryRun', 'force'];
+const REQUEST_FIELDS = ['queue', 'queuePrefix', 'messages', 'asOfMs', 'dryRun', 'force'];
 
 type Progress = Required<ReconcileOptions>['onProgress'];
 
@@ -21,11 +22,13 @@ export async function reconcile(
   { onProgress = () => {}, ...options }: ReconcileOptions = {},
 ): Promise<Reconciled> {
   refuseIfWrong(request);
-  const { queue, queuePrefix, dryRun, force } = request;
-  const plan = new Plan({ queue, queuePrefix });
+  const { queue, queuePrefix, asOfMs = Infinity, dryRun, force } = request;
+  const startMs = await startTime(connection, request, options);
+  const plan = new Plan({ queue, queuePrefix }, Math.min(startMs, Math.floor(asOfMs)));
   try {
     await draw(plan, connection, request, options, onProgress);
-    const { counts, presentCount } = plan;
+    const { counts } = plan;
+    const presentCount = plan.presentCount - counts.spared;
     if (dryRun) return counts;
     if (counts.removed > presentCount / 2 && !force) {
       const message = `this would remove ${counts.removed} of ${presentCount} messages, so nothing was changed; force allows it`;
@@ -33,12 +36,8 @@ export async function reconcile(
     }
     const added = await carryOut(plan, 'added', connection, options, onProgress);
     const updated = await carryOut(plan, 'updated', connection, options, onProgress);
-    return {
-      ...counts,
-      added,
-      updated,
-      removed: await removeAll(plan, connection, options, onProgress),
-    };
+    const { removed, spared } = await removeAll(plan, connection, options, onProgress);
+    return { ...counts, added, updated, removed, spared: counts.spared + spared };
   } finally {
     await plan.close();
   }
@@ -53,6 +52,9 @@ function refuseIfWrong(request: ReconcileRequest<unknown>): void {
   if (!request.queue === !request.queuePrefix)
     throw refusal('queue', 'give either a queue or a queuePrefix');
   if (!request.messages) throw refusal('messages', 'messages is required');
+  const { asOfMs = 1 } = request;
+  if (!Number.isFinite(asOfMs) || asOfMs < 1)
+    throw refusal('asOfMs', 'asOfMs must be a time in epoch milliseconds');
 }
 
 async function draw(
@@ -67,7 +69,7 @@ async function draw(
     await plan.want(message, count);
     if (++count % BATCH_ITEMS === 0) onProgress('read', count);
   }
-  const { nowMs } = await connection.call('list-queues', { queue, queuePrefix, limit: 1 }, options);
+  const nowMs = await serviceTime(connection, { queue, queuePrefix }, options);
   const listing = { queue, queuePrefix, order: 'stable', limit: BATCH_ITEMS } as const;
   for await (const page of pagesOf(connection, 'list-messages', listing, options)) {
     for (const message of page.messages) await plan.notePresent(message, nowMs);
@@ -111,20 +113,22 @@ async function removeAll(
   connection: Connection,
   options: CallOptions,
   onProgress: Progress,
-): Promise<number> {
-  let removed = 0;
+): Promise<Pick<Reconciled, 'removed' | 'spared'>> {
+  let [removed, spared] = [0, 0];
   for await (const keys of plan.unwanted.chunks()) {
     const idsByQueue = new Map<string, string[]>(keys.map(({ queue }) => [queue, []]));
     for (const { queue, id } of keys) idsByQueue.get(queue)?.push(id);
     await pMap(
       idsByQueue,
       async ([queue, ids]) => {
-        const { storageRemoved } = await connection.call('remove', { queue, ids }, options);
-        removed += storageRemoved;
+        // An id may have been removed and created anew since it was listed.
+        const reply = await connection.call('remove', { queue, ids, asOfMs: plan.asOfMs }, options);
+        removed += reply.storageRemoved;
+        spared += reply.spared ?? 0;
         onProgress('removed', removed);
       },
       { concurrency: CONCURRENT_REMOVES },
     );
   }
-  return removed;
+  return { removed, spared };
 }

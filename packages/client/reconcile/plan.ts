@@ -19,7 +19,9 @@ export type Wanted = [index: number, message: NewMessage];
 const isFinding = (text: string): text is Finding => ['same', 'differs', 'dead'].includes(text);
 
 export class Plan {
-  readonly counts: Reconciled = { added: 0, updated: 0, removed: 0, dead: 0 };
+  readonly counts: Reconciled = { added: 0, updated: 0, removed: 0, spared: 0, dead: 0 };
+  /** The list cannot know of a message that was created after this. */
+  readonly asOfMs: number;
   presentCount = 0;
   readonly unwanted = new Spool<Key>();
 
@@ -28,8 +30,9 @@ export class Plan {
   /** By key digest: the wanted content's digest, until the message is found. */
   readonly #findings = new Map<string, string>();
 
-  constructor(scope: { queue?: string; queuePrefix?: string }) {
+  constructor(scope: { queue?: string; queuePrefix?: string }, asOfMs: number) {
     this.#scope = scope;
+    this.asOfMs = asOfMs;
   }
 
   async want(given: unknown, index: number): Promise<void> {
@@ -55,6 +58,7 @@ export class Plan {
       this.#find(message, (content) => (isAsWanted(message, content, nowMs) ? 'same' : 'differs'))
     )
       return;
+    if ((message.createdAtMs ?? 0) > this.asOfMs) return void this.counts.spared++;
     this.counts.removed++;
     await this.unwanted.push(JSON.stringify({ queue: message.queue, id: message.id }));
   }

@@ -7,6 +7,8 @@ export interface ReconcileRequest<Payload> {
   queuePrefix?: string;
   /** All that it should hold. With `queue`, they need not name it. */
   messages: Source<Omit<NewMessage<Payload>, 'queue'> & { queue?: string }>;
+  /** When your list was read, if that was before this call. No message created since is removed. */
+  asOfMs?: number;
   /** Only counts. */
   dryRun?: boolean;
   /** Lets it remove over half of what is there. */
@@ -24,6 +26,8 @@ export interface Reconciled {
   added: number;
   updated: number;
   removed: number;
+  /** Not wanted, but created after the reconcile began, or after `asOfMs`. */
+  spared: number;
   /** Wanted, but left in the dead-letter log. */
   dead: number;
 }
