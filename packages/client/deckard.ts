@@ -1,7 +1,13 @@
 import type { CallName } from '#contract';
 import { type AddOptions, type AddRequest, addAll } from './add.ts';
 import { exportAll } from './backup/export.ts';
-import type { BackupRecord, ExportOptions, Restored, RestoreOptions } from './backup/types.ts';
+import type {
+  BackupRecord,
+  BackupSource,
+  ExportOptions,
+  Restored,
+  RestoreOptions,
+} from './backup/types.ts';
 import { type CallOptions, Connection } from './connection.ts';
 import {
   type DeadLetterHandler,
@@ -21,7 +27,6 @@ import type {
   NewMessage,
   ReplyOf,
   RequestOf,
-  Source,
 } from './types.ts';
 import { type Question, why } from './why.ts';
 import { type LambdaWorker, type LambdaWorkerOptions, lambdaWorker } from './worker/lambda.ts';
@@ -99,8 +104,8 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     return exportAll(this, request, options);
   }
 
-  /** Creates what an export gave, and leaves what exists alone. It is safe to repeat. */
-  async restore(records: Source<BackupRecord>, options?: RestoreOptions): Promise<Restored> {
+  /** Creates what an export gave, and leaves what exists alone. A repeat does only what is left to do. */
+  async restore(records: BackupSource, options?: RestoreOptions): Promise<Restored> {
     return (await import('./backup/restore.ts')).restoreAll(this, records, options);
   }
 

@@ -1,5 +1,11 @@
 export type { AddOptions, AddRequest } from './add.ts';
-export type { BackupRecord, ExportOptions, Restored, RestoreOptions } from './backup/types.ts';
+export type {
+  BackupRecord,
+  BackupSource,
+  ExportOptions,
+  Restored,
+  RestoreOptions,
+} from './backup/types.ts';
 export type { CallOptions, ConnectionOptions } from './connection.ts';
 export type {
   DeadLetterFilter,

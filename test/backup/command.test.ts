@@ -1,11 +1,15 @@
 /** `deckard export` and `deckard restore`, built, between two test queues. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { startTestQueue } from '#testing';
+import { startProxy } from '../support/api-proxy.ts';
 import { runCommand } from '../support/command.ts';
 import { freePort } from '../support/processes.ts';
+import { ROOT } from '../support/programs.ts';
 import { exportOf } from './backup.ts';
 
 async function open() {
@@ -48,8 +52,49 @@ test('a file, also one whose line ends were changed, and a pipe each carry every
   );
   const piped = await from.run('export --output -');
   expect(piped).toMatchObject({ code: 0, err: `Exported ${counts}\n` });
-  expect((await to.run('restore -', piped.out)).out).toContain('2 were there already');
+  expect((await to.run('restore -', piped.out)).out).toContain('3 were done by an earlier run');
   expect(await to.exported()).toEqual(await from.exported());
+});
+
+test('a file that was restored already is refused, also from a pipe, until --restart', async () => {
+  const { from, to, path } = await open();
+  await from.run('export --output backup.jsonl');
+  await to.run('restore backup.jsonl');
+  await to.run('purge q --yes');
+  for (const line of ['restore backup.jsonl', 'restore -', 'restore backup.jsonl --prefix q'])
+    expect(await to.run(line, readFileSync(path, 'utf8'))).toEqual({
+      code: 1,
+      out: '',
+      err: expect.stringMatching(/restored here already.*--restart/),
+    });
+  expect((await to.run('restore backup.jsonl --restart')).out).toMatch(/^Restored 1 message;/);
+});
+
+test('Ctrl-C lets the request under way finish, so that a repeat knows of it', async () => {
+  const { from, to, path } = await open();
+  await from.run('export --output backup.jsonl');
+  let restores = 0;
+  const url = await startProxy(to.url, async (name, forward) => {
+    const reply = await forward();
+    // The first carries the settings, and the second the messages.
+    if (name === 'restore' && ++restores === 2) {
+      child.kill('SIGINT');
+      await once(child.stderr, 'data');
+    }
+    return reply;
+  });
+  const child = spawn(process.execPath, [
+    join(ROOT, 'dist/cli/index.mjs'),
+    'restore',
+    path,
+    '--url',
+    url,
+  ]);
+  expect(await once(child, 'exit')).toEqual([1, null]);
+  expect((await to.run('purge q --yes')).out).toBe('Removed 1 message\n');
+  expect((await to.run('restore backup.jsonl')).out).toBe(
+    'Restored 0 messages, 1 dead letter; 3 were done by an earlier run\n',
+  );
 });
 
 test('a file that is not whole is refused with its line, before anything goes in', async () => {
@@ -76,6 +121,7 @@ test('a file that is not whole is refused with its line, before anything goes in
       err: expect.stringMatching(why),
     });
   }
+  expect((await to.run('restore -', lines.slice(0, 4).join('\n'))).code).toBe(1);
   expect(await to.exported()).toEqual([]);
 });
 

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { byAuthorizer, createApiHandler } from '#api';
+import { Deckard } from '#client';
 import { failNext, loseNextReply } from '../support/faults.ts';
-import { numbered, openService } from '../support/service.ts';
+import { eventOf, numbered, openService } from '../support/service.ts';
 import { fillWithEverything, HOUR_MS, listingsOf, withClient } from './backup.ts';
 
 const open = async () => withClient(await openService());
@@ -24,6 +26,118 @@ test('a second restore creates nothing', async () => {
     existing: 0,
   });
   expect(await target.deckard.restore(records)).toMatchObject(NOTHING);
+});
+
+async function finishSome({ deckard, pull, ack }, queue = 'q') {
+  const pulled = await pull({ queue, amount: 5 });
+  for (const each of pulled) await ack(each, { remove_message: true });
+  expect(pulled).not.toEqual([]);
+  return (await deckard.count()).count;
+}
+
+test('a repeat, also from a stream, undoes nothing that was done since, unless it restarts', async () => {
+  const { target, records } = await backedUp();
+  const { deckard, exported } = target;
+  await deckard.restore(records);
+  await deckard.purge({ queuePrefix: 'q' });
+  await deckard.editQueue({ queue: 'q::paused', configuration: { paused: false } });
+  await deckard.dlq.delete({ queuePrefix: 'q', positions: [3] });
+  await deckard.dlq.deleteReader({ queuePrefix: 'q', reader: 'slow' });
+  await deckard.remove({
+    queue: 'full',
+    ids: records.filter((each) => each.dying).map(({ id }) => id),
+  });
+  const before = await exported();
+  for (const source of [records, records.values(), () => records])
+    expect(await deckard.restore(source)).toMatchObject({ ...NOTHING, doneBefore: records.length });
+  expect(await exported()).toEqual(before);
+  expect(await deckard.restore(records, { restart: true })).toMatchObject({
+    messages: 9,
+    deadLetters: 1,
+    readers: 1,
+    doneBefore: 0,
+  });
+});
+
+function stopAfter(restored: (totals) => boolean) {
+  return {
+    onProgress(totals) {
+      if (restored(totals)) throw new Error('stopped');
+    },
+  };
+}
+
+test.each([false, true])(
+  'one that was cut short goes on, and what has finished since stays so: restart %s',
+  async (restart) => {
+    const [original, target] = [await open(), await open()];
+    await original.add(...numbered(2500));
+    const records = await original.exported();
+    if (restart) {
+      await target.deckard.restore(records, { queuePrefix: 'q' });
+      await target.deckard.purge({ queue: 'q' });
+    }
+    await expect(
+      target.deckard.restore(records, { restart, ...stopAfter(() => true) }),
+    ).rejects.toThrow('stopped');
+    expect(await finishSome(target)).toBe(995);
+    expect(await target.deckard.restore(records)).toMatchObject({
+      messages: 1500,
+      doneBefore: 1000,
+    });
+    expect(await target.count()).toBe(2495);
+  },
+);
+
+test('a dead letter that was deleted while a restore stood still stays deleted', async () => {
+  const { target, records } = await backedUp();
+  const { deckard } = target;
+  await expect(
+    deckard.restore(
+      records,
+      stopAfter(({ deadLetters }) => deadLetters > 0),
+    ),
+  ).rejects.toThrow('stopped');
+  await target.dlq('delete', { positions: [5] });
+  expect(await deckard.restore(records)).toMatchObject({ deadLetters: 0, readers: 2 });
+  expect((await target.entries()).map(({ position }) => position)).toEqual([3, 6]);
+});
+
+test.each([
+  [{ queuePrefix: 'other' }, {}],
+  [{}, { queuePrefix: 'other' }],
+])('a restore of %j is known to one of %j', async (first, second) => {
+  const { target, records } = await backedUp();
+  await target.deckard.restore(records, first);
+  await finishSome(target, 'other');
+  await target.deckard.restore(records, second);
+  expect([await target.count('other'), await target.count('q::paused')]).toEqual([0, 1]);
+});
+
+test("tokens of different prefixes each restore their part, and undo no other's work", async () => {
+  const { target, records } = await backedUp();
+  const handler = createApiHandler(target.context, { identify: byAuthorizer });
+  function restoreAs(queuePrefix: string, from, options = {}) {
+    async function fetch(url: string, { body }) {
+      const event = eventOf(new URL(url).pathname, body);
+      const caller = JSON.stringify({ rights: ['admin'], prefixes: [queuePrefix] });
+      event.requestContext.authorizer = { caller };
+      const result = await handler(event);
+      return new Response(result.body, { status: result.statusCode });
+    }
+    return new Deckard({ url: 'http://127.0.0.1/', fetch }).restore(from, {
+      queuePrefix,
+      ...options,
+    });
+  }
+  expect(await restoreAs('q', records)).toMatchObject({ messages: 8 });
+  expect(await restoreAs('other', records)).toMatchObject({ messages: 1 });
+
+  const part = records.filter(({ queue }) => queue === 'other');
+  await target.deckard.restore(part);
+  await finishSome(target, 'other');
+  expect(await restoreAs('other', part)).toMatchObject({ messages: 0, doneBefore: 1 });
+  expect(await restoreAs('other', part, { restart: true })).toMatchObject({ messages: 1 });
 });
 
 test('after a crash at any request, a repeat gives the whole', async () => {
@@ -109,7 +223,7 @@ test('a held message outlasts its expiry, follows its log, and goes there once',
   await target.configure({ dlq_max_bytes: 1e6 });
   target.network.after = () => target.run('dead-letters');
   await target.deckard.restore(records);
-  await target.deckard.restore(records);
+  await target.deckard.restore(records, { restart: true });
   expect((await target.entries()).map(({ message }) => message.id)).toEqual([
     'd0001',
     'd0002',

@@ -3,12 +3,13 @@ import { realpath, rename, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { BackupRecord, Restored } from '#client';
+import { prefixIn } from '#client/backup/reading';
 import { hasCode } from '#client/errors';
-import { prefixOf } from '#contract/prefix';
-import { type CheckedLine, checkedLines, recordIn, toLines } from '../backup-file.ts';
+import { checkedLines, recordIn, toLines } from '../backup-file.ts';
 import { decode, linesOf } from '../input/text.ts';
 import { define, sessionOf } from '../session.ts';
 import { warn, withProgress } from '../terminal/dialogue.ts';
+import type { Output } from '../terminal/output.ts';
 import { plural } from '../terminal/text.ts';
 import * as values from '../values.ts';
 
@@ -16,6 +17,11 @@ interface ExportOptions {
   output: string;
   prefix?: string;
   skipUnreadable?: boolean;
+}
+
+interface RestoreOptions {
+  prefix?: string;
+  restart?: boolean;
 }
 
 export function backupCommands(program: Command): void {
@@ -38,6 +44,7 @@ export function backupCommands(program: Command): void {
     'restore backup.jsonl',
   )
     .option('--prefix <prefix>', 'only the queues of this prefix', values.filter)
+    .option('--restart', 'also restore what earlier runs did, which brings back finished messages')
     .addHelpText(
       'after',
       '\nThe file - is standard input. After a failure, run the same command again.',
@@ -102,60 +109,75 @@ async function write(path: string, lines: AsyncIterable<string>): Promise<void> 
 
 async function runRestore(
   path: string,
-  { prefix }: { prefix?: string },
+  { prefix, restart }: RestoreOptions,
   command: Command,
 ): Promise<void> {
   const { deckard, output } = sessionOf(command);
-  const bytes = (): AsyncIterable<Uint8Array> =>
-    path === '-' ? process.stdin : createReadStream(path);
-  // A byte that is no text fails its line's checksum, and that error names the line.
-  const read = (): AsyncIterable<CheckedLine> =>
-    checkedLines(linesOf(decode(bytes(), undefined, { fatal: false })));
-  let matched = 0;
-  const lineOf = new WeakMap<BackupRecord, number>();
-  async function* records(): AsyncGenerator<BackupRecord> {
-    for await (const checked of read()) {
+  const lines: number[] = [];
+  let [matched, isRead, isInterrupted] = [0, false, false];
+  async function* records(report: (status: () => string) => void): AsyncGenerator<BackupRecord> {
+    const bytes = path === '-' ? process.stdin : createReadStream(path);
+    // A byte that is no text fails its line's checksum, and that error names the line.
+    for await (const checked of checkedLines(linesOf(decode(bytes, undefined, { fatal: false })))) {
       const record = recordIn(checked);
-      lineOf.set(record, checked.line);
-      if (prefix !== undefined && prefixIn(record) !== prefix) continue;
-      matched++;
+      if (!isRead) {
+        lines.push(checked.line);
+        if (prefix === undefined || prefixIn(record) === prefix) matched++;
+        report(() => `Checked ${plural(checked.line, 'line')}`);
+      }
       yield record;
     }
+    isRead = true;
   }
+  // Ending in the middle of a request would leave the next run in doubt whether that went in.
+  for (const signal of ['SIGINT', 'SIGTERM'])
+    process.once(signal, () => {
+      if (!isRead) process.kill(process.pid, signal);
+      isInterrupted = true;
+      warn('stopping after the request that is under way');
+    });
 
-  let totals: Restored | undefined;
-  await withProgress(async (report) => {
-    // A pipe can be read only once, and so is checked as it is applied.
-    for await (const { line } of (await isPipe(path)) ? [] : read())
-      report(() => `Checked ${plural(line, 'line')}`);
-    totals = await deckard.restore(records(), {
-      nameOf: (record) => `line ${lineOf.get(record)}`,
+  let soFar: Restored | undefined;
+  const totals = await withProgress(async (report) =>
+    deckard.restore((await isPipe(path)) ? records(report) : () => records(report), {
+      queuePrefix: prefix,
+      restart,
+      nameOf: (_, index) => `line ${lines[index]}`,
       onProgress(latest) {
-        totals = latest;
+        soFar = latest;
+        if (isInterrupted) throw new Error('interrupted');
         report(`Restored ${listOf(latest)}`);
       },
-    });
-  })
+    }),
+  )
     .catch(withPrefixHint(prefix))
     .catch(({ message }: Error) => {
-      const done = totals
-        ? `${listOf(totals)} went in before that; it is safe to run this again`
+      const done = soFar
+        ? `${listOf(soFar)} went in before that; run this again${restart ? ', without --restart,' : ''} to go on`
         : 'Nothing is known to have gone in';
       throw new Error(`${message}. ${done}`);
     });
   if (prefix !== undefined && matched === 0)
     throw new Error(`the export has nothing of the prefix ${JSON.stringify(prefix)}`);
-  const { existing, expired } = totals as Restored;
-  const notes = [
-    `Restored ${listOf(totals as Restored)}`,
-    existing > 0 && `${existing.toLocaleString('en')} were there already`,
-    expired > 0 && `${expired.toLocaleString('en')} had expired`,
-  ];
-  await output.result(totals as Restored, notes.filter(Boolean).join('; '));
+  await reportRestored(output, totals, matched);
 }
 
-const prefixIn = (record: { queue?: string; queuePrefix?: string }): string =>
-  record.queuePrefix ?? prefixOf(record.queue ?? '');
+async function reportRestored(output: Output, totals: Restored, records: number): Promise<void> {
+  const { existing, expired, doneBefore, readers } = totals;
+  const advice =
+    '--restart restores all of it, and so brings back what has been finished, removed or purged since';
+  const wasRestored = doneBefore > 0 && doneBefore === records && readers === 0;
+  const notes = [
+    `Restored ${listOf(totals)}`,
+    existing > 0 && `${existing.toLocaleString('en')} were there already`,
+    expired > 0 && `${expired.toLocaleString('en')} had expired`,
+    doneBefore > 0 && `${doneBefore.toLocaleString('en')} were done by an earlier run`,
+  ];
+  if (!wasRestored || output.isJson) await output.result(totals, notes.filter(Boolean).join('; '));
+  if (wasRestored)
+    throw new Error(`this export was restored here already, so nothing was changed. ${advice}`);
+  if (doneBefore > 0) warn(advice);
+}
 
 function listOf(
   counts: Pick<Restored, 'settings' | 'messages' | 'remembered' | 'deadLetters'>,

@@ -60,6 +60,12 @@ export class LogRestorer {
     return appended;
   }
 
+  /** For letters that an earlier try appended. Those that have left the log since stay out. */
+  async passOver(letters: Letter[]): Promise<void> {
+    if (this.#lastPosition === undefined) await this.#catchUp();
+    this.#withoutPresent(letters);
+  }
+
   /** Gives the log its end, and returns the readers as they are to be here. */
   async finish(): Promise<RecordOf<'log'>['readers']> {
     await this.#catchUp();

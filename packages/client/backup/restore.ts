@@ -1,44 +1,78 @@
 import { LIMITS } from '#contract/limits';
-import { prefixOf } from '#contract/prefix';
 import { batchesOf, sendInBatches } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
 import { Spool } from '../spool.ts';
-import type { RequestOf, Source } from '../types.ts';
+import type { RequestOf } from '../types.ts';
 import { LogRestorer } from './log-restorer.ts';
 import { LogWatch } from './log-watch.ts';
-import type { BackupRecord, RecordOf, Restored, RestoreOptions } from './types.ts';
+import { END, openProgress, type Progress } from './progress.ts';
+import { type Backup, prefixIn, readBackup } from './reading.ts';
+import type { BackupRecord, BackupSource, RecordOf, Restored, RestoreOptions } from './types.ts';
 
 const LISTS = { settings: 'settings', message: 'messages', remembered: 'remembered' } as const;
 type Listed = RecordOf<keyof typeof LISTS>;
 
 const ITEM_FIELD = /^(settings|messages|remembered)\[(\d+)\]\.?/;
 
+const NOTHING: Restored = {
+  settings: 0,
+  messages: 0,
+  remembered: 0,
+  deadLetters: 0,
+  readers: 0,
+  existing: 0,
+  expired: 0,
+  doneBefore: 0,
+};
+
+/** Steps are numbered from 1, in the order that they are taken, and the same in every run. */
+interface Step<Given extends BackupRecord = BackupRecord> {
+  number: number;
+  /** Its place in the backup. */
+  index: number;
+  record: Given;
+}
+
 export async function restoreAll(
   connection: Connection,
-  records: Source<BackupRecord>,
+  source: BackupSource,
   options: RestoreOptions = {},
 ): Promise<Restored> {
-  const restorer = new Restorer(connection, options);
+  const backup = await readBackup(source, options.queuePrefix);
+  try {
+    if (backup.prefixes.size === 0) return { ...NOTHING };
+    const progress = await openProgress(connection, backup, options);
+    return await takeSteps(backup, new Restorer(connection, progress, options));
+  } finally {
+    await backup.close();
+  }
+}
+
+async function takeSteps(backup: Backup, restorer: Restorer): Promise<Restored> {
   // A message that waits for its log goes in after that, or it could take the place of an earlier entry.
-  const held = new Spool<RecordOf<'message'>>();
-  async function* allButHeld(): AsyncGenerator<BackupRecord> {
-    for await (const record of records) {
-      if (record.kind === 'message' && record.dying) await held.push(toJson(record));
-      else yield record;
+  const held = new Spool<Step<RecordOf<'message'>>>();
+  async function* allButHeld(): AsyncGenerator<Step> {
+    let number = 0;
+    for await (const record of backup.records()) {
+      const index = number++;
+      if (!backup.prefixes.has(prefixIn(record))) continue;
+      if (record.kind === 'message' && record.dying)
+        await held.push(toJson({ number: backup.length + number, index, record }));
+      else yield { number, index, record };
     }
   }
   try {
     await sendInBatches(
       allButHeld(),
       (batch) => restorer.apply(batch),
-      (record) => toJson(record),
+      ({ record }) => toJson(record),
     );
     await restorer.endLog();
     for await (const chunk of held.chunks())
       for (const batch of batchesOf(chunk)) await restorer.restoreHeld(batch);
-    return await restorer.addReaders();
+    return await restorer.finish();
   } finally {
     await held.close();
   }
@@ -46,56 +80,77 @@ export async function restoreAll(
 
 class Restorer {
   readonly #connection: Connection;
+  readonly #progress: Progress;
   readonly #options: RestoreOptions;
-  readonly #totals: Restored = {
-    settings: 0,
-    messages: 0,
-    remembered: 0,
-    deadLetters: 0,
-    readers: 0,
-    existing: 0,
-    expired: 0,
-  };
+  readonly #totals = { ...NOTHING };
   /** The records as they were given, by what is sent for them. */
   readonly #given = new WeakMap<object, BackupRecord>();
+  readonly #indexes = new WeakMap<BackupRecord, number>();
   readonly #logs: LogWatch;
   #log: { record: RecordOf<'log'>; restorer: LogRestorer } | undefined;
   /** They go in last: a cleaning reader would delete entries that a repeat, after a crash, then put back. */
   readonly #readers: RequestOf<'restore-log'>[] = [];
 
-  constructor(connection: Connection, options: RestoreOptions) {
+  constructor(connection: Connection, progress: Progress, options: RestoreOptions) {
     this.#connection = connection;
+    this.#progress = progress;
     this.#options = options;
     this.#logs = new LogWatch(connection, options);
   }
 
-  async apply(batch: BackupRecord[]): Promise<void> {
-    for (const run of runsOf(batch)) {
-      const [first] = run as [BackupRecord];
-      if (first.kind === 'log') await this.#beginLog(first);
-      else if (first.kind === 'dead_letter')
-        await this.#restoreLetters(run as RecordOf<'dead_letter'>[]);
-      else if (first.kind in LISTS) await this.#restoreListed(run as Listed[]);
-      else throw this.#refusal(first, 'is of a kind that this release does not know');
+  async apply(batch: Step[]): Promise<void> {
+    // A log that is not finished needs its earlier steps too, to place its readers.
+    const open = batch.filter((step) => {
+      if (!this.#isDone(step)) return true;
+      this.#totals.doneBefore++;
+      const isOfLog = step.record.kind === 'log' || step.record.kind === 'dead_letter';
+      return isOfLog && !this.#isDone({ ...step, number: END });
+    });
+    for (const run of runsOf(open, (step) => this.#isDone(step))) {
+      await this.#applyRun(run);
+      await this.#progress.save((run.at(-1) as Step).number);
       this.#options.onProgress?.({ ...this.#totals });
     }
   }
 
   /** An earlier try's may have gone on into the log. */
-  async restoreHeld(records: RecordOf<'message'>[]): Promise<void> {
-    for (const prefix of new Set(records.map(({ queue }) => prefixOf(queue))))
+  async restoreHeld(steps: Step<RecordOf<'message'>>[]): Promise<void> {
+    const open = steps.filter((step) => !this.#isDone(step));
+    for (const prefix of new Set(open.map(({ record }) => prefixIn(record))))
       await this.#logs.catchUp(prefix);
-    const unlogged = records.filter((record) => !this.#logs.has(record));
-    this.#totals.existing += records.length - unlogged.length;
+    const unlogged = open.filter(({ record }) => !this.#logs.has(record));
+    this.#totals.doneBefore += steps.length - open.length;
+    this.#totals.existing += open.length - unlogged.length;
     await this.apply(unlogged);
   }
 
-  async addReaders(): Promise<Restored> {
+  async finish(): Promise<Restored> {
     for (const request of this.#readers)
       this.#totals.readers += (
         await this.#connection.call('restore-log', request, this.#options)
       ).readers;
+    await this.#progress.save(END);
     return this.#totals;
+  }
+
+  #isDone({ record, number }: Step): boolean {
+    return this.#progress.isDone(prefixIn(record), number);
+  }
+
+  async #applyRun(run: Step[]): Promise<void> {
+    for (const { record, index } of run) this.#indexes.set(record, index);
+    const records = run.map(({ record }) => record);
+    const [first] = run as [Step];
+    const { record } = first;
+    if (record.kind === 'log') return this.#beginLog(record);
+    if (record.kind === 'dead_letter') {
+      const letters = records as RecordOf<'dead_letter'>[];
+      return this.#isDone(first)
+        ? this.#log?.restorer.passOver(letters)
+        : this.#restoreLetters(letters);
+    }
+    if (record.kind in LISTS) return this.#restoreListed(records as Listed[]);
+    throw this.#refusal(record, 'is of a kind that this release does not know');
   }
 
   async #restoreListed(records: Listed[]): Promise<void> {
@@ -148,7 +203,10 @@ class Restorer {
   }
 
   #nameOf(record: BackupRecord): string {
-    return this.#options.nameOf?.(record) ?? `a record of the kind ${JSON.stringify(record.kind)}`;
+    const index = this.#indexes.get(record) as number;
+    return (
+      this.#options.nameOf?.(record, index) ?? `a record of the kind ${JSON.stringify(record.kind)}`
+    );
   }
 
   #refusal(record: BackupRecord, why: string): DeckardError {
@@ -169,16 +227,19 @@ class Restorer {
 }
 
 /** Cuts a batch into those that one request can take, and keeps their order. */
-function runsOf(batch: BackupRecord[]): BackupRecord[][] {
-  const wayOf = ({ kind }: BackupRecord): string => (kind === 'remembered' ? 'message' : kind);
+function runsOf(batch: Step[], isDone: (step: Step) => boolean): Step[][] {
+  const wayOf = (step: Step): string =>
+    `${step.record.kind === 'remembered' ? 'message' : step.record.kind} ${isDone(step)}`;
   const most: Record<string, number> = { settings: LIMITS.restoredSettings, log: 1 };
-  const runs: BackupRecord[][] = [];
-  for (const record of batch) {
+  const runs: Step[][] = [];
+  for (const step of batch) {
     const run = runs.at(-1);
     const fits =
-      run?.[0] && wayOf(run[0]) === wayOf(record) && run.length < (most[record.kind] ?? Infinity);
-    if (fits) run.push(record);
-    else runs.push([record]);
+      run?.[0] &&
+      wayOf(run[0]) === wayOf(step) &&
+      run.length < (most[step.record.kind] ?? Infinity);
+    if (fits) run.push(step);
+    else runs.push([step]);
   }
   return runs;
 }
