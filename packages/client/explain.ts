@@ -149,9 +149,23 @@ export function explainMessage(
     dueAtMs !== null &&
     (hold?.untilMs ?? Infinity) > dueAtMs &&
     !hold?.cause.endsWith('max_in_flight');
-  if (hold && (state === 'ready' || outlastsLock)) return { queue, id, ...hold };
+  if (hold && (state === 'ready' || outlastsLock)) {
+    // A worker that meets a 429 puts its message off and locks the queue, so the reason is that of both.
+    const deferral = deferralOf(message);
+    return {
+      queue,
+      id,
+      ...hold,
+      sentence: deferral ? `${hold.sentence} ${deferral}.` : hold.sentence,
+    };
+  }
   const { nowMs } = surroundings;
   return { queue, id, ...(state === 'ready' ? whyReady(row, nowMs) : whyWaiting(message, nowMs)) };
+}
+
+function deferralOf({ deferralReason }: Message<unknown>): string | undefined {
+  if (typeof deferralReason !== 'string') return undefined;
+  return `Its worker put it off${deferralReason && ` (${deferralReason})`}`;
 }
 
 function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
@@ -179,6 +193,16 @@ function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
       `It would run at ${until}, but expires before that`,
       'run_now',
       expiresAtMs,
+    );
+  const deferral = deferralOf(message);
+  if (deferral) return reason('locked', `${deferral} until ${until}`, 'run_now', dueAtMs);
+  // A run that is given up leaves no attempt counted, since the next slot starts a new one.
+  if (schedule && attempt === 0 && diagnostics.consecutiveNacks + message.timeouts > 0)
+    return reason(
+      'slot',
+      `Its last run failed${failure} and will not be retried: it waits for its next run at ${until}`,
+      'run_now',
+      dueAtMs,
     );
   if (diagnostics.consecutiveNacks > 0)
     return reason(

@@ -8,6 +8,17 @@ const settled =
   (request) =>
   async ({ pullOne, nack }) =>
     nack(await pullOne({ queue: 'q::1' }), request);
+const deferred =
+  (request) =>
+  async ({ pullOne, call }) => {
+    const { receipt } = await pullOne({ queue: 'q::1' });
+    await call('release', { messages: [{ ...key, receipt, lock_ms: 2000, ...request }] });
+  };
+const failedOnSchedule = (configuration, request) => async (it) => {
+  await it.configure(configuration);
+  await it.add({ ...key, schedule: { cron: '0 2 * * *' } });
+  await settled({ reason: '503', ...request })(it);
+};
 const limited =
   (configuration) =>
   async ({ configure, add, pullOne }) => {
@@ -42,6 +53,37 @@ const CASES = [
     'run_now',
     /waits for its next run at .*T02:00:00Z/,
     ({ add }) => add({ ...key, schedule: { cron: '0 2 * * *' }, reschedule: true }),
+  ],
+  ['locked', 'run_now', /put it off \(429\) until .*, in 2s/, deferred({ reason: '429' })],
+  [
+    'locked',
+    'run_now',
+    /put it off until/,
+    (it) => settled({ reason: '503' })(it).then(() => deferred({})(it)),
+  ],
+  [
+    'queue_lock',
+    'unlock',
+    /locked the queue.* put it off \(429\)/,
+    deferred({ reason: '429', lock_queue_ms: 9000 }),
+  ],
+  [
+    'slot',
+    'run_now',
+    /last run failed \(503\) and will not be retried.*T02:00:00Z/,
+    failedOnSchedule({ max_attempts: 1 }, {}),
+  ],
+  [
+    'slot',
+    'run_now',
+    /last run failed \(503\) and will not be retried.*T02:00:00Z/,
+    failedOnSchedule({}, { lock_ms: 2e8 }),
+  ],
+  [
+    'locked',
+    'run_now',
+    /failed \(503\), and waits for its retry/,
+    failedOnSchedule({}, { lock_ms: 1 }),
   ],
   [
     'expires_first',
