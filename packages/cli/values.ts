@@ -22,9 +22,6 @@ export function count(text: string): number {
   return Number(text);
 }
 
-/** To the API 0 means "not given", and a negative number means 0. */
-export const score = (text: string): number => number(text) || -1;
-
 function timeWithZone(text: string): number {
   const day = /^(\d{4}-\d\d-\d\d)T.*(Z|[+-]\d\d:\d\d)$/.exec(text)?.[1];
   // Date.parse takes 30 February for a day in March.

@@ -1,34 +1,9 @@
 /** The built command, against a test queue. */
 import { createHash } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { startTestQueue } from '#testing';
-import { runCommand } from '../support/command.ts';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
 import { freePort } from '../support/processes.ts';
-
-async function open() {
-  const queue = await startTestQueue();
-  const cwd = mkdtempSync(join(tmpdir(), 'deckard-'));
-  onTestFinished(() => queue.stop().then(() => rmSync(cwd, { recursive: true })));
-  /** A list of arguments, or a line of them without quoting. */
-  const run = (line: string | string[], input = '') =>
-    runCommand(Array.isArray(line) ? line : line.split(' '), { cwd, url: queue.url, input });
-  const json = async (line: string) =>
-    (await run(`${line} --json`)).out
-      .trim()
-      .split('\n')
-      .map((each) => JSON.parse(each));
-  async function kill(...ids: string[]) {
-    await queue.deckard.add(ids.map((id) => ({ queue: 'q', id })));
-    await queue.deckard.pull({ queue: 'q', amount: ids.length });
-    await queue.deckard.nackBatch({
-      messages: ids.map((id) => ({ queue: 'q', id, reason: `why ${id}`, deadLetter: true })),
-    });
-  }
-  return { ...queue, run, json, kill, path: (name: string) => join(cwd, name) };
-}
+import { open } from './open.ts';
 
 test('a message is added, pulled, settled, shown and removed', async () => {
   const { run, json } = await open();
@@ -276,4 +251,83 @@ test('a file can skip what exists or is wrong, and a hold is shown, explained an
     `deckard unlock -- '-q::it'\\''s'\n`,
   );
   expect((await run('unlock --prefix -- -q')).code).toBe(1);
+});
+
+test('a score or a bound of 0 is 0, and an empty cell is no score', async () => {
+  const { run, json } = await open();
+  await run('add q', 'id,score\nempty,\none,1\nzero,0\n');
+  expect((await json('messages q')).map(({ id }) => id)).toEqual(['zero', 'one', 'empty']);
+  expect(await json('pull q -n 3 --max-score 0')).toMatchObject([{ messages: [{ id: 'zero' }] }]);
+  await run('ack q zero --score 0');
+  expect(await json('get q zero')).toMatchObject([{ message: { state: 'ready', score: 0 } }]);
+});
+
+test("an expiry outlasts an empty cell, and --timeless clears all but a row's own", async () => {
+  const { run, json } = await open();
+  const expiring = async () =>
+    (await json('messages q')).flatMap(({ id, expires_at_ms }) => (expires_at_ms ? id : []));
+  const file = 'id,ttl_minutes\na,\nb,60\n';
+  await run('add q --id a --ttl 1h');
+  await run('add q', file);
+  expect(await expiring()).toEqual(['a', 'b']);
+  await run('add q --timeless', file);
+  expect(await expiring()).toEqual(['b']);
+  expect(await run('add q --id b --ttl 0')).toMatchObject({
+    code: 2,
+    err: expect.stringContaining('--timeless'),
+  });
+});
+
+test('an add says what was kept, and what would apply it', async () => {
+  const { run, json } = await open();
+  await run('add q --id a --breakpoint one --score 1');
+  const line = 'add q --id a --breakpoint two --score 2';
+  expect((await run(line)).out).toMatch(
+    /1 updated; 1 kept its own score \(--reschedule .*; 1 kept its own breakpoint \(.*--breakpoint/,
+  );
+  expect(await json(line)).toMatchObject([{ kept: { breakpoint: 1, score: 1 } }]);
+});
+
+test("a deferral's reason is told and shown", async () => {
+  const { run, json } = await open();
+  await run('add q --id a');
+  const [{ messages }] = await json('pull q');
+  await run(`release q a --receipt=${messages[0].receipt} --lock 1h --reason quota`);
+  expect((await run('why q a')).out).toContain('put it off (quota) until');
+  expect((await run('get q a')).out).toMatch(/deferred +quota\n/);
+  expect((await run('find q a')).out).toContain('deferred: quota');
+});
+
+test('a settle takes a verdict and a reason code, and a removal can end a lease', async () => {
+  const { run, json, url, deckard } = await open();
+  const pullIds = async () => (await deckard.pull({ queue: 'q' })).messages.map(({ id }) => id);
+  await run('add q --id a --score 7');
+  await pullIds();
+  await run('nack q a --verdict retry --reason-code http_503');
+  expect(await json('get q a')).toMatchObject([{ message: { score: 7 } }]);
+  expect(await (await fetch(`${url}/metrics`)).text()).toContain('reason="http_503"');
+  await pullIds();
+  await run('remove q a --revoke');
+  await run('add q --id a');
+  expect(await pullIds()).toEqual(['a']);
+  await run('ack q a --verdict done');
+  expect(await deckard.count()).toEqual({ count: 0 });
+});
+
+test.each(['--max-attempts 0', '--interval 0s', '--dlq-max-bytes 0'])(
+  'config %s names how to clear a setting, and how to pause',
+  async (option) => {
+    expect(await (await open()).run(`config q --prefix ${option}`)).toMatchObject({
+      code: 2,
+      err: expect.stringMatching(/"none".*deckard pause/),
+    });
+  },
+);
+
+test('a reconcile spares what is newer than its file', async () => {
+  const { run, deckard } = await open();
+  await deckard.add([{ queue: 'q', id: 'new' }]);
+  expect((await run('reconcile q --as-of 1h', 'id\nold\n')).out).toBe(
+    'Added 1, updated 0 and removed 0. Spared, as newer than the list: 1\n',
+  );
 });

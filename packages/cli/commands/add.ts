@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type AddRequest, DeckardError, type NewMessage } from '#client';
+import { type AddRequest, DeckardError, type NewMessage, type ReplyOf } from '#client';
 import { define, sessionOf } from '../session.ts';
 import { warn, withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
@@ -30,6 +30,23 @@ export function addCommand(program: Command): void {
     .action(add);
 }
 
+const RESCHEDULE = '--reschedule would apply yours';
+
+/** What a message that was there keeps in place of the value given, and how to change it. */
+const KEPT = {
+  score: ['score', RESCHEDULE],
+  delayMs: ['time in place of the delay', RESCHEDULE],
+  runAtMs: ['time to run', RESCHEDULE],
+  breakpoint: ['breakpoint', 'to change that, settle it with --breakpoint, or remove it first'],
+} as const;
+
+function keptNotes(kept: ReplyOf<'add'>['kept'] = {}): string[] {
+  return Object.entries(KEPT).flatMap(([field, [what, remedy]]) => {
+    const count = kept[field as keyof typeof KEPT];
+    return count ? `${plural(count, 'kept its', 'kept their')} own ${what} (${remedy})` : [];
+  });
+}
+
 async function add(
   queue: string,
   given: string | undefined,
@@ -58,7 +75,11 @@ async function add(
     }
   }
 
-  let counts = { createdCount: 0, updatedCount: 0, skippedCount: 0 };
+  let counts: Omit<ReplyOf<'add'>, 'invalid'> = {
+    createdCount: 0,
+    updatedCount: 0,
+    skippedCount: 0,
+  };
   const total = (): string => plural(counts.createdCount + counts.updatedCount, 'message');
   process.once('SIGINT', () => {
     console.error(`\ndeckard: interrupted. ${total()} went in before that, and some more may have`);
@@ -87,6 +108,7 @@ async function add(
   }
   const notes = [
     `Added ${total()}: ${counts.createdCount} new, ${counts.updatedCount} updated`,
+    ...keptNotes(counts.kept),
     counts.skippedCount > 0 && `${counts.skippedCount} skipped`,
     invalid > 0 && `${invalid} invalid`,
     elsewhere > 0 && `${elsewhere} named another queue, and went there`,

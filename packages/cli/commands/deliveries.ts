@@ -1,14 +1,16 @@
 import { type Command, Option } from 'commander';
 import type { ReplyOf, RequestOf } from '#client';
+import { checkScope, refuseIfPrefix, withScopeOptions } from '../scope.ts';
 import { define, scopeOf, sessionOf } from '../session.ts';
+import { warn } from '../terminal/dialogue.ts';
 import { PULLED } from '../terminal/messages.ts';
-import type { Output } from '../terminal/output.ts';
 import { relative } from '../terminal/text.ts';
 import * as values from '../values.ts';
 
 export const FAILURES = {
   lease_lost: 'the message is not leased, or the receipt is of another delivery',
   not_found: 'there is no such message',
+  unreadable_record: 'its stored record is damaged, or was written by a later release',
 };
 
 interface PullOptions {
@@ -29,25 +31,30 @@ interface LockOptions {
 
 interface SettleOptions
   extends LockOptions,
-    Pick<RequestOf<'ack'>, 'receipt' | 'score' | 'breakpoint' | 'reason' | 'deadLetter' | 'park'> {
+    Pick<
+      RequestOf<'ack'>,
+      'receipt' | 'score' | 'breakpoint' | 'reason' | 'reasonCode' | 'deadLetter' | 'park'
+    > {
   defaultLock?: number;
   remove?: boolean;
 }
 
 export function deliveryCommands(program: Command): void {
-  define(
-    program,
-    'pull <queue>',
-    'Lease the messages with the lowest scores',
-    'pull pages --amount 10 --lease 1m',
-    'pull sites --prefix --wait 20s --json',
+  withScopeOptions(
+    define(
+      program,
+      'pull <queue>',
+      'Lease the messages with the lowest scores',
+      'pull pages --amount 10 --lease 1m',
+      'pull sites --prefix --wait 20s --json',
+    ),
+    'take turns over the queues of this prefix',
   )
-    .option('--prefix', 'take turns over the queues of this prefix')
     .option('-n, --amount <count>', 'at most this many (default: 1)', values.count)
     .option('--lease <duration>', 'how long they are yours (default: 5m)', values.duration)
     .option('--wait <duration>', 'wait for one, up to 20s', values.duration)
-    .option('--min-score <number>', 'only scores from this one up', values.score)
-    .option('--max-score <number>', 'only scores up to this one', values.score)
+    .option('--min-score <number>', 'only scores from this one up', values.number)
+    .option('--max-score <number>', 'only scores up to this one', values.number)
     .action(async (name: string, options: PullOptions, command: Command) => {
       const { deckard, output } = sessionOf(command);
       const { amount, lease, wait, minScore, maxScore } = options;
@@ -59,6 +66,8 @@ export function deliveryCommands(program: Command): void {
         minScore,
         maxScore,
       });
+      const doubt = reply.messages.length === 0 && (await checkScope(command));
+      if (doubt) warn(doubt);
       const next = reply.nextDueAtMs ? ` The next may be ${relative(reply.nextDueAtMs)}.` : '';
       if (output.isJson || reply.messages.length === 0)
         await output.result(reply, `Nothing is deliverable.${next}`);
@@ -71,9 +80,16 @@ export function deliveryCommands(program: Command): void {
       'ack <queue> <id>',
       'Settle a delivery that went well',
       'ack sync acme --lock 15m --breakpoint page-2',
-      'ack pages /news --remove',
+      'ack pages /news --verdict done',
     ),
     'ack',
+  ).addOption(
+    new Option(
+      '--verdict <verdict>',
+      'done: a message that recurs waits for its next time, and any other is removed. returned: the same, but one that does not recur and was acked before is parked (default: it is requeued)',
+    )
+      .choices(['done', 'returned'])
+      .conflicts(['remove', 'lock', 'lockUntil']),
   );
   settleCommand(
     define(
@@ -88,6 +104,14 @@ export function deliveryCommands(program: Command): void {
       '--default-lock <duration>',
       'the lock if there is no --lock, and no backoff on its queue',
       values.duration,
+    )
+    .addOption(
+      new Option(
+        '--verdict <verdict>',
+        'retry: it keeps its score and backs off (default: it goes first again)',
+      )
+        .choices(['retry'])
+        .conflicts(['remove', 'deadLetter', 'park']),
     )
     .option('--park', 'hold it back until run-now wakes it')
     .addOption(new Option('--dead-letter', 'move it to the dead-letter queue').conflicts('remove'));
@@ -106,11 +130,11 @@ export function deliveryCommands(program: Command): void {
       options: LockOptions & { receipt: string },
       command: Command,
     ) => {
-      const { deckard, output } = sessionOf(command);
+      const { deckard } = sessionOf(command);
       const { results } = await deckard.release({
         messages: [{ queue, id, ...fieldsOf(options) }],
       });
-      await report(output, results[0] as ReplyOf<'ack'>, 'Released');
+      await report(command, results[0] as ReplyOf<'ack'>, 'Released');
     },
   );
 }
@@ -148,10 +172,11 @@ function fieldsOf<Options extends LockOptions>({
 function settleCommand(definition: Command, name: 'ack' | 'nack'): Command {
   return withLocks(definition)
     .option('--receipt <receipt>', 'settle only that delivery (default: the current one)')
-    .option('--score <number>', 'requeue it with this score', values.score)
+    .option('--score <number>', 'requeue it with this score', values.number)
+    .option('--reason-code <code>', 'its label in metrics, such as http_503')
     .option('--remove', 'remove it instead of requeueing it')
     .action(async (queue: string, id: string, options: SettleOptions, command: Command) => {
-      const { deckard, output } = sessionOf(command);
+      const { deckard } = sessionOf(command);
       const { defaultLock, remove, ...fields } = fieldsOf(options);
       const reply = await deckard[name]({
         queue,
@@ -160,11 +185,15 @@ function settleCommand(definition: Command, name: 'ack' | 'nack'): Command {
         defaultLockMs: defaultLock,
         removeMessage: remove,
       });
-      await report(output, reply, name === 'ack' ? 'Acked' : 'Nacked');
+      await report(command, reply, name === 'ack' ? 'Acked' : 'Nacked');
     });
 }
 
-async function report(output: Output, reply: ReplyOf<'ack'>, success: string): Promise<void> {
+async function report(command: Command, reply: ReplyOf<'ack'>, success: string): Promise<void> {
+  const { output } = sessionOf(command);
+  // With no receipt, a removal succeeds even if there is nothing to remove.
+  if (reply.removalResponse?.storageRemoved === 0) await refuseIfPrefix(command);
   if (reply.success || output.isJson) await output.result(reply, success);
+  if (reply.failure === 'not_found') await refuseIfPrefix(command);
   if (reply.failure) throw new Error(`${reply.failure}: ${FAILURES[reply.failure]}`);
 }

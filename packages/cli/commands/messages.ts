@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { RequestOf } from '#client';
 import { LIMITS } from '#contract';
-import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
+import { refuseIfPrefix, withScope } from '../scope.ts';
+import { define, scopeOf, sessionOf } from '../session.ts';
 import { detailsOf, FOUND, LISTED, LISTED_WITH_QUEUE } from '../terminal/messages.ts';
 import { plural } from '../terminal/text.ts';
 import * as values from '../values.ts';
@@ -10,6 +11,11 @@ import { FAILURES } from './deliveries.ts';
 interface ListOptions extends Pick<RequestOf<'list-messages'>, 'state'> {
   prefix?: boolean;
   limit: number;
+}
+
+async function failAsNotFound(command: Command): Promise<never> {
+  await refuseIfPrefix(command);
+  throw new Error(FAILURES.not_found);
 }
 
 export function messageCommands(program: Command): void {
@@ -23,7 +29,7 @@ export function messageCommands(program: Command): void {
     const reply = await deckard.getById({ queue, id });
     if (reply.message || output.isJson)
       await output.result(reply, reply.message ? detailsOf(reply.message) : '');
-    if (!reply.found) throw new Error(FAILURES.not_found);
+    if (!reply.found) await failAsNotFound(command);
   });
 
   define(
@@ -31,15 +37,22 @@ export function messageCommands(program: Command): void {
     'remove <queue> <id...>',
     'Remove messages, in any state',
     'remove pages /old /older',
-  ).action(async (queue: string, ids: string[], _, command: Command) => {
-    const { deckard, output } = sessionOf(command);
-    const reply = await deckard.remove({ queue, ids });
-    await output.result(
-      reply,
-      `Removed ${reply.storageRemoved} of ${plural(new Set(ids).size, 'message')}`,
+  )
+    .option(
+      '--revoke',
+      'also end their leases, so that their places and ids are free while a worker may still run',
+    )
+    .action(
+      async (queue: string, ids: string[], { revoke }: { revoke?: boolean }, command: Command) => {
+        const { deckard, output } = sessionOf(command);
+        const reply = await deckard.remove({ queue, ids, revoke });
+        await output.result(
+          reply,
+          `Removed ${reply.storageRemoved} of ${plural(new Set(ids).size, 'message')}`,
+        );
+        if (reply.storageRemoved === 0) await failAsNotFound(command);
+      },
     );
-    if (reply.storageRemoved === 0) throw new Error(FAILURES.not_found);
-  });
 
   define(
     program,
@@ -53,7 +66,7 @@ export function messageCommands(program: Command): void {
       reply,
       `Woke ${reply.woken} of ${plural(reply.woken + reply.notFound, 'message')}`,
     );
-    if (reply.woken === 0) throw new Error(FAILURES.not_found);
+    if (reply.woken === 0) await failAsNotFound(command);
   });
 
   define(
@@ -67,14 +80,15 @@ export function messageCommands(program: Command): void {
     throw new Error('no queue of the prefix holds it; dlq list --id shows whether it has died');
   });
 
-  define(
-    program,
-    'messages <queue>',
-    "List a queue's messages, without leasing them",
-    'messages pages --state locked',
-    'messages sync --prefix --state parked',
+  withScope(
+    define(
+      program,
+      'messages <queue>',
+      "List a queue's messages, without leasing them",
+      'messages pages --state locked',
+      'messages sync --prefix --state parked',
+    ),
   )
-    .option(...PREFIX_OPTION)
     .addOption(
       new Option('--state <state>', 'only these').choices(['ready', 'leased', 'locked', 'parked']),
     )

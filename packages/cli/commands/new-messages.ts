@@ -19,6 +19,7 @@ export interface MessageOptions extends InputOptions {
   delay?: number;
   runAt?: number;
   ttl?: number;
+  timeless?: boolean;
   reschedule?: boolean;
   every?: number;
   anchor?: number;
@@ -38,10 +39,15 @@ export function withMessageOptions(command: Command): Command {
     .option('--string-payload <text>', 'any text')
     .option('--description <text>', 'any text')
     .option('--breakpoint <text>', 'the first breakpoint')
-    .option('--score <number>', 'the lowest goes first (default: now)', values.score)
+    .option('--score <number>', 'the lowest goes first (default: now)', values.number)
     .option('--delay <duration>', 'start locked for this long', values.duration)
     .option('--run-at <time>', 'or until a time such as 2026-12-25T08:00Z, or now', values.time)
-    .option('--ttl <duration>', 'expire after this long', values.duration)
+    .option(
+      '--ttl <duration>',
+      'expire after this long (default: never, or as it would have)',
+      lifetime,
+    )
+    .addOption(new Option('--timeless', 'never expire, even if it would have').conflicts('ttl'))
     .option('--every <duration>', 'recur at this fixed rate', values.duration)
     .option('--anchor <time>', 'with --every: the time of any one slot', values.time)
     .option('--cron <expression>', 'or recur at the times of these five fields')
@@ -69,6 +75,12 @@ export function withMessageOptions(command: Command): Command {
       'between CSV cells, or tab (default: by content)',
       delimiter,
     );
+}
+
+function lifetime(text: string): number {
+  const ms = values.duration(text);
+  if (ms === 0) throw new InvalidArgumentError('It must be above 0; --timeless clears an expiry.');
+  return ms;
 }
 
 function lineNumber(text: string): number {
@@ -104,9 +116,9 @@ function scheduleOf(options: MessageOptions): NewMessage['schedule'] {
 
 function jsonOf(options: MessageOptions, schedule?: object): string {
   const { id = '-', payload = 'null', metadata = 'null', delay, runAt, ttl } = options;
-  const { stringPayload, description, breakpoint, score, reschedule } = options;
+  const { stringPayload, description, breakpoint, score, reschedule, timeless } = options;
   const plain = {
-    ...{ id, stringPayload, description, breakpoint, score, reschedule, schedule },
+    ...{ id, stringPayload, description, breakpoint, score, reschedule, timeless, schedule },
     delayMs: delay,
     runAtMs: runAt,
     ttlMinutes: ttl && ttl / MINUTE_MS,

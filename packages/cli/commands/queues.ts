@@ -1,12 +1,14 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import type { Deckard } from '#client';
 import { toSnakeCase } from '#client/camel-case';
 import { type Configuration, LIMITS, prefixOf, SETTING_NAMES } from '#contract';
 import { formatExactDuration } from '#contract/durations';
 import { explain, type NamedSetting, SETTING_LIST, type Setting } from '#contract/settings';
 import { formatSize } from '#contract/sizes';
-import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
-import { confirm, withProgress } from '../terminal/dialogue.ts';
-import { plural, relative } from '../terminal/text.ts';
+import { withScope } from '../scope.ts';
+import { define, scopeOf, sessionOf } from '../session.ts';
+import { confirm, warn, withProgress } from '../terminal/dialogue.ts';
+import { plural, relative, shellWord } from '../terminal/text.ts';
 import * as values from '../values.ts';
 
 const CLEAR = 'none';
@@ -17,6 +19,15 @@ const flagOf = (name: string): string => name.replace(/_ms$/, '').replaceAll('_'
 
 const shown = ({ kind }: Setting, value: unknown): string =>
   kind === 'duration' ? formatExactDuration(Number(value)) : String(value);
+
+/** 0 could mean "no limit" or "none at all", so neither is guessed at. */
+function amountOf(kind: keyof typeof AMOUNT_READERS, text: string): number {
+  const amount = /^0+$/.test(text) ? 0 : AMOUNT_READERS[kind](text);
+  if (amount > 0) return amount;
+  throw new InvalidArgumentError(
+    `It must be above 0. To clear the setting, give "${CLEAR}"; to stop deliveries, use deckard pause.`,
+  );
+}
 
 /** `edit-queue` clears an amount that is negative, and a choice that is empty. */
 function addSettingOption(command: Command, setting: NamedSetting): void {
@@ -29,19 +40,19 @@ function addSettingOption(command: Command, setting: NamedSetting): void {
     const read = (text: string): string => (text === CLEAR ? '' : text);
     command.option(`--${flagOf(name)} <choice>`, `${help} Choices: ${kind.join(', ')}.`, read);
   } else {
-    const read = (text: string): number => (text === CLEAR ? -1 : AMOUNT_READERS[kind](text) || -1);
+    const read = (text: string): number => (text === CLEAR ? -1 : amountOf(kind, text));
     command.option(`--${flagOf(name)} <${kind}>`, help, read);
   }
 }
 
 export function queueCommands(program: Command): void {
-  define(program, 'count [queue]', 'Count the messages of one queue, or of all', 'count pages')
-    .option(...PREFIX_OPTION)
-    .action(async (name: string | undefined, options: { prefix?: boolean }, command: Command) => {
-      const { deckard, output } = sessionOf(command);
-      const reply = await deckard.count(scopeOf(name, options));
-      await output.result(reply, String(reply.count));
-    });
+  withScope(
+    define(program, 'count [queue]', 'Count the messages of one queue, or of all', 'count pages'),
+  ).action(async (name: string | undefined, options: { prefix?: boolean }, command: Command) => {
+    const { deckard, output } = sessionOf(command);
+    const reply = await deckard.count(scopeOf(name, options));
+    await output.result(reply, String(reply.count));
+  });
 
   define(program, 'queues [prefix]', 'List the queues that hold messages', 'queues sites')
     .option('--limit <count>', 'at most this many (default: all)', values.count)
@@ -72,7 +83,8 @@ export function queueCommands(program: Command): void {
     `Show a queue's settings, or change them. "${CLEAR}" clears one`,
     'config sync --interval 15m',
     'config sites --prefix --rate-limit 1 --max-attempts none',
-  ).option(...PREFIX_OPTION);
+  );
+  withScope(config, { warnsIfEmpty: () => changesIn(config.opts()).length > 0 });
   for (const setting of SETTING_LIST) addSettingOption(config, setting);
   config.action(configure);
 
@@ -80,44 +92,48 @@ export function queueCommands(program: Command): void {
     ['pause', true],
     ['resume', false],
   ] as const) {
-    define(
-      program,
-      `${name} <queue>`,
-      paused ? 'Have pulls return nothing' : 'Lift a pause',
-      `${name} sites --prefix`,
-    )
-      .option(...PREFIX_OPTION)
-      .action(async (queue: string, options: { prefix?: boolean }, command: Command) => {
-        const { deckard, output } = sessionOf(command);
-        const reply = await deckard.editQueue({
-          ...scopeOf(queue, options),
-          configuration: { paused },
-        });
-        await output.result(reply, `${paused ? 'Paused' : 'Resumed'} ${queue}`);
-        if (paused || options.prefix) return;
-        const { configuration } = await deckard.getQueue({ queuePrefix: prefixOf(queue) });
-        if (configuration.paused)
-          throw new Error('its prefix is still paused; resume that with --prefix');
+    withScope(
+      define(
+        program,
+        `${name} <queue>`,
+        paused ? 'Have pulls return nothing' : 'Lift a pause',
+        `${name} sites --prefix`,
+      ),
+      { warnsIfEmpty: () => paused },
+    ).action(async (queue: string, options: { prefix?: boolean }, command: Command) => {
+      const { deckard, output } = sessionOf(command);
+      const reply = await deckard.editQueue({
+        ...scopeOf(queue, options),
+        configuration: { paused },
       });
+      await output.result(reply, `${paused ? 'Paused' : 'Resumed'} ${queue}`);
+      if (paused) return;
+      if (options.prefix) return reportOwnPauses(deckard, queue);
+      const { configuration } = await deckard.getQueue({ queuePrefix: prefixOf(queue) });
+      if (configuration.paused)
+        throw new Error('its prefix is still paused; resume that with --prefix');
+    });
   }
 
-  define(
-    program,
-    'unlock <queue>',
-    'Lift the lock that a worker has put on a queue',
-    'unlock sites::a.test',
-  )
-    .option('--prefix', 'the lock on this whole prefix')
-    .action(async (name: string, options: { prefix?: boolean }, command: Command) => {
-      const { deckard, output } = sessionOf(command);
-      const reply = await deckard.unlockQueue(scopeOf(name, options));
-      if (reply.success || output.isJson) await output.result(reply, `Unlocked ${name}`);
-      if (!reply.success) throw new Error('it has no lock; why shows what else holds it back');
-    });
+  withScope(
+    define(
+      program,
+      'unlock <queue>',
+      'Lift the lock that a worker has put on a queue',
+      'unlock sites::a.test',
+    ),
+    { help: 'the lock on this whole prefix' },
+  ).action(async (name: string, options: { prefix?: boolean }, command: Command) => {
+    const { deckard, output } = sessionOf(command);
+    const reply = await deckard.unlockQueue(scopeOf(name, options));
+    if (reply.success || output.isJson) await output.result(reply, `Unlocked ${name}`);
+    if (!reply.success) throw new Error('it has no lock; why shows what else holds it back');
+  });
 
-  define(program, 'purge <queue>', "Remove all of a queue's messages", 'purge pages --yes')
+  withScope(
+    define(program, 'purge <queue>', "Remove all of a queue's messages", 'purge pages --yes'),
+  )
     .option('-y, --yes', 'do not ask')
-    .option(...PREFIX_OPTION)
     .action(
       async (name: string, options: { yes?: boolean; prefix?: boolean }, command: Command) => {
         const { deckard, output } = sessionOf(command);
@@ -136,6 +152,30 @@ export function queueCommands(program: Command): void {
     );
 }
 
+/** Resuming a prefix does not lift a pause that was put on one of its queues. */
+async function reportOwnPauses(deckard: Deckard, queuePrefix: string): Promise<void> {
+  const paused: string[] = [];
+  let hasRunning = false;
+  for await (const row of deckard.listQueues({ queuePrefix, limit: LIMITS.batchItems })) {
+    if (row.paused) paused.push(row.queue);
+    else hasRunning = true;
+  }
+  const [first, ...others] = paused;
+  if (first === undefined) return;
+  const like = others.length > 0 ? `, like ${plural(others.length, 'other queue')}` : '';
+  const text = `${shellWord(first)} still has a pause of its own${like}; resume it without --prefix`;
+  if (!hasRunning) throw new Error(text);
+  warn(text);
+}
+
+function changesIn(options: object): [string, unknown][] {
+  const given = toSnakeCase(options) as Record<string, unknown>;
+  return SETTING_NAMES.flatMap((setting) => {
+    const value = given[setting.replace(/_ms$/, '')];
+    return value === undefined ? [] : [[setting, value]];
+  });
+}
+
 async function configure(
   name: string,
   options: { prefix?: boolean },
@@ -143,11 +183,7 @@ async function configure(
 ): Promise<void> {
   const { deckard, output } = sessionOf(command);
   const scope = scopeOf(name, options);
-  const given = toSnakeCase(options) as Record<string, unknown>;
-  const changes = SETTING_NAMES.flatMap((setting) => {
-    const value = given[setting.replace(/_ms$/, '')];
-    return value === undefined ? [] : [[setting, value]];
-  });
+  const changes = changesIn(options);
   if (changes.length > 0)
     await deckard.editQueue({ ...scope, configuration: Object.fromEntries(changes) });
 

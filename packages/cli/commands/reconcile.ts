@@ -1,12 +1,15 @@
 import type { Command } from 'commander';
 import { hasCode } from '#client/errors';
+import { withScope } from '../scope.ts';
 import { define, scopeOf, sessionOf } from '../session.ts';
 import { withProgress } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
+import * as values from '../values.ts';
 import { type MessageOptions, messagesOf, withMessageOptions } from './new-messages.ts';
 
 interface Options extends MessageOptions {
   prefix?: boolean;
+  asOf?: number;
   dryRun?: boolean;
   force?: boolean;
 }
@@ -18,8 +21,13 @@ export function reconcileCommand(program: Command): void {
     "Make a queue hold a file's messages: add, update what differs, and remove the rest",
     "reconcile sync customers.csv --cron '0 2 * * *' --jitter 30m --dry-run",
     'reconcile sync --prefix < customers.jsonl',
-  )
-    .option('--prefix', 'every queue of this prefix; each message names its own')
+  );
+  withScope(definition, { help: 'every queue of this prefix; each message names its own' })
+    .option(
+      '--as-of <time>',
+      'when the file was made, such as 2026-12-25T08:00Z or 2h for two hours ago: no message created since is removed',
+      values.instant,
+    )
     .option('--dry-run', 'only count')
     .option('--force', 'go ahead even if that removes over half');
   withMessageOptions(definition).action(reconcile);
@@ -31,7 +39,7 @@ async function reconcile(
   options: Options,
   command: Command,
 ): Promise<void> {
-  const { file = given, dryRun, force } = options;
+  const { file = given, asOf, dryRun, force } = options;
   if (file === undefined && process.stdin.isTTY)
     command.error('error: give a file, or standard input');
   const { deckard, output } = sessionOf(command);
@@ -39,6 +47,7 @@ async function reconcile(
   const request = {
     ...scopeOf(name, options),
     messages: messagesOf(name, file, { ...options, onLine: (line) => lines.push(line) }),
+    asOfMs: asOf,
     dryRun,
     force,
   };
@@ -49,12 +58,13 @@ async function reconcile(
   ).catch((error: unknown) => {
     throw hasCode(error, 'invalid_argument') ? inFileTerms(error.message, lines) : error;
   });
-  const { added, updated, removed, dead } = reply;
+  const { added, updated, removed, spared, dead } = reply;
   const changes = dryRun
     ? `Would add ${added}, update ${updated} and remove ${removed}`
     : `Added ${added}, updated ${updated} and removed ${removed}`;
   const left = dead > 0 ? `. Left in the dead-letter log: ${dead}` : '';
-  await output.result(reply, changes + left);
+  const newer = spared > 0 ? `. Spared, as newer than the list: ${spared}` : '';
+  await output.result(reply, changes + newer + left);
 }
 
 const inFileTerms = (message: string, lines: number[]): Error =>

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { Explanation, Remedy } from '#client';
 import { prefixOf } from '#contract';
-import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
+import { withScope } from '../scope.ts';
+import { define, scopeOf, sessionOf } from '../session.ts';
 import { plural, shellWord } from '../terminal/text.ts';
 
 interface Words {
@@ -30,35 +31,35 @@ const ADVICE: Record<Remedy, (words: Words) => string> = {
 };
 
 export function whyCommand(program: Command): void {
-  define(
-    program,
-    'why <queue> [id]',
-    'Say why something is not being delivered, until when, and what to do',
-    'why pages',
-    'why sync acme --prefix',
-  )
-    .option(...PREFIX_OPTION)
-    .action(
-      async (
-        name: string,
-        id: string | undefined,
-        options: { prefix?: boolean },
-        command: Command,
-      ) => {
-        const { deckard, output } = sessionOf(command);
-        const explanations = deckard.why({ ...scopeOf(name, options), id });
-        if (output.isJson) return void (await output.list(explanations, {}));
-        // A prefix's queues mostly wait for the same few reasons, so each is told once.
-        const groups = new Map<string, { first: Explanation; count: number }>();
-        for await (const each of explanations) {
-          const key = id === undefined ? `${each.cause} ${each.remedy}` : each.queue;
-          const group = groups.get(key) ?? { first: each, count: 0 };
-          groups.set(key, { ...group, count: group.count + 1 });
-        }
-        for (const { first, count } of groups.values())
-          await output.result(first, told(first, count));
-      },
-    );
+  withScope(
+    define(
+      program,
+      'why <queue> [id]',
+      'Say why something is not being delivered, until when, and what to do',
+      'why pages',
+      'why sync acme --prefix',
+    ),
+  ).action(
+    async (
+      name: string,
+      id: string | undefined,
+      options: { prefix?: boolean },
+      command: Command,
+    ) => {
+      const { deckard, output } = sessionOf(command);
+      const explanations = deckard.why({ ...scopeOf(name, options), id });
+      if (output.isJson) return void (await output.list(explanations, {}));
+      // A prefix's queues mostly wait for the same few reasons, so each is told once.
+      const groups = new Map<string, { first: Explanation; count: number }>();
+      for await (const each of explanations) {
+        const key = id === undefined ? `${each.cause} ${each.remedy}` : each.queue;
+        const group = groups.get(key) ?? { first: each, count: 0 };
+        groups.set(key, { ...group, count: group.count + 1 });
+      }
+      for (const { first, count } of groups.values())
+        await output.result(first, told(first, count));
+    },
+  );
 }
 
 function told({ queue, id, cause, sentence, remedy }: Explanation, count: number): string {

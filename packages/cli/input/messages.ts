@@ -113,8 +113,15 @@ export function toMessage({ schedule: fallback, ...defaults }: Defaults, json: s
     const own = toCamelCase(parseRequest('add', body).messages[0]);
     const hasOwnTime = own?.delayMs || own?.runAtMs;
     const times = hasOwnTime ? { delayMs: undefined, runAtMs: undefined } : {};
+    const lifetime = own?.ttlMinutes ? { timeless: undefined } : {};
     const payload = defaults.payload && { ...defaults.payload, ...own?.payload };
-    return { ...defaults, ...times, ...own, ...(payload && { payload }) } as NewMessage;
+    return {
+      ...defaults,
+      ...times,
+      ...lifetime,
+      ...own,
+      ...(payload && { payload }),
+    } as NewMessage;
   } catch (error) {
     if (!(error instanceof ApiError || error instanceof SyntaxError)) throw error;
     const cause =

@@ -12,6 +12,9 @@ const contentOf = ({ payload, stringPayload, description }: Message): string =>
 const stateOf = ({ state, dueAtMs }: Message): string =>
   state === 'locked' && dueAtMs === null ? 'parked' : state;
 
+const deferralOf = ({ deferralReason }: Message): string =>
+  deferralReason === null ? '' : deferralReason || 'no reason given';
+
 export const LISTED: Columns<Message> = {
   ID: ({ id }) => id,
   STATE: stateOf,
@@ -38,7 +41,10 @@ export const FOUND: Columns<Message> = {
   DUE: ({ dueAtMs }) => relative(dueAtMs),
   'LAST ACK': ({ lastAckAtMs }) => relative(lastAckAtMs),
   'LAST NACK': ({ lastNackAtMs }) => relative(lastNackAtMs),
-  REASON: ({ lastReason }) => shortened(lastReason),
+  REASON: (message) =>
+    shortened(
+      message.deferralReason === null ? message.lastReason : `deferred: ${deferralOf(message)}`,
+    ),
 };
 
 export function detailsOf(message: Message): unknown[][] {
@@ -50,6 +56,7 @@ export function detailsOf(message: Message): unknown[][] {
     state: stateOf(message),
     due: relative(message.dueAtMs),
     schedule: scheduleText(message),
+    created: relative(message.createdAtMs),
     expires: relative(message.expiresAtMs),
     score: message.score,
     attempt: message.attempt,
@@ -59,6 +66,7 @@ export function detailsOf(message: Message): unknown[][] {
     last_ack: relative(message.lastAckAtMs ?? null),
     last_nack: relative(message.lastNackAtMs ?? null),
     last_reason: message.lastReason ?? '',
+    deferred: deferralOf(message),
     run_id: message.runId ?? '',
     breakpoint: message.breakpoint,
     description: message.description,
