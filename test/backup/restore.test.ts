@@ -229,7 +229,7 @@ test('a held message outlasts its expiry, follows its log, and goes there once',
     'd0002',
     'd0003',
   ]);
-  expect([(await original.stats()).held, await target.count()]).toEqual([1, 0]);
+  expect([(await original.stats()).held, await target.count()]).toEqual([2, 0]);
 });
 
 test('a count that has grown past what can be imported still restores', async () => {

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
-import { failNext, justBefore } from '../support/faults.ts';
+import { justBefore } from '../support/faults.ts';
 import { numbered } from '../support/service.ts';
-import { wiredClient } from '../support/wired-client.ts';
+import { outage, wiredClient } from '../support/wired-client.ts';
 
 const schedule = { cron: '0 2 * * *', timeZone: 'Europe/Paris' };
 const counts = (given = {}) => ({ added: 0, updated: 0, removed: 0, spared: 0, dead: 0, ...given });
@@ -188,7 +188,7 @@ test('half may go without force, and all with it', async () => {
 });
 
 test('a long stream over a prefix that is cut short ends the same when repeated', async () => {
-  const { deckard, context, call, add } = await holding([]);
+  const { deckard, network, call, add } = await holding([]);
   await add({ queue: 'other', id: 'a' });
   async function* customers(first: number) {
     for (let n = first; n < first + 1500; n++)
@@ -201,7 +201,8 @@ test('a long stream over a prefix that is cut short ends the same when repeated'
       { onProgress: (stage) => stages.add(stage) },
     );
   expect(await reconcile(0)).toEqual(counts({ added: 1500 }));
-  failNext(context.storage, 'delete');
+  let removes = 0;
+  network.answer = (name) => (name === 'remove' && ++removes === 20 ? outage() : undefined);
   await expect(reconcile(400)).rejects.toMatchObject({ code: 'unavailable' });
   await reconcile(400);
   expect(await reconcile(400)).toEqual(counts());
