@@ -43,7 +43,13 @@ test('every customer is synced on time, through 429s, revoked credentials, webho
     30: () => partner.refusals.delete('throttled'),
     50: async () => {
       const staying = CUSTOMERS.filter(({ id }) => id !== 'churned');
-      expect(await deploy(deckard, staying)).toEqual({ added: 0, updated: 0, removed: 1, dead: 0 });
+      expect(await deploy(deckard, staying)).toEqual({
+        added: 0,
+        updated: 0,
+        removed: 1,
+        spared: 0,
+        dead: 0,
+      });
       expect(await syncNow(deckard, 'churned')).toEqual({ woken: 0, notFound: 1 });
       expect(await get('revoked')).toMatchObject({
         parked: true,
