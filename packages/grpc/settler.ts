@@ -1,13 +1,14 @@
 /** Deckard's clients settle one message a call. This sends the calls that overlap as one batch. */
-import { type Deckard, DeckardError, type ReplyOf, type RequestOf } from '#client';
+import { type Deckard, DeckardError, type ReplyOf } from '#client';
 import { SettleBatcher, type SettleCall } from '#client/settle-batcher';
 import { parseRequest } from '#contract';
+import type { Settle } from './translation.ts';
 
 /** A settle is never retried, nor sent once `signal` aborts: with no receipt, it could end another worker's lease. */
 export function createSettler(
   deckard: Deckard,
   call: SettleCall,
-): (request: RequestOf<'ack'>, signal: AbortSignal) => Promise<ReplyOf<'ack'>> {
+): (request: Settle, signal: AbortSignal) => Promise<ReplyOf<'ack'>> {
   const batcher = new SettleBatcher(deckard, {
     // More would make smaller batches; with one, a request that hangs would hold up all the others.
     roundsAtOnce: 4,

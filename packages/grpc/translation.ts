@@ -7,6 +7,9 @@ import { type Any, fromAny, mapValues, toAny } from './payloads.ts';
 /** As decoded: any field may be missing, or there and empty. */
 export type Wire = Record<string, unknown>;
 
+/** Deckard has one request for an ack and a nack. */
+export type Settle = Omit<RequestOf<'ack'>, 'verdict'>;
+
 /** Deckard reads a negative value of these fields as none, where the API would refuse it. */
 const NONE_IF_NEGATIVE = ['lock_ms', 'ack_deadline_ms'];
 
@@ -35,7 +38,7 @@ export function toNewMessage({ payload, ...rest }: Wire): NewMessage {
 }
 
 /** Deckard's metrics are labelled by the reason. */
-export function toSettle(wire: Wire): RequestOf<'ack'> {
+export function toSettle(wire: Wire): Settle {
   const code = [...String(wire.reason ?? '').slice(0, 2 * REASON_CODE_LENGTH)]
     .slice(0, REASON_CODE_LENGTH)
     .map((character) => (REASON_CODE.test(character) ? character : '_'));
