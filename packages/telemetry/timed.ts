@@ -6,6 +6,8 @@ export type Report = (path: string[], args: unknown[]) => (hasFailed: boolean) =
 /** Stands in for an engine, and reports each call of it. */
 export function timed<Engine extends object>(engine: Engine, report: Report): Engine {
   return intercept((path, args) => {
+    // Every add asks this, and the process nearly always answers it without a call.
+    if (path.at(-1) === 'hasRoomFor') return callAt(engine, path, args);
     const end = report(path, args);
     const result = callAt(engine, path, args);
     result.then(

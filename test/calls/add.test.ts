@@ -18,7 +18,7 @@ onEachStack((open) => {
       state: 'ready',
       description: 'd2',
       string_payload: 's1',
-      expires_at_ms: null,
+      expires_at_ms: START_MS + 60_000,
     });
   });
 
@@ -63,7 +63,7 @@ onEachStack((open) => {
   test('adding again sets the expiry anew, sooner or later', async () => {
     const { add, advance, keepHouse, pullIds, count } = await open();
     await add({ id: 'a', ttl_minutes: 1 }, { id: 'b' });
-    await add({ id: 'a' }, { id: 'b', ttl_minutes: 1 });
+    await add({ id: 'a', timeless: true }, { id: 'b', ttl_minutes: 1 });
     advance(60_000);
     await keepHouse();
     expect([await count(), await pullIds()]).toEqual([1, ['a']]);

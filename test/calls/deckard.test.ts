@@ -120,6 +120,8 @@ onEachStack((open) => {
         last_ack_at_ms: null,
         last_nack_at_ms: null,
         last_reason: '',
+        deferral_reason: null,
+        created_at_ms: START_MS,
         expires_at_ms: START_MS + 60_000,
         receipt: expect.any(String),
       });

@@ -110,9 +110,10 @@ onEachStack((openService) => {
   });
 
   test('a redrive leaves a live namesake alone, says so, and blocks nothing', async () => {
-    const { kill, add, dlq, pull, positions } = await open();
+    const { kill, add, dlq, pull, positions, advance } = await open();
     await kill(2, { description: 'dead' });
     await add({ id: 'd0001', description: 'fresh' }, { id: 'other' });
+    advance(1);
     expect(await dlq('redrive')).toEqual({
       redriven: 1,
       skipped: [{ position: 1, why: 'exists' }],

@@ -140,7 +140,7 @@ onEach(STACKS, (open) => {
 
     test('keeps to rate_limit', async () => {
       const service = await prepare();
-      await service.configure({ rate_limit: 1, rate_window_ms: 5000 });
+      await service.configure({ rate_limit: 1, rate_burst: 1, rate_window_ms: 5000 });
       await armed(service, () => holdAnother(service));
       expect(await service.ids()).toEqual([]);
       service.advance(5000);

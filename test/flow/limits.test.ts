@@ -27,14 +27,14 @@ onEachStack((openService) => {
   });
 
   test('the bucket starts full, refills evenly, and saves up no more than it holds', async () => {
-    const { add, pulledAfter } = await open({ rate_limit: 3 });
+    const { add, pulledAfter } = await open({ rate_limit: 3, rate_burst: 3 });
     await add(...numbered(20));
     expect(await pulledAfter(0, 333, 1, 332, 1, 333, 90 * 86_400_000, 0)).toEqual([
       3, 0, 1, 0, 1, 1, 3, 0,
     ]);
   });
 
-  test.each([{ rate_limit: 7, rate_window_ms: 1e9 }, { max_in_flight: 7 }])(
+  test.each([{ rate_limit: 7, rate_burst: 7, rate_window_ms: 1e9 }, { max_in_flight: 7 }])(
     '%j holds across pulls at once',
     async (limit) => {
       const { add, pull } = await open(limit);
@@ -45,10 +45,10 @@ onEachStack((openService) => {
   );
 
   test('a new limit binds at once, and a lowered one costs no more than its own window', async () => {
-    const { add, pulledAfter, configure } = await open({ rate_limit: 50 });
+    const { add, pulledAfter, configure } = await open({ rate_limit: 50, rate_burst: 50 });
     await add(...numbered(60));
     expect(await pulledAfter(0)).toEqual([50]);
-    await configure({ rate_limit: 1, rate_window_ms: 2000 });
+    await configure({ rate_limit: 1, rate_burst: 1, rate_window_ms: 2000 });
     expect(await pulledAfter(1999, 1)).toEqual([0, 1]);
   });
 
@@ -57,6 +57,7 @@ onEachStack((openService) => {
     async (limit) => {
       const { add, pullOne, ack, pulledAfter, keepHouse, call } = await open({
         rate_limit: Number(limit === 'rate_limit'),
+        rate_burst: 1,
       });
       await add({ id: 'a' });
       const delivery = {
@@ -75,7 +76,7 @@ onEachStack((openService) => {
   );
 
   test('a longer window binds what was delivered under the shorter one', async () => {
-    const { add, pulledAfter, configure } = await open({ rate_limit: 1 });
+    const { add, pulledAfter, configure } = await open({ rate_limit: 1, rate_burst: 1 });
     await add(...numbered(2));
     await pulledAfter(0);
     await configure({ rate_window_ms: 9000 });

@@ -21,16 +21,16 @@ onEachStack((openService) => {
     return { ...service, configure, pull, taken, rowOf };
   }
 
-  test.each([{ shared_rate_limit: 7, shared_rate_window_ms: 1e9 }, { shared_max_in_flight: 7 }])(
-    '%j holds across pulls of both kinds at once',
-    async (limit) => {
-      const { taken } = await open(limit, 10);
-      const pulls = numbered(20).map((_, n) =>
-        taken({ amount: 2, queue: n % 2 ? `s::${n % 10}` : undefined }),
-      );
-      expect((await Promise.all(pulls)).flat()).toHaveLength(7);
-    },
-  );
+  test.each([
+    { shared_rate_limit: 7, shared_rate_burst: 7, shared_rate_window_ms: 1e9 },
+    { shared_max_in_flight: 7 },
+  ])('%j holds across pulls of both kinds at once', async (limit) => {
+    const { taken } = await open(limit, 10);
+    const pulls = numbered(20).map((_, n) =>
+      taken({ amount: 2, queue: n % 2 ? `s::${n % 10}` : undefined }),
+    );
+    expect((await Promise.all(pulls)).flat()).toHaveLength(7);
+  });
 
   test("they come on top of each queue's own, and count leases from before the edit", async () => {
     const { taken, configure, ack } = await open({ max_in_flight: 1 }, 5);
@@ -41,7 +41,7 @@ onEachStack((openService) => {
     expect(await taken()).toHaveLength(1);
   });
 
-  test.each([{ shared_rate_limit: 1, shared_rate_window_ms: 10 }, { shared_max_in_flight: 1 }])(
+  test.each([{ shared_rate_limit: 1, shared_rate_window_ms: 9 }, { shared_max_in_flight: 1 }])(
     'under %j every queue gets its turn, however many pulls are refused',
     async (limit) => {
       const { taken, ack, advance } = await open(limit, 5);
@@ -74,7 +74,11 @@ onEachStack((openService) => {
   );
 
   test.each([
-    [{ shared_rate_limit: 1, shared_rate_window_ms: 700 }, {}, 'shared_rate_limit'],
+    [
+      { shared_rate_limit: 1, shared_rate_burst: 1, shared_rate_window_ms: 700 },
+      {},
+      'shared_rate_limit',
+    ],
     [{ shared_max_in_flight: 1 }, null, 'shared_max_in_flight'],
     [{}, { lock_prefix_ms: 700 }, 'prefix_lock'],
   ])('%j with a settle of %j holds every pull until its time', async (limit, settle, held_by) => {
@@ -100,7 +104,11 @@ onEachStack((openService) => {
   });
 
   test('a pull that fails gives its share back', async () => {
-    const { taken, context } = await open({ shared_rate_limit: 2, shared_max_in_flight: 2 });
+    const { taken, context } = await open({
+      shared_rate_limit: 2,
+      shared_rate_burst: 2,
+      shared_max_in_flight: 2,
+    });
     failNext(context.storage, 'readMessages');
     await expect(taken()).rejects.toThrow('503');
     expect(await taken()).toHaveLength(2);

@@ -99,7 +99,7 @@ onEachStack((openService) => {
     const { add, pull, configure, now, advance } = await open();
     expect((await pull()).next_due_at_ms).toBeNull();
     await add({ queue: 's::a', id: 'x', delay_ms: 900 }, ...inEach(['s::b'], 2));
-    await configure({ rate_limit: 1, rate_window_ms: 400 });
+    await configure({ rate_limit: 1, rate_burst: 1, rate_window_ms: 400 });
     const startMs = now();
     const dues = [await pull(), await pull(), await pull({ queue_prefix: null, queue: 's::b' })];
     advance(400);

@@ -243,13 +243,14 @@ onEach(CACHES, (open) => {
     ]);
   });
 
-  test('a mark for removal does not let a record be adopted under a worker', async () => {
+  test('a record that is adopted after a mark for removal is not leased beside its worker', async () => {
     const { cache, lease, read, clock } = await holding(recordOf('a'));
     await lease();
     await cache.entries.markForRemoval([key]);
     const adoption = { seen: await read(), record: recordOf('a'), holdsLease: false };
-    expect(appliedOf(await cache.entries.replace([adoption]))).toEqual([false]);
+    await cache.entries.replace([adoption]);
+    expect((await lease()).entries).toEqual([]);
     clock.now += 100;
-    expect(appliedOf(await cache.entries.replace([adoption]))).toEqual([true]);
+    expect(idsOf((await lease()).entries)).toEqual(['a']);
   });
 });

@@ -14,6 +14,7 @@ import {
 } from '../support/records.ts';
 
 const key = { queue: 'q', id: 'a' };
+const contentHash = expect.any(String);
 const large = (letter: string) => JSON.stringify(letter.repeat(250_000));
 
 /** The record of "a" after these steps, newest first. */
@@ -48,7 +49,7 @@ onEach(STORAGES, (open) => {
   test('creates a message and reads it back, in the order asked', async () => {
     const storage = await open();
     const content = { payload: '{"é":1}', description: '"d"' };
-    const record = recordOf('a', { contentBytes: 11, expiresAtMs: NOW + 5 });
+    const record = recordOf('a', { contentBytes: 11, contentHash, expiresAtMs: NOW + 5 });
     expect(await storage.put([additionOf('a', { content, expiresAtMs: NOW + 5 })])).toEqual([
       { outcome: 'created', record },
     ]);
@@ -76,11 +77,54 @@ onEach(STORAGES, (open) => {
     const storage = await open();
     const offered = ['$a', 'b', 'c', 'd'];
     const places = await Promise.all(
-      offered.map((place) => storage.createBookmark({ bookmark: 'a', place })),
+      offered.map((place) => storage.swapBookmark({ bookmark: 'a', place })),
     );
     const stored = await storage.readBookmark({ bookmark: 'a' });
     expect(offered).toContain(stored);
     expect(places).toEqual(offered.map(() => stored));
+  });
+
+  test('a bookmark is swapped only for the place that is expected', async () => {
+    const storage = await open();
+    const swap = (place, expected) => storage.swapBookmark({ bookmark: 'a', place }, expected);
+    expect([await swap('1', 'x'), await swap('1'), await swap('2', 'x')]).toEqual([
+      undefined,
+      '1',
+      '1',
+    ]);
+    expect([await swap('', '1'), await swap('3'), await swap('3', '')]).toEqual(['', '', '3']);
+  });
+
+  test('a stored lock is only ever lengthened, or cleared', async () => {
+    const storage = await open();
+    const lock = async (locked_until) =>
+      (await storage.editSettings({ level: 'queue', name: 'q' }, { locked_until }, NOW))
+        .lockedUntilMs;
+    expect([await lock(5), await lock(3), await lock(9), await lock(0), await lock(2)]).toEqual([
+      5, 5, 9, 0, 2,
+    ]);
+  });
+
+  test('an addition with no expiry keeps the one that there is', async () => {
+    const storage = await holding(additionOf('a', { expiresAtMs: NOW + 5 }));
+    const results = await storage.put(
+      ['a', 'b'].map((id) => additionOf(id, { expiresAtMs: undefined })),
+    );
+    const records = await storage.readRecords([key, { queue: 'q', id: 'b' }]);
+    expect(records.map(({ expiresAtMs }) => expiresAtMs)).toEqual([NOW + 5, null]);
+    expect(results.map(({ record }) => record)).toEqual(records);
+  });
+
+  test("a record's hash changes with its content, and with nothing else", async () => {
+    const storage = await open();
+    const hashAfter = async (content) =>
+      (await storage.put([additionOf('a', { content, createdAtMs: NOW })]))[0].record.contentHash;
+    const first = await hashAfter({ payload: '{"a":1,"b":{"c":2,"d":3}}', description: '"d"' });
+    for (const same of [{}, { payload: '{"b":{"d":3,"c":2},"a":1}' }, { metadata: '{}' }])
+      expect(await hashAfter(same)).toBe(first);
+    expect(await hashAfter({ description: '""' })).not.toBe(first);
+    expect(await hashAfter({ description: '"d"' })).toBe(first);
+    expect(await hashAfter({ description: '""', string_payload: '"d"' })).not.toBe(first);
   });
 
   test('takes empty batches', async () => {
@@ -95,7 +139,7 @@ onEach(STORAGES, (open) => {
     const content = { payload: '{"a":1}', description: '"d"' };
     const storage = await holding(additionOf('a', { content, expiresAtMs: NOW + 5 }));
     const again = { generation: 'g2', addedAtMs: NOW + 4, state: stateOf({ score: 9 }) };
-    const record = recordOf('a', { revision: 2, addedAtMs: NOW + 4, contentBytes: 5 });
+    const record = recordOf('a', { revision: 2, addedAtMs: NOW + 4, contentBytes: 5, contentHash });
     expect(
       await storage.put([
         additionOf('b'),
@@ -312,7 +356,7 @@ onEach(STORAGES, (open) => {
       additionOf('a', { expiresAtMs: NOW + 9 }),
       additionOf('b', { expiresAtMs: NOW + 1 }),
     ]);
-    const only = { addedAtMs: NOW + 1, onlyIfLive: true, keepsAge: true };
+    const only = { addedAtMs: NOW + 1, onlyIfLive: true, keepsAge: true, expiresAtMs: undefined };
     expect(await storage.put(['a', 'b', 'c'].map((id) => additionOf(id, only)))).toMatchObject([
       { outcome: 'updated', record: { revision: 2, addedAtMs: NOW, expiresAtMs: NOW + 9 } },
       { outcome: 'blocked' },

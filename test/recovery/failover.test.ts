@@ -85,7 +85,7 @@ describe.skipIf(!servers.redis)('with a real replica', () =>
       await run('recovery');
       await detach();
       await add({ id: 'late' });
-      vi.spyOn(context.storage, 'saveBookmark').mockRejectedValueOnce(new Error('down'));
+      vi.spyOn(context.storage, 'swapBookmark').mockRejectedValueOnce(new Error('down'));
       await expect(run('recovery')).rejects.toThrow('down');
       await run('recovery');
       failOver();

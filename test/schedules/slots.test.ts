@@ -172,7 +172,7 @@ onEachStack((open) => {
     const { add, runAt, nack, ack, dueIn, get, call } = await scheduled({ every_ms: HOUR });
     const change = (minutes) => add({ id: 'a', schedule: { every_ms: minutes * MINUTE } });
     const delivery = await runAt(HOUR);
-    await change(1);
+    await change(45 * 60);
     await nack(delivery, { lock_ms: 30 * MINUTE });
     await change(2);
     expect(await dueIn()).toBe(90 * MINUTE);

@@ -6,9 +6,21 @@ export async function busyDay(call, pass: (ms: number) => Promise<unknown>) {
   await pull();
   for (const id of ['acked', 'nacked', 'dead']) await add(id);
   await pull();
-  await call('ack', { queue, id: 'acked', reason: 'fine', lock_ms: 10 });
-  await call('nack', { queue, id: 'nacked', reason: 'HTTP 500', lock_ms: 10 });
-  await call('nack', { queue, id: 'dead', reason: 'HTTP 500', dead_letter: true });
+  await call('ack', { queue, id: 'acked', reason: 'fine', reason_code: 'fine', lock_ms: 10 });
+  await call('nack', {
+    queue,
+    id: 'nacked',
+    reason: 'HTTP 500',
+    reason_code: 'http_500',
+    lock_ms: 10,
+  });
+  await call('nack', {
+    queue,
+    id: 'dead',
+    reason: 'HTTP 500',
+    reason_code: 'http_500',
+    dead_letter: true,
+  });
   await add('slow');
   await pull(10);
   await add('expired', { ttl_minutes: 1e-4 });

@@ -18,7 +18,7 @@ onEachStack((open) => {
     await busyDay(service.call, async (ms) => service.advance(ms) ?? service.keepHouse());
     expect(await read(service)).toMatchObject({
       'ack_total{queue="p",reason="fine"}': 1,
-      'nack_total{queue="p",reason="HTTP 500"}': 2,
+      'nack_total{queue="p",reason="http_500"}': 2,
       'message_timeout_total{queue="p"}': 1,
       'message_unlock_total{queue="p",lock_type="lock_ack"}': 1,
       'message_unlock_total{queue="p",lock_type="lock_nack"}': 1,
@@ -97,20 +97,27 @@ onEachStack((open) => {
     });
   });
 
-  test("users' reasons stay text, and those beyond the limit are folded", async () => {
+  test('only a code is a label, and those beyond the limit are folded', async () => {
     const service = await open();
     await service.add(...numbered(30));
     const held = await service.pull();
-    const messages = held.map((each, n) => ({ ...claimOf(each), reason: `${n}"\\\n} 1` }));
+    const messages = held.map((each, n) => ({
+      ...claimOf(each),
+      reason: 'token=sk_live',
+      reason_code: `E.${n}`,
+    }));
     await service.call('nack-batch', { messages });
     const series = await read(service);
     expect(Object.keys(series).filter((name) => name.startsWith('nack'))).toHaveLength(
       MAX_DETAILS + 1,
     );
     expect(series).toMatchObject({
-      'nack_total{queue="q",reason="0\\"\\\\ } 1"}': 1,
+      'nack_total{queue="q",reason="E.0"}': 1,
       'nack_total{queue="q",reason="other"}': 30 - MAX_DETAILS,
     });
+    expect(await service.metrics()).not.toContain('sk_live');
+    const { reply } = await service.post('nack', { ...messages[0], reason_code: 'token=sk_live' });
+    expect(reply.error).toMatchObject({ code: 'invalid_argument', field: 'reason_code' });
   });
 
   test('a count that fails does not fail its request', async () => {

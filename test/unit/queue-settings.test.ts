@@ -12,7 +12,7 @@ test('the defaults are the documented ones, and each is a value that its setting
     rate_window_ms: 1000,
     shared_rate_window_ms: 1000,
     backoff_max_ms: 60 * 60 * 1000,
-    on_max_attempts: 'dead_letter',
+    on_max_attempts: 'next_slot',
     dlq_segment_entries: 1000,
     dlq_max_bytes: 2 ** 30,
     dlq_full_policy: 'hold',

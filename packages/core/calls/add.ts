@@ -1,7 +1,7 @@
 import { canonicalSchedule, type Reply, type Request, type SiftedAdd } from '#contract';
 import { batchesInTime } from '../budget.ts';
 import { type Stored, store } from '../consistency/store.ts';
-import { clampScore, expiryOf, firstState, timingOf } from '../model/defaults.ts';
+import { clampScore, expiryOf, firstState, orderKeeper, timingOf } from '../model/defaults.ts';
 import { readable } from '../model/errors.ts';
 import {
   type Extras,
@@ -120,7 +120,7 @@ function toAdditions(
 ): Map<string, Requested> {
   const nowMs = context.now();
   const additions = new Map<string, Requested>();
-  const countByQueue = new Map<string, number>();
+  const inOrder = orderKeeper();
   for (const message of messages) {
     const key = keyText(message);
     const earlier = additions.get(key);
@@ -128,8 +128,9 @@ function toAdditions(
     const extras = extrasOf(message, nowMs);
     const plan = extras?.schedule;
     const expiresAtMs = expiryOf(message, nowMs);
-    const rank = countByQueue.get(message.queue) ?? 0;
-    countByQueue.set(message.queue, rank + 1);
+    const [timing, state] = [timingOf(message, nowMs, plan), firstState(message, nowMs, plan)];
+    if (message.score === undefined) timing.score = inOrder(message.queue, timing.score);
+    state.score = timing.score;
     additions.set(key, {
       given: message,
       queue: message.queue,
@@ -140,8 +141,8 @@ function toAdditions(
       expiresAtMs: expiresAtMs === undefined ? earlier?.expiresAtMs : expiresAtMs,
       content: toContent(message, earlier?.content),
       extras: extras ? { ...earlier?.extras, ...extras } : earlier?.extras,
-      reschedule: message.reschedule ? timingOf(message, nowMs, plan, rank) : earlier?.reschedule,
-      state: earlier?.state ?? firstState(message, nowMs, plan, rank),
+      reschedule: message.reschedule ? timing : earlier?.reschedule,
+      state: earlier?.state ?? state,
       onlyIfNew: if_exists === 'skip',
       onlyIfLive: if_missing === 'skip',
       forgets: message.reschedule || earlier?.forgets,

@@ -1,6 +1,6 @@
 import type { Reply, Request } from '#contract';
 import { store } from '../consistency/store.ts';
-import { importedState } from '../model/defaults.ts';
+import { importedState, orderKeeper } from '../model/defaults.ts';
 import { keyText, TOKEN_LENGTH, toContent } from '../model/message.ts';
 import { note } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
@@ -26,8 +26,11 @@ export async function importMessages(
 function toAdditions(context: Context, { messages }: Request<'import'>): Addition[] {
   const nowMs = context.now();
   const additions = new Map<string, Addition>();
+  const inOrder = orderKeeper();
   for (const message of messages) {
     if (additions.has(keyText(message))) continue;
+    const state = importedState(message, nowMs);
+    if (message.score === undefined) state.score = inOrder(message.queue, state.score);
     additions.set(keyText(message), {
       queue: message.queue,
       id: message.id,
@@ -36,7 +39,7 @@ function toAdditions(context: Context, { messages }: Request<'import'>): Additio
       addedAtMs: nowMs,
       expiresAtMs: message.expires_at_ms || null,
       content: toContent(message),
-      state: importedState(message, nowMs, additions.size),
+      state,
       onlyIfNew: true,
     });
   }

@@ -96,7 +96,8 @@ function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted 
     if (needed) sorted.stale.push({ key: entry, entry, holdsLease: needed === 'replace' });
     const isContradicted = needed === 'drop' || needed === 'replace';
     if (isContradicted) sorted.contradicted.push(entry);
-    if (!stored || isContradicted || isExpired(stored, nowMs)) {
+    // The cache must know what content a worker was given, to tell whether an add changes it.
+    if (stored?.contentHash !== entry.contentHash || isContradicted || isExpired(stored, nowMs)) {
       sorted.withheld.push(entry);
       continue;
     }

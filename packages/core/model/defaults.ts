@@ -22,9 +22,19 @@ export const clampScore = (score: number): number => clamp(score, 0, LIMITS.maxS
 const givenScore = (score: number | undefined): number | undefined =>
   score === undefined ? undefined : clampScore(score);
 
-/** A time as a score, raised by the least that a double can tell apart, `rank` times. So a list keeps its order. */
-export const rankedScore = (atMs: number, rank: number): number =>
-  atMs + rank * Number.EPSILON * 2 ** Math.floor(Math.log2(atMs || 1));
+/**
+ * For one request's default scores, which are times. Where a queue has had the same time already, the score
+ * is raised by the least that a double can tell apart, so that the messages keep the order that they came in.
+ */
+export function orderKeeper(): (queue: string, atMs: number) => number {
+  const counts = new Map<string, number>();
+  return (queue, atMs) => {
+    const key = `${atMs} ${queue}`;
+    const rank = counts.get(key) ?? 0;
+    counts.set(key, rank + 1);
+    return atMs + rank * Number.EPSILON * 2 ** Math.floor(Math.log2(atMs || 1));
+  };
+}
 
 /** Rounded up, so that a tiny duration is not mistaken for an omitted one. */
 export const wholeMs = (duration = 0): number => Math.ceil(duration);
@@ -88,28 +98,18 @@ export function expiryOf(
 }
 
 /** A time of the message's own beats its schedule's first slot. */
-export function timingOf(
-  message: Partial<NewMessage>,
-  nowMs: number,
-  plan?: Plan | null,
-  rank = 0,
-): Timing {
+export function timingOf(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): Timing {
   const { score, delay_ms, run_at_ms } = message;
   const ownMs = delay_ms ? nowMs + wholeMs(delay_ms) : wholeMs(run_at_ms);
   const firstMs = Math.max(nowMs, ownMs || (plan?.firstAtMs ?? 0));
   return {
-    score: givenScore(score) ?? rankedScore(firstMs, rank),
+    score: givenScore(score) ?? firstMs,
     lockedUntilMs: firstMs > nowMs ? firstMs : 0,
   };
 }
 
-export function firstState(
-  message: Partial<NewMessage>,
-  nowMs: number,
-  plan?: Plan | null,
-  rank = 0,
-): State {
-  const { score, lockedUntilMs } = timingOf(message, nowMs, plan, rank);
+export function firstState(message: Partial<NewMessage>, nowMs: number, plan?: Plan | null): State {
+  const { score, lockedUntilMs } = timingOf(message, nowMs, plan);
   const { breakpoint = '' } = message;
   const state = { ...INITIAL_STATE, score, lockedUntilMs, usedAtMs: nowMs, breakpoint };
   if (!plan) return state;
@@ -117,12 +117,12 @@ export function firstState(
   return { ...state, slotAtMs: lockedUntilMs, slotOf };
 }
 
-export function importedState(message: ImportedMessage, nowMs: number, rank: number): State {
+export function importedState(message: ImportedMessage, nowMs: number): State {
   const { score, breakpoint, diagnostics = {}, locked_until_ms = 0, used_at_ms } = message;
   const { acks = 0, nacks = 0, consecutive_acks = 0, consecutive_nacks = 0 } = diagnostics;
   const delay_ms = Math.max(0, locked_until_ms - nowMs);
   return {
-    ...firstState({ score, breakpoint, delay_ms }, nowMs, null, rank),
+    ...firstState({ score, breakpoint, delay_ms }, nowMs),
     usedAtMs: Math.min(used_at_ms || nowMs, nowMs),
     ackedAtMs: acks > 0 && !used_at_ms ? 0 : null,
     attempt: consecutive_nacks,

@@ -4,6 +4,7 @@
 local Entry = require 'entry'
 local EntryLine = require 'entry-line'
 local Items = require 'items'
+local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Shard = require 'shard'
 
@@ -18,9 +19,8 @@ local function outcome_of(queue, id, is_inserted)
   return is_inserted and entry.has_changed == nil and '1' or Items.outcome_of(queue, id, is_inserted)
 end
 
-local function update(entry, stored)
+local function update(queue, entry, stored)
   local is_same = entry.content_hash == stored.content_hash
-  if not is_same and entry.phase == 'leased' then entry.has_new_content = 1 end
   entry.revision, entry.added_at_ms, entry.expires_at_ms = stored.revision, stored.added_at_ms, stored.expires_at_ms
   entry.content_bytes, entry.content_hash = stored.content_bytes, stored.content_hash
   entry.reschedule, entry.extras, entry.expired_in_lease = stored.reschedule, stored.extras, 0
@@ -29,10 +29,11 @@ local function update(entry, stored)
     if is_same and entry.remember ~= 'null' and not Entry.awaits_reschedule(entry) then return end
     -- The delete is conditional on the old revision, so it can no longer happen.
     if entry.settled_as == 'remove' then entry.attempt = 0 end
-    Entry.requeue(entry)
+    if not Orphans.return_lease(queue, entry) then Entry.requeue(entry) end
   elseif entry.phase ~= 'leased' and (Entry.awaits_reschedule(entry) or Entry.has_new_schedule(entry)) then
     Entry.requeue(entry)
   end
+  if not is_same and entry.phase == 'leased' then entry.has_new_content = 1 end
 end
 
 local function index(queue, id, entry, line)
@@ -43,7 +44,7 @@ local function index(queue, id, entry, line)
     return true
   end
   if entry.generation == stored.generation and entry.revision < stored.revision then
-    update(entry, stored)
+    update(queue, entry, stored)
     Queue.save(queue, entry)
   end
   return false

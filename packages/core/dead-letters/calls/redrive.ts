@@ -1,9 +1,10 @@
 import type { Reply, Request } from '#contract';
 import { requestRecheck } from '../../consistency/recheck-request.ts';
+import { repair } from '../../consistency/repair.ts';
 import { store } from '../../consistency/store.ts';
 import { chunksBySize, zip } from '../../lists.ts';
 import { REPLY_BUDGET_BYTES } from '../../model/bounds.ts';
-import { firstState, rankedScore, wholeMs } from '../../model/defaults.ts';
+import { firstState, orderKeeper, wholeMs } from '../../model/defaults.ts';
 import { describeError, type Found, readable } from '../../model/errors.ts';
 import {
   CONTENT_FIELDS,
@@ -49,9 +50,10 @@ export async function redrive(
     results.set(letter.position, newest.has(keyOf(letter)) ? 'exists' : 'superseded');
 
   const nowMs = context.now();
+  const inOrder = orderKeeper();
   const chosen = letters
     .filter((letter) => newest.get(keyOf(letter)) === letter)
-    .map((letter, rank) => ({ ...letter, score: rankedScore(nowMs, rank) }));
+    .map((letter) => ({ ...letter, score: inOrder(request.queue_prefix, nowMs) }));
   for (const part of chunksBySize(chosen, REPLY_BUDGET_BYTES, ({ bytes }) => bytes)) {
     await requeue(context, request, part, results);
   }
@@ -96,7 +98,7 @@ async function requeue(
     }),
   );
   const { created } = await store(context, additions).catch(async (error: unknown) => {
-    await finishWithoutCache(context, request, additions).catch((another: unknown) => {
+    await finishWhatWasStored(context, request, additions).catch((another: unknown) => {
       context.log.warn('Could not finish a redrive that failed', describeError(another));
     });
     throw error;
@@ -126,15 +128,16 @@ async function eraseLetters(
 const isMadeFrom = ({ extras }: Redriven, found: Found<MessageRecord>): boolean =>
   readable(found)?.extras?.redrivenFrom === extras?.redrivenFrom;
 
-/** What storage has taken must not stay in the log too. The recovery task brings it to the cache. */
-async function finishWithoutCache(
+/** What storage has taken must not stay in the log too. If the cache is out, the recovery task brings it there. */
+async function finishWhatWasStored(
   context: Context,
   request: RedriveRequest,
   additions: Redriven[],
 ): Promise<void> {
   const records = await context.storage.readRecords(additions);
   const stored = additions.filter((each, index) => isMadeFrom(each, records[index]));
-  if (stored.length > 0) await requestRecheck(context);
+  const unseen = stored.map((key) => ({ key, entry: undefined }));
+  await repair(context, unseen).catch(() => requestRecheck(context));
   await eraseLetters(context, request, stored);
 }
 

@@ -43,6 +43,15 @@ function Orphans.settle(queue, id, entry, receipt)
   end
 end
 
+-- For an entry whose removal is called off: gives it back its own lease, if that is an orphan. Returns whether it was.
+function Orphans.return_lease(queue, entry)
+  local orphan = orphan_of(queue, entry.id)
+  if not (orphan and Entry.has_receipt(orphan, entry.lease .. entry.generation)) then return false end
+  Queue.put(queue, orphan.id, false)
+  Entry.enter(entry, 'leased', orphan.due_at_ms)
+  return true
+end
+
 -- Returns how many had ended, and whether it left any.
 function Orphans.forget_ended(queue, limit)
   local orphans, has_more = Queue.due_entries(queue, 'orphan', limit)
