@@ -175,7 +175,12 @@ export const CALL_TABLE = {
   'get-queue': call(ADMIN, "Read a queue's or a prefix's settings", 'getQueue', 'getQueue', {
     repeatable,
   }),
-  flush: call(ADMIN, 'Empty everything, on in-memory engines only', 'nothing', 'success'),
+  flush: call(
+    ADMIN,
+    'Empty everything, if the server has engines of its own',
+    'nothing',
+    'success',
+  ),
   'dlq/read': call(DLQ, 'Read dead letters, oldest first', 'dlqRead', 'dlqRead', {
     repeatable,
     capabilities: ['dlq', 'dlq.id_filter'],

@@ -130,7 +130,7 @@ onEach(SIDE_BY_SIDE, (open) => {
   test("what a later release adds to Redis's lines outlasts today's scripts, and stays out of storage", async () => {
     const { today, name } = await open(build);
     await today.add({ id: 'a' });
-    const tag = `{${name}:v2:0/1}`;
+    const tag = `{${name}:v3:0/1}`;
     const lines = [
       [`${tag}:entries:q`, 'a'],
       [`${tag}:shard`, 'queue:q'],

@@ -79,6 +79,24 @@ onEachStack((open) => {
   );
 
   test.each([
+    [{}, ['a']],
+    [{ max_in_flight: 5 }, []],
+  ])(
+    'with %j, the id of a worker that sends no receipts is free for %j',
+    async (configuration, ids) => {
+      const { add, call, pull, pullIds, ack } = await open();
+      await call('edit-queue', { queue: 'q', configuration });
+      await add({ id: 'a' });
+      await pull();
+      await ack({ id: 'a' });
+      await pull();
+      await call('remove', { queue: 'q', ids: ['a'] });
+      await add({ id: 'a' });
+      expect(await pullIds()).toEqual(ids);
+    },
+  );
+
+  test.each([
     [{ max_in_flight: 1 }, 'q'],
     [{ shared_max_in_flight: 1 }, 'q::other'],
   ])('under %j a removed message keeps its place until its lease ends', async (limit, queue) => {

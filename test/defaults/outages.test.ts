@@ -139,7 +139,7 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
     const { redis, add, post, call, health, count, run, pullIds, context } = await onOwnRedis();
     await add(...numbered(10, () => ({ queue: 'z' })));
     const used = Number(/used_memory:(\d+)/.exec(await redis('INFO', 'memory'))[1]);
-    await redis('CONFIG', 'SET', 'maxmemory', used + 3_000_000);
+    await redis('CONFIG', 'SET', 'maxmemory', used + 8_000_000);
     let [accepted, refused] = [0, 0];
     for (let batch = 0; refused < 10; batch++) {
       const messages = numbered(1000, (n) => ({ queue: 'a', id: `${batch} ${n}`, delay_ms: 1e6 }));
@@ -149,10 +149,12 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
     }
     const stored = await context.storage.scan({ cursor: null, limit: 1e6, orphansBeforeMs: 0 });
     expect([stored.records.length, await count('')]).toEqual([accepted + 10, accepted + 10]);
-    expect((await health()).reply.warnings).toEqual([expect.stringContaining('the cache is full')]);
+    expect((await health()).reply.warnings).toEqual([
+      expect.stringMatching(/^the cache is (9\d% )?full/),
+    ]);
 
     await redis('FLUSHALL');
-    await redis('CONFIG', 'SET', 'maxmemory', used + 2_000_000);
+    await redis('CONFIG', 'SET', 'maxmemory', used + 6_000_000);
     await run('recovery');
     expect(await pullIds({ queue: 'z' })).toHaveLength(10);
     while (!(await call('purge', { queue: 'a' })).done);

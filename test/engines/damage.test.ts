@@ -107,7 +107,7 @@ describe.skipIf(!servers.redis)('redis', () => {
   test('a damaged entry stops no other, and recovery restores it', async () => {
     const { add, redis, pullIds, run, count } = await onOwnRedis();
     await add({ ...bad, score: 1 }, { id: 'good', score: 2 });
-    await redis('HSET', '{p:v2:0/1}:entries:q', 'bad', 'rubbish');
+    await redis('HSET', '{p:v3:0/1}:entries:q', 'bad', 'rubbish');
     expect(await pullIds()).toEqual(['good']);
     await run('recovery');
     expect([await pullIds(), await count()]).toEqual([['bad'], 2]);
@@ -133,6 +133,6 @@ describe.skipIf(!servers.redis)('redis', () => {
     await ack(delivery, { remove_message: true });
     advance(TALLY_IDLE_MS);
     await run('metrics');
-    expect(await redis('KEYS', '*')).toEqual(['{p:v2:0/1}:shard']);
+    expect(await redis('KEYS', '*')).toEqual(['{p:v3:0/1}:shard']);
   });
 });

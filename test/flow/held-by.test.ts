@@ -74,7 +74,7 @@ async function openWithKeys() {
   const keyspace = new Keyspace();
   const service = await openService({ open: (now) => CACHE.memory.open(now, { keyspace }) });
   const redis = (command: string, key: string, ...args: string[]) =>
-    keyspace.run([command, `{:v2:0/1}:${key}`, ...args]);
+    keyspace.run([command, `{:v3:0/1}:${key}`, ...args]);
   const configure = (configuration) =>
     service.call('edit-queue', { queue_prefix: 's', configuration });
   return { ...service, redis, configure };

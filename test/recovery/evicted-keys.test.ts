@@ -29,7 +29,7 @@ describe.skipIf(!servers.redis)('redis', () => {
       { queue, id: 'locked', delay_ms: 5 },
       { queue, id: 'expiring', ttl_minutes: 1 },
     );
-    await redis('DEL', `{p:v2:0/1}:${key}`);
+    await redis('DEL', `{p:v3:0/1}:${key}`);
     await add(...numbered(more, () => ({ queue })));
     advance(60_000);
     for (const task of ['recovery', 'recovery', 'ttl']) await run(task);
@@ -44,7 +44,7 @@ describe.skipIf(!servers.redis)('redis', () => {
   test('lost names start a recheck although other queues have been named since', async () => {
     const { add, redis, run, call } = await onOwnRedis();
     await add({ queue: 'q::lost', id: 'a' });
-    await redis('DEL', '{p:v2:0/1}:names');
+    await redis('DEL', '{p:v3:0/1}:names');
     await add(...numbered(90, (n) => ({ queue: `q::${n}` })));
     await run('recovery');
     expect((await call('list-queues', {})).queues).toHaveLength(91);
@@ -53,9 +53,9 @@ describe.skipIf(!servers.redis)('redis', () => {
   test('lost names start a recheck although their count was lost before them', async () => {
     const { add, redis, run, call, count } = await onOwnRedis();
     await add({ id: 'a' });
-    await redis('DEL', '{p:v2:0/1}:shard');
+    await redis('DEL', '{p:v3:0/1}:shard');
     await count();
-    await redis('DEL', '{p:v2:0/1}:names');
+    await redis('DEL', '{p:v3:0/1}:names');
     await run('recovery');
     expect((await call('list-queues', {})).queues).toHaveLength(1);
   });
@@ -63,7 +63,7 @@ describe.skipIf(!servers.redis)('redis', () => {
   test('the gauges come right after a queue that lost a key seemed empty', async () => {
     const { add, redis, call, run, context } = await onOwnRedis();
     await add({ id: 'a' }, { id: 'b' }, { queue: 'q::other', id: 'c' });
-    await redis('DEL', '{p:v2:0/1}:retention:q');
+    await redis('DEL', '{p:v3:0/1}:retention:q');
     failNext(context.cache.recovery, 'nextRebuildStep');
     await add({ id: 'a', ttl_minutes: 1 });
     await call('remove', { queue: 'q', ids: ['a'] });
@@ -78,7 +78,7 @@ describe.skipIf(!servers.redis)('redis', () => {
     async (key) => {
       const { add, redis, pullIds } = await onOwnRedis();
       await add({ id: 'a' });
-      await redis('DEL', `{p:v2:0/1}:${key}`);
+      await redis('DEL', `{p:v3:0/1}:${key}`);
       await expect.poll(pullIds).toEqual(['a']);
     },
   );

@@ -4,6 +4,9 @@ import type { World } from './world.ts';
 
 export type Turn = (world: World) => Promise<unknown>;
 
+/** Long enough to be stored. */
+const LONG_LOCK_MS = 61_000;
+
 const batchSize = ({ chance, conditions }: World) => chance.between(1, conditions.largestBatch);
 
 const some = (world: World, make) => Array.from({ length: batchSize(world) }, make);
@@ -17,6 +20,12 @@ const SCHEDULES = [
   {},
 ];
 
+/** Some adds of a message repeat its content. */
+function anyContent({ chance: { pick, maybe, token }, conditions }: World): object {
+  const key = pick(conditions.keys);
+  return { ...key, string_payload: maybe(0.3, `${key.queue} ${key.id}`) ?? token(6) };
+}
+
 /** Adds, imports, removes and looks. */
 export const producer: Turn = (world) => {
   const { pick, maybe, between, token } = world.chance;
@@ -26,12 +35,12 @@ export const producer: Turn = (world) => {
     return world.invoke('add', {
       if_exists,
       messages: some(world, () => ({
-        ...pick(keys),
-        string_payload: token(6),
-        score: maybe(0.5, between(1, 9)),
+        ...anyContent(world),
+        score: maybe(0.5, between(0, 9)),
         delay_ms: maybe(0.1, between(1, 500)),
         reschedule: maybe(if_exists ? 0 : world.conditions.rescheduleRate, true),
         ttl_minutes: maybe(0.3, between(50, 2000) / 60_000),
+        timeless: maybe(0.4, true),
         schedule: maybe(hasSchedules ? 0.5 : 0, pick(SCHEDULES)),
       })),
     });
@@ -51,7 +60,13 @@ export const producer: Turn = (world) => {
           locked_until_ms: maybe(0.2, world.timeline.nowMs + between(1, 500)),
         })),
       }),
-    () => world.invoke('remove', { queue: pick(queues), ids: some(world, () => pick(ids)) }),
+    () =>
+      world.invoke('remove', {
+        queue: pick(queues),
+        ids: some(world, () => pick(ids)),
+        revoke: maybe(0.1, true),
+        as_of_ms: maybe(0.2, world.timeline.nowMs - between(0, 1000)),
+      }),
     () => world.invoke('nack', { ...pick(keys), remove_message: maybe(0.5, true) }),
     () => world.invoke('get-by-id', pick(keys)),
     () => world.invoke(pick(['count', 'list-queues']), {}),
@@ -71,9 +86,12 @@ function anyScope({ chance: { pick, happens }, conditions }: World): object {
 }
 
 function sendPull(world: World, fields: object) {
-  const { pick, maybe } = world.chance;
+  const { pick, maybe, between } = world.chance;
+  const boundsRate = world.conditions.hasScoreBounds && !fields.worker ? 0.25 : 0;
   return world.invoke('pull', {
     ...fields,
+    min_score: maybe(boundsRate, between(0, 6)),
+    max_score: maybe(boundsRate, between(0, 9)),
     wait_ms: maybe(0.1, 600),
     amount: batchSize(world),
     ack_deadline_ms: pick([150, 600, 3000]),
@@ -128,7 +146,7 @@ export async function workOn(
   await work();
   const { hasFlowControl, hasSharedLimits, hasSchedules } = world.conditions;
   const widerLocks = () => ({
-    lock_queue_ms: maybe(hasFlowControl ? 0.1 : 0, between(1, 600)),
+    lock_queue_ms: maybe(hasFlowControl ? 0.1 : 0, maybe(0.1, LONG_LOCK_MS) ?? between(1, 600)),
     lock_prefix_ms: maybe(hasFlowControl && hasSharedLimits ? 0.05 : 0, between(1, 600)),
   });
   if (hasSchedules && happens(0.15)) {
@@ -144,13 +162,17 @@ export async function workOn(
   const name = pick(['ack-batch', 'ack-batch', 'nack-batch']);
   const ending = () => {
     if (name === 'nack-batch' && hasSchedules && happens(0.1)) return { park: true };
+    if (happens(0.3))
+      return name === 'ack-batch'
+        ? { verdict: pick(['done', 'returned']) }
+        : { verdict: 'retry', score: undefined };
     const isDead = name === 'nack-batch' && happens(world.conditions.deadLetterRate);
     const lock_ms = maybe(0.2, between(1, 600));
     return isDead ? { lock_ms, dead_letter: true } : { lock_ms, remove_message: maybe(0.15, true) };
   };
   const settles = held.map((each) => ({
     ...marked(each),
-    score: between(1, 9),
+    score: between(0, 9),
     ...widerLocks(),
     ...ending(),
   }));

@@ -99,6 +99,7 @@ export function conditionsFrom(chance: Chance) {
     hasSchedules: happens(0.3),
     /** `remember_ms`, and adds that skip what exists. */
     remembers: happens(0.25),
+    hasScoreBounds: happens(0.3),
     readerNames: pick([['x'], ['x', 'y']]),
     housekeepers: pick([0, 1, 2, 3]),
     /** As with MongoDB, storage does not say which items of a batch it refused. */

@@ -7,7 +7,7 @@ import { SimulatedRedis } from './redis.ts';
 
 /** The cache's methods that take a list of messages or settings, and go to the shard of each. */
 const CACHE_BATCHES = [
-  ...['index', 'read', 'replace', 'markForRemoval', 'drop'],
+  ...['index', 'read', 'replace', 'markForRemoval', 'drop', 'restoreBreakpoints', 'moveToSlots'],
   ...['settle', 'extend', 'release', 'unclaimDying', 'configure', 'forgetSettings'],
 ];
 
@@ -50,11 +50,13 @@ export class Engines {
 
   reachedBy(operation: Operation): { cache: Cache; storage: Storage } {
     return {
-      cache: intercept((path, args) =>
-        CACHE_BATCHES.includes(path.at(-1))
+      cache: intercept(async (path, args) => {
+        // A process answers this itself until it has found the cache full, which no run's is.
+        if (path.at(-1) === 'hasRoomFor') return true;
+        return CACHE_BATCHES.includes(path.at(-1))
           ? this.#sendCacheBatch(operation, path, args)
-          : this.#sendToCache(operation, path, args),
-      ),
+          : this.#sendToCache(operation, path, args);
+      }),
       storage: intercept(([name, method], args) =>
         method
           ? this.#reachLog(operation, name, method, args)

@@ -9,8 +9,8 @@ import type { Run } from './simulate.ts';
 export const SMALL_BOUNDS = {
   STEP_LIMIT: 3,
   QUEUE_LIMIT: 2,
-  REPLY_BUDGET_BYTES: 1720,
-  ORDINARY_ENTRY_BYTES: 130,
+  REPLY_BUDGET_BYTES: 1840,
+  ORDINARY_ENTRY_BYTES: 145,
   STEP_BYTES: 40,
 };
 

@@ -37,7 +37,7 @@ export const operator: Turn = async (world) => {
       ...log,
       configuration: {
         max_attempts: pick([-1, 1, 2, 3]),
-        on_max_attempts: pick(['dead_letter', 'dead_letter', 'dead_letter', 'park']),
+        on_max_attempts: pick(['next_slot', 'next_slot', 'dead_letter', 'park']),
         dlq_segment_entries: between(1, 3),
         dlq_max_bytes: pick([-1, -1, 700, 2500]),
         dlq_retain_ms: pick([-1, -1, -1, 3000]),

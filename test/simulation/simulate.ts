@@ -25,6 +25,7 @@ import { idsRemembered } from './checkers/remembered.ts';
 import { settlesLast } from './checkers/settles-last.ts';
 import { slotsKept } from './checkers/slots.ts';
 import { timelyAndBounded } from './checkers/timely-and-bounded.ts';
+import { verdictsObeyed } from './checkers/verdicts.ts';
 import { wokenFor } from './checkers/woken-for.ts';
 import { operator, reader } from './log-actors.ts';
 import type { RedisStep } from './redis.ts';
@@ -47,6 +48,7 @@ const CHECKERS = [
   noFalseAlarms,
   wokenFor,
   slotsKept,
+  verdictsObeyed,
   idsRemembered,
   exportsAreWhole,
 ];

@@ -48,6 +48,14 @@ export class World implements Surroundings {
     return this.conditions.ids.flatMap((id) => this.engines.redis.entryOf({ queue, id }) ?? []);
   }
 
+  /** The leases that outlast their messages: see lua/lib/orphans.lua. */
+  orphansOf(queue: string): Entry[] {
+    return this.conditions.ids.flatMap((id) => {
+      const orphan = this.engines.redis.entryOf({ queue, id: `\x7f${id}` });
+      return orphan ? { ...orphan, id } : [];
+    });
+  }
+
   /** Makes a call, or runs a task, in some process and by a clock of its own. Returns undefined if the outcome is unknown. */
   async invoke(name: string, request = {}) {
     const { timeline, engines, conditions, chance } = this;

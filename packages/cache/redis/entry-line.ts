@@ -39,6 +39,8 @@ const FIELDS: Record<string, Omit<LineField, 'name'>> = {
   remember: { kind: 'json', initial: null },
   /** Only scripts use this: 1 if an add has changed the content since it was last leased. */
   hasNewContent: { kind: 'integer', initial: 0 },
+  /** Only scripts use this: 1 if its latest settle came with no receipt. */
+  settledBlindly: { kind: 'integer', initial: 0 },
   /** Only scripts use this: 1 if the TTL task found it expired under a lease, and will wait for that. */
   expiredInLease: { kind: 'integer', initial: 0 },
   ...Object.fromEntries(

@@ -29,7 +29,7 @@ export interface Context extends Observers {
   storage: Storage;
   log: Log;
   patrolBudget: PatrolBudget;
-  /** The engines, if both are in memory and so can be emptied. */
+  /** The engines, if both are this process's own, and so can be emptied. */
   inMemory?: { clear(): void }[];
   /** One for the process. Omitted: each drop is a step of its own. */
   owedDrops?: OwedDrops;

@@ -27,7 +27,9 @@ const comparedFieldsOf = (record) =>
 
 function staleSince(entry): number {
   if (!entry) return Infinity;
-  const { usedAtMs, slotAtMs, putOff } = entry.state;
+  const { usedAtMs, slotAtMs, putOff, failingSinceMs } = entry.state;
+  const isParked = entry.phase === 'locked' && putOff === 'parked' && entry.dueAtMs === FOREVER_MS;
+  if (failingSinceMs && !isParked) return failingSinceMs;
   const isMeantToWait =
     entry.dueAtMs === (putOff === 'parked' && entry.dueAtMs === FOREVER_MS ? FOREVER_MS : slotAtMs);
   return entry.phase === 'locked' && isMeantToWait ? Infinity : Math.max(usedAtMs, slotAtMs);
@@ -86,6 +88,7 @@ export async function converge(world: World): Promise<void> {
   };
   for (const queue_prefix of conditions.prefixes)
     await world.invoke('edit-queue', { queue_prefix, configuration });
+  for (const queue of conditions.queues) await world.invoke('unlock-queue', { queue });
   // This run finishes any rebuild, whose pass must not be taken for the patrol's.
   await runToItsEnd(world, 'recovery', QUIET_MS);
   await awaitPatrol(world);

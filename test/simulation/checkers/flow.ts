@@ -26,6 +26,8 @@ interface LimitNote {
   debt: number;
   chargedAtMs: number;
   rateVersion: number;
+  /** Of a queue's own settings, which hold its long lock. */
+  version: number;
 }
 
 /** A `name` is a queue's, or for the shared limits a prefix's. */
@@ -47,9 +49,12 @@ const isPrefix = (name: string) => prefixOf(name) === name;
 
 export function limitsOf(values: Configuration, isShared: boolean) {
   const value = (name: string) => values[isShared ? `shared_${name}` : name];
-  const limit = value('rate_limit');
+  const [limit, burst] = [value('rate_limit'), value('rate_burst')];
+  const tenth = Math.max(1, Math.floor(limit / 10));
+  const refill = burst || !limit ? limit : limit - tenth + 1 - Math.min(0.5, limit / 16);
   return {
-    rate: { limit, windowMs: value('rate_window_ms'), burst: value('rate_burst') || limit },
+    rate: { limit: refill, windowMs: value('rate_window_ms'), burst: burst || tenth },
+    mostPerWindow: burst ? Infinity : limit,
     maxInFlight: value('max_in_flight') || Infinity,
   };
 }
@@ -68,12 +73,16 @@ export function flowModel(world: World): Flow {
     debt: 0,
     chargedAtMs: 0,
     rateVersion: 0,
+    version: 0,
   });
   const isLocked = (name: string) => notes.get(name).lockedUntilMs > engines.cacheNowMs;
   const leasesIn = (name: string) =>
     conditions.queues
       .filter((queue) => [queue, prefixOf(queue)].includes(name))
-      .flatMap((queue) => world.entriesOf(queue).filter(({ phase }) => phase === 'leased'));
+      .flatMap((queue) => [
+        ...world.entriesOf(queue).filter(({ phase }) => phase === 'leased'),
+        ...world.orphansOf(queue),
+      ]);
 
   /** After a change of the rate limit, the bucket may have been emptied by the last delivery before it. */
   function bucketOf(name: string) {
@@ -83,7 +92,7 @@ export function flowModel(world: World): Flow {
     const isSameRate = note.rateVersion === rateVersion;
     const size = rate.burst * rate.windowMs;
     const refill = (engines.cacheNowMs - note.chargedAtMs) * rate.limit;
-    const debt = Math.max(0, (isSameRate ? note.debt : size) - refill);
+    const debt = Math.max(0, Math.ceil((isSameRate ? note.debt : size) - refill));
     return {
       rate,
       maxInFlight,
@@ -112,7 +121,12 @@ export function flowModel(world: World): Flow {
     });
   }
 
-  function configure({ level, name, version, values: given }) {
+  function configure({ level, name, version, values: given, lockedUntilMs = 0 }) {
+    if (level === 'queue' && version > notes.get(name).version)
+      notes.update(name, {
+        version,
+        lockedUntilMs: Math.max(notes.get(name).lockedUntilMs, lockedUntilMs),
+      });
     const old = prefixes.get(name);
     if (level !== 'prefix' || version <= old.version) return;
     const values = withDefaults(given);
@@ -184,7 +198,11 @@ export function flowModel(world: World): Flow {
     mustDeliver(queue, inFlight) {
       const prefix = prefixOf(queue);
       const { paused } = prefixes.get(prefix).values;
-      return !paused && allows(queue, inFlight) && allows(prefix, leasesIn(prefix).length);
+      return (
+        !paused &&
+        allows(queue, inFlight + world.orphansOf(queue).length) &&
+        allows(prefix, leasesIn(prefix).length)
+      );
     },
   };
 }

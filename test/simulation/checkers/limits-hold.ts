@@ -33,12 +33,17 @@ export function limitsHold(world: World, flow: Flow): Checker {
     checkLimits(prefixOf(queue), limitsOf(values, true), 'shared_');
   }
 
-  function checkLimits(name: string, { rate, maxInFlight }, kind: string) {
+  function checkLimits(name: string, { rate, mostPerWindow, maxInFlight }, kind: string) {
     demand(!flow.isLocked(name), `A locked ${kind ? 'prefix' : 'queue'} delivered`, name);
     const leases = flow.leasesIn(name);
     demand(leases.length <= maxInFlight, `${kind}max_in_flight was exceeded`, leases);
 
     const times = rate.limit ? flow.deliveryTimesOf(name) : [];
+    const inWindow = times.filter((atMs) => atMs >= engines.cacheNowMs - rate.windowMs);
+    demand(inWindow.length <= mostPerWindow, `${kind}rate_limit was exceeded in one window`, {
+      times,
+      rate,
+    });
     for (const [index, sinceMs] of times.entries()) {
       const allowed = rate.burst * rate.windowMs + rate.limit * (engines.cacheNowMs - sinceMs);
       const isWithinRate = (times.length - index) * rate.windowMs <= allowed;

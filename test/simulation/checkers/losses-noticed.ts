@@ -95,8 +95,8 @@ export function recoveryNotices({ timeline }: World): Checker {
     );
 
   return {
-    cacheCalled({ operation, name, visits }) {
-      if (name !== 'status' || operation.name !== 'recovery') return;
+    cacheCalled({ name, operation, args, visits }) {
+      if (name !== 'status' || !args[0]?.renews) return;
       for (const [earlier, run] of runs) {
         if (!(run.completedAtTick < operation.startTick)) continue;
         for (const write of run.saw) {
@@ -112,7 +112,8 @@ export function recoveryNotices({ timeline }: World): Checker {
     },
 
     storageCalled({ operation, name }) {
-      if (name === 'saveBookmark') runs.get(operation).markedAtTick = timeline.tick;
+      if (name === 'swapBookmark' && runs.has(operation))
+        runs.get(operation).markedAtTick = timeline.tick;
     },
 
     completed(operation) {

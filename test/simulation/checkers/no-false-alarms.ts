@@ -24,6 +24,7 @@ export function noFalseAlarms({ conditions, engines }: World): Checker {
     },
 
     cacheCalled({ operation, name, args, result, before, visits }) {
+      demand(name !== 'deleteKeys', 'The cache was emptied although storage never went back', args);
       if (!conditions.isCalm) return;
       if (name === 'nextRebuildStep' && result.epoch) rebuilders.add(operation);
       for (const [index, { applied, entry }] of name === 'index' ? result.outcomes.entries() : []) {

@@ -3,6 +3,8 @@ import { awaitsReschedule, isExpired, keyText } from '#core';
 import { type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
 
+const FINISHES = ['done', 'returned'];
+
 const isRescheduledInLease = (entry) => entry?.phase === 'leased' && awaitsReschedule(entry);
 
 export function nothingLost({ timeline, conditions, engines }: World): Checker {
@@ -13,6 +15,9 @@ export function nothingLost({ timeline, conditions, engines }: World): Checker {
   const copyOf = ({ number }, { generation, revision }) => `${number} ${generation} ${revision}`;
   /** The messages that have not been leased since they were rescheduled. No settle can take one out. */
   const awaitingDelivery = new Set<string>();
+  /** An add that repeats the content of a finished message does not keep it from being remembered. */
+  const rememberedWith = new Set<string>();
+  const contentOf = ({ generation, contentHash }) => `${generation} ${contentHash}`;
   /** The messages that each operation has stored, or has had cause to skip. */
   const handledBy = new Map<number, Set<string>>();
   const noteHandled = ({ number }, key) =>
@@ -40,11 +45,16 @@ export function nothingLost({ timeline, conditions, engines }: World): Checker {
         markForRemoval: () => args[0].filter((_, index) => result[index].applied || !before[index]),
         settle: () =>
           args[0]
-            .filter(({ remove }, index) => remove && result[index].applied)
+            .filter(
+              ({ remove, verdict }, index) =>
+                (remove || FINISHES.includes(verdict)) && result[index].applied,
+            )
             .filter((key) => !awaitingDelivery.has(keyText(key))),
         // Whether storage bore it out is for evictions.ts to say.
         markExcess: () => result,
       }[name]?.();
+      for (const { entry } of ['settle', 'markForRemoval'].includes(name) ? result : [])
+        if (entry?.phase === 'removing' && entry.remember) rememberedWith.add(contentOf(entry));
       for (const key of keys ?? []) removalAskedFor.add(keyText(key));
       for (const entry of name === 'lease' ? result.entries : [])
         awaitingDelivery.delete(keyText(entry));
@@ -72,7 +82,8 @@ export function nothingLost({ timeline, conditions, engines }: World): Checker {
       } else if (name === 'deleteUnchanged') {
         const mayBeGone =
           removalAskedFor.has(keyText(before)) ||
-          (isLogged(operation, before) && !awaitingDelivery.has(keyText(before))) ||
+          ((isLogged(operation, before) || rememberedWith.has(contentOf(before))) &&
+            !awaitingDelivery.has(keyText(before))) ||
           isExpired(before, timeline.nowMs + conditions.maxSkewMs);
         demand(mayBeGone, 'An accepted message was deleted', before);
       }

@@ -5,6 +5,7 @@ import type { World } from '../world.ts';
 import { claimsOf, deliveriesOf } from './requests.ts';
 
 interface Lease {
+  key: string;
   queue: string;
   generation: string;
   grantedMs: number;
@@ -24,6 +25,8 @@ interface Lease {
 export function oneLease({ engines }: World): Checker {
   const leases = new Map<string, Lease>();
   const latest = new Map<string, Lease>();
+  /** The generations that have been settled with no receipt, whose removal may free their id. */
+  const untracked = new Set<string>();
 
   function end(lease: Lease | undefined) {
     if (!lease) return;
@@ -38,6 +41,7 @@ export function oneLease({ engines }: World): Checker {
         const previous = latest.get(key);
         if (previous && !previous.wasSettleSent) previous.isStale = true;
         const lease = {
+          key,
           queue: entry.queue,
           generation: entry.generation,
           grantedMs: result.nowMs,
@@ -48,7 +52,12 @@ export function oneLease({ engines }: World): Checker {
         latest.set(key, lease);
       }
       const isReceiptless = name === 'settle' && args[0][0].receipt === null;
-      if (isReceiptless) end(latest.get(keyText(args[0][0])));
+      if (isReceiptless) {
+        end(latest.get(keyText(args[0][0])));
+        if (result[0].applied) untracked.add(result[0].entry.generation);
+      }
+      for (const removal of name === 'markForRemoval' ? args[0] : [])
+        if (removal.revokes || removal.bySettle) end(latest.get(keyText(removal)));
     },
 
     cacheLost({ affects }) {
@@ -90,11 +99,12 @@ export function oneLease({ engines }: World): Checker {
 
     ended() {
       const delivered = [...leases.values()].filter(({ isDelivered }) => isDelivered);
-      for (const inOrder of groupBy(delivered, ({ generation }) => generation).values()) {
+      for (const inOrder of groupBy(delivered, ({ key }) => key).values()) {
         for (const [index, second] of inOrder.slice(1).entries()) {
           const first = inOrder[index];
+          const isFreed = first.generation !== second.generation && untracked.has(first.generation);
           demand(
-            first.heldUntilMs <= second.grantedMs || second.mayFollowLostKey,
+            first.heldUntilMs <= second.grantedMs || isFreed || second.mayFollowLostKey,
             'Two workers held one message',
             {
               first,

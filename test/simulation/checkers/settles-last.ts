@@ -28,7 +28,7 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
   const receiptless = new Map<string, number>();
   /** A redriven message starts with the marks and counters of its earlier life. */
   const firstStates = new Map<string, State>();
-  /** A reschedule beats a settle's score and lock. */
+  /** A reschedule beats a settle's score and lock. So may new content, and a schedule's next slot. */
   const rescheduled = new Set<string>();
   const stepOf = ({ breakpoint }) => steps.get(marksOf(breakpoint).at(-1));
   const succeeded = (generation: string, beforeTick = Infinity) =>
@@ -36,6 +36,7 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
 
   const mayLock = ({ lockMs }: Step, { state }) =>
     lockMs > 0 ||
+    state.putOff === 'retried' ||
     conditions.hasFlowControl ||
     conditions.hasSchedules ||
     state.lockedUntilMs === FOREVER_MS;
@@ -94,7 +95,9 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
     },
 
     storageChanged({ before, after }) {
-      if (after?.reschedule) rescheduled.add(after.generation);
+      const isChanged = before && after && before.contentHash !== after.contentHash;
+      if (after?.reschedule || after?.extras?.schedule || isChanged)
+        rescheduled.add(after.generation);
       if (!before) firstStates.set(after.generation, after.state);
       if (after) checkStored(after);
     },
@@ -116,7 +119,7 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
           claim.receipt.startsWith(record.state.lease)
         ) {
           const isAsAsked =
-            record.state.score === claim.score &&
+            record.state.score === (claim.score ?? record.state.score) &&
             (record.state.lockedUntilMs > 0 ? mayLock(step, record) : step.lockMs === 0);
           demand(isAsAsked, "A settle's score or lock was not stored", { claim, record });
         }

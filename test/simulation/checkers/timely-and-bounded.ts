@@ -11,6 +11,8 @@ import { deliveriesOf } from './requests.ts';
 /** Each item of a storage batch counts as a call. */
 const MAX_ENGINE_CALLS = 400;
 
+const EARLIEST_TIME = 1e12;
+
 /** How many bytes an entry had beyond an ordinary one, before the call changed it. */
 function widthBefore({ undos }: Visit, { queue, id }): number {
   const [, , , line] = undos.find(
@@ -25,7 +27,9 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
     demand(isBounded, 'A request went on and on', operation);
   }
 
-  function checkTurns({ prefix }, { queues, isAll, nowMs }) {
+  function checkTurns({ prefix, after }, { queues, isAll, nowMs }) {
+    // A pull with score bounds reads on from the middle of the line.
+    if (after) return;
     // An edit that has not reached every queue yet leaves some waiting as the old limits said.
     if (!isAll || !flow.settingsOf(prefix).isReplanned) return;
     for (const queue of world.conditions.queues) {
@@ -38,11 +42,13 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
   }
 
   function checkLease(
-    { from, amount },
+    { from, amount, minScore, maxScore },
     { entries: leased, takenBack, stoppedBy, nowMs },
     visit: Visit,
   ) {
     const isOutOfBytes = sumOf(takenBack, (key) => widthBefore(visit, key)) >= STEP_BYTES;
+    const isInBounds = ({ state }) => state.score >= minScore && state.score <= maxScore;
+    demand(leased.every(isInBounds), 'A pull took a score outside its bounds', leased);
     for (const queue of from.queues?.map((turn) => turn.queue) ?? [from]) {
       const entries = world.entriesOf(queue);
       for (const phase of ['leased', 'locked']) {
@@ -56,11 +62,25 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
         );
       }
 
+      const ready = entries.filter((entry) => entry.phase === 'ready' && isInBounds(entry));
+      const highest = Math.max(
+        ...leased.filter((each) => each.queue === queue).map(({ state }) => state.score),
+      );
+      // A retry may wait for others of its priority, and times are one priority.
+      const lower = ready.filter(
+        ({ state }) =>
+          state.score < highest && (state.putOff !== 'retried' || state.score < EARLIEST_TIME),
+      );
+      demand(lower.length === 0 || stoppedBy, 'A pull passed over a lower score', {
+        lower,
+        leased,
+      });
+
       const hasHadItsTurn = from.isAll === false && leased.some((entry) => entry.queue === queue);
       if ((stoppedBy && stoppedBy !== 'limit') || leased.length === amount || hasHadItsTurn)
         continue;
       const countOf = (phase: string) => entries.filter((entry) => entry.phase === phase).length;
-      const isStarved = countOf('ready') > 0 && flow.mustDeliver(queue, countOf('leased'));
+      const isStarved = ready.length > 0 && flow.mustDeliver(queue, countOf('leased'));
       demand(!isStarved, 'A pull passed over a ready message', entries);
     }
   }

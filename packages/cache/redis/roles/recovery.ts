@@ -53,9 +53,12 @@ export const recoveryOn = (shards: Shards): Recovery => ({
 
   checkKeys: async (queues) => !(await shards.onQueues('check-keys', queues)).includes('0'),
 
-  async evictionPolicy() {
-    const [policy] = await shards.run('eviction-policy', 0, '');
-    return policy || undefined;
+  async memory() {
+    const [policy, used, most] = await shards.run('memory', 0, '');
+    return {
+      policy: policy || undefined,
+      usedShare: Number(most) ? Number(used) / Number(most) : undefined,
+    };
   },
 
   async swapPatrol({ expected, next }) {

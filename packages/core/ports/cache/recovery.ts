@@ -55,8 +55,8 @@ export interface Recovery {
   /** Whether these queues' keys agree with each other. If not, it empties those, and starts a recheck. */
   checkKeys(queues: string[]): Promise<boolean>;
 
-  /** Redis's own name for it, if it tells. */
-  evictionPolicy(): Promise<string | undefined>;
+  /** Redis's eviction policy, and how much of its limit it uses, as far as it tells. */
+  memory(): Promise<{ policy?: string; usedShare?: number }>;
 
   /** Saves the patrol's position if it is `expected`, and returns the one now saved; at first ''. */
   swapPatrol(positions: { expected: string; next: string }): Promise<string>;

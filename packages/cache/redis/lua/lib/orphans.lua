@@ -14,9 +14,15 @@ local function orphan_of(queue, id)
   return queue.orphans > 0 and Queue.open(queue, { Queue.ORPHAN .. id }, 1)
 end
 
+-- A worker that sends no receipts could not tell two leases of one id apart. It gets what Deckard does,
+-- unless a limit needs the place.
+local function is_untracked(queue, entry)
+  return entry.settled_blindly == 1 and not (queue.settings.max_in_flight or queue.shared.max_in_flight)
+end
+
 -- Call it before an entry is marked for removal, or dropped.
 function Orphans.keep_lease(queue, entry)
-  if entry.phase ~= 'leased' or entry.due_at_ms <= now() then return end
+  if entry.phase ~= 'leased' or entry.due_at_ms <= now() or is_untracked(queue, entry) then return end
   orphan_of(queue, entry.id)
   local orphan = EntryLine.decode(Queue.ORPHAN .. entry.id, Queue.line_of(entry))
   orphan.phase, orphan.breakpoint = 'orphan', '""'

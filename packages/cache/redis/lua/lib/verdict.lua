@@ -114,6 +114,7 @@ function Verdict.apply(queue, id, entry, item, stamp)
   Flow.lock(queue, terms)
   -- After someone else's settle, the holder's own must not pass for a repeat.
   entry.settled_as = not receipt and '' or ending == 'remove' and ending or terms.outcome
+  if not receipt or entry.settled_blindly == 1 then entry.settled_blindly = receipt and 0 or 1 end
   entry.score = runs_once_more and own_score(entry) or score_of(entry, terms, lock_end)
   entry.locked_until_ms, entry.breakpoint = lock_end or 0, terms.breakpoint or entry.breakpoint
   entry.timeouts, entry.score_before_timeout = 0, 'null'
