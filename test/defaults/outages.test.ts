@@ -50,6 +50,15 @@ onEachStack((open) => {
     expect([(await get('a')).breakpoint, (await get('b')).breakpoint]).toEqual(['newer', '']);
   });
 
+  test('nor does an older letter replace the cursor of a newer one', async () => {
+    const { add, pullOne, nack, redrive, get } = await withDead({ id: 'a' });
+    await add({ id: 'a' });
+    await nack(await pullOne(), { dead_letter: true, breakpoint: 'newer' });
+    await redrive();
+    expect((await redrive()).reply.skipped).toEqual([{ position: 1, why: 'exists' }]);
+    expect((await get('a')).breakpoint).toBe('newer');
+  });
+
   test('after a redrive during which the cache was out, each message is live and not dead', async () => {
     const { context, redrive, letters, run, pull } = await withDead(...numbered(20));
     context.patrolBudget.unitsPerMinute = 1e-6;

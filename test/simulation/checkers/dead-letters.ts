@@ -1,6 +1,6 @@
 /** An entry leaves the log only for a reason, no reader misses one, and the counts come out exact. */
 import { prefixOf } from '#contract';
-import { keyText, numbersBetween, sumOf } from '#core';
+import { numbersBetween, sumOf } from '#core';
 import { type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
 
@@ -8,7 +8,9 @@ export function deadLetters(world: World, prefix: string): Checker {
   const { engines } = world;
   /** By position: the entries that are in the log, until the ledger says otherwise. */
   const live = new Map<number, { record; bytes: number; writer: number }>();
-  const created = new Set<string>();
+  /** The generations that a redrive has made a message from. */
+  const redriven = new Set<string>();
+  const cursorsGiven = new Set<string>();
   let furthestRead = 0;
   let everLive = 0;
   let erased = 0;
@@ -20,7 +22,8 @@ export function deadLetters(world: World, prefix: string): Checker {
       const isDealtWith =
         operation.name === 'dlq/delete' ||
         letter.writer === operation.number ||
-        created.has(`${operation.number} ${keyText(letter.record)}`);
+        redriven.has(letter.record.generation) ||
+        cursorsGiven.has(`${operation.number} ${letter.record.state.breakpoint}`);
       demand(isDealtWith, 'An entry was erased without a redrive or a delete', letter);
       live.delete(position);
       erased++;
@@ -37,8 +40,9 @@ export function deadLetters(world: World, prefix: string): Checker {
   }
 
   return {
-    storageChanged({ operation, before, after }) {
-      if (!before) created.add(`${operation.number} ${keyText(after)}`);
+    storageChanged({ operation, name, before, after }) {
+      if (!before && after.extras?.redrivenFrom) redriven.add(after.extras.redrivenFrom);
+      if (name === 'saveStates') cursorsGiven.add(`${operation.number} ${after.state.breakpoint}`);
     },
 
     logCalled({ operation, name, args, result, before }) {

@@ -28,6 +28,8 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
   const receiptless = new Map<string, number>();
   /** A redriven message starts with the marks and counters of its earlier life. */
   const firstStates = new Map<string, State>();
+  /** By generation: the breakpoints that a redrive has given to a message that was there. */
+  const restored = new Map<string, string[]>();
   /** A reschedule beats a settle's score and lock. So may new content, and a schedule's next slot. */
   const rescheduled = new Set<string>();
   const stepOf = ({ breakpoint }) => steps.get(marksOf(breakpoint).at(-1));
@@ -44,7 +46,8 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
   function checkStored(record) {
     const { generation, state } = record;
     const first = firstStates.get(generation);
-    const marks = marksOf(state.breakpoint).slice(marksOf(first.breakpoint).length);
+    const given = [first.breakpoint, ...(restored.get(generation) ?? [])].flatMap(marksOf);
+    const marks = marksOf(state.breakpoint).filter((mark) => !given.includes(mark));
     for (const mark of marks) {
       demand(
         steps.get(mark).generation === generation,
@@ -89,6 +92,11 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
     },
 
     cacheCalled({ name, args, result }) {
+      for (const [index, { generation, breakpoint }] of name === 'restoreBreakpoints'
+        ? args[0].entries()
+        : [])
+        if (result[index].applied)
+          restored.set(generation, [...(restored.get(generation) ?? []), breakpoint]);
       if (name !== 'settle' || args[0][0].receipt !== null || !result[0].applied) return;
       const { generation } = result[0].entry;
       receiptless.set(generation, (receiptless.get(generation) ?? 0) + 1);

@@ -13,7 +13,8 @@ return Items.for_each(function(queue, _, entry, item)
   local given = Text.named(item)
   if not entry or entry.generation ~= given.generation or entry.phase == 'removing' or entry.phase == 'dying' then return false end
   if entry.breakpoint == given.breakpoint then return true end
-  if entry.version > 0 and entry.breakpoint ~= '""' then return false end
+  local has_run = entry.version + entry.acks + entry.nacks > 0 or string.find(entry.extras, '"redrivenFrom"', 1, true)
+  if has_run and entry.breakpoint ~= '""' then return false end
   Entry.take_step(entry, stamp)
   entry.breakpoint = given.breakpoint
   Queue.save(queue, entry)
