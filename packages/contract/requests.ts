@@ -40,6 +40,10 @@ const worker = optional(
     ),
     bell_at_ms: optional('The due_at_ms of its bell.', field.instant),
     concurrency: optional('How many messages it works on at once. Default 1.', field.integer),
+    place_ms: optional(
+      'How long its place lasts unless a pull or an extend renews it. Default: three quarters of ack_deadline_ms.',
+      field.milliseconds,
+    ),
     state: optional(
       'In a pull. idle: it holds nothing, and gives up its place if it gets nothing. leaving: it takes nothing, and gives up its place. finishing: as leaving, but as idle if one of its settles makes a message ready. Default: busy.',
       z.enum(['busy', 'idle', 'finishing', 'leaving']),

@@ -147,6 +147,24 @@ onEach(CACHES, (openCache) =>
       expect(rung()).toEqual([SECOND]);
     });
 
+    test.each([
+      ['three quarters of its lease', undefined, 450 * SECOND],
+      ['as long as it says', 45 * SECOND, 45 * SECOND],
+    ])("a worker's place lasts %s", async (_, place_ms, lastsMs) => {
+      const { add, bells, rung, advance, run, call } = await open({ maxWorkers: 1 });
+      await add({ id: 'a' }, { id: 'b' });
+      const worker = { id: 'w', bell_at_ms: bells.pop().dueAtMs, place_ms };
+      await call('pull', { ...from, ack_deadline_ms: 600 * SECOND, worker });
+      for (const [ms, rings] of [
+        [lastsMs - 1, []],
+        [1, [0]],
+      ]) {
+        advance(ms);
+        await run('recovery');
+        expect(rung()).toEqual(rings);
+      }
+    });
+
     test('a lost bell and a crashed worker are made up for, and a worker that extends keeps its place', async () => {
       const { add, bells, pullAs, rung, advance, run, call, metrics } = await open({
         maxWorkers: 1,

@@ -12,7 +12,7 @@ export function crewText(
   worker?: WokenWorker,
 ): string {
   let text = worker
-    ? [worker.id, worker.bellAtMs, worker.concurrency, worker.leaseMs, Number(worker.isIdle)].join(
+    ? [worker.id, worker.bellAtMs, worker.concurrency, worker.placeMs, Number(worker.isIdle)].join(
         ' ',
       )
     : '';

@@ -10,9 +10,6 @@ local Crew = { targets = {} }
 -- After this long a bell that no worker has answered is taken for lost.
 local BELL_PATIENCE_MS = 30000
 
--- A worker renews its leases well before this share of one has passed, and so its place.
-local PLACE_SHARE = 0.75
-
 -- A worker with room pulls again within the window. This allows for the request.
 local POLL_MARGIN_MS = 2000
 
@@ -61,7 +58,7 @@ local function remove_first(list, matches)
   end
 end
 
-local caller_id, bell_at, concurrency, lease_ms, is_idle = string.match(Call.worker, '^(%S+) (%d+) (%d+) (%d+) (%d)$')
+local caller_id, bell_at, concurrency, place_ms, is_idle = string.match(Call.worker, '^(%S+) (%d+) (%d+) (%d+) (%d)$')
 local caller, callers_target
 
 -- The calling worker keeps its place, or answers its bell and takes one if there is one.
@@ -73,7 +70,7 @@ local function admit(target)
     caller = { id = caller_id, room = 0, room_until = 0 }
     target.joined_at, target.concurrency = now(), tonumber(concurrency)
   end
-  caller.expires_at = now() + math.ceil(lease_ms * PLACE_SHARE)
+  caller.expires_at = now() + tonumber(place_ms)
   table.insert(target.workers, caller)
 end
 
