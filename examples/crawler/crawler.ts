@@ -42,7 +42,10 @@ export async function openCrawler(
       const askedMs = 1000 * Number(response.headers.get('retry-after')) || 0;
       const lockQueueMs = Math.min(Math.max(askedMs, GAP_MS), HOUR_MS);
       if (response.status === 429) return job.defer({ lockQueueMs });
-      if (!response.ok) return job.retry({ reason: `HTTP ${response.status}`, lockQueueMs });
+      if (!response.ok) {
+        const { status } = response;
+        return job.retry({ reason: `HTTP ${status}`, reasonCode: `http_${status}`, lockQueueMs });
+      }
 
       const { links } = (await response.json()) as { links: Page[] };
       await discover(links);

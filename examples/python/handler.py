@@ -10,4 +10,4 @@ def handler(message, context):
         return {"verdict": "park", "reason": "the customer must log in again"}
     if page < PAGES:
         return {"verdict": "again", "breakpoint": str(page)}
-    return {"verdict": "done"}
+    return {"verdict": "done", "breakpoint": "0"}

@@ -12,5 +12,5 @@ export function syncInPython(stack: Stack, queue: DeckardQueue): void {
     runtime: Runtime.PYTHON_3_13,
     timeout: Duration.minutes(1),
   });
-  queue.addRelay({ queue: 'sync', function: sync, onReturn: 'done' });
+  queue.addRelay({ queue: 'sync', function: sync });
 }

@@ -51,6 +51,7 @@ export function syncFrom(
 
     const page = (await response.json()) as { orders: string[]; cursor: string; hasMore: boolean };
     await save(id, page.orders);
-    job.again({ breakpoint: page.cursor, afterMs: page.hasMore ? 0 : undefined });
+    if (page.hasMore) job.again({ breakpoint: page.cursor, afterMs: 0 });
+    else job.done({ breakpoint: page.cursor });
   };
 }

@@ -113,8 +113,8 @@ export interface RelayOptions extends WorkerWaking {
   readonly url?: string;
   /** Holds the key of those posts' Standard Webhooks signatures, in base64. */
   readonly signingSecret?: ISecret;
-  /** What a success with no verdict means: remove the message, or run it again. */
-  readonly onReturn: 'done' | 'again';
+  /** The verdict of a success that gives none. Default: the run is finished, as when a worker's handler returns. */
+  readonly onReturn?: 'done' | 'again';
   /** How many messages each of the `maxWorkers` hands on at once. Default: 10. */
   readonly concurrency?: number;
   /** How long an answer may take, up to 14 minutes. Default: 30 seconds for a URL, and as long as a function runs. */

@@ -49,8 +49,8 @@ function validate(options: RelayOptions, { auth }: DeckardQueueProps, isTaken: b
         "a relay's url must be an address that starts with https://",
       ],
       [
-        onReturn !== 'done' && onReturn !== 'again',
-        "a relay needs onReturn: 'done' removes a message whose run gave no verdict, and 'again' runs it again",
+        onReturn !== undefined && onReturn !== 'done' && onReturn !== 'again',
+        "a relay's onReturn must be 'done' or 'again'",
       ],
       [
         isOutside(concurrency, 1, MAX_CONCURRENCY),
@@ -77,7 +77,7 @@ export function createRelay(
   props: DeckardQueueProps,
   options: RelayOptions,
 ): LambdaFunction {
-  const { function: recipient, url, signingSecret, tokenSecret, concurrency } = options;
+  const { function: recipient, url, signingSecret, tokenSecret, concurrency, onReturn } = options;
   const isElsewhere = recipient && Stack.of(recipient) !== Stack.of(service);
   const scope = isElsewhere ? Stack.of(recipient) : service;
   const id = `Relay ${options.queue ?? options.queuePrefix}${isElsewhere ? ` ${service.node.addr}` : ''}`;
@@ -89,7 +89,7 @@ export function createRelay(
     timeoutSeconds: Math.min(answerSeconds + SHIFT_SECONDS, LAMBDA_MAX_SECONDS),
     environment: {
       DECKARD_RELAY_TO: recipient?.functionArn ?? (url as string),
-      DECKARD_RELAY_ON_RETURN: options.onReturn,
+      ...(onReturn && { DECKARD_RELAY_ON_RETURN: onReturn }),
       DECKARD_RELAY_TIMEOUT: `${answerSeconds}s`,
       ...(concurrency && { DECKARD_RELAY_CONCURRENCY: String(concurrency) }),
       ...(signingSecret && { DECKARD_RELAY_SECRET_ID: secretIdOf(signingSecret) }),

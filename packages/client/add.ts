@@ -1,8 +1,9 @@
 import { fitsARequest, sendInBatches } from './batches.ts';
 import { toCamelCase } from './camel-case.ts';
-import type { CallOptions, Connection } from './connection.ts';
+import { CALL_OPTIONS, type CallOptions, type Connection } from './connection.ts';
 import { DeckardError, renumbered, withIndexes } from './errors.ts';
 import { toJson, withJson } from './json.ts';
+import { type NamesOf, refuseUnknown } from './option-names.ts';
 import type { NewMessage, ReplyOf, RequestOf, Source } from './types.ts';
 
 export type AddRequest<Payload> = Omit<RequestOf<'add'>, 'messages'> & {
@@ -14,13 +15,24 @@ export interface AddOptions extends CallOptions {
   onProgress?(counts: ReplyOf<'add'>): void;
 }
 
+const ADD_REQUEST: NamesOf<AddRequest<unknown>> = {
+  messages: true,
+  ifExists: true,
+  ifMissing: true,
+  onInvalid: true,
+};
+
+const ADD_OPTIONS: NamesOf<AddOptions> = { ...CALL_OPTIONS, onProgress: true };
+
 export async function addAll(
   connection: Connection,
   { messages, ...given }: AddRequest<unknown>,
-  { onProgress, ...options }: AddOptions = {},
+  addOptions: AddOptions = {},
 ): Promise<ReplyOf<'add'>> {
-  const { ifExists, ifMissing, onInvalid } = toCamelCase(given);
-  const choices = { ifExists, ifMissing, onInvalid };
+  const choices = toCamelCase(given);
+  refuseUnknown(choices, ADD_REQUEST);
+  refuseUnknown(addOptions, ADD_OPTIONS);
+  const { onProgress, ...options } = addOptions;
   const start = toJson({ ...choices, messages: 0 }).slice(0, -'0}'.length);
   const totals: ReplyOf<'add'> = { createdCount: 0, updatedCount: 0, skippedCount: 0, invalid: [] };
   /** What could not be sent goes as a null, which the service reports in its place. */
@@ -44,6 +56,7 @@ export async function addAll(
     totals.createdCount += reply.createdCount;
     totals.updatedCount += reply.updatedCount;
     totals.skippedCount += skippedCount;
+    if (reply.kept) totals.kept = sumOf(totals.kept, reply.kept);
     onProgress?.({ ...totals });
   }
 
@@ -51,12 +64,21 @@ export async function addAll(
     try {
       return jsonOf(message, index);
     } catch (error) {
-      if (onInvalid !== 'skip') throw error;
+      if (choices.onInvalid !== 'skip') throw error;
       unsendable.set(index, error as DeckardError);
       return 'null';
     }
   });
   return totals;
+}
+
+type Kept = NonNullable<ReplyOf<'add'>['kept']>;
+
+function sumOf(before: Kept | undefined, more: Kept): Kept {
+  const sum = { ...before };
+  for (const field of Object.keys(more) as (keyof Kept)[])
+    sum[field] = (sum[field] ?? 0) + (more[field] ?? 0);
+  return sum;
 }
 
 function jsonOf(message: unknown, index: number): string {

@@ -3,6 +3,7 @@ import type { CallName, Info } from '#contract';
 import { DeckardError } from './errors.ts';
 import type { Send } from './http.ts';
 import { toJson } from './json.ts';
+import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { fromEnvironment, withDefaults } from './options.ts';
 import { onAbort, pause, unlessAborted } from './pause.ts';
 import { replyOf } from './replies.ts';
@@ -39,6 +40,18 @@ export interface CallOptions {
   timeoutMs?: number;
 }
 
+const CONNECTION_OPTIONS: NamesOf<ConnectionOptions> = {
+  url: true,
+  token: true,
+  region: true,
+  credentials: true,
+  timeoutMs: true,
+  retries: true,
+  fetch: true,
+};
+
+export const CALL_OPTIONS: NamesOf<CallOptions> = { signal: true, retries: true, timeoutMs: true };
+
 async function senderFor(fetch: ConnectionOptions['fetch']): Promise<Send> {
   if (!fetch) return (await import('./http.ts')).sendByNode;
   return async (url, init) => {
@@ -56,6 +69,7 @@ export class Connection {
   #hasSigned = false;
 
   constructor(options: ConnectionOptions = {}) {
+    refuseUnknown(options, CONNECTION_OPTIONS);
     const {
       url = fromEnvironment('DECKARD_URL') ?? LOCAL_SERVER,
       token = fromEnvironment('DECKARD_TOKEN'),
@@ -98,6 +112,7 @@ export class Connection {
     request: object,
     options: CallOptions = {},
   ): Promise<unknown> {
+    refuseUnknown(options, CALL_OPTIONS);
     const { signal, retries = this.#options.retries ?? DEFAULT_RETRIES } = options;
     const url = `${this.url}/v1/${name}`;
     const unsigned =

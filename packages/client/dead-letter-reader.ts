@@ -1,5 +1,6 @@
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
+import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { withDefaults } from './options.ts';
 import { pause, steadyNowMs } from './pause.ts';
 import { ReaderLease } from './reader-lease.ts';
@@ -49,6 +50,21 @@ export interface ReaderSummary {
   cleanedEvents: number;
 }
 
+const READER_OPTIONS: NamesOf<ReaderOptions> = {
+  queuePrefix: true,
+  reader: true,
+  cleanConsumed: true,
+  filter: true,
+  follow: true,
+  waitForLease: true,
+  signal: true,
+  commitEvery: true,
+  flushIntervalMs: true,
+  leaseMs: true,
+  pollIntervalMs: true,
+  beforeCommit: true,
+};
+
 const DEFAULTS = {
   commitEvery: 1000,
   flushIntervalMs: 5000,
@@ -81,6 +97,7 @@ export async function readDeadLetters(
 }
 
 function settingsOf(options: ReaderOptions): Settings {
+  refuseUnknown(options, READER_OPTIONS);
   if (options.cleanConsumed && Object.values(options.filter ?? {}).some(Boolean)) {
     const message =
       'filter cannot go with cleanConsumed, which would delete entries never seen; clean under a reader name that has never had a filter';

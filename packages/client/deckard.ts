@@ -8,7 +8,7 @@ import type {
   Restored,
   RestoreOptions,
 } from './backup/types.ts';
-import { type CallOptions, Connection } from './connection.ts';
+import { CALL_OPTIONS, type CallOptions, Connection } from './connection.ts';
 import {
   type DeadLetterHandler,
   type ReaderOptions,
@@ -16,6 +16,7 @@ import {
   readDeadLetters,
 } from './dead-letter-reader.ts';
 import type { Explanation } from './explain.ts';
+import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { allDeadLetters, pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
 import { pause } from './pause.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
@@ -37,6 +38,31 @@ export type Method<Name extends CallName, Reply = ReplyOf<Name>> = (
   request: RequestOf<Name>,
   options?: CallOptions,
 ) => Promise<Reply>;
+
+export interface ExportRequest {
+  queuePrefix?: string;
+}
+
+export interface PurgeOptions extends CallOptions {
+  /** Called after each request, with the total so far. */
+  onProgress?(removed: number): void;
+}
+
+const PURGE_OPTIONS: NamesOf<PurgeOptions> = { ...CALL_OPTIONS, onProgress: true };
+
+const QUESTION: NamesOf<Question> = { queue: true, queuePrefix: true, id: true };
+
+const EXPORT_REQUEST: NamesOf<ExportRequest> = { queuePrefix: true };
+
+const EXPORT_OPTIONS: NamesOf<ExportOptions> = { ...CALL_OPTIONS, onUnreadable: true };
+
+const RESTORE_OPTIONS: NamesOf<RestoreOptions> = {
+  ...CALL_OPTIONS,
+  onProgress: true,
+  nameOf: true,
+  queuePrefix: true,
+  restart: true,
+};
 
 type With<Name extends CallName, Fields> = Omit<ReplyOf<Name>, keyof Fields> & Fields;
 
@@ -77,10 +103,7 @@ export class Deckard<Payload = AnyPayload> extends Connection {
     deleteReader: this.#method('dlq/delete-reader'),
   };
 
-  /**
-   * Takes any number of messages, or a stream of them, and splits them into requests. An update to a message
-   * that is leased is lost if its worker then removes it, unless the update says `reschedule`.
-   */
+  /** Takes any number of messages, or a stream of them, and splits them into requests. */
   add(
     request: AddRequest<Payload> | NewMessage<Payload>[],
     options?: AddOptions,
@@ -97,15 +120,18 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   }
 
   /** All that is stored, or all of one prefix, as records that `restore` takes. */
-  export(
-    request: { queuePrefix?: string } = {},
+  async *export(
+    request: ExportRequest = {},
     options?: ExportOptions,
   ): AsyncGenerator<BackupRecord> {
-    return exportAll(this, request, options);
+    refuseUnknown(request, EXPORT_REQUEST);
+    refuseUnknown(options, EXPORT_OPTIONS);
+    yield* exportAll(this, request, options);
   }
 
   /** Creates what an export gave, and leaves what exists alone. A repeat does only what is left to do. */
   async restore(records: BackupSource, options?: RestoreOptions): Promise<Restored> {
+    refuseUnknown(options, RESTORE_OPTIONS);
     return (await import('./backup/restore.ts')).restoreAll(this, records, options);
   }
 
@@ -120,8 +146,10 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   /** Goes on until the queue, or the prefix, is empty. */
   async purge(
     request: RequestOf<'purge'>,
-    { onProgress, ...options }: CallOptions & { onProgress?(removed: number): void } = {},
+    purgeOptions: PurgeOptions = {},
   ): Promise<ReplyOf<'purge'>> {
+    refuseUnknown(purgeOptions, PURGE_OPTIONS);
+    const { onProgress, ...options } = purgeOptions;
     for (let removed = 0; ; ) {
       const reply = await this.call('purge', request, options);
       removed += reply.removed;
@@ -155,8 +183,9 @@ export class Deckard<Payload = AnyPayload> extends Connection {
   }
 
   /** Why a message, or each queue's next, is not being delivered; until when; and what would help. */
-  why(question: Question, options?: CallOptions): AsyncGenerator<Explanation> {
-    return why(this, question, options);
+  async *why(question: Question, options?: CallOptions): AsyncGenerator<Explanation> {
+    refuseUnknown(question, QUESTION);
+    yield* why(this, question, options);
   }
 
   /** Only looks: it saves no position. */

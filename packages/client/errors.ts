@@ -2,12 +2,7 @@ import type { ErrorCode } from '#contract';
 
 /** The service's codes; `unsupported` if it lacks what was asked for; and the others for a worker. */
 export type DeckardErrorCode =
-  | ErrorCode
-  | 'unsupported'
-  | 'lease_lost'
-  | 'handler_timeout'
-  | 'handler_overdue'
-  | 'endless_cycle';
+  ErrorCode | 'unsupported' | 'lease_lost' | 'handler_timeout' | 'handler_overdue';
 
 export interface ErrorDetails {
   field?: string | null;

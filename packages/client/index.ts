@@ -24,5 +24,5 @@ export type { Job } from './worker/job.ts';
 export type { LambdaWorker, LambdaWorkerOptions } from './worker/lambda.ts';
 export type { Handler, WorkerOptions } from './worker/options.ts';
 export type { WorkerSummary } from './worker/runner.ts';
-export type { DeferOptions, RequeueOptions, SettleOptions } from './worker/verdicts.ts';
+export type { Answer, DeferOptions, RequeueOptions, SettleOptions } from './worker/verdicts.ts';
 export type { Worker } from './worker/worker.ts';

@@ -10,7 +10,7 @@ export type SettleCall = (typeof CALLS)[number];
 /** Exactly one of the callbacks is called. It may add the settle again. */
 export interface Settle {
   call: SettleCall;
-  request: RequestOf<'nack'>;
+  request: RequestOf<'ack'> | RequestOf<'nack'>;
   /** If this has aborted by the settle's turn, the settle fails unsent. */
   signal?: AbortSignal;
   onResult(result: ReplyOf<'ack'>, wasCarried?: boolean): void;

@@ -64,18 +64,22 @@ function replyTo(
 ): Promise<HttpReply> {
   let timer: NodeJS.Timeout;
   return new Promise<HttpReply>((resolve, reject) => {
-    const giveUp = (why: string): void => {
-      reject(new Error(why));
+    const giveUp = (code: string, why: string): void => {
+      reject(Object.assign(new Error(why), { code }));
       outgoing.destroy();
     };
-    timer = setTimeout(() => giveUp(`timed out after ${Math.round(timeoutMs)} ms`), timeoutMs);
+    timer = setTimeout(
+      () => giveUp('timed_out', `timed out after ${Math.round(timeoutMs)} ms`),
+      timeoutMs,
+    );
     outgoing.on('error', reject).on('response', (response) => {
       const reply = { status: response.statusCode ?? 0, headers: response.headers, text: '' };
       let bytes = 0;
       response.setEncoding('utf8').on('data', (part: string) => {
         reply.text += part;
         bytes += Buffer.byteLength(part);
-        if (bytes > maxBytes) giveUp(`the answer is over the limit of ${maxBytes} bytes`);
+        if (bytes > maxBytes)
+          giveUp('answer_too_large', `the answer is over the limit of ${maxBytes} bytes`);
       });
       response.on('error', reject).on('end', () => resolve(reply));
     });

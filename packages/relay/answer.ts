@@ -1,36 +1,27 @@
 /** What a relay's recipient says about a run. */
 import { distance } from 'fastest-levenshtein';
 import * as z from 'zod/mini';
-import { type Camel, toCamelCase } from '#client/camel-case';
+import type { Answer } from '#client';
+import { toCamelCase } from '#client/camel-case';
 import * as field from '#contract/fields';
 import { parsedBy } from '#contract/parse';
-
-export const ON_RETURN = ['done', 'again'] as const;
-export type OnReturn = (typeof ON_RETURN)[number];
-
-const VERDICTS = [...ON_RETURN, 'retry', 'defer', 'park', 'dead_letter'] as const;
-type Verdict = (typeof VERDICTS)[number];
+import { RunFailure } from './failure.ts';
 
 const FIELDS = {
-  verdict: z.optional(z.enum(VERDICTS)),
+  verdict: z.optional(z.string()),
   after_ms: z.optional(field.milliseconds),
   score: z.optional(field.number),
   breakpoint: z.optional(field.breakpoint),
   reason: z.optional(field.reason),
+  // The worker leaves out a code that is unfit, where a refusal would repeat the run.
+  reason_code: z.optional(z.unknown()),
   lock_queue_ms: z.optional(field.milliseconds),
   lock_prefix_ms: z.optional(field.milliseconds),
 };
 const schema = field.fields(FIELDS);
 
-/** The fields that only some verdicts can act on. */
-const ONLY_FOR: [name: 'after_ms' | 'score', Verdict[]][] = [
-  ['after_ms', ['again', 'retry', 'defer']],
-  ['score', ['again', 'retry']],
-];
-
-export type Answer = Camel<z.output<typeof schema>> & { verdict: Verdict };
-
-const unreadable = (why: string): Error => new Error(`the answer cannot be read: ${why}`);
+const unreadable = (why: string): Error =>
+  new RunFailure('unreadable_answer', `the answer cannot be read: ${why}`);
 
 const bare = (name: string): string => name.toLowerCase().replace(/[_-]/g, '');
 
@@ -50,21 +41,17 @@ const isMeantForUs = (name: string): boolean =>
   BORROWED.some((known) => bare(name) === bare(known));
 
 /** Throws an error that says why, and quotes no value. No text at all is as good as `{}`. */
-export function readAnswer(text: string, onReturn: OnReturn): Answer {
+export function readAnswer(text: string): Answer {
   const given = parseObject(text.trim() || 'null');
   // A function that is written for API Gateway answers in this way.
-  if (Number(given.statusCode) >= 300)
-    throw new Error(`the answer has statusCode ${Number(given.statusCode)}`);
-  if (given.statusCode && typeof given.body === 'string') return readAnswer(given.body, onReturn);
+  const status = Number(given.statusCode);
+  if (status >= 300) throw new RunFailure(`http_${status}`, `the answer has statusCode ${status}`);
+  if (given.statusCode && typeof given.body === 'string') return readAnswer(given.body);
   const meant = Object.entries(given).filter(([name]) => isMeantForUs(name));
   const parsed = parsedBy(schema, Object.fromEntries(meant));
   if (parsed instanceof Error) throw unreadable(parsed.message);
-  const { verdict = onReturn } = parsed;
-  for (const [name, verdicts] of ONLY_FOR) {
-    if (parsed[name] !== undefined && !verdicts.includes(verdict))
-      throw unreadable(`${name} cannot go with the verdict ${verdict}`);
-  }
-  return { ...toCamelCase(parsed), verdict };
+  // The worker checks the verdict and which fields go with it, and gives an empty verdict's to onReturn.
+  return { verdict: undefined, ...toCamelCase(parsed) } as Answer;
 }
 
 function parseObject(text: string): Record<string, unknown> {

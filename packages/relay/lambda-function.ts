@@ -1,6 +1,7 @@
 /** Invokes a Lambda function with each message as its event. */
 import { awsEndpoint } from '#net/aws-endpoint';
 import { type HttpReply, jsonOf } from '#net/http-endpoint';
+import { RunFailure } from './failure.ts';
 import { MAX_ANSWER_BYTES, type Recipient } from './relay.ts';
 
 /** A throttled function has not run, so its message is put off and uses no attempt. */
@@ -18,16 +19,22 @@ export function lambdaFunction(arn: string, timeoutMs: number, origin?: string):
   return async ({ body, signal }) => {
     const reply = await post({}, body, timeoutMs, { signal, maxBytes: MAX_ANSWER_BYTES });
     const { status, headers } = reply;
-    if (status === 429) return { busyForMs: THROTTLED_MS * (0.5 + Math.random()) };
+    if (status === 429)
+      return {
+        afterMs: THROTTLED_MS * (0.5 + Math.random()),
+        reason: 'Lambda throttled the function',
+      };
     // Lambda's own text is left out: for a bad signature it quotes the session token.
     const type = /^\w*/.exec(String(headers['x-amzn-errortype'] ?? ''))?.[0];
-    if (status !== 200) throw new Error(`Lambda answered ${status} ${type}`.trim());
-    if (headers['x-amz-function-error']) throw new Error(failureIn(reply));
+    if (status !== 200)
+      throw new RunFailure(`lambda_${status}`, `Lambda answered ${status} ${type}`.trim());
+    if (headers['x-amz-function-error']) throw failureIn(reply);
     return reply.text;
   };
 }
 
-function failureIn(reply: HttpReply): string {
+function failureIn(reply: HttpReply): RunFailure {
   const { errorType, errorMessage } = jsonOf(reply) as Record<string, unknown>;
-  return [errorType, errorMessage].filter(Boolean).join(': ') || 'the function failed';
+  const message = [errorType, errorMessage].filter(Boolean).join(': ') || 'the function failed';
+  return new RunFailure(errorType, message);
 }

@@ -1,6 +1,7 @@
 /** Posts each message to a URL, signed as Standard Webhooks has it. */
 import { createHmac } from 'node:crypto';
 import { httpEndpoint } from '#net/http-endpoint';
+import { RunFailure } from './failure.ts';
 import { MAX_ANSWER_BYTES, type Recipient } from './relay.ts';
 
 const SECRET = /^(?:whsec_)?([A-Za-z0-9+/]{32,}={0,2})$/;
@@ -44,10 +45,11 @@ export function webhook(
     const waitMs = BUSY_STATUSES.includes(status)
       ? waitMsIn(reply.headers['retry-after'])
       : Number.NaN;
+    const reason = `the URL answered with status ${status}`;
     if (!Number.isNaN(waitMs))
-      return { busyForMs: Math.min(Math.max(waitMs, MIN_BUSY_MS), MAX_BUSY_MS) };
+      return { afterMs: Math.min(Math.max(waitMs, MIN_BUSY_MS), MAX_BUSY_MS), reason };
     const hint = status >= 300 && status < 400 ? ', and the relay follows no redirect' : '';
-    throw new Error(`the URL answered with status ${status}${hint}`);
+    throw new RunFailure(`http_${status}`, reason + hint);
   };
 }
 

@@ -1,6 +1,6 @@
 /** The function that `addRelay` deploys, and the signing key of `deckard relay`. */
 import { Deckard, type LambdaWorker } from '#client';
-import { ON_RETURN } from '#relay/answer';
+import { ON_RETURN } from '#client/worker/verdicts';
 import { lambdaFunction } from '#relay/lambda-function';
 import { relayTo } from '#relay/relay';
 import { SECRET_FORM, signingKeyOf, webhook } from '#relay/webhook';
@@ -40,7 +40,7 @@ export function relayFunction(): LambdaWorker {
   const required = <T>(name: string, read: (name: string) => T | undefined): T =>
     read(name) ?? missing(name, 'for a relay');
   const to = required('DECKARD_RELAY_TO', (name) => variables.text(name));
-  const onReturn = required('DECKARD_RELAY_ON_RETURN', (name) => variables.choice(name, ON_RETURN));
+  const onReturn = variables.choice('DECKARD_RELAY_ON_RETURN', ON_RETURN);
   const timeoutMs = required('DECKARD_RELAY_TIMEOUT', (name) => variables.durationMs(name));
   const concurrency = variables.integer('DECKARD_RELAY_CONCURRENCY', 1, 1000);
   const key = secretOf(variables.text('DECKARD_RELAY_SECRET_ID'), 'signing secret', keyOf);
@@ -55,6 +55,6 @@ export function relayFunction(): LambdaWorker {
     // A secret that cannot be read fails the invocation here, before it can cost any message an attempt.
     await key?.read();
     const client = deckard ?? new Deckard({ token: await token?.read() });
-    return client.lambdaWorker(options, relayTo(recipient, onReturn))(event, context);
+    return client.lambdaWorker(options, relayTo(recipient))(event, context);
   };
 }

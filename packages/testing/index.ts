@@ -3,6 +3,7 @@
 import { nanoid } from 'nanoid';
 import { memoryCache } from '#cache/memory/cache';
 import { Deckard, type Handler, type WorkerOptions, type WorkerSummary } from '#client';
+import { type NamesOf, refuseUnknown } from '#client/option-names';
 import { type Context, type Log, runTask, sleep, TASKS } from '#core';
 import { startServer } from '#server';
 import { MemoryStorage } from '#storage/memory/storage';
@@ -20,7 +21,7 @@ export interface TestQueue<Payload> {
   now(): number;
   /** Moves that clock on, so that locks, leases and TTLs end; runs the housekeeper; and wakes this process's workers. */
   advance(ms: number): Promise<void>;
-  /** Runs a worker until nothing is due. */
+  /** Runs a worker until nothing is due. Rejects if a message keeps coming straight back, as it would for ever. */
   drain(options: WorkerOptions, handler: Handler<Payload>): Promise<WorkerSummary>;
   stop(): Promise<void>;
 }
@@ -30,9 +31,13 @@ export interface TestQueueOptions {
   startAtMs?: number;
 }
 
-export async function startTestQueue<Payload = Record<string, unknown>>({
-  startAtMs = Date.now(),
-}: TestQueueOptions = {}): Promise<TestQueue<Payload>> {
+const OPTIONS: NamesOf<TestQueueOptions> = { startAtMs: true };
+
+export async function startTestQueue<Payload = Record<string, unknown>>(
+  options: TestQueueOptions = {},
+): Promise<TestQueue<Payload>> {
+  refuseUnknown(options, OPTIONS);
+  const { startAtMs = Date.now() } = options;
   let aheadMs = Math.ceil(startAtMs) - Date.now();
   const now = (): number => Date.now() + aheadMs;
   const [cache, storage] = [await memoryCache(now), new MemoryStorage()];

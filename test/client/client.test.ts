@@ -58,6 +58,15 @@ describe('on a test queue', () => {
     expect(await deckard.purge({ queue: 'q::a' })).toEqual({ removed: 7000, done: true });
   });
 
+  test('a split add sums what was kept, and says nothing of it if nothing was', async () => {
+    const { deckard } = await open();
+    expect(await deckard.add(inQ(2500, () => ({ breakpoint: 'first' })))).not.toHaveProperty(
+      'kept',
+    );
+    const { kept } = await deckard.add(inQ(2500, () => ({ breakpoint: 'other' })));
+    expect(kept).toEqual({ breakpoint: 2500 });
+  });
+
   test('a split add that is refused says which message, and how many went in', async () => {
     const { deckard } = await open();
     await expect(

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Deckard } from '#client';
 
 const options = { queue: 'q', concurrency: 50, leaseMs: 3000, stopIfIdleMs: 10_000 };
-new Deckard().work({ ...options, onReturn: 'done' }, async ({ id }) => {
+new Deckard().work(options, async ({ id }) => {
   await sleep(id === 'poison' ? 2 : 10);
   if (id === 'poison') process.exit(9);
 });

@@ -40,7 +40,8 @@ describe('backoff', () => {
   test.each([
     ['a bare retry', (job) => job.retry()],
     ['a retry after null', (job) => job.retry({ afterMs: null })],
-    ['an option that the service refuses', (job) => job.again({ afterMS: 5 })],
+    ['a misspelt option', (job) => job.again({ afterMS: 5 })],
+    ['an option that the service refuses', (job) => job.again({ afterMs: 1e99 })],
     ['a verdict too large to send', (job) => job.again({ breakpoint: 'x'.repeat(5e6) })],
     ['a delay that is not a number', (job) => job.again({ afterMs: Number.NaN })],
     [
@@ -240,13 +241,6 @@ test('a handler past ten leases is reported once, and keeps its lease', async ()
   expect(onError).not.toHaveBeenCalled();
   expect(await stopAfter(80_000, worker)).toEqual({ settled: 1, failed: 0, lost: 0 });
   expect(onError.mock.calls).toMatchObject([[{ code: 'handler_overdue' }, { id: 'm0' }]]);
-});
-
-test('onReturn is the verdict of a handler that gives none', async () => {
-  const { work, get } = await open(2);
-  const handler = ({ id }, job) => id === 'm1' && job.again({ afterMs: 1e6 });
-  await stopAfter(10, work(handler, { onReturn: 'done' }));
-  expect([await get('m0'), await get('m1')]).toMatchObject([null, { state: 'locked' }]);
 });
 
 test.each([

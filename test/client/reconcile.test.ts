@@ -93,7 +93,9 @@ test.each([
 
 test('a misspelt option is refused', async () => {
   const { reconcile, count } = await holding(numbered(2));
-  await expect(reconcile(numbered(1), { dry_run: true })).rejects.toThrow('dry_run is not one of');
+  await expect(reconcile(numbered(1), { dry_run: true })).rejects.toThrow(
+    'nearest known one is dryRun',
+  );
   expect(await count()).toBe(2);
 });
 

@@ -32,7 +32,7 @@ test('a month of a daily schedule runs once a day', async () => {
 
 test('advance wakes a sleeping worker, also that of another client', async () => {
   const { url, advance, get } = await holding({ delayMs: DAY_MS });
-  const options = { queue: 'q', pollIntervalMs: DAY_MS, onReturn: 'done' };
+  const options = { queue: 'q', pollIntervalMs: DAY_MS };
   const worker = new Deckard({ url, token: 'any' }).work(options, () => {});
   await expect.poll(() => worker.hasPulled).toBe(true);
   await advance(DAY_MS);
@@ -40,17 +40,62 @@ test('advance wakes a sleeping worker, also that of another client', async () =>
   await worker.stop();
 });
 
-test('a drain follows pages and new messages, and ends although one would go round for ever', async () => {
-  const { drain, deckard, get } = await holding();
+test('a drain follows pages, new messages, retries and a few runs in a row', async () => {
+  const { drain, deckard } = await holding();
   const runs = [];
-  const summary = await drain(async ({ id, breakpoint }, job) => {
-    runs.push(id + breakpoint);
-    if (id === 'b') return job.done();
-    if (!breakpoint) await deckard.add([{ queue: 'q', id: 'b' }]);
-    job.again({ breakpoint: breakpoint ? '2' : '1' });
+  const summary = await drain(async ({ id, breakpoint, attempt, diagnostics }, job) => {
+    runs.push(id);
+    if (id === 'retried') return attempt < 3 && job.retry({ afterMs: 0 });
+    if (id === 'repeated') return diagnostics.acks < 3 ? job.again() : job.done();
+    if (!breakpoint) await deckard.add(['retried', 'repeated'].map((id) => ({ queue: 'q', id })));
+    if (Number(breakpoint) === 120) return job.done();
+    job.again({ breakpoint: String(Number(breakpoint) + 1), afterMs: 0 });
   });
-  expect([runs.sort(), summary.settled]).toEqual([['a', 'a1', 'a2', 'b'], 4]);
-  expect(await get()).toMatchObject({ state: 'ready', attempt: 0 });
+  const runsOf = (id) => runs.filter((each) => each === id).length;
+  expect([['a', 'retried', 'repeated'].map(runsOf), summary.settled]).toEqual([[121, 3, 4], 128]);
+  expect(await deckard.count()).toEqual({ count: 0 });
+});
+
+test.each([
+  ['again', (_, job) => job.again()],
+  ['again after no time', (_, job) => job.again({ afterMs: 0 })],
+  [
+    'again with a score that is meant as a time',
+    (_, job) => job.again({ score: Date.now() + DAY_MS }),
+  ],
+  [
+    'pages in a circle',
+    ({ breakpoint }, job) => job.again({ breakpoint: breakpoint === 'a' ? 'b' : 'a' }),
+  ],
+  [
+    'pages without end',
+    ({ breakpoint }, job) => job.again({ breakpoint: `${Number(breakpoint) + 1}` }),
+  ],
+  ['retry after no time', (_, job) => job.retry({ afterMs: 0 })],
+  ['defer for no time', (_, job) => job.defer({ afterMs: 0 })],
+])('a drain rejects a handler that would loop for ever: %s', async (_, handler) => {
+  const { drain, get } = await holding();
+  await expect(drain(handler)).rejects.toThrow('would run "a" of the queue q for ever');
+  expect(await get()).toMatchObject({ state: 'ready' });
+});
+
+test('a message whose interval ends during a drain is left for the next', async () => {
+  const { drain, deckard, advance, get } = await holding();
+  await deckard.editQueue({ queue: 'q', configuration: { intervalMs: 20_000 } });
+  await deckard.add([{ queue: 'q', id: 'slow' }]);
+  const summary = await drain(async ({ id }) => {
+    if (id !== 'slow') return;
+    await expect.poll(get).toMatchObject({ state: 'locked' });
+    await advance(20_000);
+  });
+  expect([summary, await get()]).toMatchObject([{ settled: 2, failed: 0 }, { state: 'ready' }]);
+});
+
+test('a misspelt option of the test queue or of a drain is refused', async () => {
+  await expect(startTestQueue({ startAt: 5 })).rejects.toThrow('nearest known one is startAtMs');
+  const { drain, stop } = await startTestQueue();
+  onTestFinished(stop);
+  await expect(drain({ queue: 'q', leasMs: 5 }, () => {})).rejects.toThrow('is leaseMs');
 });
 
 test('deferring uses no attempt, and parking waits for a run-now', async () => {
@@ -58,6 +103,7 @@ test('deferring uses no attempt, and parking waits for a run-now', async () => {
   await deckard.editQueue({ queue: 'q', configuration: { maxAttempts: 1 } });
   const atMs = now() + 3 * DAY_MS;
   await drain((_, job) => job.defer({ afterMs: DAY_MS, breakpoint: 'b', reason: '429' }));
+  expect(await get()).toMatchObject({ deferralReason: '429' });
   await advance(DAY_MS);
   await drain((_, job) => job.defer({ atMs: new Date(atMs) }));
   expect(await get()).toMatchObject({

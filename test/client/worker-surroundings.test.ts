@@ -1,4 +1,4 @@
-/** The worker with a wrong clock, a gateway that refuses it for a while, and a service of the first release. */
+/** The worker with a wrong clock, a gateway that refuses it for a while, and a service that is too old. */
 import { getEventListeners } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
 import { Deckard } from '#client';
@@ -73,32 +73,19 @@ describe('when the gateway refuses what it used to take', () => {
   });
 });
 
-describe('against the first release', () => {
-  const failTwice = ({ attempt }, job) => (attempt < 3 ? job.retry() : job.done());
-
-  test('it sends nothing that the release would refuse, and sleeps by its own clock', async () => {
-    const { work, network, add, sent, count } = await open(0);
-    await add({ id: 'a', delay_ms: 500 });
-    const without = (name, value) => (['now_ms', 'timeouts'].includes(name) ? undefined : value);
-    network.answer = async (_, proceed) =>
-      Response.json(JSON.parse(await (await proceed()).text(), without));
-    expect(await stopAfter(600, work(failTwice))).toEqual({ settled: 3, failed: 0, lost: 0 });
-    expect(JSON.stringify(sent('nack-batch'))).not.toContain('defaultLockMs');
-    expect(JSON.stringify(sent('pull'))).not.toContain('acks');
-    expect([await count(), sent('info')]).toEqual([0, []]);
+test('against a service that knows no verdicts, it runs nothing and ends with the cause', async () => {
+  const { work, network, get } = await open();
+  const without = (name, value) => (name === 'created_at_ms' ? undefined : value);
+  network.answer = async (_, proceed) =>
+    Response.json(JSON.parse(await (await proceed()).text(), without));
+  const handler = vi.fn();
+  const ending = work(handler).finished.catch((error) => error);
+  await pass(100);
+  expect(await ending).toMatchObject({
+    code: 'unsupported',
+    message: expect.stringContaining('upgrade the service'),
   });
-
-  test('a nack that meets it in a rollback is sent again without its default lock', async () => {
-    const { work, network, errors, sent } = await open();
-    const refuse = (field) =>
-      Response.json({ error: { code: 'invalid_argument', message: '', field } }, { status: 400 });
-    network.answer = (_name, _proceed, { acks, nacks, messages }) => {
-      if (acks || nacks) return refuse(acks ? 'acks' : 'nacks');
-      return messages?.[0].defaultLockMs ? refuse('messages[0].defaultLockMs') : undefined;
-    };
-    expect(await stopAfter(1000, work(failTwice))).toEqual({ settled: 3, failed: 0, lost: 0 });
-    expect([errors, sent('nack-batch')[1].messages[0].defaultLockMs]).toEqual([[], undefined]);
-  });
+  expect([handler.mock.calls, await get('m0')]).toMatchObject([[], { state: 'ready', attempt: 0 }]);
 });
 
 test('requests that pile up on a signal add one listener to it, and so raise no warning', async () => {
@@ -125,7 +112,7 @@ test('under an even rate limit, a slow network costs no quota and no empty pull'
     return proceed().finally(() => wait(10));
   };
   const starts = [];
-  const worker = work(() => starts.push(performance.now()), { onReturn: 'done' });
+  const worker = work(() => starts.push(performance.now()));
   await pass(1030);
   expect([starts.length, starts.at(-1) - starts[0]]).toEqual([21, 1000]);
   expect(sent('pull').length).toBeLessThanOrEqual(22);

@@ -1,14 +1,14 @@
 import { expect, test, vi } from 'vitest';
 import { numbered } from '../support/service.ts';
 import { outage, pass, useFakeClock, wait } from '../support/wired-client.ts';
-import { open, stopAfter, untilAborted } from '../support/wired-worker.ts';
+import { never, open, stopAfter, untilAborted } from '../support/wired-worker.ts';
 
 useFakeClock();
 
 test('sends each verdict, with its next pull', async () => {
   const { work, get, entries, sent, errors } = await open(6, { interval_ms: 1e6, backoff_ms: 1e6 });
   const handlers = {
-    m0: (job) => job.done(),
+    m0: (job) => job.remove(),
     m1: (job) => job.again({ afterMs: 9e6, breakpoint: 'b', score: 4 }),
     m2: () => 'whatever it returns',
     m3: (job) => job.retry({ reason: 'later' }),
@@ -112,6 +112,26 @@ test('a handler that overruns a lost lease changes nothing', async () => {
   expect([saves, errors]).toEqual([['lease_lost'], ['the settle was refused: lease_lost']]);
 });
 
+test('the handler of a removed message is aborted, and its settle frees the place', async () => {
+  const { work, call, add } = await open(1, { max_in_flight: 1 });
+  const starts = [];
+  const worker = work(
+    (message, job) => {
+      starts.push(message.id);
+      return message.id === 'm0' && untilAborted(message, job);
+    },
+    { leaseMs: 30_000 },
+  );
+  await pass(10);
+  await call('remove', { queue: 'q', ids: ['m0'] });
+  await add({ id: 'next' });
+  await pass(9000);
+  expect(starts).toEqual(['m0']);
+  await pass(6000);
+  expect(starts).toEqual(['m0', 'next']);
+  await stopAfter(0, worker);
+});
+
 test('a heartbeat that lands after the ack raises no error, and aborts nothing', async () => {
   const { work, network, errors, sent } = await open(1, { interval_ms: 1e6 });
   network.answer = (name, proceed) => (name === 'extend' ? wait(200).then(proceed) : undefined);
@@ -208,16 +228,22 @@ test('what a pull brings after a stop is released, and no handler starts', async
   expect(await get('m0')).toMatchObject({ state: 'ready', attempt: 0 });
 });
 
-test('a stop does not wait long for a pull that hangs, or past its grace for a handler', async () => {
-  const { work, network, get } = await open();
-  const worker = work(() => new Promise(() => {}));
+test("a stop does not wait long for a pull that hangs, and past its grace releases a handler's message", async () => {
+  const { work, network, get } = await open(1, { max_attempts: 1 });
+  const worker = work((_, job) => job.save('under way').then(never));
+  network.answer = (name) => (name === 'extend' ? never() : undefined);
   await pass(10);
-  network.answer = (name) => (name === 'pull' ? new Promise(() => {}) : undefined);
+  network.answer = (name) => (name === 'release' ? undefined : never());
   await pass(2000);
   const stopping = worker.stop({ graceMs: 500 });
   await pass(1000);
-  expect(await stopping).toMatchObject({ settled: 1 });
-  expect(await get('m0')).toMatchObject({ state: 'ready', diagnostics: { nacks: 1 } });
+  expect(await stopping).toEqual({ settled: 1, failed: 0, lost: 0 });
+  expect(await get('m0')).toMatchObject({
+    state: 'ready',
+    attempt: 0,
+    breakpoint: 'under way',
+    diagnostics: { nacks: 0 },
+  });
 });
 
 test('a refusal that will not pass ends it, and bad options never start it', async () => {
@@ -252,6 +278,34 @@ test('a Lambda worker drains until idle, waiting for what is due soon, and remem
   expect(await invoke(lambda, 60_000)).toMatchObject({ settled: 2, failed: 0 });
   expect((await get('m0')).diagnostics).toMatchObject({ acks: 1, nacks: 1 });
 });
+
+test('a Lambda that nears its timeout releases a handler that started late, and fails one that had all the time', async () => {
+  const { deckard, add, get, onError, errors } = await open(1, { backoff_ms: 1e6 });
+  await add({ id: 'late', delay_ms: 15_000 });
+  const lambda = deckard.lambdaWorker({ queue: 'q', onError }, untilAborted);
+  expect(await invoke(lambda, 60_000)).toMatchObject({ settled: 2, failed: 1, lost: 0 });
+  expect([await get('m0'), await get('late')]).toMatchObject([
+    { state: 'locked', attempt: 1 },
+    { state: 'ready', attempt: 0, diagnostics: { nacks: 0 } },
+  ]);
+  expect(errors).toEqual(["the function's timeout is too short for the handler"]);
+  await invoke(lambda, 60_000);
+  expect(await get('late')).toMatchObject({ state: 'locked', attempt: 1 });
+});
+
+test.each([
+  [15_000, 1],
+  [35_000, 0],
+])(
+  'a handler whose Lambda waited %i ms of 60,000 for its first pull uses %i attempts',
+  async (waitMs, attempt) => {
+    const { deckard, network, get, onError } = await open();
+    const endMs = Date.now() + waitMs;
+    network.answer = () => (Date.now() < endMs ? outage() : undefined);
+    await invoke(deckard.lambdaWorker({ queue: 'q', onError }, untilAborted), 60_000);
+    expect(await get('m0')).toMatchObject({ attempt });
+  },
+);
 
 test('a Lambda worker that never reaches the service fails', async () => {
   const { deckard, network, onError } = await open();

@@ -45,8 +45,10 @@ describe.skipIf(!canRun)('the example', () => {
   const it = followTime(deployed({}, undefined, undefined, { synthesized }));
   const syncs = () => it.cloud.logLines().filter((line) => line.startsWith('Syncing'));
 
-  test('syncs a customer at once, and again 15 minutes later from its breakpoint', async () => {
-    await it.call('add', { messages: [{ queue: 'sync', id: 'acme' }] });
+  test('syncs a customer at once, and again at its next slot from its breakpoint', async () => {
+    const { now_ms } = await it.call('list-queues', {});
+    const schedule = { every_ms: 15 * 60_000, anchor_at_ms: now_ms };
+    await it.call('add', { messages: [{ queue: 'sync', id: 'acme', schedule, run_at_ms: 1 }] });
     await it.pass(15 * 60_000 - 1);
     await expect.poll(syncs).toEqual(['Syncing acme since the start']);
     await it.pass(1);

@@ -100,7 +100,7 @@ describe.skipIf(!canRun)('a relay to a URL, with tokens', () => {
       const [signingSecret, tokenSecret] = ['hook', 'token'].map((name) =>
         Secret.fromSecretNameV2(stack, name, name),
       );
-      queue.addRelay({ queue: 'q', url, signingSecret, tokenSecret, onReturn: 'done' });
+      queue.addRelay({ queue: 'q', url, signingSecret, tokenSecret });
     },
     { hook: 'too short', token: 'secret-Consumer\n' },
     (text) => text.replace(url, receiver.url),

@@ -39,7 +39,7 @@ test("a relay outwaits its function, and goes in that one's stack, which may use
 test('a relay that may give up before its function does is warned of', () => {
   const queue = addQueueStack(new App({ outdir: newFolder() }));
   const mine = functionIn(Stack.of(queue), { timeout: Duration.minutes(15) });
-  queue.addRelay({ queue: 'q', function: mine, onReturn: 'done' });
+  queue.addRelay({ queue: 'q', function: mine });
   const notes = queue.node.findAll().flatMap(({ node }) => node.metadata.map(({ data }) => data));
   expect(notes).toContainEqual(expect.stringContaining('a retry could run beside it'));
 });
@@ -48,10 +48,10 @@ test('what a relay cannot do is refused, with the reason', () => {
   const queue = addQueueStack(new App({ outdir: newFolder() }));
   const stack = Stack.of(queue);
   const signingSecret = Secret.fromSecretNameV2(stack, 'Secret', 'hook');
-  const valid = { queue: 'q', function: functionIn(stack), onReturn: 'done' };
+  const valid = { queue: 'q', function: functionIn(stack) };
   const toUrl = { function: undefined, url: 'https://hooks.example.test', signingSecret };
   for (const [changes, why] of [
-    [{ onReturn: undefined }, 'needs onReturn'],
+    [{ onReturn: 'remove' }, 'onReturn must be'],
     [{ function: undefined }, 'either a function or a url'],
     [{ ...toUrl, signingSecret: undefined }, 'go together'],
     [{ ...toUrl, url: 'http://hooks.example.test' }, 'https://'],

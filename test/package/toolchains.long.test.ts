@@ -19,7 +19,7 @@ test('a test queue', async () => {
   await advance(86_400_000);
   expect(await drain({ queue: 'q' }, (_, job) => job.done())).toEqual({ settled: 1, failed: 0, lost: 0 });
   await expect(deckard.pull({})).rejects.toBeInstanceOf(DeckardError);
-  await expect(new Deckard({ url, region: 'us-east-1' }).count()).resolves.toEqual({ count: 0 });
+  await expect(new Deckard({ url, region: 'us-east-1' }).count()).resolves.toEqual({ count: 1 });
   await stop();
 });
 

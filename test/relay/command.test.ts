@@ -17,7 +17,7 @@ test('deckard relay signs and posts the messages of a prefix, until it is stoppe
     [
       process.execPath,
       join(ROOT, 'dist/cli/index.mjs'),
-      ...`relay q --prefix --to ${url} --on-return done`.split(' '),
+      ...`relay q --prefix --to ${url}`.split(' '),
     ],
     /relaying q to/,
     { DECKARD_URL: queue.url, DECKARD_RELAY_SECRET: `${SIGNING_SECRET}\n` },
@@ -34,14 +34,10 @@ test('deckard relay signs and posts the messages of a prefix, until it is stoppe
 });
 
 test.each([
-  ['--to http://127.0.0.1:1', '', '--on-return'],
-  ['--to ftp://user:hidden@127.0.0.1 --on-return done', '', '--to must be a URL'],
-  ['--to https://hooks.example.test --on-return done', '', 'set DECKARD_RELAY_SECRET'],
-  [
-    '--to http://127.0.0.1:1 --on-return done',
-    'hidden',
-    'DECKARD_RELAY_SECRET must be at least 24',
-  ],
+  ['--to http://127.0.0.1:1 --on-return never', '', '--on-return'],
+  ['--to ftp://user:hidden@127.0.0.1', '', '--to must be a URL'],
+  ['--to https://hooks.example.test', '', 'set DECKARD_RELAY_SECRET'],
+  ['--to http://127.0.0.1:1', 'hidden', 'DECKARD_RELAY_SECRET must be at least 24'],
 ])('it refuses %s before any pull', async (args, secret, why) => {
   vi.stubEnv('DECKARD_RELAY_SECRET', secret);
   onTestFinished(() => void vi.unstubAllEnvs());

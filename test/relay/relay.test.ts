@@ -1,5 +1,6 @@
 import { Webhook } from 'standardwebhooks';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Deckard } from '#client';
 import { lambdaFunction } from '#relay/lambda-function';
 import { relayTo } from '#relay/relay';
 import { signingKeyOf, webhook } from '#relay/webhook';
@@ -14,13 +15,19 @@ const toUrl = (url: string, timeoutMs = 60_000) =>
   webhook(`${url}/work?a=1`, timeoutMs, async () => signingKeyOf(SIGNING_SECRET));
 
 /** Relays one delivery, and returns what has become of its message. */
-async function relayed(answer, { onReturn = 'done', recipientAt = toUrl } = {}) {
+async function relayed(answer, { onReturn, schedule, recipientAt = toUrl } = {}) {
   const { url, posts } = removing(await startReceiver((_, response) => answer(response)));
-  const { deckard, now, stop } = await startTestQueue();
+  const { url: queueUrl, now, stop } = await startTestQueue();
+  const sent = [];
+  const deckard = new Deckard({
+    url: queueUrl,
+    token: 'any',
+    fetch: (address, init) => sent.push(JSON.parse(init.body)) && fetch(address, init),
+  });
   onTestFinished(stop);
-  await deckard.add([{ queue: 'q', id: 'a', payload: PAYLOAD }]);
-  const relay = relayTo(recipientAt(url), onReturn);
-  const worker = deckard.work({ queue: 'q', onError() {} }, (delivery, job) => {
+  await deckard.add([{ queue: 'q', id: 'a', payload: PAYLOAD, schedule, runAtMs: 1 }]);
+  const relay = relayTo(recipientAt(url));
+  const worker = deckard.work({ queue: 'q', onReturn, onError() {} }, (delivery, job) => {
     void worker.stop();
     return relay(delivery, job);
   });
@@ -30,7 +37,8 @@ async function relayed(answer, { onReturn = 'done', recipientAt = toUrl } = {}) 
   const { heldBy } = (await deckard.call('list-queues', {})).queues[0] ?? {};
   const lockedHours =
     message?.dueAtMs && Math.round((10 * (message.dueAtMs - now())) / HOUR_MS) / 10;
-  return { posts, message: message && { ...message, lockedHours, heldBy }, entries };
+  const { reasonCode } = sent.flatMap(({ messages = [] }) => messages).at(-1);
+  return { posts, message: message && { ...message, lockedHours, heldBy, reasonCode }, entries };
 }
 
 const text = (body: string) => (response) => response.end(body);
@@ -67,7 +75,7 @@ test.each([
   '\uFEFF{"ok": true, "code": 0}',
   '{"verdict": null}',
   '{"store": "x", "scope": 1}',
-])('the answer %j has no verdict, and so means onReturn', async (body) => {
+])('the answer %j has no verdict, and so finishes the run, or means onReturn', async (body) => {
   expect((await relayed(text(body))).message).toBeNull();
   const { message } = await relayed(text(body), { onReturn: 'again' });
   expect(message).toMatchObject({ diagnostics: { acks: 1 } });
@@ -95,6 +103,28 @@ test.each([
   expect((await relayed(json(answer))).message).toMatchObject(expected);
 });
 
+test('a message that recurs outlasts a success, with its breakpoint, and remove ends it', async () => {
+  const daily = { schedule: { cron: '0 2 * * *' } };
+  for (const answer of [{ breakpoint: 'b' }, { verdict: 'done', breakpoint: 'b' }])
+    expect((await relayed(json(answer), daily)).message).toMatchObject({
+      state: 'locked',
+      breakpoint: 'b',
+    });
+  expect((await relayed(json({ verdict: 'remove' }), daily)).message).toBeNull();
+});
+
+test.each([
+  ['quota', json({ verdict: 'retry', reason_code: 'quota' })],
+  [undefined, json({ verdict: 'park', reason_code: 'token=secret' })],
+  ['http_500', status(500)],
+  ['http_404', json({ statusCode: 404 })],
+  ['unreadable_answer', text('OK')],
+  ['answer_too_large', (response) => response.write('x'.repeat(1e6))],
+  ['ECONNRESET', (response) => response.destroy()],
+])('a nack has the reason code %s', async (reasonCode, answer) => {
+  expect((await relayed(answer)).message).toMatchObject({ reasonCode, diagnostics: { nacks: 1 } });
+});
+
 test('done beats onReturn, and dead_letter keeps its reason', async () => {
   expect((await relayed(json({ verdict: 'done' }), { onReturn: 'again' })).message).toBeNull();
   const { entries } = await relayed(json({ verdict: 'dead_letter', reason: 'poison' }));
@@ -104,7 +134,7 @@ test('done beats onReturn, and dead_letter keeps its reason', async () => {
 test.each([
   ['text', text('secret <html>'), 'the answer cannot be read: it is not JSON'],
   ['a bare verdict', json('done'), 'cannot be read: it is not a JSON object'],
-  ['an unknown verdict', json({ verdict: 'secret' }), 'cannot be read: verdict must be one of'],
+  ['an unknown verdict', json({ verdict: 'secret' }), 'verdict must be one of'],
   ['two swapped letters', json({ verdcit: 'again' }), 'the nearest known one is verdict'],
   [
     "one of the API's fields",
@@ -117,7 +147,12 @@ test.each([
     json({ verdict: 'again', after_ms: 'soon' }),
     'after_ms must be a finite',
   ],
-  ['a time for a removal', json({ after_ms: 5 }), 'after_ms cannot go with the verdict done'],
+  [
+    'a time for a removal',
+    json({ verdict: 'done', after_ms: 5 }),
+    'afterMs cannot go with the verdict done',
+  ],
+  ['a time with no verdict', json({ after_ms: 5 }), 'afterMs needs a verdict'],
   ["a proxy function's failure", json({ statusCode: 500 }), 'statusCode 500'],
   ['an answer without end', (response) => response.write('x'.repeat(1e6)), 'over the limit of'],
   ['a 500', status(500, {}, '{"verdict": "done", "secret": 1}'), 'status 500'],
@@ -135,7 +170,7 @@ test('an answer that is never finished is a retry', async () => {
   const { message } = await relayed((response) => response.write('{'), {
     recipientAt: (url) => toUrl(url, 50),
   });
-  expect(message).toMatchObject(retried('timed out after 50 ms'));
+  expect(message).toMatchObject({ ...retried('timed out after 50 ms'), reasonCode: 'timed_out' });
 });
 
 test.each([
@@ -146,7 +181,11 @@ test.each([
   'a %i with Retry-After is a deferral, of at most an hour',
   async (code, retryAfter, lockedHours) => {
     const { message } = await relayed(status(code, { 'retry-after': retryAfter() }));
-    expect(message).toMatchObject({ ...DEFERRED, lockedHours });
+    expect(message).toMatchObject({
+      ...DEFERRED,
+      lockedHours,
+      deferralReason: `the URL answered with status ${code}`,
+    });
   },
 );
 
@@ -170,11 +209,11 @@ describe('to a function', () => {
         { 'x-amz-function-error': 'Unhandled' },
         '{"errorType": "KeyError", "errorMessage": "a"}',
       ),
-      retried('KeyError: a'),
+      { ...retried('KeyError: a'), reasonCode: 'KeyError' },
     ],
     [
       status(403, { 'x-amzn-errortype': 'AccessDeniedException:http://a' }, 'secret'),
-      { lastReason: 'Lambda answered 403 AccessDeniedException' },
+      { lastReason: 'Lambda answered 403 AccessDeniedException', reasonCode: 'lambda_403' },
     ],
     [status(429), DEFERRED],
   ])('a failure is a retry, and a throttle a deferral', async (answer, expected) => {

@@ -1,8 +1,8 @@
 /** The Lambda worker, started by the service's bells on a fake clock. */
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { toEntry } from '#runtime/sqs';
 import { numbered } from '../support/service.ts';
-import { pass, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
+import { outage, pass, useFakeClock, wait, wiredClient } from '../support/wired-client.ts';
 
 useFakeClock();
 
@@ -159,24 +159,31 @@ describe.each([
     expect([await count(), mostWorking, seen.errors]).toEqual([0, 1, []]);
   });
 
-  test.each([
-    ['warns once of a handler that just returns', {}, {}, ['endless_cycle']],
-    ['does not warn if the queue has an interval', {}, { interval_ms: 1000 }, []],
-    ['does not warn if that is meant', { onReturn: 'again' }, {}, []],
-  ])('%s', async (_, options, configuration, codes) => {
-    const { add, call, seen } = await open(
-      vi.fn(() => wait(700)),
-      options,
-    );
-    await call('edit-queue', { queue: 'q', configuration });
+  test('a handler that just returns runs once, and then no worker does', async () => {
+    const { add, seen, count } = await open(() => wait(700));
     await add({ id: 'a' });
     await pass(6000);
-    await call('purge', { queue: 'q' });
-    await pass(3000);
-    expect(seen.errors.map(({ code }) => code).filter((code) => code !== 'lease_lost')).toEqual(
-      codes,
-    );
-    for (const { message } of seen.errors.slice(0, codes.length))
-      expect(message).toMatch(/done.*onReturn/);
+    expect([await count(), seen]).toMatchObject([0, { invocations: 1, running: 0, errors: [] }]);
+  });
+
+  test('however long its lease, a worker keeps its place while it lives, and loses it soon after a crash', async () => {
+    const { add, seen, network, run, sent } = await open(takes(700_000), {
+      maxWorkers: 1,
+      concurrency: 1,
+      leaseMs: 600_000,
+      timeoutMs: 900_000,
+    });
+    const passMinute = () => pass(60_000).then(() => run('recovery'));
+    await add({ id: 'a' }, { id: 'b' });
+    for (let minute = 0; minute < 5; minute++) await passMinute();
+    expect(seen.invocations).toBe(1);
+    const crashed = sent('pull')[0].worker.id;
+    network.answer = (_name, _proceed, { worker }) =>
+      worker?.id === crashed ? outage() : undefined;
+    await passMinute();
+    await pass(100);
+    expect(seen.startsMs).toHaveLength(2);
+    network.answer = () => undefined;
+    await pass(2_000_000);
   });
 });

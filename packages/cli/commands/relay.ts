@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { reasonOf } from '#client/worker/reasons';
-import { ON_RETURN, type OnReturn } from '#relay/answer';
+import { ON_RETURN, type OnReturn } from '#client/worker/verdicts';
 import { relayTo } from '#relay/relay';
 import { webhook } from '#relay/webhook';
 import { isLoopback } from '#runtime/loopback';
@@ -14,7 +14,7 @@ const MAX_TIMEOUT_MS = 24 * 3_600_000;
 
 interface RelayOptions {
   to: string;
-  onReturn: OnReturn;
+  onReturn?: OnReturn;
   prefix?: boolean;
   concurrency?: number;
   timeout?: number;
@@ -31,17 +31,15 @@ export function relayCommand(program: Command): void {
     program,
     'relay <queue>',
     'Post each delivery to a URL, and settle it as the answer says',
-    'relay reports --to http://127.0.0.1:5000/work --on-return done',
+    'relay reports --to http://127.0.0.1:5000/work',
   )
     .option(...PREFIX_OPTION)
     .requiredOption('--to <url>', 'where to post; DECKARD_RELAY_SECRET signs the posts')
     .addOption(
       new Option(
         '--on-return <verdict>',
-        'for a success with no verdict: remove the message, or run it again',
-      )
-        .choices(ON_RETURN)
-        .makeOptionMandatory(),
+        'the verdict of a success that gives none (default: the run is finished)',
+      ).choices(ON_RETURN),
     )
     .option('--concurrency <count>', 'posts at once (default: 10)', values.count)
     .option('--timeout <duration>', 'for each post (default: 30s)', timeout)
@@ -67,10 +65,7 @@ async function relay(name: string, options: RelayOptions, command: Command): Pro
       onReturn,
       onError: (error, key) => warn(`${key ? `${key.queue} ${key.id}: ` : ''}${reasonOf(error)}`),
     },
-    relayTo(
-      webhook(to, timeoutMs, async () => key),
-      onReturn,
-    ),
+    relayTo(webhook(to, timeoutMs, async () => key)),
   );
   warn(`relaying ${name} to ${origin}; Ctrl-C stops once the posts under way have ended`);
   const summary = await Promise.race([worker.finished, signalled.then(() => worker.stop())]);

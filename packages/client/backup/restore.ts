@@ -1,6 +1,6 @@
 import { LIMITS } from '#contract/limits';
 import { batchesOf, sendInBatches } from '../batches.ts';
-import type { Connection } from '../connection.ts';
+import type { CallOptions, Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
 import { Spool } from '../spool.ts';
@@ -82,6 +82,7 @@ class Restorer {
   readonly #connection: Connection;
   readonly #progress: Progress;
   readonly #options: RestoreOptions;
+  readonly #callOptions: CallOptions;
   readonly #totals = { ...NOTHING };
   /** The records as they were given, by what is sent for them. */
   readonly #given = new WeakMap<object, BackupRecord>();
@@ -95,7 +96,9 @@ class Restorer {
     this.#connection = connection;
     this.#progress = progress;
     this.#options = options;
-    this.#logs = new LogWatch(connection, options);
+    const { signal, retries, timeoutMs } = options;
+    this.#callOptions = { signal, retries, timeoutMs };
+    this.#logs = new LogWatch(connection, this.#callOptions);
   }
 
   async apply(batch: Step[]): Promise<void> {
@@ -127,7 +130,7 @@ class Restorer {
   async finish(): Promise<Restored> {
     for (const request of this.#readers)
       this.#totals.readers += (
-        await this.#connection.call('restore-log', request, this.#options)
+        await this.#connection.call('restore-log', request, this.#callOptions)
       ).readers;
     await this.#progress.save(END);
     return this.#totals;
@@ -160,7 +163,7 @@ class Restorer {
       lists[LISTS[record.kind]]?.push(this.#withoutKind(record));
     }
     const reply = await this.#connection
-      .call('restore', lists as RequestOf<'restore'>, this.#options)
+      .call('restore', lists as RequestOf<'restore'>, this.#callOptions)
       .catch((error: unknown) => {
         throw this.#named(error, lists);
       });
@@ -186,7 +189,7 @@ class Restorer {
 
   async #beginLog(record: RecordOf<'log'>): Promise<void> {
     await this.endLog();
-    this.#log = { record, restorer: new LogRestorer(this.#connection, record, this.#options) };
+    this.#log = { record, restorer: new LogRestorer(this.#connection, record, this.#callOptions) };
   }
 
   async endLog(): Promise<void> {

@@ -3,8 +3,9 @@ import pMap from 'p-map';
 import { prefixOf } from '#contract/prefix';
 import { addAll } from '../add.ts';
 import { BATCH_ITEMS } from '../batches.ts';
-import type { CallOptions, Connection } from '../connection.ts';
+import { CALL_OPTIONS, type CallOptions, type Connection } from '../connection.ts';
 import { DeckardError, renumbered } from '../errors.ts';
+import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { allDeadLetters, pagesOf } from '../pages.ts';
 import type { NewMessage } from '../types.ts';
 import { Plan } from './plan.ts';
@@ -12,15 +13,26 @@ import { serviceTime, startTime } from './start.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './types.ts';
 
 const CONCURRENT_REMOVES = 10;
-const REQUEST_FIELDS = ['queue', 'queuePrefix', 'messages', 'asOfMs', 'dryRun', 'force'];
+
+const REQUEST: NamesOf<ReconcileRequest<unknown>> = {
+  queue: true,
+  queuePrefix: true,
+  messages: true,
+  asOfMs: true,
+  dryRun: true,
+  force: true,
+};
+const OPTIONS: NamesOf<ReconcileOptions> = { ...CALL_OPTIONS, onProgress: true };
 
 type Progress = Required<ReconcileOptions>['onProgress'];
 
 export async function reconcile(
   connection: Connection,
   request: ReconcileRequest<unknown>,
-  { onProgress = () => {}, ...options }: ReconcileOptions = {},
+  reconcileOptions: ReconcileOptions = {},
 ): Promise<Reconciled> {
+  refuseUnknown(reconcileOptions, OPTIONS);
+  const { onProgress = () => {}, ...options } = reconcileOptions;
   refuseIfWrong(request);
   const { queue, queuePrefix, asOfMs = Infinity, dryRun, force } = request;
   const startMs = await startTime(connection, request, options);
@@ -46,9 +58,7 @@ export async function reconcile(
 function refuseIfWrong(request: ReconcileRequest<unknown>): void {
   const refusal = (field: string, why: string): DeckardError =>
     new DeckardError('invalid_argument', why, { field });
-  // A misspelt dryRun must not pass for none.
-  const unknown = Object.keys(request).find((name) => !REQUEST_FIELDS.includes(name));
-  if (unknown) throw refusal(unknown, `${unknown} is not one of ${REQUEST_FIELDS.join(', ')}`);
+  refuseUnknown(request, REQUEST);
   if (!request.queue === !request.queuePrefix)
     throw refusal('queue', 'give either a queue or a queuePrefix');
   if (!request.messages) throw refusal('messages', 'messages is required');

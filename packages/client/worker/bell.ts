@@ -6,6 +6,12 @@ import type { WorkerSettings } from './options.ts';
 /** How long the last request may take. If it fails, the place expires by itself. */
 export const LEAVE_MS = 1000;
 
+/** However long its leases are, a worker renews its place as if they were no longer than this. */
+const LONGEST_TERM_MS = 60_000;
+
+/** The share of a term for which a place lasts. That outlasts several failed renewals. */
+const PLACE_SHARE = 3 / 4;
+
 export interface Bell {
   dueAtMs: number;
   /** SQS delays by whole seconds. This is the rest. */
@@ -31,15 +37,20 @@ export function bellIn(event: unknown): Bell | undefined {
 
 /** One invocation's place among its queue's workers. */
 export class Place {
+  /** The place is renewed as often as a lease of this length would be. */
+  readonly termMs: number;
+
   readonly #worker: WorkerField;
   readonly #settings: WorkerSettings;
   #isHeld = false;
 
   constructor({ dueAtMs }: Bell, settings: WorkerSettings) {
+    this.termMs = Math.min(settings.leaseMs, LONGEST_TERM_MS);
     this.#worker = {
       id: crypto.randomUUID(),
       bellAtMs: dueAtMs,
       concurrency: settings.concurrency,
+      placeMs: this.termMs * PLACE_SHARE,
     };
     this.#settings = settings;
   }

@@ -2,6 +2,7 @@
  * Decides what becomes of each message that a pull brings. Most are started at once. A suspect is run
  * alone: only when every other lease of the process has been settled or released.
  */
+import { DeckardError } from '../errors.ts';
 import type { Delivery } from '../types.ts';
 import type { Gate } from './gate.ts';
 import type { Lease, Leases } from './leases.ts';
@@ -80,6 +81,14 @@ export class Dispatcher<Payload> {
 
   async #dispatch({ messages, sentAtMs }: Pulled<Payload>, leaveGate: () => void): Promise<void> {
     const { gate, leases, runner } = this.#parts;
+    // Such a service refuses the verdicts, so each message would run again whenever its lease ended.
+    if (messages.some(({ createdAtMs }) => createdAtMs === undefined)) {
+      await this.#release(messages, sentAtMs);
+      throw new DeckardError(
+        'unsupported',
+        'this worker needs a service of 0.3.0 or later: upgrade the service first',
+      );
+    }
     if (!gate.isOpen || !this.#mayStart(sentAtMs)) return this.#release(messages, sentAtMs);
     const suspects = messages.filter((message) => this.#suspects.includes(message));
     if (suspects.length > 0 && gate.mayClose)

@@ -1,26 +1,27 @@
 /** One delivery, as its handler sees it. */
 import { DeckardError, hasCode } from '../errors.ts';
-import { reasonOf } from './reasons.ts';
 import {
   type DeferOptions,
-  deferral,
   failure,
+  type OnReturn,
   type RequeueOptions,
-  requeue,
   type SettleOptions,
   type Verdict,
+  verdictNamed,
   verdictOf,
 } from './verdicts.ts';
 
 /**
- * The last verdict that the handler gives is sent once it has returned. With none, that is the worker's
- * `onReturn`. If it throws, it is `retry()`, with the error's message as the reason.
+ * The last verdict that the handler gives, here or as its return value, is sent once it has returned. With
+ * none, the run is finished. If it throws, it is `retry()`, with the error's message as the reason.
  */
 export interface Job {
   /** Aborts if the lease is lost or about to be, at `timeoutMs`, or when a stop will wait no longer. */
   readonly signal: AbortSignal;
-  /** Acks, and removes the message. An update made during this run goes with it, unless that said `reschedule`. */
+  /** This run is finished. A message that recurs waits for its next time, and any other is removed. */
   done(options?: SettleOptions): void;
+  /** Acks, and removes the message, even one that recurs. */
+  remove(options?: SettleOptions): void;
   /** Acks. The message comes round again. */
   again(options?: RequeueOptions): void;
   /** Nacks. This counts towards `maxAttempts`. */
@@ -61,37 +62,41 @@ export class JobRecord {
   readonly job: Job;
 
   readonly #surroundings: Surroundings;
-  #given: Verdict;
+  readonly #onReturn: OnReturn | 'returned';
+  #given: Verdict | undefined;
   #isOver = false;
   #saves: Promise<unknown> = Promise.resolve();
   /** The breakpoint of the latest save, while that is under way. */
   #unsaved: string | undefined;
 
-  constructor(onReturn: Verdict, surroundings: Surroundings) {
-    this.#given = onReturn;
+  constructor(onReturn: OnReturn | undefined, surroundings: Surroundings) {
+    this.#onReturn = onReturn ?? 'returned';
     this.#surroundings = surroundings;
     const job: Omit<Job, 'signal'> & Abortable = {
       [ABORT]: surroundings.abort,
       save: (breakpoint) => this.#save(breakpoint),
-      done: (options) =>
-        this.#give(() => verdictOf('ack-batch', { ...options, removeMessage: true })),
-      again: (options) => this.#give(() => requeue('ack-batch', options)),
-      retry: (options) => this.#give(() => requeue('nack-batch', options)),
-      defer: (options) => this.#give(() => deferral(options)),
-      park: (reason, options) =>
-        this.#give(() =>
-          verdictOf('nack-batch', { ...options, reason: reasonOf(reason), park: true }),
-        ),
-      deadLetter: (reason, options) =>
-        this.#give(() =>
-          verdictOf('nack-batch', { ...options, reason: reasonOf(reason), deadLetter: true }),
-        ),
+      done: (options) => this.#give(() => verdictOf('done', options)),
+      remove: (options) => this.#give(() => verdictOf('remove', options)),
+      again: (options) => this.#give(() => verdictOf('again', options)),
+      retry: (options) => this.#give(() => verdictOf('retry', options)),
+      defer: (options) => this.#give(() => verdictOf('defer', options)),
+      park: (reason, options) => this.#give(() => verdictOf('park', options, reason)),
+      deadLetter: (reason, options) => this.#give(() => verdictOf('dead_letter', options, reason)),
     };
     this.job = Object.defineProperty(job, 'signal', LAZY_SIGNAL) as Job & Abortable;
   }
 
+  /** Obeys what the handler returned, if that has a `verdict`. An empty one gives its options to `onReturn`. */
+  noteReturn(returned: unknown): void {
+    if (typeof returned !== 'object' || returned === null || !('verdict' in returned)) return;
+    const { verdict, ...options } = returned;
+    if (verdict !== undefined && verdict !== null)
+      this.#give(() => verdictOf(verdictNamed(verdict), options));
+    else if (!this.#given) this.#give(() => verdictOf(this.#onReturn, options));
+  }
+
   /** Returns the verdict to send. A save that is still under way would come too late, so it rides along. */
-  end(verdict = this.#given): Verdict {
+  end(verdict = this.#given ?? verdictOf(this.#onReturn)): Verdict {
     this.#isOver = true;
     if (typeof this.#unsaved !== 'string') return verdict;
     return { ...verdict, fields: { breakpoint: this.#unsaved, ...verdict.fields } };
@@ -107,7 +112,7 @@ export class JobRecord {
     try {
       this.#given = makeVerdict();
     } catch (error) {
-      // A handler that swallows this must not be taken to have asked for another run at once.
+      // A handler that swallows this must not be taken to have finished its run.
       this.#given = failure(error);
       throw error;
     }

@@ -1,10 +1,11 @@
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
+import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { pause } from '../pause.ts';
 import type { Bell } from './bell.ts';
 import { bellIn, LEAVE_MS } from './bell.ts';
-import { EndlessCycles } from './endless-cycles.ts';
-import type { Handler, WorkerOptions } from './options.ts';
+import { Invocation } from './invocation.ts';
+import { type Handler, WORKER_OPTIONS, type WorkerOptions } from './options.ts';
 import type { WorkerSummary } from './runner.ts';
 import { HAND_BACK_MS, Worker } from './worker.ts';
 
@@ -24,6 +25,11 @@ export interface LambdaWorkerOptions extends WorkerOptions {
   handlerMs?: number;
 }
 
+const LAMBDA_WORKER_OPTIONS: NamesOf<LambdaWorkerOptions> = {
+  ...WORKER_OPTIONS,
+  handlerMs: true,
+};
+
 export type LambdaWorker = (
   event: unknown,
   context: { getRemainingTimeInMillis(): number },
@@ -32,23 +38,28 @@ export type LambdaWorker = (
 /** Each invocation has a worker of its own, so a warm instance holds no lease and no place. */
 export function lambdaWorker<Payload>(
   connection: Connection,
-  options: LambdaWorkerOptions,
+  lambdaOptions: LambdaWorkerOptions,
   handler: Handler<Payload>,
 ): LambdaWorker {
-  const cycles = new EndlessCycles();
+  refuseUnknown(lambdaOptions, LAMBDA_WORKER_OPTIONS);
+  const { handlerMs, ...options } = lambdaOptions;
   return async (event, context) => {
     const bell = bellIn(event);
     const keptBackMs = HAND_BACK_MS + RETURN_MS + (bell ? LEAVE_MS : 0);
     if (bell?.waitMs) await pause(Math.min(bell.waitMs, MAX_BELL_WAIT_MS));
     const usableMs = context.getRemainingTimeInMillis() - keptBackMs;
-    const graceMs = options.handlerMs ?? usableMs / 4;
+    const graceMs = handlerMs ?? usableMs / 4;
     if (!(usableMs > graceMs)) {
       const message = `the function's timeout must be over handlerMs by ${keptBackMs} ms`;
       throw new DeckardError('invalid_argument', message, { field: 'handlerMs' });
     }
-    const worker = bell
-      ? new Worker(connection, wokenOptions(options, bell), handler, undefined, { bell, cycles })
-      : new Worker(connection, { stopIfIdleMs: SCHEDULED_IDLE_MS, ...options }, handler);
+    const worker = new Worker(
+      connection,
+      bell ? wokenOptions(options, bell) : { stopIfIdleMs: SCHEDULED_IDLE_MS, ...options },
+      handler,
+      undefined,
+      new Invocation(usableMs, bell),
+    );
     const timer = setTimeout(() => worker.stop({ graceMs }).catch(() => {}), usableMs - graceMs);
     const summary = await worker.finished.finally(() => clearTimeout(timer));
     // Throwing makes the function's own error metric show the outage.

@@ -81,9 +81,11 @@ export class Leases {
     const { signal } = this.#closing;
     // Extends are not awaited in turn, since one that hangs must not hold up the next.
     const underWay = new Set<Promise<unknown>>();
+    // An extend also renews the place, which may end long before a lease does.
+    const termMs = this.#place?.termMs ?? this.#leaseMs;
     while (!signal.aborted) {
-      await pause(this.#leaseMs * RETRY_AFTER, signal);
-      const dueMs = steadyNowMs() - this.#leaseMs * EXTEND_AFTER;
+      await pause(termMs * RETRY_AFTER, signal);
+      const dueMs = steadyNowMs() - termMs * EXTEND_AFTER;
       const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
       for (const leases of batchesOf(due, ({ key }) => key)) {
         const extending = this.#extend(leases, {}, { signal, retries: 0 })

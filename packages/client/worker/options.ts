@@ -1,10 +1,21 @@
 import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
+import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { checked, fromEnvironment, withDefaults } from '../options.ts';
 import type { Delivery, RequestOf } from '../types.ts';
 import type { Job } from './job.ts';
+import { type Answer, ON_RETURN } from './verdicts.ts';
 
-export type Handler<Payload> = (message: Delivery<Payload>, job: Job) => unknown;
+type Primitive = string | number | bigint | boolean | symbol | null | undefined;
+
+/** Only an object with a `verdict` is read. */
+type Returned = Answer | (object & { verdict?: undefined; then?: undefined }) | Primitive;
+
+export type Handler<Payload> = (
+  message: Delivery<Payload>,
+  job: Job,
+  // biome-ignore lint/suspicious/noConfusingVoidType: a handler may return a job's call, or nothing, on some of its paths.
+) => Returned | void | PromiseLike<Returned | void>;
 
 export interface WorkerOptions
   extends Pick<RequestOf<'pull'>, 'minScore' | 'maxScore' | 'scoreFilter'> {
@@ -21,7 +32,7 @@ export interface WorkerOptions
   stopIfIdleMs?: number;
   /** After this long a handler's signal aborts, its message is nacked and its place is free. Default: none. */
   timeoutMs?: number;
-  /** The verdict of a handler that gives none. Default `again`. */
+  /** The verdict of a handler that gives none. Default: as `done`, but a message that has been acked before and does not recur is parked. */
   onReturn?: 'again' | 'done';
   /** A message whose lease has run out this often in a row runs with no other handler in the process. Default 1. */
   isolateAfterTimeouts?: number;
@@ -31,6 +42,23 @@ export interface WorkerOptions
   onError?(error: unknown, message?: { queue: string; id: string }): void;
 }
 
+export const WORKER_OPTIONS: NamesOf<WorkerOptions> = {
+  queue: true,
+  queuePrefix: true,
+  minScore: true,
+  maxScore: true,
+  scoreFilter: true,
+  concurrency: true,
+  leaseMs: true,
+  pollIntervalMs: true,
+  stopIfIdleMs: true,
+  timeoutMs: true,
+  onReturn: true,
+  isolateAfterTimeouts: true,
+  signal: true,
+  onError: true,
+};
+
 const DEFAULTS = {
   concurrency: 10,
   leaseMs: 60_000,
@@ -38,14 +66,13 @@ const DEFAULTS = {
   isolateAfterTimeouts: 1,
 };
 
-export type WorkerSettings = WorkerOptions &
-  typeof DEFAULTS &
-  Required<Pick<WorkerOptions, 'onReturn'>>;
+export type WorkerSettings = WorkerOptions & typeof DEFAULTS;
 
 const refusal = (field: string, message: string): DeckardError =>
   new DeckardError('invalid_argument', message, { field });
 
 export function settingsOf(options: WorkerOptions): WorkerSettings {
+  refuseUnknown(options, WORKER_OPTIONS);
   const isNamed = (options.queue ?? options.queuePrefix) !== undefined;
   const { queue, queuePrefix } = isNamed
     ? options
@@ -55,13 +82,13 @@ export function settingsOf(options: WorkerOptions): WorkerSettings {
       };
   if ((queue === undefined) === (queuePrefix === undefined))
     throw refusal('queue', 'a worker needs either a queue or a queuePrefix');
-  const { onReturn = 'again', stopIfIdleMs, minScore, maxScore, scoreFilter } = options;
-  if (onReturn !== 'again' && onReturn !== 'done')
+  const { onReturn, stopIfIdleMs, minScore, maxScore, scoreFilter } = options;
+  if (onReturn !== undefined && !ON_RETURN.includes(onReturn))
     throw refusal('onReturn', "onReturn must be 'again' or 'done'");
   if (Number.isNaN(stopIfIdleMs)) throw refusal('stopIfIdleMs', 'stopIfIdleMs must be a number');
   // A bound that no pull could carry is refused now, where the caller can catch it.
   toJson({ minScore, maxScore, scoreFilter });
   const timeoutMs =
     options.timeoutMs === undefined ? undefined : checked('timeoutMs', options.timeoutMs);
-  return withDefaults({ ...options, queue, queuePrefix, onReturn, timeoutMs }, DEFAULTS);
+  return withDefaults({ ...options, queue, queuePrefix, timeoutMs }, DEFAULTS);
 }

@@ -34,7 +34,8 @@ export interface PullerParts {
 }
 
 export class Puller<Payload> {
-  hasPulled = false;
+  /** When the service first answered, by the steady clock. */
+  firstPulledAtMs: number | undefined;
 
   readonly #parts: PullerParts;
   readonly #request: RequestOf<'pull'>;
@@ -67,10 +68,9 @@ export class Puller<Payload> {
         const request = { ...this.#request, ...changes, acks, nacks, worker: place?.claim(state) };
         return connection.call('pull', request, options);
       });
-      this.hasPulled = true;
+      this.firstPulledAtMs ??= steadyNowMs();
       this.#refusedSinceMs = undefined;
-      // The first release does not tell its time, which leaves only our own.
-      const { nextDueAtMs, nowMs = Date.now(), hasMore = true } = reply;
+      const { nextDueAtMs, nowMs, hasMore = true } = reply;
       const messages = reply.messages as Delivery<Payload>[];
       const wasIdle = state !== 'busy';
       if (wasIdle && messages.length === 0) place?.noteGivenUp();
@@ -89,7 +89,7 @@ export class Puller<Payload> {
   }
 
   #mayPass(error: unknown): boolean {
-    if (!this.hasPulled || !isAccessRefusal(error)) return isOutage(error);
+    if (this.firstPulledAtMs === undefined || !isAccessRefusal(error)) return isOutage(error);
     this.#refusedSinceMs ??= steadyNowMs();
     return steadyNowMs() - this.#refusedSinceMs < REFUSAL_PATIENCE_MS;
   }

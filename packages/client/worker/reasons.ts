@@ -1,12 +1,12 @@
 /** Puts whatever was thrown into words. Any value can be thrown, so each look at one may throw in turn. */
-import { LIMITS } from '#contract/limits';
+import { LIMITS, REASON_CODE } from '#contract/limits';
 import { cutToBytes } from '#contract/utf8';
 
 const MAX_CAUSES = 5;
 const MAX_ITEMS = 10;
 const MAX_DEPTH = 2;
 
-/** A thrown object is often a request or a response, and a reason reaches metrics and the audit. */
+/** A thrown object is often a request or a response, and a reason is stored with its message and logged. */
 const SECRET_NAME = /auth|cookie|credential|key|passw|secret|token/i;
 
 const UNREADABLE = '(unreadable)';
@@ -36,6 +36,24 @@ export function reasonOf(thrown: unknown): string {
     .map((each) => attempt(() => cut(summaryOf(each))) ?? UNREADABLE)
     .reduce((text, cause) => (text.includes(cause) ? text : `${text}: ${cause}`));
   return cutToBytes(reason, LIMITS.reasonBytes).toWellFormed();
+}
+
+/** Undefined unless it is fit to be a metric's label. It is never cut to fit, which would let text through. */
+export function asReasonCode(value: unknown): string | undefined {
+  const code = Number.isSafeInteger(value) ? String(value) : value;
+  return typeof code === 'string' && code && REASON_CODE.test(code) ? code : undefined;
+}
+
+/** The error's code, or else its class. Text has neither. */
+export function reasonCodeOf(thrown: unknown): string | undefined {
+  if (typeof thrown !== 'object' || thrown === null) return undefined;
+  // A DOMException's code is an obsolete number, and its name says what happened.
+  const code = attempt(() => thrown instanceof DOMException) ? undefined : fieldOf(thrown, 'code');
+  // A minifier renames classes but leaves `name` alone. A subclass that sets none inherits "Error".
+  const name = attempt(() => thrown instanceof Error && thrown.name !== 'Error' && thrown.name);
+  return [code, name, fieldOf(fieldOf(thrown, 'constructor'), 'name')]
+    .map(asReasonCode)
+    .find(Boolean);
 }
 
 function summaryOf(value: unknown): string {

@@ -16,7 +16,6 @@ export class Riders {
   readonly #batcher: SettleBatcher;
   readonly #tryMs: number;
   readonly #refused = new WeakSet<Settle>();
-  #isServed = false;
   #isUrgent = false;
   #hold: { untilMs: number; lifted: AbortController } | undefined;
 
@@ -66,13 +65,11 @@ export class Riders {
     // A slow pull may yet bring messages, but its verdicts cannot wait as long.
     const timer = setTimeout(giveUp, this.#tryMs);
     try {
-      const sending = send({ acks: requestsOf(acks), nacks: requestsOf(nacks) });
+      const sending = send({ acks: requestsOf(acks), nacks: requestsOf(nacks) } as Carried);
       const reply = await this.holdDuring(
         sending,
-        this.#isServed && !hasMore ? Math.min(PULL_WAIT_MS, this.#tryMs / 2) : 0,
+        hasMore ? 0 : Math.min(PULL_WAIT_MS, this.#tryMs / 2),
       );
-      // The first release takes no settles with a pull, and is known by its lack of a time.
-      this.#isServed = reply.nowMs !== undefined;
       const results = [...(reply.ackResults ?? []), ...(reply.nackResults ?? [])];
       for (const [index, { onResult }] of unanswered.splice(0, results.length).entries())
         onResult(results[index] as ReplyOf<'ack'>, true);
@@ -91,7 +88,7 @@ export class Riders {
   }
 
   #mayRide(settle: Settle): boolean {
-    return this.#isServed && settle.call !== 'release' && !this.#refused.has(settle);
+    return settle.call !== 'release' && !this.#refused.has(settle);
   }
 }
 

@@ -2,15 +2,15 @@
 
 import { DeckardError } from '../errors.ts';
 import { MAX_TIMER_MS } from '../options.ts';
+import { steadyNowMs } from '../pause.ts';
 import type { Delivery } from '../types.ts';
-import type { EndlessCycles } from './endless-cycles.ts';
 import type { Gate } from './gate.ts';
 import { JobRecord } from './job.ts';
 import type { Lease, Leases } from './leases.ts';
 import type { Handler, WorkerSettings } from './options.ts';
 import type { Report } from './reporter.ts';
 import type { Settler } from './settler.ts';
-import { failure, ON_RETURN, retryDelayMs, type Verdict } from './verdicts.ts';
+import { failure, HAND_BACK, type Verdict } from './verdicts.ts';
 
 /** A handler that has run for this many leases may well be stuck. */
 export const OVERDUE_LEASES = 10;
@@ -36,15 +36,21 @@ export interface RunnerParts<Payload> {
   report: Report;
   /** Called when a handler ends, and when a settle does: that can make a message deliverable, or lift a limit. */
   onProgress(): void;
-  cycles?: EndlessCycles;
+}
+
+interface RunningHandler {
+  /** By the steady clock. */
+  startedAtMs: number;
+  /** Each of these settles in the handler's place, and then aborts its signal with the error. */
+  handBack(error: DeckardError): void;
+  fail(error: DeckardError): void;
 }
 
 export class Runner<Payload> {
   readonly summary: WorkerSummary = { settled: 0, failed: 0, lost: 0 };
 
   readonly #parts: RunnerParts<Payload>;
-  /** For each running handler, a function that gives a verdict in its place. */
-  readonly #running = new Map<Lease, (verdict: Verdict) => void>();
+  readonly #running = new Map<Lease, RunningHandler>();
   readonly #unsettled = new Set<Promise<void>>();
 
   constructor(parts: RunnerParts<Payload>) {
@@ -84,12 +90,19 @@ export class Runner<Payload> {
     await Promise.all(this.#unsettled);
   }
 
-  /** Their messages are nacked with no backoff, since they are not at fault. */
-  abortHandlers(): void {
-    const error = new DeckardError('lease_lost', 'the worker stopped before the handler finished');
-    for (const [lease, end] of this.#running) {
-      end({ ...failure(error), backsOff: false });
-      lease.abort.abort(error);
+  /** Their messages are released, since they are not at fault. But one that started by `tooSlowIfByMs` has failed. */
+  abortHandlers(tooSlowIfByMs = -Infinity): void {
+    const stopped = new DeckardError(
+      'lease_lost',
+      'the worker stopped before the handler finished',
+    );
+    const tooSlow = new DeckardError(
+      'handler_timeout',
+      "the function's timeout is too short for the handler",
+    );
+    for (const { startedAtMs, handBack, fail } of this.#running.values()) {
+      if (startedAtMs <= tooSlowIfByMs) fail(tooSlow);
+      else handBack(stopped);
     }
   }
 
@@ -99,21 +112,15 @@ export class Runner<Payload> {
     lease: Lease,
     leaveGate: () => void,
   ): Promise<boolean> {
-    const { settings, leases, settler, report, onProgress, cycles } = this.#parts;
-    const leasedAtMs = lease.sinceMs;
-    // The first release refuses a default lock, and is known by its lack of `timeouts`.
-    const defaultLockMs = message.timeouts === undefined ? 0 : retryDelayMs(message.attempt);
+    const { leases, settler, report, onProgress } = this.#parts;
     const overdueTimer = this.#reportWhenOverdue(lease, leaveGate);
     const verdict = await this.#handle(message, lease);
     clearTimeout(overdueTimer);
-    if (verdict === ON_RETURN.again && !message.schedule)
-      cycles?.noteReturn(message, settings.leaseMs, leasedAtMs, report);
     this.#running.delete(lease);
     leases.stopExtending(lease);
     onProgress();
     let wasCarried = false;
     const error = await settler.settle(lease, verdict, {
-      defaultLockMs,
       onRefused: (refusal) => this.#countFailure(refusal, lease),
       onCarried() {
         wasCarried = true;
@@ -128,34 +135,37 @@ export class Runner<Payload> {
   #handle(message: Delivery<Payload>, lease: Lease): Promise<Verdict> {
     const { settings, handler, leases, report } = this.#parts;
     const { timeoutMs, onReturn } = settings;
-    const record = new JobRecord(ON_RETURN[onReturn], {
+    const record = new JobRecord(onReturn, {
       abort: lease.abort,
       save: (breakpoint) => leases.save(lease, breakpoint),
       report: (error) => report(error, lease.key),
     });
     return new Promise((resolve) => {
-      let hasFailed = false;
+      let isOver = false;
       const end = (verdict?: Verdict): void => {
+        isOver = true;
         clearTimeout(timer);
         resolve(record.end(verdict));
       };
-      const fail = (error: unknown): void => {
-        if (!hasFailed) this.#countFailure(error, lease);
-        hasFailed = true;
+      const endWithError = (error: unknown): void => {
+        if (isOver) return;
+        this.#countFailure(error, lease);
         end(failure(error));
       };
-      const timeOut = (): void => {
-        const error = new DeckardError(
-          'handler_timeout',
-          `the handler ran past timeoutMs (${timeoutMs})`,
-        );
-        fail(error);
+      const fail = (error: DeckardError): void => {
+        endWithError(error);
         lease.abort.abort(error);
       };
+      const handBack = (error: DeckardError): void => {
+        end(HAND_BACK);
+        lease.abort.abort(error);
+      };
+      const timeOut = (): void =>
+        fail(new DeckardError('handler_timeout', `the handler ran past timeoutMs (${timeoutMs})`));
       const timer = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
-      this.#running.set(lease, end);
-      const run = async (): Promise<void> => void (await handler(message, record.job));
-      run().then(() => end(), fail);
+      this.#running.set(lease, { startedAtMs: steadyNowMs(), handBack, fail });
+      const run = async (): Promise<void> => record.noteReturn(await handler(message, record.job));
+      run().then(() => end(), endWithError);
     });
   }
 

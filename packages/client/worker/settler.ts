@@ -4,7 +4,7 @@ import type { Connection } from '../connection.ts';
 import { DeckardError, isAccessRefusal, isOutage } from '../errors.ts';
 import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
-import { SettleBatcher } from '../settle-batcher.ts';
+import { type Settle, SettleBatcher } from '../settle-batcher.ts';
 import { keyOf, type Lease, type LeaseKey } from './leases.ts';
 import type { Report } from './reporter.ts';
 import { Riders } from './riders.ts';
@@ -15,8 +15,6 @@ const TRY_SHARE = 1 / 4;
 const MAX_TRY_MS = 10_000;
 
 interface SettleTerms {
-  /** For a verdict that backs off. 0 is none. */
-  defaultLockMs: number;
   /** The service refused an option that the handler gave. That is then treated as if the handler had thrown. */
   onRefused(error: unknown): void;
   /** A pull has settled it, and so has seen whatever that made deliverable. */
@@ -57,30 +55,20 @@ export class Settler {
 
   /** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
   settle({ key, sinceMs }: Lease, given: Verdict, terms: SettleTerms): Promise<unknown> {
-    let { defaultLockMs } = terms;
     let verdict = given;
     let mayHaveCounted = false;
     return new Promise((resolve) => {
       const onRefused = (error: DeckardError): void => {
-        // In a deploy or a rollback, the pull and the nack can be served by different releases.
-        if (defaultLockMs && error.field?.endsWith('.defaultLockMs')) defaultLockMs = 0;
-        else if (verdict !== given) return void resolve(error);
-        else {
-          terms.onRefused(error);
-          verdict = failure(error);
-        }
+        if (verdict !== given) return void resolve(error);
+        terms.onRefused(error);
+        verdict = failure(error);
         send();
       };
       const send = (): void =>
         this.#batcher.add({
           call: verdict.call,
           // Spreading these costs a sixteenth of a busy worker's CPU time.
-          request: Object.assign(
-            {},
-            verdict.fields,
-            verdict.backsOff && defaultLockMs > 0 ? { defaultLockMs } : {},
-            key,
-          ),
+          request: Object.assign({}, verdict.fields, key) as Settle['request'],
           onResult({ failure: why }, wasCarried) {
             if (wasCarried) terms.onCarried();
             // An earlier try whose answer was lost may have removed the message.

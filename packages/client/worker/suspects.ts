@@ -62,8 +62,7 @@ export class Suspects {
   takeLead(): Lead {
     const [queue, score] = this.#leads.entries().next().value as [string, number];
     this.#leads.delete(queue);
-    // To the API 0 means "not given".
-    return { queue, queuePrefix: undefined, maxScore: score || -1 };
+    return { queue, queuePrefix: undefined, maxScore: score };
   }
 
   /** Suspects stand at the front of their queues. While none can run, pulls must look past them. */

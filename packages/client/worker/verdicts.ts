@@ -1,14 +1,19 @@
-/** How a delivery is to be settled. */
+/** What a handler can say about a run, and the settle that each verdict becomes. */
 import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
+import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import type { SettleCall } from '../settle-batcher.ts';
 import type { RequestOf } from '../types.ts';
-import { reasonOf } from './reasons.ts';
+import { asReasonCode, reasonCodeOf, reasonOf } from './reasons.ts';
 
-type Settle = RequestOf<'ack'>;
+type Ack = RequestOf<'ack'>;
+type Nack = RequestOf<'nack'>;
 
 export interface SettleOptions
-  extends Pick<Settle, 'breakpoint' | 'reason' | 'lockQueueMs' | 'lockPrefixMs'> {}
+  extends Pick<Ack, 'breakpoint' | 'reason' | 'lockQueueMs' | 'lockPrefixMs'> {
+  /** Labels an ack or a nack in metrics. It is left out unless it is up to 64 of `A-Za-z0-9_.-`. */
+  reasonCode?: string;
+}
 
 export interface DeferOptions extends SettleOptions {
   /** How long until the message comes again. */
@@ -18,63 +23,108 @@ export interface DeferOptions extends SettleOptions {
 }
 
 /** With no time, the message's schedule or the queue's settings decide. Failing those, `again` is at once and `retry` backs off. */
-export interface RequeueOptions extends DeferOptions, Pick<Settle, 'score'> {}
+export interface RequeueOptions extends DeferOptions, Pick<Ack, 'score'> {}
+
+/** A verdict that a handler returns, in place of calling its job. */
+export type Answer =
+  | ({ verdict: 'done' | 'remove' | 'park' | 'dead_letter' | 'deadLetter' } & SettleOptions)
+  | ({ verdict: 'again' | 'retry' } & RequeueOptions)
+  | ({ verdict: 'defer' } & DeferOptions);
 
 export interface Verdict {
   call: SettleCall;
-  fields: Omit<Settle, 'queue' | 'id' | 'receipt'>;
-  /** Whether the worker's own backoff applies, should the queue have none. */
-  backsOff?: boolean;
+  fields: Omit<Nack, 'queue' | 'id' | 'receipt' | 'verdict'> & {
+    verdict?: Ack['verdict'] | Nack['verdict'];
+  };
 }
+
+export const ON_RETURN = ['done', 'again'] as const;
+export type OnReturn = (typeof ON_RETURN)[number];
+
+const ANSWER_VERDICTS = [...ON_RETURN, 'remove', 'retry', 'defer', 'park', 'dead_letter'] as const;
+
+type VerdictName = (typeof ANSWER_VERDICTS)[number] | 'returned';
+
+const SETTLE_OPTIONS: NamesOf<SettleOptions> = {
+  breakpoint: true,
+  reason: true,
+  reasonCode: true,
+  lockQueueMs: true,
+  lockPrefixMs: true,
+};
+const DEFER_OPTIONS: NamesOf<DeferOptions> = { ...SETTLE_OPTIONS, afterMs: true, atMs: true };
+const REQUEUE_OPTIONS: NamesOf<RequeueOptions> = { ...DEFER_OPTIONS, score: true };
+
+const VERDICTS: Record<VerdictName, Verdict & { takes: Record<string, true> }> = {
+  returned: { call: 'ack-batch', fields: { verdict: 'returned' }, takes: SETTLE_OPTIONS },
+  done: { call: 'ack-batch', fields: { verdict: 'done' }, takes: SETTLE_OPTIONS },
+  remove: { call: 'ack-batch', fields: { removeMessage: true }, takes: SETTLE_OPTIONS },
+  again: { call: 'ack-batch', fields: {}, takes: REQUEUE_OPTIONS },
+  retry: { call: 'nack-batch', fields: { verdict: 'retry' }, takes: REQUEUE_OPTIONS },
+  defer: { call: 'release', fields: {}, takes: DEFER_OPTIONS },
+  park: { call: 'nack-batch', fields: { park: true }, takes: SETTLE_OPTIONS },
+  dead_letter: { call: 'nack-batch', fields: { deadLetter: true }, takes: SETTLE_OPTIONS },
+};
+
+/** Gives the message back as it was, and uses no attempt. */
+export const HAND_BACK: Verdict = { call: 'release', fields: {} };
 
 /** A deferral with no time at all would come straight back, again and again. */
 const DEFAULT_DEFERRAL_MS = 1000;
 
-const FIRST_BACKOFF_MS = 1000;
-const MAX_BACKOFF_MS = 300_000;
-
-/** The first retry is at once. Up to a fifth is taken off the others, as it is off a queue's backoff. */
-export function retryDelayMs(attempt: number): number {
-  if (attempt < 2) return 0;
-  const fullMs = Math.min(FIRST_BACKOFF_MS * 2 ** (attempt - 2), MAX_BACKOFF_MS);
-  return Math.ceil(fullMs * (1 - Math.random() / 5));
-}
-
-export const ON_RETURN = {
-  again: { call: 'ack-batch', fields: {} },
-  done: { call: 'ack-batch', fields: { removeMessage: true } },
-} satisfies Record<string, Verdict>;
+const refusal = (field: string, message: string): DeckardError =>
+  new DeckardError('invalid_argument', message, { field });
 
 export const failure = (error: unknown): Verdict => ({
-  call: 'nack-batch',
-  fields: { reason: reasonOf(error) },
-  backsOff: true,
+  call: VERDICTS.retry.call,
+  fields: { ...VERDICTS.retry.fields, reason: reasonOf(error), reasonCode: reasonCodeOf(error) },
 });
 
-/** The copy makes a value that JSON cannot carry throw here, in the handler that gave it. */
-export function verdictOf(call: SettleCall, { reason, ...rest }: Verdict['fields']): Verdict {
-  const fields = { ...rest, reason: reason === undefined ? undefined : reasonOf(reason ?? '') };
-  return { call, fields: JSON.parse(toJson(fields)) };
+/** `cause` is text or an error, and stands in for the option `reason`. Throws if an option is wrong. */
+export function verdictOf(name: VerdictName, options?: RequeueOptions, cause?: unknown): Verdict {
+  const verdict = VERDICTS[name];
+  if (options === undefined && cause === undefined && name !== 'defer') return verdict;
+  checkNames(name, options);
+  const { afterMs, atMs, reason, reasonCode, ...rest } = options ?? {};
+  const why = cause ?? reason ?? undefined;
+  const fields = {
+    ...rest,
+    ...verdict.fields,
+    lockMs: timeOf('afterMs', afterMs),
+    lockUntilMs: timeOf('atMs', atMs),
+    reason: why === undefined ? undefined : reasonOf(why),
+    reasonCode: asReasonCode(reasonCode) ?? reasonCodeOf(why),
+  };
+  if (fields.lockMs && fields.lockUntilMs) throw refusal('atMs', 'give afterMs or atMs, not both');
+  // The copy makes a value that JSON cannot carry throw here, in the handler that gave it.
+  const copy: Verdict['fields'] = JSON.parse(toJson(fields));
+  return { call: verdict.call, fields: name === 'defer' ? asDeferral(copy) : copy };
 }
 
-export function requeue(call: SettleCall, options?: RequeueOptions): Verdict {
-  if (typeof options === 'number') {
-    const message = 'give the delay as { afterMs }, not as a bare number';
-    throw new DeckardError('invalid_argument', message, { field: 'afterMs' });
+/** The name that an answer's `verdict` stands for. An error does not quote it, since it may be anything. */
+export function verdictNamed(given: unknown): VerdictName {
+  if (given === 'deadLetter') return 'dead_letter';
+  const name = ANSWER_VERDICTS.find((each) => each === given);
+  if (name) return name;
+  throw refusal('verdict', `the returned verdict must be one of ${ANSWER_VERDICTS.join(', ')}`);
+}
+
+function checkNames(name: VerdictName, options: unknown): void {
+  const { takes } = VERDICTS[name];
+  if (typeof options === 'number' && takes.afterMs)
+    throw refusal('afterMs', 'give the delay as { afterMs }, not as a bare number');
+  refuseUnknown(options, REQUEUE_OPTIONS);
+  for (const [option, value] of Object.entries(options ?? {})) {
+    if (takes[option] || value === undefined) continue;
+    const fault = name === 'returned' ? 'needs a verdict' : `cannot go with the verdict ${name}`;
+    throw refusal(option, `${option} ${fault}`);
   }
-  const { afterMs, atMs, score, ...rest } = options ?? {};
-  const lock = { lockMs: timeOf('afterMs', afterMs), lockUntilMs: timeOf('atMs', atMs) };
-  if (lock.lockMs && lock.lockUntilMs)
-    throw new DeckardError('invalid_argument', 'give afterMs or atMs, not both', { field: 'atMs' });
-  // To the API 0 means "not given", so a score of 0 goes as -1.
-  const verdict = verdictOf(call, { ...lock, ...rest, score: score === 0 ? -1 : score });
-  return { ...verdict, backsOff: call === 'nack-batch' };
 }
 
-export function deferral(options?: DeferOptions): Verdict {
-  const { call, fields } = requeue('release', options);
+/** A release has no label in metrics, and so takes no code. */
+function asDeferral({ reasonCode: _, ...fields }: Verdict['fields']): Verdict['fields'] {
   const hasTime = fields.lockMs || fields.lockUntilMs || fields.lockQueueMs || fields.lockPrefixMs;
-  return { call, fields: hasTime ? fields : { ...fields, lockMs: DEFAULT_DEFERRAL_MS } };
+  return hasTime ? fields : { ...fields, lockMs: DEFAULT_DEFERRAL_MS };
 }
 
 /** Text is taken, as the API takes it: a delay often comes from a header. 0 would mean "not given", so it goes as 1. */
@@ -83,5 +133,5 @@ function timeOf(field: string, given: unknown): number | undefined {
   const isText = typeof given === 'string' && given.trim();
   const ms = isText || (field === 'atMs' && given instanceof Date) ? Number(given) : given;
   if (typeof ms === 'number' && Number.isFinite(ms)) return Math.max(ms, 1);
-  throw new DeckardError('invalid_argument', `${field} must be a finite number`, { field });
+  throw refusal(field, `${field} must be a finite number`);
 }

@@ -2,16 +2,16 @@
 
 import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
+import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { MAX_TIMER_MS } from '../options.ts';
 import { onAbort, pause } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { AnyPayload } from '../types.ts';
-import type { Bell } from './bell.ts';
 import { Place } from './bell.ts';
 import { Dispatcher, type PullManner } from './dispatcher.ts';
-import type { EndlessCycles } from './endless-cycles.ts';
 import { type Gate, PROCESS_GATE } from './gate.ts';
 import { Gathering } from './gathering.ts';
+import type { Invocation } from './invocation.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions, type WorkerSettings } from './options.ts';
 import { type Pulled, Puller } from './puller.ts';
@@ -19,7 +19,7 @@ import { reporterFor } from './reporter.ts';
 import { Runner, type WorkerSummary } from './runner.ts';
 import { Settler } from './settler.ts';
 
-/** How long a stop waits, after its grace, for the messages of aborted handlers to be nacked. */
+/** How long a stop waits, after its grace, for the messages of aborted handlers to be released. */
 export const HAND_BACK_MS = 1000;
 
 /** How long a stop waits for a pull under way: enough for a cold start. */
@@ -33,6 +33,13 @@ const SHORTEST_SLEEP_MS = 10;
  */
 const NEARLY_DUE_MS = 100;
 
+export interface StopOptions {
+  /** How long running handlers may take. Default: as long as they need. */
+  graceMs?: number;
+}
+
+const STOP_OPTIONS: NamesOf<StopOptions> = { graceMs: true };
+
 export class Worker<Payload = AnyPayload> {
   /** Settles once it has stopped. Rejects if the service refuses it for good, as for a wrong token. */
   readonly finished: Promise<WorkerSummary>;
@@ -42,6 +49,7 @@ export class Worker<Payload = AnyPayload> {
 
   readonly #settings: WorkerSettings;
   readonly #gate: Gate;
+  readonly #invocation: Invocation | undefined;
   readonly #puller: Puller<Payload>;
   readonly #leases: Leases;
   readonly #settler: Settler;
@@ -62,11 +70,11 @@ export class Worker<Payload = AnyPayload> {
     options: WorkerOptions,
     handler: Handler<Payload>,
     gate = PROCESS_GATE,
-    woken?: { bell: Bell; cycles: EndlessCycles },
+    invocation?: Invocation,
   ) {
     const settings = settingsOf(options);
-    const place = woken && new Place(woken.bell, settings);
-    const cycles = options.onReturn ? undefined : woken?.cycles;
+    const bell = invocation?.bell;
+    const place = bell && new Place(bell, settings);
     const report = reporterFor(settings.onError);
     const stopping = this.#stopping.signal;
     const leases = new Leases(connection, settings.leaseMs, report, place);
@@ -74,16 +82,7 @@ export class Worker<Payload = AnyPayload> {
     const { riders } = settler;
     const puller = new Puller<Payload>({ connection, settings, riders, report, stopping, place });
     const onProgress = (): void => this.wake();
-    const runner = new Runner({
-      settings,
-      handler,
-      gate,
-      leases,
-      settler,
-      report,
-      onProgress,
-      cycles,
-    });
+    const runner = new Runner({ settings, handler, gate, leases, settler, report, onProgress });
     this.#dispatcher = new Dispatcher({
       settings,
       gate,
@@ -95,11 +94,12 @@ export class Worker<Payload = AnyPayload> {
     });
     this.#settings = settings;
     this.#gate = gate;
+    this.#invocation = invocation;
     this.#puller = puller;
     this.#leases = leases;
     this.#settler = settler;
     this.#runner = runner;
-    this.#gathering = new Gathering(woken?.bell.windowMs ?? 0, settings);
+    this.#gathering = new Gathering(bell?.windowMs ?? 0, settings);
     Worker.#running.set(this, connection.url);
     this.finished = this.#run().finally(() => place?.leave(connection).catch(report));
   }
@@ -116,25 +116,32 @@ export class Worker<Payload = AnyPayload> {
 
   /** Whether the service has ever answered one of its pulls. */
   get hasPulled(): boolean {
-    return this.#puller.hasPulled;
+    return this.#puller.firstPulledAtMs !== undefined;
   }
 
   /**
    * Starts no more handlers, and waits for those that are running. After `graceMs`, their signals
-   * abort and their messages are nacked.
+   * abort and their messages are released, which uses no attempt.
    */
-  stop({ graceMs = Infinity }: { graceMs?: number } = {}): Promise<WorkerSummary> {
+  stop(options: StopOptions = {}): Promise<WorkerSummary> {
+    refuseUnknown(options, STOP_OPTIONS);
+    const { graceMs = Infinity } = options;
     if (this.#isFinished) return this.finished;
     this.#stopping.abort();
     const pullMs = Math.max(HAND_BACK_MS, Math.min(graceMs, MAX_PULL_WAIT_MS));
     this.#timers.push(setTimeout(() => this.#puller.abandon(), pullMs));
     if (graceMs + HAND_BACK_MS <= MAX_TIMER_MS) {
       this.#timers.push(
-        setTimeout(() => this.#runner.abortHandlers(), graceMs),
+        setTimeout(() => this.#abortHandlers(), graceMs),
         setTimeout(() => this.#settler.abandon(), graceMs + HAND_BACK_MS),
       );
     }
     return this.finished;
+  }
+
+  #abortHandlers(): void {
+    const { firstPulledAtMs = -Infinity } = this.#puller;
+    this.#runner.abortHandlers(this.#invocation?.startEndsAtMs(firstPulledAtMs));
   }
 
   async #run(): Promise<WorkerSummary> {

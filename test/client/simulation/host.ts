@@ -4,7 +4,7 @@ import { wait } from '../../support/wired-client.ts';
 export const LEASE_MS = 3000;
 const TIMEOUT_MS = 8 * LEASE_MS;
 
-/** A stop waits this long for nacks after its grace. */
+/** A stop waits this long for releases after its grace. */
 const HAND_BACK_MS = 1000;
 
 const never = () => new Promise(() => {});
@@ -84,7 +84,7 @@ export class Host {
     ended(fault === 'throw');
     if (fault === 'throw') throw Object.create(null);
     finishedAtMs.set(id, performance.now());
-    job.done();
+    if (payload.saysDone) job.done();
   }
 
   /** Nothing more leaves it. Its workers are stopped only to clear their timers. */

@@ -50,7 +50,8 @@ export class Promises {
     if (acks) this.served('ack-batch', { messages: acks }, { results: ack_results });
     if (nacks) this.served('nack-batch', { messages: nacks }, { results: nack_results });
     if (!['ack-batch', 'nack-batch', 'release'].includes(name)) return;
-    for (const [index, { id, receipt }] of messages.entries()) {
+    for (const [index, { id, receipt, reasonCode }] of messages.entries()) {
+      this.check(reasonCode !== 'lease_lost', 'a stop uses no attempt', id);
       this.#leases.delete(receipt);
       const attempt = this.#throws.get(receipt);
       this.#throws.delete(receipt);

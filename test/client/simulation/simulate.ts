@@ -27,6 +27,7 @@ function messagesOf({ pick, between, happens, maybe }, isStormy: boolean) {
     payload: {
       takesMs: happens(0.15) ? between(LEASE_MS, 3 * LEASE_MS) : between(0, 400),
       saves: happens(0.2),
+      saysDone: n % 2 === 0,
       fault: n < crashers ? 'crash' : maybe(0.2, pick(['throw', 'throw', 'throw', 'hang'])),
       faultyRuns: isStormy ? between(1, 3) : 1000,
     },

@@ -18,7 +18,7 @@ test('a seed replays exactly', async () => {
 });
 
 const SABOTAGES = [
-  ['failures back off', 'verdicts', 'if (attempt < 2) return 0;', 'return 0;'],
+  ['failures back off', 'verdicts', "{ verdict: 'retry' }", '{}'],
   ['a suspect runs alone', 'gate', 'this.#inside.add(leave);', ''],
   ['work is met on time', 'puller', '?? Infinity) - nowMs', '?? Infinity) - Date.now()'],
   [
@@ -34,8 +34,14 @@ const SABOTAGES = [
     '',
   ],
   ['the healthy are done', 'suspects', 'return timeouts >= this', 'return false && this'],
-  ['a worker outlasts passing faults', 'puller', '!this.hasPulled ||', 'true ||'],
-  ['a stop keeps to its grace', 'worker', 'this.#runner.abortHandlers()', '0'],
+  [
+    'a worker outlasts passing faults',
+    'puller',
+    'this.firstPulledAtMs === undefined ||',
+    'true ||',
+  ],
+  ['a stop keeps to its grace', 'worker', '() => this.#abortHandlers()', '() => 0'],
+  ['a stop uses no attempt', 'runner', 'end(HAND_BACK)', 'end(failure(error))'],
 ];
 
 test.each(SABOTAGES.slice(0, RUNS_LONG_TESTS ? undefined : 4))(
