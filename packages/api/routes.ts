@@ -34,16 +34,6 @@ export interface Route {
   serve(serving: Serving): Promise<GatewayResult>;
 }
 
-const INFO: Info = {
-  version: manifest.version,
-  capabilities: [
-    ...CALL_NAMES.flatMap((name) => CALLS[name].capabilities ?? []),
-    'metrics',
-    'health_warnings',
-    'wake',
-  ],
-};
-
 /** The heap that each of a body's objects and lists calls for, with the rest of the request's work. */
 const HEAP_BYTES_PER_CONTAINER = 870;
 
@@ -92,7 +82,7 @@ export const ROUTES: Route[] = [
     path: '/v1/info',
     servedBy: 'admin',
     needs: 'any',
-    serve: async () => jsonReply(INFO),
+    serve: async () => jsonReply({ version: manifest.version } satisfies Info),
   },
   { method: 'GET', path: '/metrics', servedBy: 'admin', needs: 'metrics', serve: serveMetrics },
   { method: 'GET', path: '/health', servedBy: 'admin', needs: 'nothing', serve: serveHealth },

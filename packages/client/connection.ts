@@ -1,5 +1,6 @@
 /** Sends calls: with credentials, a timeout, and retries where a repeat is safe. */
 import type { CallName, Info } from '#contract';
+import { API_VERSION, VERSION_FIELD } from '#contract/api-version';
 import { DeckardError } from './errors.ts';
 import type { Send } from './http.ts';
 import { toJson } from './json.ts';
@@ -61,6 +62,12 @@ async function senderFor(fetch: ConnectionOptions['fetch']): Promise<Send> {
   };
 }
 
+/** The version comes first, so that it is what an older service objects to. */
+function bodyOf(request: object): string {
+  const json = toJson(request);
+  return json.replace(/^\{/, `{"${VERSION_FIELD}":${API_VERSION}${json === '{}' ? '' : ','}`);
+}
+
 export class Connection {
   readonly url: string;
   readonly #options: ConnectionOptions & typeof DEFAULTS;
@@ -116,7 +123,7 @@ export class Connection {
     const { signal, retries = this.#options.retries ?? DEFAULT_RETRIES } = options;
     const url = `${this.url}/v1/${name}`;
     const unsigned =
-      name === 'info' ? { url, method: 'GET' } : { url, method: 'POST', body: toJson(request) };
+      name === 'info' ? { url, method: 'GET' } : { url, method: 'POST', body: bodyOf(request) };
     for (let failures = 1; ; failures++) {
       try {
         return replyOf(name, ...(await this.#sendAndRenew(name, unsigned, options)));

@@ -1,21 +1,23 @@
-import type { Connection } from './connection.ts';
-import type { DeadLetter, RequestOf } from './types.ts';
+import type { CallOptions, Connection } from './connection.ts';
+import type { DeadLetter, ReplyOf, RequestOf } from './types.ts';
 
-/**
- * The entries that match, a page at a time, and how far the search has come. It ends at `through`, or
- * a redrive of messages that die again would go on for ever. That is not left to the service, as an older one cannot do it.
- */
 export async function* deadLetterPages(
   connection: Connection,
   request: RequestOf<'dlq/read'>,
-  through: number,
-  signal?: AbortSignal,
-): AsyncGenerator<{ entries: DeadLetter[]; reached: number }> {
-  for (let after = request.after ?? 0; after < through; ) {
-    const page = await connection.call('dlq/read', { ...request, after }, { signal });
-    after = page.done ? through : Math.min(page.next, through);
-    yield { entries: page.entries.filter(({ position }) => position <= through), reached: after };
+  options?: CallOptions,
+): AsyncGenerator<ReplyOf<'dlq/read'>> {
+  for (let { after } = request; ; ) {
+    const page = await connection.call('dlq/read', { ...request, after }, options);
+    yield page;
+    if (page.done) return;
+    after = page.next;
   }
+}
+
+export async function* allDeadLetters(
+  ...search: Parameters<typeof deadLetterPages>
+): AsyncGenerator<DeadLetter> {
+  for await (const { entries } of deadLetterPages(...search)) yield* entries;
 }
 
 /**

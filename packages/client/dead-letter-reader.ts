@@ -82,7 +82,6 @@ export async function readDeadLetters(
   handler: DeadLetterHandler,
 ): Promise<ReaderSummary> {
   const settings = settingsOf(options);
-  if (settings.cleanConsumed) await requireCleaning(connection);
   const lease = await open(connection, settings);
   let handled: number;
   try {
@@ -104,13 +103,6 @@ function settingsOf(options: ReaderOptions): Settings {
     throw new DeckardError('invalid_argument', message, { field: 'filter' });
   }
   return withDefaults(options, DEFAULTS);
-}
-
-async function requireCleaning(connection: Connection): Promise<void> {
-  const { version, capabilities } = await connection.info();
-  if (capabilities.includes('dlq.clean_consumed')) return;
-  const message = `cleanConsumed needs the capability dlq.clean_consumed, which this service (${version}) lacks`;
-  throw new DeckardError('unsupported', message, { field: 'cleanConsumed' });
 }
 
 async function open(connection: Connection, settings: Settings): Promise<ReaderLease> {

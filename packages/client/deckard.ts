@@ -9,6 +9,7 @@ import type {
   RestoreOptions,
 } from './backup/types.ts';
 import { CALL_OPTIONS, type CallOptions, Connection } from './connection.ts';
+import { allDeadLetters } from './dead-letter-pages.ts';
 import {
   type DeadLetterHandler,
   type ReaderOptions,
@@ -17,7 +18,7 @@ import {
 } from './dead-letter-reader.ts';
 import type { Explanation } from './explain.ts';
 import { type NamesOf, refuseUnknown } from './option-names.ts';
-import { allDeadLetters, pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
+import { pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
 import { pause } from './pause.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 import type {

@@ -1,6 +1,6 @@
 import type { ErrorCode } from '#contract';
 
-/** The service's codes; `unsupported` if it lacks what was asked for; and the others for a worker. */
+/** The service's codes; `unsupported` if it is older than this client; and the others for a worker. */
 export type DeckardErrorCode =
   ErrorCode | 'unsupported' | 'lease_lost' | 'handler_timeout' | 'handler_overdue';
 

@@ -164,7 +164,7 @@ export function explainMessage(
 }
 
 function deferralOf({ deferralReason }: Message<unknown>): string | undefined {
-  if (typeof deferralReason !== 'string') return undefined;
+  if (deferralReason === null) return undefined;
   return `Its worker put it off${deferralReason && ` (${deferralReason})`}`;
 }
 

@@ -1,7 +1,7 @@
 /** Goes through every page of a listing, and waits out a rebuild of the cache that would leave a page short. */
 import type { CallOptions, Connection } from './connection.ts';
 import { pause } from './pause.ts';
-import type { DeadLetter, ReplyOf, RequestOf } from './types.ts';
+import type { ReplyOf, RequestOf } from './types.ts';
 
 export const REBUILD_PAUSE_MS = 500;
 
@@ -23,22 +23,5 @@ export async function* pagesOf<Name extends Listing>(
     yield page;
     if (cursor === null) return;
     next = { ...request, cursor };
-  }
-}
-
-export async function* allDeadLetters(
-  connection: Connection,
-  request: RequestOf<'dlq/read'>,
-  options?: CallOptions,
-): AsyncGenerator<DeadLetter> {
-  for (let { after } = request; ; ) {
-    const { entries, next, done } = await connection.call(
-      'dlq/read',
-      { ...request, after },
-      options,
-    );
-    yield* entries;
-    if (done) return;
-    after = next;
   }
 }

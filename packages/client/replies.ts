@@ -1,5 +1,6 @@
 /** Every answer, also one that is not the service's own, as a reply or a DeckardError. */
 import type { ErrorCode, ErrorReply } from '#contract';
+import { SERVICE_TOO_OLD, VERSION_FIELD } from '#contract/api-version';
 import { toCamelCase } from './camel-case.ts';
 import { DeckardError } from './errors.ts';
 
@@ -9,7 +10,7 @@ const GATEWAY_REFUSALS: Record<number, [ErrorCode, hint: string]> = {
     'permission_denied',
     'the gateway refused the token or the AWS credentials, or the URL is wrong',
   ],
-  404: ['unknown_route', 'check the URL'],
+  404: ['unknown_route', 'check the URL, and that the service is as new as this client'],
   413: ['too_large', 'the request is too large for the gateway'],
   429: ['unavailable', 'the gateway is throttling'],
 };
@@ -18,6 +19,12 @@ export function replyOf(name: string, status: number, text: string): unknown {
   const body = parseObject(text);
   if (status === 200 && body) return toCamelCase(body);
   const { error } = (body ?? {}) as Partial<ErrorReply>;
+  if (error?.field === VERSION_FIELD) {
+    throw new DeckardError('unsupported', `${name}: ${SERVICE_TOO_OLD}`, {
+      field: error.field,
+      status,
+    });
+  }
   if (typeof error?.code === 'string') {
     throw new DeckardError(error.code, `${name}: ${error.message}`, { field: error.field, status });
   }

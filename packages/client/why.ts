@@ -2,6 +2,7 @@
 import { prefixOf } from '#contract/prefix';
 import { BATCH_ITEMS } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
+import { allDeadLetters } from './dead-letter-pages.ts';
 import {
   type Explanation,
   explainAbsence,
@@ -9,7 +10,7 @@ import {
   explainMessage,
   explainQueue,
 } from './explain.ts';
-import { allDeadLetters, pagesOf } from './pages.ts';
+import { pagesOf } from './pages.ts';
 import type { Message } from './types.ts';
 
 export interface Question {

@@ -49,7 +49,8 @@ export async function forward(deckard: Deckard, event: GatewayEvent): Promise<Ga
     );
   } catch (error) {
     if (!(error instanceof DeckardError)) throw error;
-    const code = (error.code in ERROR_STATUS ? error.code : 'internal') as ErrorCode;
+    // The page's client knows `unsupported` by its field, as this one did.
+    const code = (error.code in ERROR_STATUS ? error.code : 'invalid_argument') as ErrorCode;
     return errorReply(new ApiError(code, error.message.replace(`${name}: `, ''), error.field));
   }
 }

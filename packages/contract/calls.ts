@@ -1,5 +1,5 @@
 /**
- * Every call served at `POST /v1/<name>`. Routes, rights, capabilities, OpenAPI and the client's
+ * Every call served at `POST /v1/<name>`. Routes, rights, OpenAPI and the client's
  * retries follow from this table. The client bundles it, so it names schemas and imports none.
  */
 import type * as backupReplies from './backup-replies.ts';
@@ -26,8 +26,6 @@ interface Access {
 interface Traits {
   /** Whether a client may send it again when its outcome is unknown. Default: no. */
   repeatable?: boolean | ((request: object) => boolean);
-  /** What it adds to the capabilities in `/v1/info`. */
-  capabilities?: string[];
   /** Its `messages` hold payloads, which are refused if parsing would round a number in them. */
   takesPayloads?: true;
 }
@@ -64,56 +62,23 @@ export const CALL_TABLE = {
   add: call(ADD, 'Add messages, or update those that exist', 'add', 'add', {
     repeatable: reschedulesNone,
     takesPayloads: true,
-    capabilities: [
-      'delay',
-      'reschedule',
-      'schedules',
-      'absolute_times',
-      'if_missing',
-      'if_exists',
-      'on_invalid',
-    ],
   }),
-  'run-now': call(ADD, 'Put messages that exist first in line', 'runNow', 'runNow', {
-    capabilities: ['run_now'],
-  }),
+  'run-now': call(ADD, 'Put messages that exist first in line', 'runNow', 'runNow'),
   // If a pull were repeated, the first one's messages would stay hidden until their leases end.
-  pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull', {
-    capabilities: [
-      'receipts',
-      'prefix_pull',
-      'wait',
-      'now',
-      'timeouts',
-      'last_result',
-      'run_id',
-      'pull_settles',
-    ],
-  }),
+  pull: call(PULL, 'Lease the messages with the lowest scores', 'pull', 'pull'),
   ack: call(ACK, 'Settle a delivery that went well', 'ack', 'settle', { repeatable: hasReceipt }),
-  nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', {
-    repeatable: hasReceipt,
-    capabilities: ['default_lock', 'park'],
-  }),
+  nack: call(NACK, 'Settle a delivery that failed', 'nack', 'settle', { repeatable: hasReceipt }),
   'ack-batch': call(ACK, 'Ack many deliveries', 'ackBatch', 'settleBatch', {
     repeatable: allHaveReceipts,
-    capabilities: ['batches'],
   }),
   'nack-batch': call(NACK, 'Nack many deliveries', 'nackBatch', 'settleBatch', {
     repeatable: allHaveReceipts,
   }),
-  extend: call(ACK, 'Renew leases and save breakpoints', 'extend', 'leaseBatch', {
-    repeatable,
-    capabilities: ['extend'],
-  }),
+  extend: call(ACK, 'Renew leases and save breakpoints', 'extend', 'leaseBatch', { repeatable }),
   release: call(NACK, 'Hand deliveries back, or put them off', 'release', 'leaseBatch', {
     repeatable,
-    capabilities: ['release', 'defer'],
   }),
-  count: call(ADMIN, 'Count messages in any state', 'count', 'count', {
-    repeatable,
-    capabilities: ['prefix_calls'],
-  }),
+  count: call(ADMIN, 'Count messages in any state', 'count', 'count', { repeatable }),
   // A repeated remove, purge or flush could delete messages that were added in between.
   remove: call(ADMIN, 'Remove messages in any state', 'remove', 'remove'),
   'get-by-id': call(ADMIN, 'Read one message without leasing it', 'getById', 'getById', {
@@ -121,32 +86,23 @@ export const CALL_TABLE = {
   }),
   find: call(ADMIN, 'Look for an id in every queue of a prefix', 'find', 'listMessages', {
     repeatable,
-    capabilities: ['find'],
   }),
   'list-queues': call(ADMIN, 'List the queues that hold messages', 'listQueues', 'listQueues', {
     repeatable,
-    capabilities: ['listings', 'held_by'],
   }),
   'list-messages': call(
     ADMIN,
     "Browse a queue's or a prefix's messages",
     'listMessages',
     'listMessages',
-    {
-      repeatable,
-      capabilities: ['stable_listing'],
-    },
+    { repeatable },
   ),
   purge: call(ADMIN, "Remove all of a queue's or a prefix's messages", 'purge', 'purge'),
   import: call(ADMIN, 'Create absent messages with their history', 'importing', 'imported', {
     repeatable,
     takesPayloads: true,
-    capabilities: ['import'],
   }),
-  export: call(ADMIN, 'Read a page of all that is stored', 'exporting', 'exported', {
-    repeatable,
-    capabilities: ['export'],
-  }),
+  export: call(ADMIN, 'Read a page of all that is stored', 'exporting', 'exported', { repeatable }),
   'export-log': call(ADMIN, 'Read dead letters with all their state', 'exportLog', 'exportedLog', {
     repeatable,
   }),
@@ -166,12 +122,9 @@ export const CALL_TABLE = {
   ),
   'edit-queue': call(ADMIN, "Change a queue's or a prefix's settings", 'editQueue', 'editQueue', {
     repeatable,
-    capabilities: ['flow_control', 'rate_burst', 'shared_limits', 'remember'],
   }),
   // A repeat could lift a lock that was set in between.
-  'unlock-queue': call(ADMIN, "Lift a queue's or a prefix's lock", 'unlockQueue', 'success', {
-    capabilities: ['prefix_lock', 'unlock_queue'],
-  }),
+  'unlock-queue': call(ADMIN, "Lift a queue's or a prefix's lock", 'unlockQueue', 'success'),
   'get-queue': call(ADMIN, "Read a queue's or a prefix's settings", 'getQueue', 'getQueue', {
     repeatable,
   }),
@@ -181,18 +134,12 @@ export const CALL_TABLE = {
     'nothing',
     'success',
   ),
-  'dlq/read': call(DLQ, 'Read dead letters, oldest first', 'dlqRead', 'dlqRead', {
-    repeatable,
-    capabilities: ['dlq', 'dlq.id_filter'],
-  }),
+  'dlq/read': call(DLQ, 'Read dead letters, oldest first', 'dlqRead', 'dlqRead', { repeatable }),
   'dlq/summary': call(DLQ, 'Group dead letters by reason', 'dlqSummary', 'dlqSummary', {
     repeatable,
-    capabilities: ['dlq.summary', 'dlq.reason_pattern'],
   }),
   // A repeated open would be refused, because the first one holds the reader's lease.
-  'dlq/open': call(DLQ, "Take up a reader's saved position", 'dlqOpen', 'dlqOpen', {
-    capabilities: ['dlq.clean_consumed'],
-  }),
+  'dlq/open': call(DLQ, "Take up a reader's saved position", 'dlqOpen', 'dlqOpen'),
   // A commit that closes the reader ends its token, so a repeat would be refused.
   'dlq/commit': call(DLQ, 'Mark dead letters as consumed', 'dlqCommit', 'dlqCommit', {
     repeatable: (request) => !Reflect.get(request, 'close'),
@@ -203,10 +150,7 @@ export const CALL_TABLE = {
   'dlq/list-logs': call(DLQ, 'List the logs that hold dead letters', 'dlqLogs', 'dlqLogs', {
     repeatable,
   }),
-  'dlq/stats': call(DLQ, 'Measure a dead-letter log', 'dlqStats', 'dlqStats', {
-    repeatable,
-    capabilities: ['dlq.held'],
-  }),
+  'dlq/stats': call(DLQ, 'Measure a dead-letter log', 'dlqStats', 'dlqStats', { repeatable }),
   'dlq/delete-reader': call(DLQ, 'Forget a saved position', 'dlqDeleteReader', 'success', {
     repeatable,
   }),

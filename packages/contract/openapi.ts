@@ -9,7 +9,8 @@ import { CALLS } from './schemas.ts';
 
 const DESCRIPTION =
   'Requests are shown in their canonical form. The service also takes lowerCamelCase field names, ' +
-  'numbers as decimal strings, ids as integers, and null for an omitted field. Replies may gain fields.';
+  'numbers as decimal strings, ids as integers, and null for an omitted field. ' +
+  'Any request may name the api_version that it needs. Replies may gain fields.';
 
 const ERROR = { $ref: '#/components/responses/Error' };
 
@@ -108,7 +109,7 @@ export function openApiDocument(version: string): object {
     paths: {
       ...Object.fromEntries(calls),
       '/v1/info': {
-        get: operation('info', 'Read the version and capabilities', jsonOf('InfoReply')),
+        get: operation('info', 'Read the version', jsonOf('InfoReply')),
       },
       '/metrics': { get: operation('metrics', "Read the metrics, in Prometheus's format", text) },
       '/health': { get: { ...health, security: [] } },

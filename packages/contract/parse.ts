@@ -1,8 +1,9 @@
 import type * as z from 'zod/mini';
+import { API_VERSION, SERVICE_TOO_OLD, VERSION_FIELD } from './api-version.ts';
 import type { CallName } from './calls.ts';
 import { compiled } from './compiled.ts';
 import { ApiError } from './errors.ts';
-import { grouped } from './fields.ts';
+import { grouped, isObject } from './fields.ts';
 import { countContainers } from './json-tokens.ts';
 import { LIMITS } from './limits.ts';
 import type { InvalidMessage } from './replies.ts';
@@ -35,7 +36,7 @@ export function parseRequest<Name extends CallName>(
   refuseCrowded(text, maxContainers);
   const { request, takesPayloads } = CALLS[name];
   const schema = text.length > BATCH_CHARACTERS ? compiled(request) : request;
-  const given = parseJson(text);
+  const given = withoutVersion(parseJson(text));
   if (name === 'add') refuseManyCalendars(given);
   if (name === 'add' && skipsInvalid(given)) return sift(schema, given, text) as Request<Name>;
   const parsed = parsedBy(schema, given);
@@ -121,6 +122,14 @@ function parseJson(text: string): unknown {
     const where = position ? ` (${position})` : '';
     throw new ApiError('invalid_argument', `the body is not valid JSON${where}`);
   }
+}
+
+function withoutVersion(given: unknown): unknown {
+  if (!isObject(given)) return given;
+  const { [VERSION_FIELD]: needed, ...request } = given;
+  if (Number(needed ?? 0) <= API_VERSION) return request;
+  const why = Number(needed) ? SERVICE_TOO_OLD : `${VERSION_FIELD} must be a number`;
+  throw new ApiError('invalid_argument', why, VERSION_FIELD);
 }
 
 function explainType(issue: z.core.$ZodRawIssue): string | undefined {

@@ -192,7 +192,7 @@ export const health = z.object({
 });
 export type Health = z.output<typeof health>;
 
-export const info = z.object({ version: z.string(), capabilities: z.array(z.string()) });
+export const info = z.object({ version: z.string() });
 export type Info = z.output<typeof info>;
 
 export const error = z.object({

@@ -34,6 +34,7 @@ const STATUS: Partial<Record<DeckardErrorCode, status>> = {
   permission_denied: status.PERMISSION_DENIED,
   too_large: status.RESOURCE_EXHAUSTED,
   unknown_route: status.UNIMPLEMENTED,
+  unsupported: status.UNIMPLEMENTED,
   unavailable: status.UNAVAILABLE,
 };
 

@@ -153,14 +153,11 @@ test('passes what its filter leaves out', async () => {
   });
 });
 
-test('opens nothing with a filter when cleaning, bad options, or a service that cannot clean', async () => {
-  const { read, network, saved } = await open(1);
+test('opens nothing with a filter when cleaning, or with bad options', async () => {
+  const { read, saved } = await open(1);
   await expect(read({ cleanConsumed: true, filter: { queue: 'q' } })).rejects.toMatchObject({
     field: 'filter',
   });
   await expect(read({ flushIntervalMs: 0 })).rejects.toMatchObject({ field: 'flushIntervalMs' });
-  network.answer = (name) =>
-    name === 'info' ? Response.json({ version: '0', capabilities: [] }) : undefined;
-  await expect(read({ cleanConsumed: true })).rejects.toMatchObject({ code: 'unsupported' });
   expect(await saved()).toBeUndefined();
 });

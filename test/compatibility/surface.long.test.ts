@@ -13,9 +13,13 @@ function isRelaxed(fact: string, today: string[]) {
   return now && namesIn(now.slice(needs.length)).every((name) => namesIn(fields).includes(name));
 }
 
+/** The changelog gives the upgrade step for each of these. */
+const WITHDRAWN = /^GET \/v1\/info reply\.capabilities/;
+
 function expectNoneGone(released: string[], today: string[]) {
   expect(released).not.toEqual([]);
-  expect(released.filter((fact) => !today.includes(fact) && !isRelaxed(fact, today))).toEqual([]);
+  const gone = released.filter((fact) => !today.includes(fact) && !isRelaxed(fact, today));
+  expect(gone.filter((fact) => !WITHDRAWN.test(fact))).toEqual([]);
 }
 
 test.each(Object.keys(SURFACES))('the %s of every release are still there', async (name) => {

@@ -79,9 +79,6 @@ async function variables(checkout: string): Promise<string[]> {
   return names;
 }
 
-const capabilities = (checkout: string) =>
-  whileServing(checkout, {}, async ({ get }) => JSON.parse(await get('/v1/info')).capabilities);
-
 async function scrapeAfterBusyDay({ call, get }): Promise<string> {
   const isTidy = async () => {
     const { queues } = await call('list-queues');
@@ -109,7 +106,6 @@ export const SURFACES = {
   types: typeExports,
   commands,
   routes,
-  capabilities,
   variables,
   metrics,
 };

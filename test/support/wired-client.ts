@@ -33,16 +33,14 @@ export async function wiredClient(configuration = {}, cacheOptions = {}) {
   function fetch(url: string, { body, method, signal }) {
     const { pathname } = new URL(url);
     const name = pathname.slice('/v1/'.length);
+    const { api_version: _, ...request } = JSON.parse(body ?? '{}');
     const proceed = async () => {
-      requests.push({ name, ...JSON.parse(body ?? '{}') });
+      requests.push({ name, ...request });
       const result = await service.send(pathname, body, method);
       return new Response(result.body, { status: result.status });
     };
     const aborted = new Promise((_, reject) => signal.addEventListener('abort', reject));
-    return Promise.race([
-      network.answer(name, proceed, JSON.parse(body ?? '{}')) ?? proceed(),
-      aborted,
-    ]);
+    return Promise.race([network.answer(name, proceed, request) ?? proceed(), aborted]);
   }
   return {
     ...service,

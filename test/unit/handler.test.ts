@@ -90,7 +90,6 @@ test('only /health needs no token', async () => {
 test('/v1/info gives the version', async () => {
   expect(await answer(eventOf('/v1/info', '', 'GET'))).toMatchObject({
     version: manifest.version,
-    capabilities: expect.arrayContaining(['receipts']),
   });
 });
 

@@ -192,10 +192,11 @@ async function redrive(
   await withProgress(async (report) => {
     if (given.length > 0)
       return tally(await deckard.dlq.redrive({ ...request, positions: given.map(Number) }));
-    const { lastPosition } = await deckard.dlq.stats({ queuePrefix });
-    const search = { queuePrefix, ...filterOf(options), amount: LIMITS.batchItems };
+    // Without an end, the search would go on for as long as messages die.
+    const { lastPosition: through } = await deckard.dlq.stats({ queuePrefix });
+    const search = { queuePrefix, ...filterOf(options), through, amount: LIMITS.batchItems };
     const { positions, older } = await newestPositions(
-      deadLetterPages(deckard, search, lastPosition),
+      deadLetterPages(deckard, search),
       options.to,
     );
     totals.superseded += older;

@@ -69,8 +69,8 @@ export function queueCommands(program: Command): void {
             PAUSED: ({ paused }) => (paused ? 'yes' : ''),
             PARKED: ({ parked }) => parked || '',
             'HELD BY': ({ heldBy }) => heldBy ?? '',
-            UNTIL: ({ heldUntilMs }) => relative(heldUntilMs ?? null),
-            'LAST PULL': ({ lastPullAtMs }) => relative(lastPullAtMs ?? null),
+            UNTIL: ({ heldUntilMs }) => relative(heldUntilMs),
+            'LAST PULL': ({ lastPullAtMs }) => relative(lastPullAtMs),
           },
           limit,
         );

@@ -74,15 +74,14 @@ export async function find(
   };
 }
 
-/** A cursor of the first release names no queue. */
 function placeIn(cursor: string, scope: Scope): Place {
   const isInScope = z.refine<string>((queue) => covers(scope, queue));
-  const [order, rank, id, queue = scope.name] = fromCursor(
+  const [order, rank, id, queue] = fromCursor(
     z.tuple([
       z.enum(ORDERS),
       z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
       z.union([cursorName, z.literal('')]),
-      z.optional(cursorName.check(isInScope)),
+      cursorName.check(isInScope),
     ]),
     cursor,
   );

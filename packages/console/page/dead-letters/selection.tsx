@@ -52,19 +52,16 @@ export function countInWords(survey: Survey, filter: DeadLetterFilter): string {
 /** Leaves out those that came after the survey, which the user has not been told of. */
 export function matching(queuePrefix: string, filter: DeadLetterFilter, survey: Survey): Selection {
   const { segmentStart, lastPosition } = survey.stats;
-  const request = { queuePrefix, ...filter, amount: PAGE_ENTRIES };
+  const request = { queuePrefix, ...filter, through: lastPosition, amount: PAGE_ENTRIES };
   const count = countInWords(survey, filter);
   return {
     description: isFiltered(filter) ? `what matches this filter: ${count}` : `all ${count}`,
     details: isFiltered(filter) ? <FilterInWords filter={filter} /> : undefined,
     async *pages(signal) {
-      for await (const { entries, reached } of deadLetterPages(
-        deckard,
-        request,
-        lastPosition,
-        signal,
-      ))
-        yield { entries, share: (reached - segmentStart) / (lastPosition - segmentStart) };
+      // To the service, a `through` of 0 is no bound.
+      if (lastPosition === 0) return;
+      for await (const { entries, next } of deadLetterPages(deckard, request, { signal }))
+        yield { entries, share: (next - segmentStart) / (lastPosition - segmentStart) };
     },
   };
 }
