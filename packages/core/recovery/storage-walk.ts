@@ -54,7 +54,8 @@ export const checkStoragePage: Walk = async (context, cursor, limit) => {
   const suspects = zip(page.records, await context.cache.entries.read(page.records))
     .filter(([record, entry]) => repairFor(entry, record) || isAhead(entry, record))
     .map(([record]) => record);
-  const damaged = await repairSuspects(context, suspects);
+  // One that storage no longer holds has been removed since the page was read.
+  const damaged = (await repairSuspects(context, suspects)).filter(({ record }) => record);
   return reportOf(
     context,
     page,

@@ -1,5 +1,5 @@
 /** A pull that delivered nothing uses no attempt, whatever storage did, as long as it could reach the cache. */
-import { type Entry, keyText } from '#core';
+import { type Entry, isExpired, keyText } from '#core';
 import { type Checker, demand, type Operation } from '../checker.ts';
 import type { World } from '../world.ts';
 
@@ -10,7 +10,7 @@ const MAX_HOLD_MS = 30_000;
 interface Lease {
   entry: Entry;
   hasTimedOut?: boolean;
-  /** Its shard has lost writes since, its pull was too slow, or a removal has interrupted it. */
+  /** Its shard has lost writes since, its pull was too slow, or a removal or its expiry has interrupted it. */
   isExcused?: boolean;
   isUndelivered?: boolean;
 }
@@ -43,7 +43,9 @@ export function attemptsSpared({ engines }: World): Checker {
 
   return {
     cacheCalled({ operation, name, result, before }) {
-      const marked = { markForRemoval: before, markExcess: result }[name] ?? [];
+      const expired =
+        name === 'extend' && before.filter((each) => each && isExpired(each, engines.cacheNowMs));
+      const marked = expired || ({ markForRemoval: before, markExcess: result }[name] ?? []);
       for (const entry of marked) {
         const lease = entry && latest.get(keyText(entry));
         if (lease) lease.isExcused = true;

@@ -91,11 +91,11 @@ export function settlesLast({ timeline, engines, conditions }: World): Checker {
       }
     },
 
-    cacheCalled({ name, args, result }) {
+    cacheCalled({ name, args, result, before }) {
       for (const [index, { generation, breakpoint }] of name === 'restoreBreakpoints'
         ? args[0].entries()
         : [])
-        if (result[index].applied)
+        if (result[index].applied && before[index].state.breakpoint !== breakpoint)
           restored.set(generation, [...(restored.get(generation) ?? []), breakpoint]);
       if (name !== 'settle' || args[0][0].receipt !== null || !result[0].applied) return;
       const { generation } = result[0].entry;

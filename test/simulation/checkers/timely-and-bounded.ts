@@ -13,12 +13,21 @@ const MAX_ENGINE_CALLS = 400;
 
 const EARLIEST_TIME = 1e12;
 
+const ORPHAN = '\x7f';
+
 /** How many bytes an entry had beyond an ordinary one, before the call changed it. */
 function widthBefore({ undos }: Visit, { queue, id }): number {
   const [, , , line] = undos.find(
     (undo) => undo[1]?.endsWith(`:entries:${queue}`) && undo[2] === id,
   );
   return Math.max(0, id.length + line.length - ORDINARY_ENTRY_BYTES);
+}
+
+/** The widths of the removed messages' leases that the call has ended. They count towards its limits too. */
+function orphanWidths({ undos }: Visit): number[] {
+  return undos
+    .filter((undo) => undo[1]?.includes(':entries:') && undo[2].startsWith(ORPHAN) && undo[3])
+    .map(([, , id, line]) => Math.max(0, id.length + line.length - ORDINARY_ENTRY_BYTES));
 }
 
 export function timelyAndBounded(world: World, flow: Flow): Checker {
@@ -46,7 +55,9 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
     { entries: leased, takenBack, stoppedBy, nowMs },
     visit: Visit,
   ) {
-    const isOutOfBytes = sumOf(takenBack, (key) => widthBefore(visit, key)) >= STEP_BYTES;
+    const orphans = orphanWidths(visit);
+    const widths = [...orphans, ...takenBack.map((key) => widthBefore(visit, key))];
+    const isOutOfBytes = sumOf(widths, Number) >= STEP_BYTES;
     const isInBounds = ({ state }) => state.score >= minScore && state.score <= maxScore;
     demand(leased.every(isInBounds), 'A pull took a score outside its bounds', leased);
     for (const queue of from.queues?.map((turn) => turn.queue) ?? [from]) {
@@ -54,7 +65,9 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
       for (const phase of ['leased', 'locked']) {
         const ended = entries.filter((entry) => entry.phase === phase && entry.dueAtMs <= nowMs);
         const taken = takenBack.filter((each) => each.from === phase);
-        const isAtLimit = taken.length >= STEP_LIMIT && taken.some((each) => each.queue === queue);
+        const forgotten = phase === 'leased' ? orphans.length : 0;
+        const hadItsShare = forgotten > 0 || taken.some((each) => each.queue === queue);
+        const isAtLimit = taken.length + forgotten >= STEP_LIMIT && hadItsShare;
         demand(
           ended.length === 0 || isAtLimit || isOutOfBytes,
           'A pull left an ended lock or lease',

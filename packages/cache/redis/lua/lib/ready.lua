@@ -48,6 +48,10 @@ function Ready.is_exhausted()
   return passed_over >= STEP_LIMIT
 end
 
+local function must_stop()
+  return Ready.is_exhausted() or not Queue.may_open_more()
+end
+
 local function is_deliverable(queue, entry)
   if not Entry.is_expired(entry) then return not Orphans.hold_back(queue, entry) end
   -- Due at once: no caller is about to delete it.
@@ -59,12 +63,16 @@ end
 -- Nil if the lane has no more, and false if the step cannot look further.
 local function head_of(queue, lane, share)
   while not lane.head do
-    if Ready.is_exhausted() or not Queue.may_open_more() then return false end
     read_on(queue, lane, share)
     if lane.opened == #lane.ids then return nil end
     lane.opened = lane.opened + 1
     local entry = Queue.open_listed(queue, lane.ids, lane.opened)
-    if entry and is_deliverable(queue, entry) then lane.head = entry else passed_over = passed_over + 1 end
+    if entry and is_deliverable(queue, entry) then
+      lane.head = entry
+    else
+      passed_over = passed_over + 1
+      if must_stop() then return false end
+    end
   end
   return lane.head
 end
@@ -78,10 +86,11 @@ end
 
 -- The entry to lease next. Nil if there is none, and false if the step cannot look further.
 function Ready.next(queue, share)
+  if must_stop() then return false end
   local other = head_of(queue, queue.first_tries, share)
   if other == false or not queue.later_tries then return other end
   local retry = head_of(queue, queue.later_tries, share)
-  if retry == false and not other then return false end
+  if retry == false then return false end
   return retry and (not other or goes_before(retry, other, queue)) and retry or other
 end
 
