@@ -84,6 +84,9 @@ for (const { name, isAvailable, openService, afterRebuild, readerToken } of RECO
         ...contentOf(released('large')),
         payload,
       });
+      expect((await get('large', 'plain')).created_at_ms).toBe(
+        released('large').created_at_ms ?? null,
+      );
       expect(await pullIds({ queue: 'parking' })).toEqual(['parked']);
       expect(await call('remove', { queue: 'plain', ids: ['updated'] })).toMatchObject({
         storage_removed: 1,

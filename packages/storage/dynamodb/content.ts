@@ -21,7 +21,7 @@ import { eachAtOnce, type Item, type ItemKey, type Table } from './table.ts';
 const WRITE_UNIT_BYTES = 1024;
 
 /** A row's keys, names and numbers, and what its state grows by once it has been acked and nacked. */
-const ROW_OVERHEAD_BYTES = 341;
+const ROW_OVERHEAD_BYTES = 357;
 const RESCHEDULE_BYTES = 56;
 const POINTER_BYTES = 48;
 

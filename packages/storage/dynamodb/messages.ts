@@ -1,5 +1,6 @@
 /** From items to records and whole messages. */
 import {
+  type Addition,
   contended,
   type Found,
   type MessageRecord,
@@ -7,14 +8,30 @@ import {
   UnreadableRecord,
   zip,
 } from '#core';
-import { toRecord, unreadable } from '../rows.ts';
+import { creationColumns, type Row, toRecord, unreadable } from '../rows.ts';
 import { readContents, storedBytes } from './content.ts';
 import { type Item, locationOf, type Table } from './table.ts';
 
 const MAX_REREADS = 8;
 
-export const recordOf = (item: Item): MessageRecord | UnreadableRecord =>
-  toRecord(item, locationOf(item), storedBytes(item));
+const CREATED_AS_LENGTH = 6;
+
+/**
+ * What an add sets where it is unset. That takes in a row that exists but has no `created_at`, as before
+ * version 0.3.0. So `created_as` says which generation the time is of.
+ */
+export function columnsIfUnset(addition: Addition): Row {
+  const columns = creationColumns(addition);
+  if (columns.created_at !== undefined)
+    columns.created_as = addition.generation.slice(0, CREATED_AS_LENGTH);
+  return columns;
+}
+
+export function recordOf(item: Item): MessageRecord | UnreadableRecord {
+  const isOwnTime = String(item.generation).startsWith(String(item.created_as ?? ''));
+  const row = isOwnTime ? item : { ...item, created_at: undefined };
+  return toRecord(row, locationOf(item), storedBytes(item));
+}
 
 /** Content goes missing when an add or a removal comes between the two reads: then read again. */
 export async function withContent(

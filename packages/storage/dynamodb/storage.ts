@@ -31,7 +31,6 @@ import {
   additionColumns,
   counterColumns,
   createdRecord,
-  creationColumns,
   FORMAT_VERSION,
   NEVER,
   type Row,
@@ -51,7 +50,7 @@ import {
   settingsKey,
 } from './keys.ts';
 import { DynamoLedgers, DynamoSlots } from './log.ts';
-import { recordOf, withContent } from './messages.ts';
+import { columnsIfUnset, recordOf, withContent } from './messages.ts';
 import { scanPage } from './scan.ts';
 import {
   assignments,
@@ -235,7 +234,7 @@ export class DynamoStorage implements Storage {
     const { columns, apart } = placeMessage(key.pk, addition);
     await Promise.all(apart.map((item) => this.#table.put(item)));
 
-    const ifNew = creationColumns(addition);
+    const ifNew = columnsIfUnset(addition);
     const always = { ...additionColumns(addition), ...columns };
     const counters = Object.keys(counterColumns(addition));
     const raises = counters.map((name) => `#${name} :one`);
