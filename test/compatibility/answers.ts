@@ -15,9 +15,10 @@ function asReleased(today, released) {
 }
 
 /** Makes each recorded call again. Today's reply may have more fields, but no fewer and no others. */
-export async function expectSameAnswers({ call }, answers) {
+export async function expectSameAnswers({ call, now }, answers) {
   for (const { name, request, reply } of answers) {
     const today = asReleased(await call(name, request), reply);
-    expect(today, `${name} ${JSON.stringify(request)}`).toEqual(reply);
+    const expected = 'now_ms' in reply ? { ...reply, now_ms: now() } : reply;
+    expect(today, `${name} ${JSON.stringify(request)}`).toEqual(expected);
   }
 }

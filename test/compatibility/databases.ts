@@ -74,6 +74,9 @@ const COMMAND_THAT_RESTORES = {
   },
 };
 
+/** The prefix of the keys that a recording holds, which its stored checkpoint also names. */
+export const recordedKeyPrefix = (storage: string) => `kept:${storage}:deckard`;
+
 /** Rows are commands. Each key has `<prefix>` where the deployment's own prefix was. */
 export const redis = {
   dump: (uri: string, keyPrefix: string) =>

@@ -4,9 +4,6 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-// The CDK's own lint of a template takes most of a synthesis's time, and the deployment tests run it.
-process.env.CDK_VALIDATION = 'false';
-
 /** By type, the properties that name a resource, or whose change makes CloudFormation replace it. */
 const LASTING = {
   'AWS::DynamoDB::Table': ['TableName', 'KeySchema', 'LocalSecondaryIndexes'],
@@ -56,7 +53,12 @@ export async function deploymentOf(checkout: string, context: object): Promise<s
   const { addQueueStack } = await import(join(checkout, 'infra/stack.ts'));
   const outdir = mkdtempSync(join(tmpdir(), 'deckard-'));
   try {
-    const app = new App({ outdir, context: { ...context, 'aws:cdk:disable-asset-staging': true } });
+    const app = new App({
+      outdir,
+      context: { ...context, 'aws:cdk:disable-asset-staging': true },
+      // The CDK's own lint of a template takes most of a synthesis's time, and the deployment tests run it.
+      builtinCloudFormationValidation: false,
+    });
     addQueueStack(app);
     return lastingFacts(app.synth().stacks[0]);
   } finally {

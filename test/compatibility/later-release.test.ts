@@ -4,7 +4,7 @@ import { onEach, servers } from '../support/engines.ts';
 import { redisCommand } from '../support/servers.ts';
 import { claimOf } from '../support/service.ts';
 import { importVariant } from '../support/variant.ts';
-import { SIDE_BY_SIDE } from './side-by-side.ts';
+import { SIDE_BY_SIDE, tagOf } from './side-by-side.ts';
 
 const before = (file: string, code: string, added: string) => ({
   file: `packages/${file}`,
@@ -25,8 +25,8 @@ const A_SETTING = [
   ),
   before(
     SETTLE,
-    '    lock_end = implied_ms > 0',
-    'implied_ms = math.max(implied_ms, queue.settings.min_lock_ms or 0)\n',
+    '    lock_end = lock_ms > 0',
+    'lock_ms = math.max(lock_ms, settings.min_lock_ms or 0)\n',
   ),
 ];
 const A_FIELD_THAT_SETTLES_SET = [
@@ -128,9 +128,9 @@ onEach(SIDE_BY_SIDE, (open) => {
   });
 
   test("what a later release adds to Redis's lines outlasts today's scripts, and stays out of storage", async () => {
-    const { today, name } = await open(build);
+    const { today } = await open(build);
     await today.add({ id: 'a' });
-    const tag = `{${name}:v3:0/1}`;
+    const tag = await tagOf(today);
     const lines = [
       [`${tag}:entries:q`, 'a'],
       [`${tag}:shard`, 'queue:q'],

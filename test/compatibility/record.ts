@@ -12,10 +12,16 @@ import { dynamoSettings, mongoSettings, redisSettings } from '../support/local-s
 import { waitFor } from '../support/processes.ts';
 import { ROOT } from '../support/programs.ts';
 import { startDynalite, startMongo, startRedis } from '../support/servers.ts';
-import { whileServing } from './built.ts';
-import { dynamodb, mongodb, redis } from './databases.ts';
+import { exportFrom, invokeAdmin, whileServing } from './built.ts';
+import { dynamodb, mongodb, recordedKeyPrefix, redis } from './databases.ts';
 import { recordDeployments } from './deployments.ts';
-import { askEverything, awaitHousekeeper, storeEverything } from './scenario.ts';
+import {
+  askEverything,
+  awaitHousekeeper,
+  bookmarkEvent,
+  OWNED_BOOKMARK,
+  storeEverything,
+} from './scenario.ts';
 import { SURFACES } from './surfaces.ts';
 
 const NAME = 'deckard';
@@ -28,29 +34,38 @@ const STORAGES = {
 async function recordStorage(checkout: string, kind: string, cacheUri: string) {
   const { database, start, settings } = STORAGES[kind];
   const { uri, remove } = await start();
+  const enginesOf = (cachePrefix: string) => ({
+    ...settings(uri, NAME),
+    ...redisSettings(cacheUri, cachePrefix),
+  });
   const serve = (cachePrefix: string, keepsHouse: boolean, use) => {
     const environment = {
-      ...settings(uri, NAME),
-      ...redisSettings(cacheUri, cachePrefix),
+      ...enginesOf(cachePrefix),
       DECKARD_HOUSEKEEPER_ENABLED: String(keepsHouse),
     };
-    return whileServing(checkout, environment, async ({ call, get }) => {
+    return whileServing(checkout, environment, async ({ call, get, url }) => {
       await waitFor('the cache to be built', async () => {
         await call('count');
         return !JSON.parse(await get('/health')).recovering;
       });
-      return use(call);
+      return use(call, url);
     });
   };
   try {
     const loseSlot = (prefix, position) => database.loseSlot(uri, NAME, prefix, position);
     const held = await serve('kept', false, (call) => storeEverything(call, loseSlot));
+    const { prefix, ...bookmark } = OWNED_BOOKMARK;
+    invokeAdmin(checkout, enginesOf('kept'), bookmarkEvent(prefix, bookmark));
     await serve('kept', true, awaitHousekeeper);
     const withCache = await serve('kept', false, askEverything);
+    const exported = await serve('kept', false, (_, url) => exportFrom(checkout, url));
     const rows = await database.dump(uri, NAME);
-    const keys = await redis.dump(cacheUri, `kept:${kind}:${NAME}`);
+    const keys = await redis.dump(cacheUri, recordedKeyPrefix(kind));
     const afterRebuild = await serve('lost', false, askEverything);
-    return { keys, stored: { nowMs: Date.now(), ...held, rows, withCache, afterRebuild } };
+    return {
+      keys,
+      stored: { nowMs: Date.now(), ...held, rows, withCache, afterRebuild, exported },
+    };
   } finally {
     await remove();
   }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { CACHE, openDynamo, openMongo, servers, uniqueName } from '../support/engines.ts';
 import { ROOT } from '../support/programs.ts';
 import { openService } from '../support/service.ts';
-import { dynamodb, mongodb, redis } from './databases.ts';
+import { dynamodb, mongodb, recordedKeyPrefix, redis } from './databases.ts';
 
 const FIXTURES = join(ROOT, 'test/fixtures');
 
@@ -37,13 +37,16 @@ function recordingOf(release: string, kind: string, server: string, load) {
   const name = `${release} on ${kind}`;
   const isAvailable = server in servers;
   const storage = { name, isAvailable, open: () => load(rows) };
+  const keyPrefix = recordedKeyPrefix(kind);
   return {
     ...recorded,
+    release,
+    nowMs,
     name,
     isAvailable,
-    /** Writes the release's keys, of one shard, for a cache that is opened with this `keyPrefix`. */
-    loadRedis: (uri: string, keyPrefix: string) =>
-      redis.load(uri, keyPrefix, fixtureOf(release, 'redis')[kind]),
+    keyPrefix,
+    /** Writes the release's keys, of one shard. */
+    loadRedis: (uri: string) => redis.load(uri, keyPrefix, fixtureOf(release, 'redis')[kind]),
     /** On a fresh copy of the rows, with the clock where the recording ended. */
     openService: (cache = CACHE.memory) => openService(cache, storage, undefined, nowMs),
   };
@@ -53,3 +56,6 @@ export const RECORDINGS = RELEASES.flatMap((release) => [
   recordingOf(release, 'dynamodb', 'dynalite', loadDynamo),
   recordingOf(release, 'mongodb', 'mongodb', loadMongo),
 ]);
+
+/** 0.1.0 had no exports, schedules, remembered ids or shared limits, and stored no checkpoint. */
+export const RECORDINGS_SINCE_0_2 = RECORDINGS.filter(({ release }) => release !== 'released-1');

@@ -41,6 +41,23 @@ const LOG_SETTINGS = {
   dlq_full_policy: 'drop_older',
 };
 
+export const SCHEDULES = {
+  rate: { every_ms: 6 * HOUR_MS, anchor_at_ms: 1234, jitter_ms: 60_000 },
+  cron: { cron: '30 2 1 7 *', time_zone: 'Europe/Paris' },
+};
+
+const SHARED_LIMITS = {
+  rate_limit: 50,
+  rate_burst: 5,
+  shared_max_in_flight: 2,
+  shared_rate_limit: 3,
+  shared_rate_window_ms: 60_000,
+  shared_rate_burst: 3,
+};
+
+/** Saved by a token for this one prefix. Anyone could guess its name, so only its owner opens it. */
+export const OWNED_BOOKMARK = { name: 'customers', place: 'page 4', prefix: 'tenant' };
+
 function shorthands(call) {
   const add = (queue, id, fields = {}) => call('add', { messages: [{ queue, id, ...fields }] });
   async function lease(queue) {
@@ -162,12 +179,48 @@ async function storeLogs({ call, addAndLease, kill, configure }, loseSlot) {
   return token;
 }
 
+async function storeSchedules({ call, add, addAndLease, kill }) {
+  for (const [id, schedule] of Object.entries(SCHEDULES)) await add('scheduled', id, { schedule });
+  const dueNow = { schedule: SCHEDULES.rate, run_at_ms: 1 };
+  await call('ack', { ...(await addAndLease('scheduled', 'ran', dueNow)), breakpoint: 'page 5' });
+  await add('scheduled', 'changed', { schedule: SCHEDULES.rate });
+  await add('scheduled', 'changed', { schedule: SCHEDULES.cron });
+  await add('due', 'late', dueNow);
+  await kill('dead-recurring', 'killed', dueNow, { breakpoint: 'page 6' });
+}
+
+async function storeHeldBack({ call, addAndLease }) {
+  const deferred = { ...(await addAndLease('deferring', 'deferred')), breakpoint: 'page 7' };
+  await call('release', { messages: [{ ...deferred, lock_ms: HOUR_MS }] });
+  const parked = await addAndLease('deferring', 'put-aside');
+  await call('nack', { ...parked, park: true, reason: 'HTTP 401' });
+}
+
+async function storeRememberedIds({ call, addAndLease, configure }) {
+  const finish = async (queue, id) =>
+    call('ack', { ...(await addAndLease(queue, id, LARGE)), remove_message: true });
+  await configure({ queue_prefix: 'once' }, { remember_ms: 24 * HOUR_MS });
+  await finish('once::a', 'finished');
+  await finish('once::purged', 'before');
+  await call('purge', { queue: 'once::purged' });
+  await finish('once::purged', 'after');
+}
+
+async function storeSharedLimits({ add, configure }) {
+  await configure({ queue_prefix: 'tuned-together' }, SHARED_LIMITS);
+  for (const name of ['a', 'b', 'c', 'd']) await add(`tuned-together::${name}`, name);
+}
+
 /** Needs no housekeeper. Returns what clients still hold: two leases, and an open reader's token. */
 export async function storeEverything(call, loseSlot) {
   const tools = shorthands(call);
   await storeMessages(tools);
   const leases = await storeSettles(tools);
   await storeSettings(tools);
+  await storeSchedules(tools);
+  await storeHeldBack(tools);
+  await storeRememberedIds(tools);
+  await storeSharedLimits(tools);
   return { leases, readerToken: await storeLogs(tools, loseSlot) };
 }
 
@@ -192,11 +245,24 @@ export async function askEverything(call) {
     for (const { id } of messages) await ask('get-by-id', { queue, id });
   }
   for (const queue of ['tuned::own', 'cleared', 'parking']) await ask('get-queue', { queue });
-  await ask('get-queue', { queue_prefix: 'tuned' });
+  for (const queue_prefix of ['tuned', 'tuned-together', 'once'])
+    await ask('get-queue', { queue_prefix });
   await ask('dlq/list-logs');
-  for (const queue_prefix of ['dead', 'cleaned', 'full', 'dropping', 'voided']) {
+  for (const queue_prefix of ['dead', 'cleaned', 'full', 'dropping', 'voided', 'dead-recurring']) {
     for (const name of ['get-queue', 'dlq/read', 'dlq/stats']) await ask(name, { queue_prefix });
   }
-  await ask('import', { messages: [], bookmark: { name: 'source' } });
+  for (const name of ['source', OWNED_BOOKMARK.name])
+    await ask('import', { messages: [], bookmark: { name } });
   return answers;
 }
+
+/** An import of nothing but a bookmark, by a token for one prefix. */
+export const bookmarkEvent = (prefix: string, bookmark: object) => ({
+  rawPath: '/v1/import',
+  body: JSON.stringify({ messages: [], bookmark }),
+  requestContext: {
+    requestId: 'r1',
+    http: { method: 'POST' },
+    authorizer: { caller: JSON.stringify({ rights: ['admin'], prefixes: [prefix] }) },
+  },
+});

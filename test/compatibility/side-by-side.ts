@@ -18,9 +18,16 @@ const STORAGES = {
     new MongoStorage({ uri: servers.mongodb, database, ...PATIENT }),
 };
 
-export const keysUnder = (tag: string) => redisCommand(servers.redis, 'KEYS', `{${tag}:*`);
+/** What the keys of a service's first shard start with, so that no test names a layout. */
+export const tagOf = async ({ context }) => (await context.cache.recovery.status()).keys;
 
-export const cacheAt = (keyPrefix: string, shardCount = 1, open = redisCache) => ({
+/** The keys of all its shards. */
+export async function keysOf(service) {
+  const pattern = (await tagOf(service)).replace(/\d+\/\d+\}$/, '*');
+  return redisCommand(servers.redis, 'KEYS', pattern);
+}
+
+const cacheAt = (keyPrefix: string, shardCount = 1, open = redisCache) => ({
   open: (now) =>
     closing(
       open(tcpTransport({ uri: servers.redis, cluster: false, ...PATIENT }), {
@@ -50,13 +57,14 @@ export const SIDE_BY_SIDE = Object.entries(STORAGES).map(([kind, openStorage]) =
       run: (task: string) => build.runTask(context, task, () => true),
       async call(call: string, request: object) {
         const { statusCode, body } = await handler(eventOf(`/v1/${call}`, request));
-        if (statusCode !== 200) throw new Error(`${call}: ${body}`);
+        if (statusCode !== 200)
+          throw new Error(`${call}: ${body} ${JSON.stringify(service.logged.at(-2))}`);
         return JSON.parse(body);
       },
     };
     async function emptyRedis() {
-      await redisCommand(servers.redis, 'DEL', ...(await keysUnder(name)));
+      await redisCommand(servers.redis, 'DEL', ...(await keysOf(service)));
     }
-    return { today: service, other, name, emptyRedis };
+    return { today: service, other, emptyRedis };
   },
 }));

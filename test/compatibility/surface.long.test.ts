@@ -14,7 +14,8 @@ function isRelaxed(fact: string, today: string[]) {
 }
 
 /** The changelog gives the upgrade step for each of these. */
-const WITHDRAWN = /^GET \/v1\/info reply\.capabilities/;
+const WITHDRAWN =
+  /^GET \/v1\/info reply\.capabilities|^\. DeckardError(\.code|Code) = endless_cycle$/;
 
 function expectNoneGone(released: string[], today: string[]) {
   expect(released).not.toEqual([]);

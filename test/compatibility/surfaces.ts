@@ -86,7 +86,9 @@ async function scrapeAfterBusyDay({ call, get }): Promise<string> {
       queues.map(({ ready, leased, locked }) => [ready, leased + locked]).join(' ') === '3,0 1,0'
     );
   };
-  await busyDay(call, () => waitFor('the housekeeper', isTidy));
+  // The day is that of a program written for 0.2.0, which refuses `reason_code`.
+  const callAsBefore = (name, { reason_code: _, ...request }) => call(name, request);
+  await busyDay(callAsBefore, () => waitFor('the housekeeper', isTidy));
   return get('/metrics');
 }
 
