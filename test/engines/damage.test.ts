@@ -81,9 +81,10 @@ onEach(TAMPERABLE, (open) => {
   ])(
     'an add that meets a message whose %s is %j leaves the others deliverable',
     async (field, value) => {
-      const { post, call, pullIds } = await withDamaged(field, value);
+      const { post, call, pullIds, advance } = await withDamaged(field, value);
       const messages = ['a', 'bad', 'b'].map((id) => ({ queue: 'q', id }));
       expect((await post('add', { messages })).status).toBe(500);
+      advance(1);
       expect(await call('import', { messages: [bad, { queue: 'q', id: 'c' }] })).toMatchObject({
         created_count: 1,
       });
@@ -117,7 +118,10 @@ describe.skipIf(!servers.redis)('redis', () => {
     const { add, redis, post, pullOne, ack, call, advance, run, count } = await onOwnRedis();
     await add(...numbered(3, (n) => ({ score: n + 1, ttl_minutes: n + 1 })));
     await redis('CONFIG', 'SET', 'maxmemory', 1);
+    // The add that finds it full is stored by then, and so is delivered like any other.
+    await add({ id: 'last', ttl_minutes: 1 });
     expect((await post('add', { messages: [{ queue: 'q', id: 'more' }] })).status).toBe(503);
+    expect(await count()).toBe(4);
     expect(await ack(await pullOne(), { remove_message: true })).toMatchObject(SUCCESS);
     await call('remove', { queue: 'q', ids: ['m2'] });
     advance(120_000);
