@@ -83,6 +83,33 @@ describe.skipIf(!servers.redis)('redis', () => {
     },
   );
 
+  test('a key that is lost during a recheck gets another', async () => {
+    const { add, redis, run, context, pullIds } = await onOwnRedis();
+    await add({ id: 'a' });
+    const { recovery } = context.cache;
+    await recovery.recheck({ evenIfUnderWay: true });
+    const { finishRebuildStep } = recovery;
+    recovery.finishRebuildStep = async (...step) => {
+      recovery.finishRebuildStep = finishRebuildStep;
+      await redis('DEL', '{p:v3:0/1}:order:q');
+      return finishRebuildStep(...step);
+    };
+    expect(await run('recovery')).toMatchObject({ handled: 1, done: true });
+    expect(await pullIds()).toEqual(['a']);
+  });
+
+  test('a queue that has outlasted its summary leaves the agenda and the turns', async () => {
+    const { add, redis, run, call, context, advance } = await onOwnRedis();
+    await add({ id: 'a', ttl_minutes: 1 });
+    await context.storage.delete([{ queue: 'q', id: 'a' }]);
+    await redis('DEL', '{p:v3:0/1}:shard');
+    await run('recovery');
+    advance(60_000);
+    expect(await run('ttl')).toMatchObject({ done: true });
+    expect((await call('pull', { queue_prefix: 'q' })).next_due_at_ms).toBeNull();
+    expect(await redis('EXISTS', '{p:v3:0/1}:turns:q')).toBe(0);
+  });
+
   test('a policy that evicts is warned of, and all is delivered once there is room', async () => {
     const { post, redis, health, run, advance, count, pull } = await onOwnRedis();
     expect((await health()).reply.warnings).toEqual([]);

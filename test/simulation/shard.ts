@@ -57,7 +57,7 @@ export class Shard extends Keyspace {
     const [name, ...keys] = command;
     if (name === 'INFO') return 'maxmemory_policy:noeviction';
     if (name === 'UNLINK') {
-      this.visits.at(-1).deletesKeys = true;
+      this.visits.at(-1).deletesKeys ||= super.run(['EXISTS', ...keys]) > 0;
       for (const key of keys)
         for (const field of this.#written.get(key)?.fields ?? []) this.#keepOld(key, field);
     } else if (!READS.test(name)) this.#noteWrite(command);

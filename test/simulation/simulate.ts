@@ -10,6 +10,7 @@ import {
 import { archivist, takesBackups } from './backup-actor.ts';
 import { attemptsSpared } from './checkers/attempts-spared.ts';
 import { converge } from './checkers/convergence.ts';
+import { crashesIsolated } from './checkers/crashes-isolated.ts';
 import { deadLetters } from './checkers/dead-letters.ts';
 import { entriesLast } from './checkers/entries-last.ts';
 import { evictionsAreDue } from './checkers/evictions.ts';
@@ -37,6 +38,7 @@ const CHECKERS = [
   nothingLost,
   settlesLast,
   oneLease,
+  crashesIsolated,
   goneStaysGone,
   timelyAndBounded,
   entriesLast,

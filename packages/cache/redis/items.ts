@@ -2,7 +2,7 @@
 
 import type { Entry, MessageKey, Outcome, TakeBackResult, TakenBack } from '#core';
 import { decodeEntry } from './entry-line.ts';
-import { linesOf } from './lines.ts';
+import { linesOf, type Named } from './lines.ts';
 import type { Caller, Shards } from './shards.ts';
 
 export function outcomeIn(reply: string, { queue, id }: MessageKey): Outcome {
@@ -16,7 +16,7 @@ export async function forEachItem<T extends MessageKey>(
   script: string,
   keys: T[],
   encode: (item: T) => string = () => '',
-  parameters = '',
+  parameters: Named = {},
   caller?: Caller,
 ): Promise<{ outcomes: Outcome[]; recovered: boolean }> {
   const lineOf = (key: T): string => `${key.id}\t${encode(key)}`;
@@ -52,7 +52,7 @@ export async function listEntries(
   shards: Shards,
   script: string,
   queues: string[],
-  parameters = '',
+  parameters: Named = {},
   items: string[] = [],
   caller?: Caller,
 ): Promise<Listed> {

@@ -10,13 +10,23 @@ export const optionalText = (text: string | null): string =>
   text === null ? '' : text === '' ? '""' : JSON.stringify(text);
 
 type Value = string | number | boolean | null | undefined;
+export type Named = Record<string, Value>;
 
 /** `name=value` fields, without those that are 0, false, empty or absent: a script finds nil for them. */
-export function named(values: Record<string, Value>): string {
+export function named(values: Named, keepsZero = false): string {
   let text = '';
-  for (const name in values) if (values[name]) text += `${text && '\t'}${name}=${values[name]}`;
+  for (const name in values) {
+    const value = values[name];
+    if (value || (keepsZero && value === 0)) text += `${text && '\t'}${name}=${value}`;
+  }
   return text;
 }
+
+export const parametersText = (parameters: Named | Named[]): string =>
+  [parameters]
+    .flat()
+    .map((each) => named(each, true))
+    .join('\n');
 
 export const effectsText = ({ outcome, label, queueLockMs, prefixLockMs }: SettleEffects): string =>
   named({ outcome, label, queue_lock_ms: queueLockMs, prefix_lock_ms: prefixLockMs });

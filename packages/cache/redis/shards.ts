@@ -12,7 +12,7 @@ import {
   STEP_LIMIT,
 } from '#core';
 import { crewText, ringAll } from './bells.ts';
-import { line, linesOf } from './lines.ts';
+import { line, linesOf, type Named, parametersText } from './lines.ts';
 import { Marks } from './marks.ts';
 import { scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
@@ -110,7 +110,7 @@ export class Shards {
 
   async hasRoom(shards: number[]): Promise<boolean> {
     const checks = shards.map((shard) =>
-      this.run(ROOM_CHECK, shard, '').then(
+      this.run(ROOM_CHECK, shard).then(
         () => this.#foundFull.delete(shard),
         (error: UnavailableError) => {
           if (!saysFull(error.detail)) throw error;
@@ -125,16 +125,16 @@ export class Shards {
     return this.#options.waking?.targets ?? [];
   }
 
-  onQueue(name: string, queue: string, parameters = '', caller?: Caller): Promise<string[]> {
+  onQueue(name: string, queue: string, parameters: Named = {}, caller?: Caller): Promise<string[]> {
     return this.run(name, this.of(queue), parameters, [[queue, '']], caller);
   }
 
-  onEveryShard(name: string, parameters = ''): Promise<string[][]> {
+  onEveryShard(name: string, parameters: Named = {}): Promise<string[][]> {
     return Promise.all(this.all.map((shard) => this.run(name, shard, parameters)));
   }
 
   /** Returns the script's line for each queue. */
-  async onQueues(name: string, queues: string[], parameters = ''): Promise<string[]> {
+  async onQueues(name: string, queues: string[], parameters: Named = {}): Promise<string[]> {
     const lines: string[] = [];
     const items = queues.map((queue) => ({ queue }));
     const onLine = (each: string, index: number): void => {
@@ -150,7 +150,7 @@ export class Shards {
    */
   async onItems<Item extends { queue: string }>(
     name: string,
-    parameters: string,
+    parameters: Named,
     items: Item[],
     lineOf: (item: Item) => string,
     onLine: (line: string, index: number) => void = () => {},
@@ -180,7 +180,7 @@ export class Shards {
   async run(
     name: string,
     shard: number,
-    parameters: string,
+    parameters: Named | Named[] = {},
     queues: [name: string, items: string][] = [],
     { marks = this.#marks, worker }: Caller = {},
   ): Promise<string[]> {
@@ -198,7 +198,11 @@ export class Shards {
       queues.map(([queue]) => queue),
       worker,
     );
-    const args = [line(now?.() ?? '', marks.of(shard), crew), parameters, ...queues.flat()];
+    const args = [
+      line(now?.() ?? '', marks.of(shard), crew),
+      parametersText(parameters),
+      ...queues.flat(),
+    ];
     try {
       const reply = await this.#evaluate(name, shard, keys, args);
       // Anything else, such as a proxy's own answer, must not pass for an empty result.

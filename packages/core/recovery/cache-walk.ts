@@ -5,8 +5,7 @@ import { chunksBySize, zip } from '../lists.ts';
 import type { MessageKey } from '../model/message.ts';
 import { countEach } from '../notes.ts';
 import type { Context } from '../ports/context.ts';
-import type { PageReport, Walk } from './page.ts';
-import { NO_PAGE } from './page.ts';
+import type { Walk } from './page.ts';
 
 /** What `checkKeys` takes for each queue. */
 const COMMANDS_PER_KEY_CHECK = 6;
@@ -14,25 +13,25 @@ const COMMANDS_PER_KEY_CHECK = 6;
 /** The last queue that has been begun, and the cursor in it if it is not done. */
 type Position = [queue: string, cursor: string | null];
 
-/** A recheck's first walk: it empties the queues whose keys disagree, for the walk of storage to refill. */
-export const checkKeysPage: Walk = async ({ cache }, cursor, limit) => {
-  const queues = await cache.listings.queueNames({ after: cursor ?? '', limit });
-  await cache.recovery.checkKeys(queues);
-  return { ...NO_PAGE, cursor: queues[limit - 1] ?? null };
-};
-
-/** A recheck's last walk. */
-export const dropStrayPage: Walk = async (context, cursor, limit) =>
-  (await checkPage(context, cursor, limit)).report;
-
-/** The patrol's page. */
-export const checkCachePage: Walk = async (context, cursor, limit) => {
-  const { report, begun } = await checkPage(context, cursor, limit);
+/** Takes one page of a large queue, or as many whole queues as fit in one. */
+export const walkCache: Walk = async (context, position, { pageSize }) => {
+  const [last, cursor]: Position = position ? JSON.parse(position) : ['', null];
+  const { begun, isLast } =
+    cursor === null ? await nextQueues(context, last, pageSize) : { begun: [], isLast: false };
   const hasLostKeys = !(await context.cache.recovery.checkKeys(begun));
+  const queues = cursor === null ? begun : [last];
+  const pages = await context.cache.listings.idsAfter(queues, cursor ?? '', pageSize);
+  const keys = zip(queues, pages).flatMap(([queue, { ids }]) => ids.map((id) => ({ queue, id })));
+  const { damaged } = await dropStrays(context, keys);
+  const rest = pages.at(-1)?.cursor ?? null;
   return {
-    ...report,
+    cursor: isLast && rest === null ? null : JSON.stringify([queues.at(-1), rest]),
+    messages: keys.length,
+    repaired: damaged,
+    unreadable: 0,
+    readUnits: keys.length,
+    commands: queues.length + begun.length * COMMANDS_PER_KEY_CHECK,
     hasLostKeys,
-    commands: report.commands + begun.length * COMMANDS_PER_KEY_CHECK,
   };
 };
 
@@ -46,31 +45,6 @@ export async function dropStrays(
   const damaged = (await repairSuspects(context, missing)).map(({ key }) => key);
   await countEach(context, ['repaired'], damaged);
   return { missing: missing.length, damaged: damaged.length };
-}
-
-/** One page of a large queue, or as many whole queues as fit in one. */
-async function checkPage(
-  context: Context,
-  position: string | null,
-  limit: number,
-): Promise<{ report: PageReport; begun: string[] }> {
-  const [last, cursor]: Position = position ? JSON.parse(position) : ['', null];
-  const { begun, isLast } =
-    cursor === null ? await nextQueues(context, last, limit) : { begun: [], isLast: false };
-  const queues = cursor === null ? begun : [last];
-  const pages = await context.cache.listings.idsAfter(queues, cursor ?? '', limit);
-  const keys = zip(queues, pages).flatMap(([queue, { ids }]) => ids.map((id) => ({ queue, id })));
-  const { damaged } = await dropStrays(context, keys);
-  const rest = pages.at(-1)?.cursor ?? null;
-  const report = {
-    ...NO_PAGE,
-    cursor: isLast && rest === null ? null : JSON.stringify([queues.at(-1), rest]),
-    messages: keys.length,
-    repaired: damaged,
-    readUnits: keys.length,
-    commands: queues.length,
-  };
-  return { report, begun };
 }
 
 async function nextQueues(

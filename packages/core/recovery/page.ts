@@ -1,4 +1,5 @@
 import type { Context } from '../ports/context.ts';
+
 export interface PageReport {
   /** Null after the last page. */
   cursor: string | null;
@@ -13,14 +14,11 @@ export interface PageReport {
   hasLostKeys?: boolean;
 }
 
-/** The unit of recovery: one page of storage, or of the cache, checked against the other. */
-export type Walk = (context: Context, cursor: string | null, limit: number) => Promise<PageReport>;
+export interface Pace {
+  pageSize: number;
+  /** Much may be missing, and requests help with the walk, so it does only what they are waiting for. */
+  isRebuilding: boolean;
+}
 
-export const NO_PAGE: PageReport = {
-  cursor: null,
-  messages: 0,
-  repaired: 0,
-  unreadable: 0,
-  readUnits: 0,
-  commands: 0,
-};
+/** The unit of recovery: one page of storage, or of the cache, checked against the other. */
+export type Walk = (context: Context, cursor: string | null, pace: Pace) => Promise<PageReport>;

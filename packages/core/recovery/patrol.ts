@@ -3,9 +3,8 @@ import { recheckIfWidespread } from '../consistency/damage.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { CacheStatus } from '../ports/cache/recovery.ts';
 import type { Context, PatrolBudget } from '../ports/context.ts';
-import { checkCachePage } from './cache-walk.ts';
 import type { PageReport } from './page.ts';
-import { checkStoragePage } from './storage-walk.ts';
+import { type Side, WALKS } from './walks.ts';
 
 const PAGE_SIZE = 100;
 
@@ -24,8 +23,6 @@ const COMMANDS_PER_PAGE = 10;
 const COMMANDS_PER_MINUTE = 800;
 const UNITS_PER_FURTHER_COMMAND = 15;
 
-const WALKS = { storage: checkStoragePage, cache: checkCachePage };
-type Side = keyof typeof WALKS;
 const SIDES = Object.keys(WALKS) as Side[];
 
 interface Progress {
@@ -58,12 +55,13 @@ export async function patrol(
 ): Promise<TaskReport & { hasFoundDamage?: true }> {
   const report = { handled: 0, failed: 0, done: true };
   const pageSize = context.patrolBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
+  const pace = { pageSize, isRebuilding: false };
   const progress = progressIn(status);
   let saved = status.patrol;
   for (const side of SIDES) {
     while (progress[side].paidUntilMs <= context.now()) {
       if (!hasTime()) return { ...report, done: false };
-      const page = await WALKS[side](context, progress[side].cursor, pageSize);
+      const page = await WALKS[side](context, progress[side].cursor, pace);
       report.handled += page.repaired;
       report.failed += page.unreadable;
       if (page.repaired > 0) context.log.info('Repaired messages', { count: page.repaired });

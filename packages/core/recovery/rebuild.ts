@@ -6,27 +6,25 @@ import { TOKEN_LENGTH } from '../model/message.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Listings } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
-import { checkKeysPage, dropStrayPage } from './cache-walk.ts';
 import type { PageReport } from './page.ts';
-import { restorePage } from './storage-walk.ts';
+import { type Side, WALKS } from './walks.ts';
 import { cacheWarnings } from './warnings.ts';
 
 /** Keeps a crowd of requests from all reading the same page. */
 const CLAIM_MS = 5000;
 
-const WALKS = { keys: checkKeysPage, storage: restorePage, cache: dropStrayPage };
-type WalkName = keyof typeof WALKS;
+const PACE = { pageSize: STEP_LIMIT, isRebuilding: true };
 
-/** The walks that are left, and the place in the first. */
-type Position = [walks: WalkName[], cursor: string | null];
+/** The walks that are left, and the cursor in the first. */
+type Position = [walks: Side[], cursor: string | null];
 
 const AFTER_LOSS: Position = [['storage'], null];
-const RECHECK: Position = [['keys', 'storage', 'cache'], null];
+const RECHECK: Position = [['storage', 'cache'], null];
 
 async function pageAt(context: Context, position: string | null): Promise<PageReport> {
   const start = position === null ? AFTER_LOSS : RECHECK;
   const [walks, cursor]: Position = position ? JSON.parse(position) : start;
-  const page = await WALKS[walks[0] as WalkName](context, cursor, STEP_LIMIT);
+  const page = await WALKS[walks[0] as Side](context, cursor, PACE);
   const left = page.cursor === null ? walks.slice(1) : walks;
   return { ...page, cursor: left.length > 0 ? JSON.stringify([left, page.cursor]) : null };
 }

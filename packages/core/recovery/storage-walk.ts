@@ -5,14 +5,13 @@ import { withoutLivePurge } from '../consistency/remembered.ts';
 import { repair, repairFor } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
 import { describeError } from '../model/errors.ts';
-import type { MessageKey } from '../model/message.ts';
+import type { MessageKey, MessageRecord } from '../model/message.ts';
 import type { Settings } from '../model/settings.ts';
 import { countEach, note } from '../notes.ts';
+import type { Outcome } from '../ports/cache/entries.ts';
 import type { Context } from '../ports/context.ts';
-import type { Ledger } from '../ports/log-storage.ts';
 import { isDormant } from '../ports/log-storage.ts';
-import type { ScanPage, ScanRequest } from '../ports/storage.ts';
-import type { PageReport, Walk } from './page.ts';
+import type { Walk } from './page.ts';
 
 /** Far longer than a Lambda can run, so the request that wrote something this old has certainly ended. */
 const LEFTOVER_AGE_MS = 60 * 60_000;
@@ -20,62 +19,62 @@ const LEFTOVER_AGE_MS = 60 * 60_000;
 /** Scheduling a log's visit, and that visit. */
 const COMMANDS_PER_LOG = 6;
 
-/** The rebuild's page. It only reads storage, since requests help with it and must stay quick. */
-export const restorePage: Walk = async (context, cursor, limit) => {
-  const page = await scan(context, { cursor, limit, orphansBeforeMs: 0 });
-  await context.cache.settings.configure(page.settings);
-  const { outcomes } = await context.cache.entries.index(page.records);
-  // The page is older than the entries. What it inserted may have been removed since it was read.
-  const suspects = zip(page.records, outcomes).filter(
-    ([record, { applied, entry }]) => applied || repairFor(entry, record),
-  );
-  const comparisons = await repair(
-    context,
-    suspects.map(([key, { entry }]) => ({ key, entry })),
-  );
-  // An insertion that the second look had to undo repaired nothing.
-  const repairs = zip(suspects, comparisons).filter(([[, { applied }], { entry, repaired }]) =>
-    applied ? entry : repaired,
-  );
-  return reportOf(
-    context,
-    page,
-    repairs.map(([[record]]) => record),
-    suspects.length,
-  );
+interface Repairs {
+  repaired: MessageKey[];
+  /** How many records it read again. */
+  rereads: number;
+}
+
+export const walkStorage: Walk = async (context, cursor, { pageSize, isRebuilding }) => {
+  const leftoversBeforeMs = isRebuilding ? 0 : context.now() - LEFTOVER_AGE_MS;
+  const { cache, storage, log } = context;
+  const page = await storage.scan({ cursor, limit: pageSize, orphansBeforeMs: leftoversBeforeMs });
+  for (const record of page.unreadable)
+    log.error('Passed over an unreadable record', describeError(record));
+  const logs = page.ledgers.filter((ledger) => !isDormant(ledger));
+  await cache.logs.scheduleLogs(logs.map(({ prefix }) => ({ prefix, atMs: context.now() })));
+  await keepSettings(context, page.settings, leftoversBeforeMs);
+  if (page.forgotten.length > 0 && !isRebuilding) await storage.deleteUnchanged(page.forgotten);
+
+  const { repaired, rereads } = await (isRebuilding ? indexAll : compare)(context, page.records);
+  note(context, 'INSERT_CACHE', repaired, () => ({ reason: 'recovery' }));
+  await countEach(context, ['repaired'], repaired);
+  const queues = new Set(page.records.map(({ queue }) => queue));
+  return {
+    cursor: page.cursor,
+    messages: page.records.length,
+    repaired: repaired.length,
+    unreadable: page.unreadable.length,
+    readUnits: page.readUnits + rereads,
+    commands: queues.size + page.settings.length + logs.length * COMMANDS_PER_LOG,
+  };
 };
 
-/** The patrol's page. It looks before it writes, so that it disturbs no request, and it tidies storage. */
-export const checkStoragePage: Walk = async (context, cursor, limit) => {
-  const leftoversBeforeMs = context.now() - LEFTOVER_AGE_MS;
-  const page = await scan(context, { cursor, limit, orphansBeforeMs: leftoversBeforeMs });
-  await keepSettings(context, page.settings, leftoversBeforeMs);
-  if (page.forgotten.length > 0) await context.storage.deleteUnchanged(page.forgotten);
-  const suspects = zip(page.records, await context.cache.entries.read(page.records))
+/** Writes before it looks, which is quicker where most is missing. */
+async function indexAll(context: Context, records: MessageRecord[]): Promise<Repairs> {
+  const { outcomes } = await context.cache.entries.index(records);
+  // The page is older than the entries. What it inserted may have been removed since it was read.
+  const unsure = zip(records, outcomes).filter(([record, outcome]) => isUnsure(record, outcome));
+  const seen = unsure.map(([key, { entry }]) => ({ key, entry }));
+  // An insertion that the second look had to undo repaired nothing.
+  const repaired = zip(unsure, await repair(context, seen)).flatMap(
+    ([[record, { applied }], after]) => ((applied ? after.entry : after.repaired) ? record : []),
+  );
+  return { repaired, rereads: unsure.length };
+}
+
+const isUnsure = (record: MessageRecord, { applied, entry }: Outcome): boolean =>
+  applied || repairFor(entry, record) !== undefined;
+
+/** Looks before it writes, so that it disturbs no request. */
+async function compare(context: Context, records: MessageRecord[]): Promise<Repairs> {
+  const differing = zip(records, await context.cache.entries.read(records))
     .filter(([record, entry]) => repairFor(entry, record) || isAhead(entry, record))
     .map(([record]) => record);
+  const damaged = await repairSuspects(context, differing);
   // One that storage no longer holds has been removed since the page was read.
-  const damaged = (await repairSuspects(context, suspects)).filter(({ record }) => record);
-  return reportOf(
-    context,
-    page,
-    damaged.map(({ key }) => key),
-    suspects.length,
-  );
-};
-
-const logsInUse = ({ ledgers }: ScanPage): Ledger[] =>
-  ledgers.filter((ledger) => !isDormant(ledger));
-
-async function scan(context: Context, request: ScanRequest): Promise<ScanPage> {
-  const page = await context.storage.scan(request);
-  for (const record of page.unreadable) {
-    context.log.error('Passed over an unreadable record', describeError(record));
-  }
-  await context.cache.logs.scheduleLogs(
-    logsInUse(page).map(({ prefix }) => ({ prefix, atMs: context.now() })),
-  );
-  return page;
+  const repaired = damaged.flatMap(({ key, record }) => (record ? key : []));
+  return { repaired, rereads: differing.length };
 }
 
 /** Settings that have all been cleared are deleted, once no request can still carry an older version. */
@@ -91,23 +90,4 @@ async function keepSettings(context: Context, found: Settings[], beforeMs: numbe
   if (cleared.length === 0) return;
   await cache.settings.forgetSettings(cleared);
   await storage.deleteSettings(cleared);
-}
-
-async function reportOf(
-  context: Context,
-  page: ScanPage,
-  repaired: MessageKey[],
-  rereads: number,
-): Promise<PageReport> {
-  note(context, 'INSERT_CACHE', repaired, () => ({ reason: 'recovery' }));
-  await countEach(context, ['repaired'], repaired);
-  const queues = new Set(page.records.map(({ queue }) => queue));
-  return {
-    cursor: page.cursor,
-    messages: page.records.length,
-    repaired: repaired.length,
-    unreadable: page.unreadable.length,
-    readUnits: page.readUnits + rereads,
-    commands: queues.size + page.settings.length + logsInUse(page).length * COMMANDS_PER_LOG,
-  };
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { FOREVER_MS, rescheduledState, stampOf, sumOf } from '#core';
 import { demand } from '../checker.ts';
 import type { World } from '../world.ts';
+import { runsAlone } from './crashes-isolated.ts';
 
 /** Longer than any lease, lock, TTL or removal's grace in a run. */
 const QUIET_MS = 15_000;
@@ -129,11 +130,17 @@ export async function converge(world: World): Promise<void> {
   await checkLimitsKept(world);
 }
 
-/** With small bounds a reply holds only some of a prefix's messages. */
+/** With small bounds a reply holds only some of a prefix's messages. One that runs alone is put off, to make way for the next. */
 async function pullAll(world: World, queue_prefix: string) {
   const request = { queue_prefix, amount: 100, ack_deadline_ms: 60_000 };
   const { messages } = await world.invoke('pull', request);
-  const mayHaveMore = world.conditions.hasSmallBounds && messages.length > 0;
+  const alone = messages.find(runsAlone);
+  if (alone) {
+    const { queue, id, receipt } = alone;
+    await world.invoke('release', { messages: [{ queue, id, receipt, lock_ms: 60_000 }] });
+    await world.timeline.sleep(1000);
+  }
+  const mayHaveMore = alone || (world.conditions.hasSmallBounds && messages.length > 0);
   return mayHaveMore ? [...messages, ...(await pullAll(world, queue_prefix))] : messages;
 }
 

@@ -4,7 +4,7 @@ import type { Operation } from '../checker.ts';
 
 export const generationOf = ({ receipt }) => receipt.slice(TOKEN_LENGTH);
 
-export const marksOf = (breakpoint: string) => breakpoint.split(',').slice(0, -1);
+export const marksOf = (breakpoint = '') => breakpoint.split(',').slice(0, -1);
 
 export const isSettle = ({ name }: Operation) => name.endsWith('-batch') || name === 'pull';
 

@@ -1,24 +1,14 @@
--- Finds the queues that have lost a key, or a place in a shared one, and has the shard rechecked if there
+-- Finds the queues that have lost a key, or are missing from a shared one, and has the shard rechecked if there
 -- are any. Replies with a flag for each queue: whether it was whole.
 
 local Agenda = require 'agenda'
 local Call = require 'call'
-local Queue = require 'queue'
-local Sets = require 'sets'
+local LostKeys = require 'lost-keys'
+local Rebuild = require 'rebuild'
 local Shard = require 'shard'
 local Summary = require 'summary'
 local Text = require 'text'
 local Turns = require 'turns'
-local int = Text.int
-
-local function has_whole_keys(queue)
-  local entries = redis.call('HLEN', queue.entries_key)
-  local removing = queue.heads.removing
-    and redis.call('ZCOUNT', queue.order.key, int(Sets.BANDS.removing), int(Sets.BANDS.removing + FOREVER_MS)) or 0
-  return entries == queue.size + queue.orphans + removing
-    and entries == redis.call('ZCARD', queue.order.key)
-    and queue.size == redis.call('ZCARD', queue.retention.key)
-end
 
 local function is_filed(queue)
   for task in pairs(queue.before.agenda) do
@@ -30,13 +20,11 @@ local function is_filed(queue)
 end
 
 local lines = {}
-for index, queue in ipairs(Shard.open()) do
-  if not has_whole_keys(queue) then
-    Queue.discard(queue)
-  elseif not is_filed(queue) then
-    queue.is_refiled, queue.is_damaged = true, true
-  end
-  lines[index] = Text.flag(not queue.is_damaged)
+for index, queue in ipairs(Shard.open_listed()) do
+  local is_missing = not is_filed(queue)
+  queue.has_lost_keys, queue.is_misfiled = not LostKeys.are_whole(queue), queue.is_misfiled or is_missing
+  if is_missing and Shard.is_recovered() then Rebuild.start_recheck(Shard.fields) end
+  lines[index] = Text.flag(not (queue.has_lost_keys or is_missing))
 end
 Shard.commit()
 return Call.reply('', lines)

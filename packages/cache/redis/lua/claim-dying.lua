@@ -5,12 +5,12 @@ local Items = require 'items'
 local Queue = require 'queue'
 local now = Call.now
 
-return Items.for_each_queue(tonumber((Call.parameters())), function(queue, limit)
-  local claimed, has_more = Queue.due_entries(queue, 'dying', limit)
+return Items.for_each_queue(tonumber(Call.parameters.limit), function(queue, limit)
+  local claimed = Queue.due_entries(queue, 'dying', limit)
   for _, entry in ipairs(claimed) do
     entry.due_at_ms = now() + REMOVAL_GRACE_MS
     Queue.save(queue, entry)
     Items.list(queue, entry)
   end
-  return #claimed, has_more
+  return #claimed
 end)

@@ -37,4 +37,4 @@ for _, queue in ipairs(Shard.open()) do
 end
 Call.write_all('ZADD', Call.AGENDA, replans)
 Shard.commit(fields)
-return { '' }
+return {}

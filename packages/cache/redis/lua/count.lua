@@ -7,6 +7,6 @@ local Text = require 'text'
 local int = Text.int
 
 local queue = Shard.open()[1]
-local counted = Call.parameters() == 'queue' and queue
+local counted = Call.parameters.level == 'queue' and queue
   or Tally.decode_depth(Shard.fields['depth:' .. (queue and queue.prefix or '')])
-return { Text.flag(Shard.is_recovered), int(counted.size) }
+return { Text.flag(Shard.is_recovered()), int(counted.size) }

@@ -6,5 +6,5 @@ local Call = require 'call'
 local names = {}
 for index = 3, #ARGV, 2 do names[#names + 1] = ARGV[index] end
 Call.write_all('ZREM', Call.NAMES, names)
-redis.call('UNLINK', unpack(KEYS, Call.named_parameters().is_last and 1 or 4))
+redis.call('UNLINK', unpack(KEYS, Call.parameters.is_last and 1 or 4))
 return {}

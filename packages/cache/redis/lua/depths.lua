@@ -1,5 +1,5 @@
--- Replies, for each queue, with how many are ready, leased, locked, parked and dying; whether it is paused; when it
--- was last pulled from; whether a pull would await a take-back; and what holds it back, and until when.
+-- Replies, for each queue, with what holds it back; how many are ready, leased, locked, parked and dying; whether it is
+-- paused; when it was last pulled from; whether a pull would await a take-back; and until when it is held.
 
 local Call = require 'call'
 local Holds = require 'holds'
@@ -55,7 +55,7 @@ for index, queue in ipairs(queues) do
 end
 for index, queue in ipairs(queues) do
   local held_by, until_ms = Holds.longest(queue)
-  lines[index] = Text.line(depths[index], Text.flag(queue.settings.paused), int(math.max(queue.pulled_at, queue.shared.pulled_at)),
-    Text.flag(Pull.awaits_take_back(queue.shared)), held_by and until_ms < FOREVER_MS and int(until_ms) or '0', held_by or '')
+  lines[index] = Text.line(held_by or '', depths[index], Text.flag(queue.settings.paused), int(math.max(queue.pulled_at, queue.shared.pulled_at)),
+    Text.flag(Pull.awaits_take_back(queue.shared)), held_by and until_ms < FOREVER_MS and int(until_ms) or '0')
 end
 return Call.reply('', lines)

@@ -3,8 +3,8 @@
 local Agenda = require 'agenda'
 local Call = require 'call'
 
-local task, offset, limit = Call.parameters()
-local names = Agenda.due_names(task, offset, limit)
+local task = Call.parameters.task
+local names = Agenda.due_names(task, Call.parameters.offset, Call.parameters.limit)
 -- A cache that is being rebuilt may lack the settings that these go by.
 if (task == 'max-elements' or task == 'dead-letters') and #names > 0 and redis.call('HGET', Call.SHARD, 'recovered') ~= '1' then
   return {}

@@ -9,7 +9,7 @@ local Shard = require 'shard'
 local Text = require 'text'
 local int = Text.int
 
-local limit = tonumber((Call.parameters()))
+local limit = tonumber(Call.parameters.limit)
 local ranks = {}
 
 local function score_of(order, rank)

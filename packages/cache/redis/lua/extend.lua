@@ -2,16 +2,18 @@
 
 local Call = require 'call'
 local Entry = require 'entry'
+local Isolation = require 'isolation'
 local Items = require 'items'
 local Queue = require 'queue'
 local Text = require 'text'
 local now = Call.now
 
-local lease_ms, stamp = Call.parameters()
+local lease_ms, stamp = tonumber(Call.parameters.lease_ms), Call.parameters.stamp
 
 return Items.for_each(function(queue, _, entry, item)
   local receipt, breakpoint = unpack(Text.fields_of(item))
   if not (entry and Entry.is_leased_with(entry, receipt)) or Entry.is_expired(entry) then return false end
+  Isolation.move_lease_end(queue, entry, now() + lease_ms)
   entry.due_at_ms = now() + lease_ms
   -- A repeat takes no step, so that retries cannot push what storage holds off the trail.
   if breakpoint ~= '' and breakpoint ~= entry.breakpoint then

@@ -14,4 +14,4 @@ for _, queue in ipairs(Shard.open()) do
   end
 end
 Call.write_all('HDEL', Call.SHARD, cleared)
-return { '' }
+return {}

@@ -6,7 +6,6 @@ local EntryLine = require 'entry-line'
 local Items = require 'items'
 local Orphans = require 'orphans'
 local Queue = require 'queue'
-local Shard = require 'shard'
 
 local function insert(queue, entry)
   if Entry.is_plainly_ready(entry) then return Queue.put(queue, entry.id, entry) end
@@ -38,7 +37,6 @@ end
 
 local function index(queue, id, entry, line)
   local stored = EntryLine.decode(id, line)
-  queue.is_refiled = not Shard.is_recovered
   if not entry then
     insert(queue, stored)
     return true

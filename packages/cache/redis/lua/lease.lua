@@ -12,6 +12,7 @@ local Leasing = require 'leasing'
 local Pull = require 'pull'
 local Queue = require 'queue'
 local Ready = require 'ready'
+local Rebuild = require 'rebuild'
 local Riders = require 'riders'
 local Sets = require 'sets'
 local Shard = require 'shard'
@@ -24,31 +25,28 @@ local SPARE_TAKE_BACKS = math.ceil(STEP_LIMIT / QUEUE_LIMIT)
 
 -- Returns whether all is settled. A worker that removes what it gets makes nothing ready, so one command can
 -- fetch the old entries and the new.
-local function settle(queue, pull)
-  local drop_count = tonumber(pull.drop_count or '0')
-  local ready_ids = drop_count > 0 and Ready.first_ids(queue, tonumber(pull.amount)) or {}
+local function settle(choices, pull)
+  local queue, drop_count = choices[1].queue, tonumber(pull.drop_count)
+  local ready_ids = drop_count > 0 and Ready.first_ids(choices[1], tonumber(pull.amount)) or {}
   local is_finished = Riders.carry(queue, drop_count, pull.stamp, ready_ids)
-  if queue.order.moves_ready then Ready.start(queue, pull) end
+  if queue.order.moves_ready then choices[1] = Ready.of(queue, pull) end
   return is_finished
 end
 
 -- Returns whether it left any.
-local function take_back(queues, pull)
-  local is_backlog = false
+local function take_back(choices, pull)
+  local is_backlog, has_changed = false, {}
   for _, phase in ipairs({ 'leased', 'locked' }) do
     local left = STEP_LIMIT
-    for _, queue in ipairs(queues) do
-      local taken, has_more = TakeBack.ended(queue, phase, pull.stamp, math.max(left, SPARE_TAKE_BACKS))
-      local is_lease_due = phase == 'leased' and (queue.heads.leased or FOREVER_MS) <= Call.now() and not queue.stale_heads.leased
-      -- The summary had a lease that the sets lack, and that must not keep its place.
-      if is_lease_due and taken == 0 and not has_more then Sets.distrust_summary(queue) end
-      left, is_backlog, queue.has_taken_back = left - taken, is_backlog or has_more, queue.has_taken_back or taken > 0
+    for index, ready in ipairs(choices) do
+      local taken, has_more = TakeBack.ended(ready.queue, phase, pull.stamp, math.max(left, SPARE_TAKE_BACKS))
+      left, is_backlog, has_changed[index] = left - taken, is_backlog or has_more, has_changed[index] or taken > 0
     end
   end
-  for _, queue in ipairs(queues) do
-    if queue.has_taken_back or queue.is_damaged then
-      Sets.plan(queue, queue.order)
-      Ready.start(queue, pull)
+  for index, ready in ipairs(choices) do
+    if has_changed[index] then
+      Sets.plan(ready.queue, ready.queue.order)
+      choices[index] = Ready.of(ready.queue, pull)
     end
   end
   Queue.start_next_step()
@@ -72,28 +70,29 @@ local function has_ready(queues)
   return false
 end
 
-local pull, queues = Call.named_parameters(), Shard.open()
-local prefix, wanted = queues[1].shared, tonumber(pull.amount)
-for _, queue in ipairs(queues) do
+local pull = Call.parameters
+local queues = pull.by_prefix and Shard.open_listed() or Shard.open()
+local prefix, wanted, choices = queues[1].shared, tonumber(pull.amount), {}
+for index, queue in ipairs(queues) do
   queue.ticket = pull.by_prefix and tonumber(queue.items)
-  Ready.start(queue, pull)
+  choices[index] = Ready.of(queue, pull)
 end
 
 local has_riders = not pull.by_prefix and queues[1].items ~= ''
-local stopped_by = has_riders and not settle(queues[1], pull) and 'riders' or nil
+local stopped_by = has_riders and not settle(choices, pull) and 'riders' or nil
 
-if not (Shard.is_recovered or Shard.fields.epoch) then Shard.start_rebuild('null', pull.lease) end
-local epoch = not Shard.is_recovered and Shard.fields.epoch or nil
+Rebuild.start_if_lost(Shard.fields, pull.lease)
+local epoch = not Shard.is_recovered() and Shard.fields.epoch or nil
 if epoch and epoch ~= pull.loaded_in then stopped_by = stopped_by or 'settings' end
 
 local ended_empty, awaits_take_back = false, false
 if not stopped_by then
   local leased = 0
   -- What is still to be taken back may have the lowest score.
-  if take_back(queues, pull) and pull.clears_backlog then
+  if take_back(choices, pull) and pull.clears_backlog then
     stopped_by = 'backlog'
   elseif not Crew.refuses_caller() then
-    leased, stopped_by = Leasing.lease_in_turns(queues, math.min(wanted, Holds.shared_allowance(prefix)), pull)
+    leased, stopped_by = Leasing.lease_in_turns(choices, math.min(wanted, Holds.shared_allowance(prefix)), pull)
   end
   Flow.note_pull(pull.by_prefix and prefix or queues[1])
   Crew.note_room(wanted - leased)

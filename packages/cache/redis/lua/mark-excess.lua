@@ -1,6 +1,6 @@
 -- Saves how far one queue's eviction has come. Once its check has ended, marks some of the excess for
 -- removal, and replies with that.
--- Parameters: how many may be evicted at most, and the check's cursor as JSON.
+-- At most `allowed` may be evicted. `cursor` is the check's, as JSON.
 
 local Call = require 'call'
 local Entry = require 'entry'
@@ -15,13 +15,12 @@ local now, int = Call.now, Text.int
 -- So that checking a large queue costs about 2,000 reads a minute.
 local PAUSE_MS_PER_ENTRY = 30
 
-local allowed, cursor = Call.parameters()
-local queue = Shard.open()[1]
-allowed = Shard.is_recovered and math.min(tonumber(allowed), Shard.excess_of(queue)) or 0
+local queue, cursor = Shard.open()[1], Call.parameters.cursor
+local allowed = Shard.is_recovered() and math.min(tonumber(Call.parameters.allowed), Shard.excess_of(queue)) or 0
 
 if cursor == 'null' and allowed > 0 then
   local limit = math.min(allowed, STEP_LIMIT)
-  for _, entry in ipairs((Queue.entries_at(queue, Sets.ids_after(queue.retention, '', '', limit), limit))) do
+  for _, entry in ipairs((Queue.entries_at(queue, Sets.ids_after(queue.retention, nil, nil, limit), limit))) do
     Orphans.keep_lease(queue, entry)
     Entry.mark_for_removal(entry)
     Queue.save(queue, entry)

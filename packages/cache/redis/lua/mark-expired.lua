@@ -12,8 +12,8 @@ local function mark(queue, entry)
 end
 
 return Items.for_each_queue(STEP_LIMIT, function(queue, limit)
-  local undone, has_more_undone = Queue.due_entries(queue, 'removing', limit)
-  local expired, has_more_expired = Queue.due_entries(queue, 'expiry', limit - #undone)
+  local undone = Queue.due_entries(queue, 'removing', limit)
+  local expired = Queue.due_entries(queue, 'expiry', limit - #undone)
   for _, entry in ipairs(undone) do
     mark(queue, entry)
     Queue.save(queue, entry)
@@ -22,5 +22,5 @@ return Items.for_each_queue(STEP_LIMIT, function(queue, limit)
     if entry.phase == 'leased' and entry.due_at_ms > now() then entry.expired_in_lease = 1 else mark(queue, entry) end
     Queue.save(queue, entry)
   end
-  return #undone + #expired, has_more_undone or has_more_expired
+  return #undone + #expired
 end)

@@ -9,7 +9,7 @@ local Runs = require 'runs'
 local Schedule = require 'schedule'
 local Text = require 'text'
 
-local stamp = Call.parameters()
+local stamp = Call.parameters.stamp
 
 return Items.for_each(function(queue, _, entry, item)
   local is_given_up = entry and entry.phase == 'locked' and entry.put_off == Entry.GIVEN_UP

@@ -14,17 +14,17 @@ local Text = require 'text'
 local Turns = require 'turns'
 local now, int = Call.now, Text.int
 
-local wanted, after, ends_if_empty = Call.parameters()
+local wanted, after = tonumber(Call.parameters.limit), tonumber(Call.parameters.after or '')
 local prefix = Shard.open()[1].shared
 local key, is_closed = prefix.turns_key, prefix.settings.paused or Crew.refuses_caller()
-local limit = is_closed and 0 or math.min(tonumber(wanted), Holds.shared_allowance(prefix))
+local limit = is_closed and 0 or math.min(wanted, Holds.shared_allowance(prefix))
 -- A pull with score bounds may have to look at many queues for one message.
-if limit > 0 and after ~= '' then limit = tonumber(wanted) end
+if limit > 0 and after then limit = wanted end
 
 local line, next_due, tickets = {}, FOREVER_MS, {}
 
 local function read_line()
-  local front = redis.call('ZRANGEBYSCORE', key, '(' .. int(Turns.LINE_START + (tonumber(after) or 0)), int(FOREVER_MS),
+  local front = redis.call('ZRANGEBYSCORE', key, '(' .. int(Turns.LINE_START + (after or 0)), int(FOREVER_MS),
     'WITHSCORES', 'LIMIT', '0', int(limit + 1))
   for index = 1, #front, 2 do
     local score = tonumber(front[index + 1])
@@ -52,18 +52,18 @@ elseif not is_closed then
   next_due, awaits_take_back = math.max(Holds.shared_lift(prefix), Turns.first_at(prefix)), Pull.awaits_take_back(prefix)
 end
 
-local ended_empty = #line == 0 and not awaits_take_back and Pull.end_if_last(ends_if_empty == '1')
+local ended_empty = #line == 0 and not awaits_take_back and Pull.end_if_last(Call.parameters.ends_if_empty)
 local reply = { Text.line(Pull.status(#line > 0 and FOREVER_MS or next_due, ended_empty, awaits_take_back), Text.flag(#line <= limit)) }
 for index = 1, math.min(limit, #line) do
   reply[index + 1] = line[index].name .. '\t' .. int(line[index].ticket)
   -- Done here, so that pulls that run at once get different queues.
-  if after == '' then Call.push_pair(tickets, int(Turns.LINE_START + Turns.new_ticket(Shard)), line[index].name) end
+  if not after then Call.push_pair(tickets, int(Turns.LINE_START + Turns.new_ticket(Shard)), line[index].name) end
 end
 Call.write_all('ZADD', key, tickets)
 if #tickets > 0 then redis.call('HSET', Call.SHARD, 'ticket', int(Shard.ticket)) end
 if #line == 0 then
   Flow.note_pull(prefix)
-  Crew.note_room(tonumber(wanted))
+  Crew.note_room(wanted)
   if ended_empty or Crew.has_caller() or Prefix.encode(prefix) ~= prefix.saved then Shard.commit() end
 end
 return reply

@@ -1,11 +1,8 @@
--- Replies with the shard's first queue names from some ranges.
--- Parameters: the limit for each range, then each one's bounds.
+-- Replies with `name`, if a queue has it, and then with up to `limit` of the shard's names between `from` and `to`.
 
 local Call = require 'call'
 
-local given, names = { Call.parameters() }, {}
-for index = 2, #given, 2 do
-  local page = redis.call('ZRANGEBYLEX', Call.NAMES, given[index], given[index + 1], 'LIMIT', '0', given[1])
-  for _, name in ipairs(page) do names[#names + 1] = name end
-end
+local given = Call.parameters
+local names = given.from and redis.call('ZRANGEBYLEX', Call.NAMES, given.from, given.to, 'LIMIT', '0', given.limit) or {}
+if given.name and redis.call('ZSCORE', Call.NAMES, given.name) then table.insert(names, 1, given.name) end
 return names

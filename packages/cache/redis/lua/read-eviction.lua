@@ -2,15 +2,13 @@
 -- is still being rebuilt has none, as it would pick the wrong messages.
 
 local Call = require 'call'
-local Sets = require 'sets'
 local Shard = require 'shard'
 local Text = require 'text'
 local int = Text.int
 
-local queue = Shard.open()[1]
+local queue = Shard.open_listed()[1]
 local excess = Shard.excess_of(queue)
-if not Shard.is_recovered then return {} end
+if not Shard.is_recovered() then return {} end
 if excess > 0 then return { redis.call('HGET', Call.SHARD, Shard.eviction_field(queue)) or int(excess) .. '\t""' } end
-Sets.distrust_summary(queue)
 Shard.commit()
 return {}

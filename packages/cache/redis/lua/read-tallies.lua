@@ -8,7 +8,7 @@ local Tally = require 'tally'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
-local is_publishing = Call.parameters() == '1'
+local is_publishing = Call.parameters.is_publishing
 local prefixes, names = { '' }, { 'depth:', 'counts:' }
 for _, prefix in ipairs(Agenda.names('tally', int(MAX_TALLIED_PREFIXES))) do
   prefixes[#prefixes + 1] = prefix

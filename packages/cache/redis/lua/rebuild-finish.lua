@@ -1,14 +1,20 @@
--- Moves the recovery cursor, unless the shard was emptied again or someone else has moved it.
--- Cursors are JSON; a next cursor of null ends the rebuild.
+-- Moves the recovery cursor from `cursor` to `next_cursor`, unless the shard was emptied again or someone else has
+-- moved it. Cursors are JSON, and null ends the rebuild.
 
 local Call = require 'call'
+local Rebuild = require 'rebuild'
+local Shard = require 'shard'
 local Text = require 'text'
-local now, int = Call.now, Text.int
 
-local expected_epoch, expected_cursor, next_cursor = Call.parameters()
-local epoch, cursor = unpack(redis.call('HMGET', Call.SHARD, 'epoch', 'cursor'))
-if epoch == expected_epoch and cursor == expected_cursor then
-  local ending = next_cursor == 'null' and { 'recovered', '1', 'rebuilt_at', int(now()) } or {}
-  redis.call('HSET', Call.SHARD, 'cursor', next_cursor, 'claimed_until', '0', unpack(ending))
+local given = Call.parameters
+Shard.open('cursor', 'owes_recheck')
+local fields = Shard.fields
+if fields.epoch ~= given.epoch or fields.cursor ~= given.cursor then return {} end
+if given.next_cursor ~= 'null' then
+  redis.call('HSET', Call.SHARD, 'cursor', given.next_cursor, 'claimed_until', '0')
+elseif fields.owes_recheck == '1' then
+  Rebuild.start_recheck(fields)
+else
+  redis.call('HSET', Call.SHARD, 'cursor', 'null', 'recovered', '1', 'rebuilt_at', Text.int(Call.now()))
 end
-return { '' }
+return {}

@@ -1,9 +1,9 @@
--- Has the shard checked against storage from the start. With '0', leaves a rebuild that is under way alone.
+-- Has the shard checked against storage from the start. Only `even_if_under_way` restarts a rebuild.
 
 local Call = require 'call'
+local Rebuild = require 'rebuild'
 local Shard = require 'shard'
 
-local even_if_under_way = Call.parameters() == '1'
 Shard.open()
-if Shard.is_recovered or even_if_under_way then Shard.start_recheck() end
+if Shard.is_recovered() or Call.parameters.even_if_under_way then Rebuild.start_recheck(Shard.fields) end
 return {}

@@ -4,12 +4,13 @@
 local Call = require 'call'
 local Entry = require 'entry'
 local Flow = require 'flow'
+local Isolation = require 'isolation'
 local Items = require 'items'
 local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Text = require 'text'
 
-local refunds, stamp = Call.parameters()
+local refunds, stamp = Call.parameters.refunds, Call.parameters.stamp
 
 local function defer(queue, entry, terms)
   Entry.take_step(entry, stamp)
@@ -24,7 +25,8 @@ return Items.for_each(function(queue, id, entry, item)
   if not (entry and Entry.has_receipt(entry, receipt)) then return false end
   if entry.phase ~= 'leased' then return deferral ~= '' and entry.put_off == Entry.DEFERRED end
   entry.attempt = entry.attempt - 1
-  if refunds == '1' then Flow.refund(queue) end
+  Isolation.move_lease_end(queue, entry, 0)
+  if refunds then Flow.refund(queue) end
   if deferral ~= '' then defer(queue, entry, Text.named(deferral)) end
   Entry.requeue(entry)
   Queue.save(queue, entry)

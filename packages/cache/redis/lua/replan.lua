@@ -4,4 +4,4 @@ local Shard = require 'shard'
 
 Shard.open()
 Shard.commit()
-return { '' }
+return {}

@@ -7,7 +7,7 @@ local Items = require 'items'
 local Queue = require 'queue'
 local Text = require 'text'
 
-local stamp = Call.parameters()
+local stamp = Call.parameters.stamp
 
 return Items.for_each(function(queue, _, entry, item)
   local given = Text.named(item)

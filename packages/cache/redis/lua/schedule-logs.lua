@@ -1,15 +1,17 @@
 -- Brings visits to dead-letter logs forward.
--- Parameters: for each log its prefix, the time or '' to forget the log, and the time that this replaces or ''.
+-- Each log has a line of parameters: its `prefix`; the time `at`, without which it is forgotten; and the time that this `replaces`.
 
 local Agenda = require 'agenda'
 local Call = require 'call'
+local Text = require 'text'
 
-local given, changes, forgotten = { Call.parameters() }, {}, {}
-for index = 1, #given, 3 do
-  local prefix, at = given[index], tonumber(given[index + 1])
+local changes, forgotten = {}, {}
+for line in string.gmatch(ARGV[2], '[^\n]+') do
+  local given = Text.named(line)
+  local prefix, at = given.prefix, tonumber(given.at or '')
   local score = redis.call('ZSCORE', Call.AGENDA, Agenda.member('log', prefix))
   local planned = score and tonumber(score) - Agenda.BANDS.log or math.huge
-  local is_replaced = planned == tonumber(given[index + 2])
+  local is_replaced = planned == tonumber(given.replaces or '')
   if not at then
     if is_replaced then table.insert(forgotten, Agenda.member('log', prefix)) end
   elseif at < planned or is_replaced then

@@ -5,15 +5,15 @@
 
 local Call = require 'call'
 local Marks = require 'marks'
+local Rebuild = require 'rebuild'
 local Shard = require 'shard'
 local Tally = require 'tally'
 local Text = require 'text'
 local int = Text.int
 
-local given = Call.named_parameters()
-local leaves_mark, serial = given.leaves_mark, tonumber(given.serial or '0')
+local leaves_mark, serial = Call.parameters.leaves_mark, tonumber(Call.parameters.serial)
 Shard.open('rebuilt_at', 'patrol', 'recovery_mark', 'stored_serial')
-if leaves_mark then Shard.check_names() end
+if leaves_mark then Rebuild.check_names(Shard.fields) end
 local fields = Shard.fields
 -- The last run may have failed to save the mark that it left.
 local is_current = fields.unmarked ~= '1' and fields.recovery_mark == Call.mark and Marks.has_seat(fields)
@@ -26,4 +26,4 @@ end
 local stored_serial = tonumber(fields.stored_serial or '0')
 if serial > stored_serial then redis.call('HSET', Call.SHARD, 'stored_serial', int(serial)) end
 local size = Tally.decode_depth(fields['depth:']).size
-return { Text.flag(Shard.is_recovered), int(size), fields.rebuilt_at or '0', fields.patrol or '""', int(stored_serial) }
+return { Text.flag(Shard.is_recovered()), int(size), fields.rebuilt_at or '0', fields.patrol or '""', int(stored_serial) }

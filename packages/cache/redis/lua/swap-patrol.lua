@@ -2,7 +2,7 @@
 
 local Call = require 'call'
 
-local expected, wanted = Call.parameters()
+local expected, wanted = Call.parameters.expected, Call.parameters.next
 local saved = redis.call('HGET', Call.SHARD, 'patrol') or '""'
 if saved ~= expected or saved == wanted then return { saved } end
 redis.call('HSET', Call.SHARD, 'patrol', wanted)

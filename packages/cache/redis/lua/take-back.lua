@@ -4,7 +4,7 @@ local Call = require 'call'
 local Items = require 'items'
 local TakeBack = require 'take-back'
 
-local phase, stamp = Call.parameters()
+local phase, stamp = Call.parameters.phase, Call.parameters.stamp
 
 return Items.for_each_queue(STEP_LIMIT, function(queue, limit)
   return TakeBack.ended(queue, phase, stamp, limit)

@@ -5,10 +5,9 @@ local Call = require 'call'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
-local limit, retry_ms = Call.parameters()
-local prefixes = Agenda.due_names('log', '0', limit)
+local prefixes = Agenda.due_names('log', '0', Call.parameters.limit)
 if #prefixes == 0 then return {} end
-local retry_at = now() + retry_ms
+local retry_at = now() + tonumber(Call.parameters.retry_ms)
 local reply, changes = { int(retry_at) }, {}
 for index, prefix in ipairs(prefixes) do
   Agenda.schedule(changes, 'log', prefix, retry_at)

@@ -9,4 +9,4 @@ for _, queue in ipairs(Shard.open()) do
   end
 end
 Shard.commit()
-return { '' }
+return {}

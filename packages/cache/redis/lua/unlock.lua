@@ -5,7 +5,7 @@ local Shard = require 'shard'
 local Text = require 'text'
 
 local queue = Shard.open()[1]
-local holder = Call.parameters() == 'prefix' and queue.shared or queue
+local holder = Call.parameters.level == 'prefix' and queue.shared or queue
 local was_locked = holder.locked_until > Call.now()
 holder.locked_until = 0
 Shard.commit()

@@ -59,7 +59,7 @@ export const entriesOn = (shards: Shards): Entries => ({
       'restore-breakpoint',
       restored,
       ({ generation, breakpoint }) => named({ generation, breakpoint: optionalText(breakpoint) }),
-      stamp,
+      { stamp },
     ),
 
   hasRoomFor: (queues) => shards.hasRoom(shards.lastFoundFull(queues)),

@@ -5,8 +5,8 @@ import { effectsText, line, linesOf, named, optionalText } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const leasesOn = (shards: Shards): Leases => ({
-  async nextTurns({ prefix, limit, after, endsIfEmpty = false, worker }) {
-    const parameters = line(limit, after ?? '', Number(endsIfEmpty));
+  async nextTurns({ prefix, limit, after, endsIfEmpty, worker }) {
+    const parameters = { limit, after, ends_if_empty: endsIfEmpty };
     const [header = '', ...lines] = await shards.onQueue('next-turns', prefix, parameters, {
       worker,
     });
@@ -20,39 +20,31 @@ export const leasesOn = (shards: Shards): Leases => ({
 
   async lease(request) {
     const { from, amount, minScore, maxScore, leaseMs, lease, stamp, maxBytes } = request;
-    const { drops = [], settles = [] } = request;
+    const { drops = [], settles = [], worker } = request;
     const isOwn = typeof from === 'string';
-    const parameters = named({
+    const parameters = {
       amount,
-      min_score: String(minScore),
-      max_score: String(maxScore),
+      min_score: minScore,
+      max_score: maxScore,
       lease_ms: leaseMs,
       lease,
       stamp,
-      max_bytes: String(maxBytes),
+      max_bytes: maxBytes,
       by_prefix: !isOwn,
       is_one_round: !isOwn && !from.isAll,
       ends_if_empty: request.endsIfEmpty,
       loaded_in: request.loadedIn,
       clears_backlog: request.clearsBacklog,
       drop_count: drops.length,
-    });
+    };
     const riders = [
       ...drops.map(({ id, generation }) => `${id}\t${generation}`),
       ...settles.map((settle) => `${settle.id}\t${settleText(settle)}`),
     ];
     const queues = isOwn ? [from] : from.queues.map(({ queue }) => queue);
     const items = isOwn ? [riders.join('\n')] : from.queues.map(({ ticket }) => line(ticket));
-    const { header, trailer, ...listed } = await listEntries(
-      shards,
-      'lease',
-      queues,
-      parameters,
-      items,
-      {
-        worker: request.worker,
-      },
-    );
+    const reply = await listEntries(shards, 'lease', queues, parameters, items, { worker });
+    const { header, trailer, ...listed } = reply;
     const [status, stoppedBy, epoch, leftReady] = statusIn(header);
     return {
       ...status,
@@ -64,20 +56,27 @@ export const leasesOn = (shards: Shards): Leases => ({
     };
   },
 
-  settle: (settles, stamp) => outcomesOf(shards, 'settle', settles, settleText, stamp),
+  settle: (settles, stamp) => outcomesOf(shards, 'settle', settles, settleText, { stamp }),
 
   moveToSlots: (moves, stamp) =>
-    outcomesOf(shards, 'next-slot', moves, ({ slot }) => slotText(slot), stamp),
+    outcomesOf(shards, 'next-slot', moves, ({ slot }) => slotText(slot), { stamp }),
 
   queuesWithEndedLeases: (prefix) => shards.onQueue('ended-leases', prefix),
 
-  unlock: async ({ level, name }) => (await shards.onQueue('unlock', name, level))[0] === '1',
+  unlock: async ({ level, name }) => (await shards.onQueue('unlock', name, { level }))[0] === '1',
 
   extend: (extensions, leaseMs, stamp, worker) =>
-    outcomesOf(shards, 'extend', extensions, extensionText, line(leaseMs, stamp), { worker }),
+    outcomesOf(
+      shards,
+      'extend',
+      extensions,
+      extensionText,
+      { lease_ms: leaseMs, stamp },
+      { worker },
+    ),
 
-  release: (releases, refunds = false, stamp = '') =>
-    outcomesOf(shards, 'release', releases, releaseText, line(Number(refunds), stamp)),
+  release: (releases, refunds, stamp) =>
+    outcomesOf(shards, 'release', releases, releaseText, { refunds, stamp }),
 });
 
 /** A true receipt passes unchanged. Anything else only has to stay in its field, and not match. */

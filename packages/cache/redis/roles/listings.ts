@@ -1,8 +1,8 @@
 import { type Hold, PREFIX_END, prefixOf } from '#contract';
-import type { Listings, Order } from '#core';
+import type { Listings, Order, QueueDepth } from '#core';
 import { compareUtf8, groupBy, sumOf, zip } from '#core';
 import { listEntries } from '../items.ts';
-import { line } from '../lines.ts';
+import { line, type Named } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const listingsOn = (shards: Shards): Listings => ({
@@ -10,7 +10,7 @@ export const listingsOn = (shards: Shards): Listings => ({
     const replies =
       name === null
         ? await shards.onEveryShard('count')
-        : [await shards.onQueue('count', name, level)];
+        : [await shards.onQueue('count', name, { level })];
     return {
       count: sumOf(replies, ([, size]) => Number(size)),
       recovered: replies.every(([recovered]) => recovered === '1'),
@@ -20,45 +20,12 @@ export const listingsOn = (shards: Shards): Listings => ({
   async queueNames({ after, limit, prefix }) {
     const pages =
       prefix === undefined
-        ? await shards.onEveryShard('queue-names', line(limit, `(${after}`, '+'))
-        : await shards.run(
-            'queue-names',
-            shards.of(prefix),
-            line(limit, ...rangesOf(prefix, after)),
-          );
+        ? await shards.onEveryShard('queue-names', { limit, from: `(${after}`, to: '+' })
+        : await shards.run('queue-names', shards.of(prefix), { limit, ...namesOf(prefix, after) });
     return pages.flat().sort(compareUtf8).slice(0, limit);
   },
 
-  async depths(queues) {
-    return (await shards.onQueues('depths', queues)).map((each) => {
-      const fields = each.split('\t');
-      const [
-        ready = 0,
-        leased = 0,
-        locked = 0,
-        parked = 0,
-        dying = 0,
-        paused,
-        pulledAtMs,
-        awaits,
-        untilMs,
-      ] = fields.map(Number);
-      return {
-        ...{
-          ready,
-          leased,
-          locked,
-          parked,
-          dying,
-          paused: paused === 1,
-          awaitsTakeBack: awaits === 1,
-        },
-        heldBy: (fields.at(-1) || null) as Hold | null,
-        heldUntilMs: untilMs || null,
-        lastPullAtMs: pulledAtMs || null,
-      };
-    });
-  },
+  depths: async (queues) => (await shards.onQueues('depths', queues)).map(depthIn),
 
   sizes: async (queues) => (await shards.onQueues('sizes', queues)).map(Number),
 
@@ -72,7 +39,7 @@ export const listingsOn = (shards: Shards): Listings => ({
       shards,
       'entries-in',
       [...byQueue.keys()],
-      line(limit),
+      { limit },
       items,
     );
     const [isEnd, ...places] = header.split('\t');
@@ -87,19 +54,38 @@ export const listingsOn = (shards: Shards): Listings => ({
   },
 
   async idsAfter(queues, cursor, limit) {
-    return (await shards.onQueues('ids-after', queues, line(limit, cursor || '\t'))).map((each) => {
-      const [score = '', ...ids] = each.split('\t');
-      return { ids, cursor: ids.length < limit ? null : line(score, ids.at(-1) as string) };
+    const [score, id] = cursor.split('\t');
+    return (await shards.onQueues('ids-after', queues, { limit, score, id })).map((each) => {
+      const [lastScore = '', ...ids] = each.split('\t');
+      return { ids, cursor: ids.length < limit ? null : line(lastScore, ids.at(-1) as string) };
     });
   },
 });
 
-/** The bounds of a prefix's names: itself, and those that go on from it with the separator. */
-function rangesOf(prefix: string, after: string): string[] {
-  const from = (name: string): string => (compareUtf8(name, after) > 0 ? `[${name}` : `(${after}`);
+/** A prefix's names: itself, and those that go on from it with the separator. */
+function namesOf(prefix: string, after: string): Named {
+  const isAhead = (name: string): boolean => compareUtf8(name, after) > 0;
   const stem = prefix === PREFIX_END ? '' : prefix;
-  const itself = stem ? [from(stem), `[${stem}`] : [];
-  // `a:` has no such names: `a:::b` belongs to `a`.
-  const hasLonger = prefixOf(stem + PREFIX_END) === prefix;
-  return hasLonger ? [...itself, from(stem + PREFIX_END), `(${stem}:;`] : itself;
+  const first = stem + PREFIX_END;
+  // `a:` has no longer names: `a:::b` belongs to `a`.
+  const hasLonger = prefixOf(first) === prefix;
+  return {
+    name: isAhead(stem) && stem,
+    from: hasLonger && (isAhead(first) ? `[${first}` : `(${after}`),
+    to: `(${stem}:;`,
+  };
+}
+
+function depthIn(text: string): QueueDepth {
+  const [heldBy, ...fields] = text.split('\t');
+  const [ready = 0, leased = 0, locked = 0, parked = 0, dying = 0, ...others] = fields.map(Number);
+  const [paused, pulledAtMs, awaitsTakeBack, heldUntilMs] = others;
+  return {
+    ...{ ready, leased, locked, parked, dying },
+    paused: paused === 1,
+    awaitsTakeBack: awaitsTakeBack === 1,
+    heldBy: (heldBy || null) as Hold | null,
+    heldUntilMs: heldUntilMs || null,
+    lastPullAtMs: pulledAtMs || null,
+  };
 }

@@ -1,6 +1,5 @@
 import type { Recovery } from '#core';
 import { QUEUE_LIMIT, sumOf } from '#core';
-import { line, named } from '../lines.ts';
 import { Marks } from '../marks.ts';
 import type { Shards } from '../shards.ts';
 
@@ -10,7 +9,8 @@ export const recoveryOn = (shards: Shards): Recovery => ({
    * same cursor share a step, so that losing them all costs one pass over storage, not one each.
    */
   async nextRebuildStep({ freshEpoch, claimMs }) {
-    const markers = await shards.onEveryShard('rebuild-next', line(freshEpoch, claimMs));
+    const parameters = { fresh_epoch: freshEpoch, claim_ms: claimMs };
+    const markers = await shards.onEveryShard('rebuild-next', parameters);
     const first = markers.find(([status]) => status === 'open');
     if (!first) return markers.some(([status]) => status === 'busy') ? 'busy' : 'done';
     const cursor = first[2] as string;
@@ -19,14 +19,14 @@ export const recoveryOn = (shards: Shards): Recovery => ({
   },
 
   async finishRebuildStep(step, cursor) {
-    const cursors = line(JSON.stringify(step.cursor), JSON.stringify(cursor));
+    const cursors = { cursor: JSON.stringify(step.cursor), next_cursor: JSON.stringify(cursor) };
     const finish = (epoch: string, shard: number): unknown =>
-      epoch && shards.run('rebuild-finish', shard, line(epoch, cursors));
+      epoch && shards.run('rebuild-finish', shard, { epoch, ...cursors });
     await Promise.all(step.epoch.split(',').map(finish));
   },
 
   async recheck({ evenIfUnderWay }) {
-    await shards.onEveryShard('recheck', line(Number(evenIfUnderWay)));
+    await shards.onEveryShard('recheck', { even_if_under_way: evenIfUnderWay });
   },
 
   async status({ checkpoint, renews } = {}) {
@@ -34,7 +34,7 @@ export const recoveryOn = (shards: Shards): Recovery => ({
     // Marks that were left under other keys say nothing about these.
     const own = checkpoint?.keys === keys ? checkpoint : undefined;
     const marks = new Marks('recovery', [...(own?.marks ?? [])]);
-    const parameters = named({ leaves_mark: renews, serial: own?.serial });
+    const parameters = { leaves_mark: renews, serial: own?.serial ?? 0 };
     const replies = await Promise.all(
       shards.all.map((shard) => shards.run('status', shard, parameters, [], { marks })),
     );
@@ -45,7 +45,7 @@ export const recoveryOn = (shards: Shards): Recovery => ({
       patrol: JSON.parse(replies[0]?.[3] as string),
       keys,
       marks: shards.all.map((shard) => marks.byShard[shard] ?? ''),
-      isAheadOfStorage: replies.some(([, , , , serial]) => Number(serial) > (own?.serial ?? 0)),
+      isAheadOfStorage: replies.some(([, , , , serial]) => Number(serial) > parameters.serial),
     };
   },
 
@@ -54,7 +54,7 @@ export const recoveryOn = (shards: Shards): Recovery => ({
   checkKeys: async (queues) => !(await shards.onQueues('check-keys', queues)).includes('0'),
 
   async memory() {
-    const [policy, used, most] = await shards.run('memory', 0, '');
+    const [policy, used, most] = await shards.run('memory', 0);
     return {
       policy: policy || undefined,
       usedShare: Number(most) ? Number(used) / Number(most) : undefined,
@@ -62,7 +62,7 @@ export const recoveryOn = (shards: Shards): Recovery => ({
   },
 
   async swapPatrol({ expected, next }) {
-    const parameters = line(JSON.stringify(expected), JSON.stringify(next));
+    const parameters = { expected: JSON.stringify(expected), next: JSON.stringify(next) };
     const [saved] = await shards.run('swap-patrol', 0, parameters);
     return JSON.parse(saved as string);
   },
@@ -80,10 +80,10 @@ export const recoveryOn = (shards: Shards): Recovery => ({
 
 async function deleteShard(shards: Shards, shard: number): Promise<void> {
   for (let from = '-'; ; ) {
-    const names = await shards.run('queue-names', shard, line(QUEUE_LIMIT, from, '+'));
+    const names = await shards.run('queue-names', shard, { limit: QUEUE_LIMIT, from, to: '+' });
     const isLast = names.length < QUEUE_LIMIT;
     const queues = names.map((name): [string, string] => [name, '']);
-    await shards.run('delete-keys', shard, named({ is_last: isLast }), queues);
+    await shards.run('delete-keys', shard, { is_last: isLast }, queues);
     if (isLast) return;
     from = `(${names.at(-1)}`;
   }

@@ -1,31 +1,31 @@
 import type { CachedSettings, Settings } from '#core';
 import { STEP_LIMIT } from '#core';
-import { line, named } from '../lines.ts';
+import { line, type Named, named } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 import { listingsOn } from './listings.ts';
 
 export const settingsOn = (shards: Shards): CachedSettings => ({
   async configure(settings) {
-    await shards.onItems('configure', '', settings.map(asItem), settingsText);
+    await shards.onItems('configure', {}, settings.map(asItem), settingsText);
   },
 
   async forgetSettings(settings) {
-    await shards.onItems('forget-settings', '', settings.map(asItem), ({ level, version }) =>
+    await shards.onItems('forget-settings', {}, settings.map(asItem), ({ level, version }) =>
       line(level, version),
     );
   },
 
   prefixesToReplan: async (limit) =>
-    (await shards.onEveryShard('due-queues', line('replan', 0, limit))).flat(),
+    (await shards.onEveryShard('due-queues', { task: 'replan', offset: 0, limit })).flat(),
 
   async replan(prefix) {
-    const swap = (...fields: string[]): Promise<string[]> =>
-      shards.run('replan-swap', shards.of(prefix), line(prefix, ...fields));
-    const [version, after = ''] = await swap('', '', '');
+    const swap = (parameters: Named): Promise<string[]> =>
+      shards.run('replan-swap', shards.of(prefix), { prefix, ...parameters });
+    const [version, after = ''] = await swap({});
     if (version === undefined) return true;
     const names = await listingsOn(shards).queueNames({ after, limit: STEP_LIMIT, prefix });
     await shards.onQueues('replan', names);
-    return (await swap(version, after, names[STEP_LIMIT - 1] ?? '')).length === 0;
+    return (await swap({ version, last: after, next: names[STEP_LIMIT - 1] })).length === 0;
   },
 });
 

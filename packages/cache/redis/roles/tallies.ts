@@ -5,13 +5,13 @@ import type { Shards } from '../shards.ts';
 
 export const talliesOn = (shards: Shards): Tallies => ({
   async tally(counts) {
-    await shards.onItems('tally', '', counts, ({ counter, detail, amount }) =>
+    await shards.onItems('tally', {}, counts, ({ counter, detail, amount }) =>
       line(counter, detail, amount),
     );
   },
 
   async readTallies(isPublishing) {
-    const replies = await shards.onEveryShard('read-tallies', line(Number(isPublishing)));
+    const replies = await shards.onEveryShard('read-tallies', { is_publishing: isPublishing });
     return replies.flatMap((texts) => {
       const [whole, ...named] = texts.map(decodeTally) as [Tally, ...Tally[]];
       return [...named, remainderOf(whole, named)];

@@ -1,26 +1,20 @@
 import type { Upkeep } from '#core';
 import { chunks, groupBy, QUEUE_LIMIT } from '#core';
 import { listEntries, outcomesOf } from '../items.ts';
-import { line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
 export const upkeepOn = (shards: Shards): Upkeep => ({
   async dueQueues({ task, limit, skipped = [] }) {
     const offsets = groupBy(skipped, (name) => shards.of(name));
     const pages = shards.all.map((shard) =>
-      shards.run('due-queues', shard, line(task, offsets.get(shard)?.length ?? 0, limit)),
+      shards.run('due-queues', shard, { task, offset: offsets.get(shard)?.length ?? 0, limit }),
     );
     return (await Promise.all(pages)).flatMap((names) => chunks(names, QUEUE_LIMIT));
   },
 
   async takeBack(queues, phase, stamp) {
-    const { outOfAttempts, takenBack } = await listEntries(
-      shards,
-      'take-back',
-      queues,
-      line(phase, stamp),
-    );
-    return { outOfAttempts, takenBack };
+    const listed = await listEntries(shards, 'take-back', queues, { phase, stamp });
+    return { outOfAttempts: listed.outOfAttempts, takenBack: listed.takenBack };
   },
 
   markExpired: async (queues) => (await listEntries(shards, 'mark-expired', queues)).entries,
@@ -32,11 +26,11 @@ export const upkeepOn = (shards: Shards): Upkeep => ({
   },
 
   markExcess: async (queue, { allowed, cursor }) =>
-    (await listEntries(shards, 'mark-excess', [queue], line(allowed, JSON.stringify(cursor))))
+    (await listEntries(shards, 'mark-excess', [queue], { allowed, cursor: JSON.stringify(cursor) }))
       .entries,
 
   claimDying: async (queues, limit) =>
-    (await listEntries(shards, 'claim-dying', queues, line(limit))).entries,
+    (await listEntries(shards, 'claim-dying', queues, { limit })).entries,
 
   unclaimDying: (keys) => outcomesOf(shards, 'unclaim-dying', keys),
 });

@@ -12,7 +12,7 @@ export const wakesOn = (shards: Shards): Wakes => ({
   },
 
   async leave(queue, worker) {
-    await shards.onQueue('leave', queue, '', { worker: { ...worker, isIdle: true } });
+    await shards.onQueue('leave', queue, {}, { worker: { ...worker, isIdle: true } });
   },
 
   unanswered: () =>

@@ -1,7 +1,7 @@
 -- How every script is called. All of its keys are on one shard.
 --
 --   KEYS  the shard's three keys, then four for each queue
---   ARGV  the header; the script's parameters; then each queue's name and items
+--   ARGV  the header; the script's parameters, by name; then each queue's name and items
 --
 -- The header is the time, or '' to use Redis's; the caller's mark, for marks.lua; and for crew.lua the
 -- calling worker, if any, and a line for each wake target. scripts.ts ends every reply with `Call.footer`.
@@ -12,6 +12,7 @@ local Call = {
   SHARD = KEYS[1], -- hash: the recovery marker, each queue's summary, settings and tallies
   AGENDA = KEYS[2], -- sorted set: when each queue, prefix and log next needs the housekeeper
   NAMES = KEYS[3], -- sorted set: the queues that hold entries
+  parameters = Text.named(ARGV[2]), -- each is text, or nil if it was false or empty
 }
 
 local given_time
@@ -29,14 +30,6 @@ function Call.now()
     now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
   end
   return now_ms
-end
-
-function Call.parameters()
-  return unpack(Text.fields_of(ARGV[2]))
-end
-
-function Call.named_parameters()
-  return Text.named(ARGV[2])
 end
 
 -- Even, to keep pairs together; within unpack's limit of 7,999 and ElastiCache's of 3,999.

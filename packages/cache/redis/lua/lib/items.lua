@@ -2,7 +2,6 @@
 
 local Call = require 'call'
 local Queue = require 'queue'
-local Sets = require 'sets'
 local Shard = require 'shard'
 local Text = require 'text'
 local DIGITS = Text.DIGITS
@@ -31,23 +30,22 @@ end
 -- Replies with the recovered flag, then with each item's outcome. If the entries are wide it stops short,
 -- and the caller sends the other items again.
 function Items.for_each(step, outcome_of)
-  local queues = Shard.open()
-  for _, queue in ipairs(queues) do
+  local done, lines = {}, {}
+  for number, queue in ipairs(Shard.open()) do
     local ids, rests = Items.split(Queue.may_open_more() and queue.items or '')
     local results = {}
     for index = 1, #ids do
       results[index] = step(queue, ids[index], Queue.open(queue, ids, index), rests[index]) or false
       if not Queue.may_open_more() then break end
     end
-    queue.ids, queue.results = ids, results
+    done[number] = { queue = queue, ids = ids, results = results }
   end
   Shard.commit()
-  local lines = {}
   outcome_of = outcome_of or Items.outcome_of
-  for _, queue in ipairs(queues) do
-    for index, result in ipairs(queue.results) do lines[#lines + 1] = outcome_of(queue, queue.ids[index], result) end
+  for _, each in ipairs(done) do
+    for index, result in ipairs(each.results) do lines[#lines + 1] = outcome_of(each.queue, each.ids[index], result) end
   end
-  return Call.reply(Text.flag(Shard.is_recovered), lines)
+  return Call.reply(Text.flag(Shard.is_recovered()), lines)
 end
 
 local listed = {}
@@ -73,15 +71,10 @@ function Items.reply(header)
 end
 
 -- For the housekeeper's scripts: calls step(queue, limit) with each queue's share of `total`, and
--- commits. The step returns how many entries it handled, and whether it left any.
+-- commits. The step returns how many entries it handled.
 function Items.for_each_queue(total, step)
-  local queues = Shard.open()
-  for index, queue in ipairs(queues) do
-    local handled, has_more = step(queue, math.ceil(total / (#queues - index + 1)))
-    total = total - handled
-    -- The agenda had it due, so the summary may be wrong.
-    if handled == 0 and not has_more then Sets.distrust_summary(queue) end
-  end
+  local queues = Shard.open_listed()
+  for index, queue in ipairs(queues) do total = total - step(queue, math.ceil(total / (#queues - index + 1))) end
   Shard.commit()
   return Items.reply('')
 end

@@ -4,6 +4,7 @@ local Call = require 'call'
 local Entry = require 'entry'
 local Flow = require 'flow'
 local Holds = require 'holds'
+local Isolation = require 'isolation'
 local Items = require 'items'
 local Queue = require 'queue'
 local Ready = require 'ready'
@@ -39,29 +40,30 @@ local function reply_bytes(queue, entry)
     + #entry.breakpoint + #entry.last_reason + #entry.extras
 end
 
-local function lease(queue, entry, token, until_ms)
-  Ready.take(queue, entry)
-  entry.lease, entry.settled_as, entry.attempt = token, '', entry.attempt + 1
+local function lease(queue, entry, pull, until_ms)
+  entry.lease, entry.settled_as, entry.attempt = pull.lease, '', entry.attempt + 1
   if entry.put_off ~= Entry.NOT_PUT_OFF then entry.put_off, entry.deferral_reason = Entry.NOT_PUT_OFF, '""' end
   if entry.has_new_content == 1 then entry.has_new_content = 0 end
   Entry.enter(entry, 'leased', until_ms)
+  Isolation.note_lease(queue, entry, pull.by_prefix)
   Queue.save(queue, entry)
   Items.list(queue, entry)
 end
 
--- `pull` has the parameters of lease.lua. Returns how many it leased, and what stopped it early, if anything.
-function Leasing.lease_in_turns(queues, amount, pull)
+-- `choices` has a `Ready.of` for each queue, and `pull` the parameters of lease.lua. Returns how many it leased, and
+-- what stopped it early, if anything.
+function Leasing.lease_in_turns(choices, amount, pull)
   local waiting = {}
-  for _, queue in ipairs(queues) do
-    local allowance = amount > 0 and Holds.own_allowance(queue) or 0
-    if allowance > 0 and queue.ready > 0 then table.insert(waiting, { queue = queue, allowance = allowance, share = 0, taken = 0 }) end
+  for _, ready in ipairs(choices) do
+    local allowance = amount > 0 and ready.queue.ready > 0 and Holds.own_allowance(ready.queue) or 0
+    if allowance > 0 then table.insert(waiting, { queue = ready.queue, ready = ready, allowance = allowance, share = 0, taken = 0 }) end
   end
   share_out(waiting, pull.is_one_round, amount)
 
   local leased, bytes_left, lease_ms, stopped_by = 0, tonumber(pull.max_bytes), tonumber(pull.lease_ms), nil
   in_turns(waiting, pull.is_one_round, function(turn)
     local queue = turn.queue
-    local entry = Ready.next(queue, turn.share)
+    local entry = Ready.next(turn.ready, turn.share)
     if entry == nil then return end
     if entry then bytes_left = bytes_left - reply_bytes(queue, entry) end
     if not entry or bytes_left < 0 and leased > 0 then
@@ -69,7 +71,8 @@ function Leasing.lease_in_turns(queues, amount, pull)
       return 'done'
     end
     if pull.by_prefix then queue.ticket = Turns.new_ticket(Shard) end
-    lease(queue, entry, pull.lease, Call.now() + lease_ms)
+    Ready.take(turn.ready, entry)
+    lease(queue, entry, pull, Call.now() + lease_ms)
     leased, turn.taken = leased + 1, turn.taken + 1
     return leased == amount and 'done' or turn.taken < turn.allowance and 'more'
   end)

@@ -8,7 +8,9 @@ local Text = require 'text'
 
 local Prefix = {}
 
-local NUMBERS = { 'locked_until', 'debt', 'debt_at', 'debt_window', 'pulled_at', 'orphans' }
+local NUMBERS = {
+  'locked_until', 'debt', 'debt_at', 'debt_window', 'pulled_at', 'orphans', 'alone_since', 'alone_until', 'line_end',
+}
 local PATTERN = Text.pattern_of(#NUMBERS)
 
 function Prefix.field(name)

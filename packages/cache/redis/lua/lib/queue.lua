@@ -76,13 +76,6 @@ local function used_at_of(entry)
   return entry and Sets.is_message(entry) and Entry.stale_since(entry) or nil
 end
 
--- Deletes keys that cannot be trusted. The recheck that this brings about fills them again from storage.
-function Queue.discard(queue)
-  redis.call('UNLINK', queue.entries_key, queue.order.key, queue.retention.key)
-  queue.width = 0
-  Sets.report_damage(queue)
-end
-
 local function fetch(queue, ids, first)
   local last = #ids
   if queue.width > FETCH_BYTES then
@@ -100,10 +93,7 @@ local function fetch(queue, ids, first)
     if fetched[orphan_id] == nil then length, wanted[length + 1] = length + 1, orphan_id end
   end
   local lines = redis.call('HMGET', queue.entries_key, unpack(wanted))
-  for index = 1, length do
-    if lines[index] and not queue.before.summary then return Queue.discard(queue) end
-    fetched[wanted[index]] = lines[index]
-  end
+  for index = 1, length do fetched[wanted[index]] = lines[index] end
 end
 
 -- The entry of `ids[index]`, or false. Go through the ids in order, which fetches many at once.
@@ -144,16 +134,10 @@ function Queue.line_of(entry)
   return entry.line
 end
 
-local UNKNOWN_PLACE = math.huge
-
--- For ids that were read from a set. One whose entry is lost is cleared from the sets.
+-- For ids that were read from a set, each of which must have an entry.
 function Queue.open_listed(queue, ids, index)
-  local entry, id = Queue.open(queue, ids, index), ids[index]
-  if not entry then
-    queue.order.places[id], queue.retention.places[id] = UNKNOWN_PLACE, UNKNOWN_PLACE
-    Queue.put(queue, id, false)
-    Sets.report_damage(queue)
-  end
+  local entry = Queue.open(queue, ids, index)
+  if not entry then queue.has_lost_keys = true end
   return entry
 end
 
@@ -168,10 +152,10 @@ function Queue.entries_at(queue, ids, limit)
 end
 
 -- The id of a queue's only message, or false. Many queues have just one, and reading that outright saves
--- asking a set for it. Only a shard that is whole can vouch for the size of a hash.
+-- asking a set for it.
 local function only_id_of(queue)
   if queue.only_id == nil then
-    local is_single = queue.is_shard_whole and queue.size == 1 and queue.widest == 0 and not (queue.heads.removing or queue.heads.orphan)
+    local is_single = queue.size == 1 and queue.widest == 0 and not (queue.heads.removing or queue.heads.orphan)
     local found = is_single and redis.call('HGETALL', queue.entries_key) or {}
     if #found == 2 and queue.fetched[found[1]] == nil then queue.fetched[found[1]] = found[2] end
     queue.only_id = #found == 2 and Queue.open(queue, found, 1) and found[1]
@@ -196,7 +180,9 @@ function Queue.due_entries(queue, head, limit)
   if not earliest or earliest > now() then return {}, false end
   if limit <= 0 or bytes_left <= 0 then return {}, true end
   local set, base = Sets.of_head(queue, head)
-  return Queue.entries_at(queue, Queue.ids_between(queue, set, int(base), int(base + now()), 0, limit + 1), limit)
+  local ids = Queue.ids_between(queue, set, int(base), int(base + now()), 0, limit + 1)
+  if #ids == 0 then queue.stale_heads[head] = true end
+  return Queue.entries_at(queue, ids, limit)
 end
 
 function Queue.write(queue)

@@ -2,6 +2,7 @@
 
 local Call = require 'call'
 local Entry = require 'entry'
+local Isolation = require 'isolation'
 local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Sets = require 'sets'
@@ -20,27 +21,32 @@ local function new_lane(lowest, highest, size)
   return { lowest = lowest, highest = highest, size = size, offset = 0, ids = {}, opened = 0 }
 end
 
--- Call it before the first choice, and again if entries have become ready since. `bounds` are scores, as text.
-function Ready.start(queue, bounds)
-  queue.is_bounded = tonumber(bounds.min_score) > 0 or tonumber(bounds.max_score) < MAX_SCORE
-  queue.first_tries = new_lane(bounds.min_score, bounds.max_score, queue.ready - queue.retries)
-  queue.later_tries = queue.retries > 0
-    and new_lane(Sets.retry_place(bounds.min_score), Sets.retry_place(bounds.max_score), queue.retries)
+-- What a pull can choose from, until further entries become ready. `pull` has the score bounds, as text.
+function Ready.of(queue, pull)
+  local lowest, highest = pull.min_score, pull.max_score
+  return {
+    queue = queue,
+    by_prefix = pull.by_prefix,
+    is_bounded = tonumber(lowest) > 0 or tonumber(highest) < MAX_SCORE,
+    others = new_lane(lowest, highest, queue.ready - queue.retries),
+    retries = queue.retries > 0 and new_lane(Sets.retry_place(lowest), Sets.retry_place(highest), queue.retries),
+  }
 end
 
 -- Only what is passed over, or score bounds in other queues, make it read past the share.
-local function read_on(queue, lane, share)
+local function read_on(ready, lane, share)
   if lane.opened < #lane.ids or lane.offset >= lane.size then return end
+  local queue = ready.queue
   local count = lane.offset == 0 and math.max(1, share) or math.min(50 + 4 * lane.offset, STEP_LIMIT)
   local ids = Queue.ids_between(queue, queue.order, lane.lowest, lane.highest, lane.offset, count)
-  if not queue.is_bounded and #ids < math.min(count, lane.size - lane.offset) then Sets.report_damage(queue) end
+  if not ready.is_bounded and #ids < math.min(count, lane.size - lane.offset) then queue.has_lost_keys = true end
   lane.offset, lane.ids, lane.opened = #ids < count and math.huge or lane.offset + count, ids, 0
 end
 
 -- The ids that are likely to be chosen first, for a caller that can fetch their entries with others.
-function Ready.first_ids(queue, share)
-  read_on(queue, queue.first_tries, share)
-  return queue.first_tries.ids
+function Ready.first_ids(ready, share)
+  read_on(ready, ready.others, share)
+  return ready.others.ids
 end
 
 -- Whether the step has passed over as many entries as it may.
@@ -52,29 +58,28 @@ local function must_stop()
   return Ready.is_exhausted() or not Queue.may_open_more()
 end
 
-local function is_deliverable(queue, entry)
-  if not Entry.is_expired(entry) then return not Orphans.hold_back(queue, entry) end
+-- Returns whether the entry cannot be delivered now, in which case it is ready no longer.
+local function set_aside(queue, entry, by_prefix)
+  if not Entry.is_expired(entry) then return Orphans.hold_back(queue, entry) or Isolation.hold_back(queue, entry, by_prefix) end
   -- Due at once: no caller is about to delete it.
   Entry.enter(entry, 'removing', Call.now())
   Queue.save(queue, entry)
-  return false
+  return true
 end
 
--- Nil if the lane has no more, and false if the step cannot look further.
-local function head_of(queue, lane, share)
-  while not lane.head do
-    read_on(queue, lane, share)
-    if lane.opened == #lane.ids then return nil end
-    lane.opened = lane.opened + 1
-    local entry = Queue.open_listed(queue, lane.ids, lane.opened)
-    if entry and is_deliverable(queue, entry) then
-      lane.head = entry
-    else
-      passed_over = passed_over + 1
-      if must_stop() then return false end
+-- The lane's first entry. Nil if it has no more, and false if the step cannot look further.
+local function first_of(ready, lane, share)
+  while true do
+    if lane.first == nil then
+      read_on(ready, lane, share)
+      if lane.opened == #lane.ids then return nil end
+      lane.opened = lane.opened + 1
+      lane.first = Queue.open_listed(ready.queue, lane.ids, lane.opened)
     end
+    if lane.first and not set_aside(ready.queue, lane.first, ready.by_prefix) then return lane.first end
+    lane.first, passed_over = nil, passed_over + 1
+    if must_stop() then return false end
   end
-  return lane.head
 end
 
 local function goes_before(retry, other, queue)
@@ -85,20 +90,20 @@ local function goes_before(retry, other, queue)
 end
 
 -- The entry to lease next. Nil if there is none, and false if the step cannot look further.
-function Ready.next(queue, share)
+function Ready.next(ready, share)
   if must_stop() then return false end
-  local other = head_of(queue, queue.first_tries, share)
-  if other == false or not queue.later_tries then return other end
-  local retry = head_of(queue, queue.later_tries, share)
+  local other = first_of(ready, ready.others, share)
+  if other == false or not ready.retries then return other end
+  local retry = first_of(ready, ready.retries, share)
   if retry == false then return false end
-  return retry and (not other or goes_before(retry, other, queue)) and retry or other
+  return retry and (not other or goes_before(retry, other, ready.queue)) and retry or other
 end
 
 -- Call it for the entry that `next` gave, if that is leased.
-function Ready.take(queue, entry)
-  local is_retry = entry ~= queue.first_tries.head
-  local lane = is_retry and queue.later_tries or queue.first_tries
-  lane.head, queue.since_retry = nil, is_retry and 0 or math.min(queue.since_retry + 1, OTHERS_PER_RETRY)
+function Ready.take(ready, entry)
+  local queue, is_retry = ready.queue, entry ~= ready.others.first
+  local lane = is_retry and ready.retries or ready.others
+  lane.first, queue.since_retry = nil, is_retry and 0 or math.min(queue.since_retry + 1, OTHERS_PER_RETRY)
 end
 
 return Ready

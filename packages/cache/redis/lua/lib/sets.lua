@@ -58,29 +58,14 @@ local function kind_of(place)
   return PHASES_BY_BAND[place - at], at
 end
 
--- Has the summary and the agenda worked out afresh from the sets.
-function Sets.distrust_summary(queue)
-  for _, head in ipairs(HEADS) do queue.stale_heads[head] = true end
-  queue.is_distrusted = true
-end
-
--- For keys that disagree, as they do once Redis has evicted one. The commit has the shard rechecked.
-function Sets.report_damage(queue)
-  Sets.distrust_summary(queue)
-  queue.is_damaged = true
-end
-
 function Sets.new(key, place_of)
   return { key = key, place_of = place_of, places = {}, added = {}, removed = {}, inserted = 0 }
 end
 
 -- Makes the moves that have been planned. Returns by how much the set grew.
 function Sets.flush(queue, set)
-  local inserted, removed = set.inserted, set.removed
-  -- Otherwise an id whose entry was lost has moved from a place that is still counted.
-  if Call.write_all('ZADD', set.key, set.added) ~= inserted then Sets.report_damage(queue) end
-  local deleted = Call.write_all('ZREM', set.key, removed)
-  if deleted ~= #removed then Sets.report_damage(queue) end
+  local inserted, deleted = Call.write_all('ZADD', set.key, set.added), Call.write_all('ZREM', set.key, set.removed)
+  if inserted ~= set.inserted or deleted ~= #set.removed then queue.has_lost_keys = true end
   set.added, set.removed, set.inserted, set.moves_ready = {}, {}, 0, false
   return inserted - deleted
 end
@@ -91,11 +76,12 @@ function Sets.of_head(queue, head)
   return queue.order, BANDS[head]
 end
 
--- The ids that come after a score and an id. Redis cannot seek to those, and the id may have moved, but
+-- The first ids, or those after a score and an id. Redis cannot seek to those, and the id may have moved, but
 -- a bookmark that sorts just after it can be ranked: ids hold no control characters.
 function Sets.ids_after(set, score, id, limit, ...)
-  local bookmark, first = id .. '\1', 0
-  if score ~= '' then
+  local first = 0
+  if id then
+    local bookmark = id .. '\1'
     redis.call('ZADD', set.key, score, bookmark)
     first = redis.call('ZRANK', set.key, bookmark)
     redis.call('ZREM', set.key, bookmark)
@@ -125,7 +111,7 @@ end
 -- For a script that finishes some removals and begins others. A head that is too early only brings the
 -- `ttl` task by for nothing, once a minute, which costs less than a look in every script.
 function Sets.spare_removals_head(queue)
-  queue.stale_heads.removing = queue.is_distrusted
+  queue.stale_heads.removing = nil
 end
 
 -- Works out where the changed ids move in a set, and brings the counts and heads up to date. `moves_ready`
@@ -161,31 +147,25 @@ local function first_time_of(queue, head)
   return first[2] and tonumber(first[2]) - base or nil
 end
 
+local function adds_up(queue)
+  local heads, locked = queue.heads, queue.size - queue.ready - queue.leased
+  return math.min(queue.ready, queue.leased, locked) >= 0
+    and (queue.leased == 0 or heads.leased)
+    and (locked == 0 or heads.locked or heads.dying)
+end
+
 function Sets.write(queue)
   write_set(queue, queue.order)
   queue.size = queue.size + write_set(queue, queue.retention)
-  if queue.is_distrusted then
-    queue.size = redis.call('ZCARD', queue.retention.key)
-    queue.ready = redis.call('ZCOUNT', queue.order.key, '0', '+inf')
-    queue.leased = redis.call('ZCOUNT', queue.order.key, int(BANDS.leased), '(0')
-    queue.retries = redis.call('ZCOUNT', queue.order.key, Sets.retry_place('0'), '+inf')
-    queue.orphans = redis.call('ZCOUNT', queue.order.key, '-inf', int(BANDS.orphan + FOREVER_MS))
-  end
-  -- Only a lost key leads to such counts. The tallies add up each change, so they would keep the error for ever.
-  if queue.ready < 0 or queue.leased < 0 or queue.ready + queue.leased > queue.size then
-    Sets.report_damage(queue)
-    queue.size = math.max(0, queue.size)
-    queue.leased = math.max(0, math.min(queue.leased, queue.size))
-    queue.ready = math.max(0, math.min(queue.ready, queue.size - queue.leased))
-  end
   local is_known_empty = { leased = queue.leased == 0, locked = queue.ready + queue.leased == queue.size }
   for _, head in ipairs(HEADS) do
-    if is_known_empty[head] and not queue.is_distrusted then
+    if is_known_empty[head] then
       queue.heads[head] = nil
     elseif queue.stale_heads[head] then
       queue.heads[head] = first_time_of(queue, head)
     end
   end
+  if not adds_up(queue) then queue.has_lost_keys = true end
 end
 
 return Sets

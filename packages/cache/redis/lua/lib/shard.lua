@@ -6,9 +6,11 @@ local Bucket = require 'bucket'
 local Call = require 'call'
 local Crew = require 'crew'
 local Flow = require 'flow'
+local LostKeys = require 'lost-keys'
 local Marks = require 'marks'
 local Prefix = require 'prefix'
 local Queue = require 'queue'
+local Rebuild = require 'rebuild'
 local Settings = require 'settings'
 local Summary = require 'summary'
 local Tally = require 'tally'
@@ -45,21 +47,8 @@ end
 
 function Shard.eviction_field(queue) return 'eviction:' .. queue.name end
 
--- The cursor is JSON: null after a loss, and an empty string to recheck a shard that still has entries.
-function Shard.start_rebuild(cursor, epoch)
-  local since = int(Marks.next_since(Shard.fields))
-  -- The names may have outlasted the hash that counted them.
-  local named = int(redis.call('ZCARD', Call.NAMES))
-  local marker = {
-    'recovered', '0', 'epoch', epoch or since, 'cursor', cursor, 'claimed_until', '0', 'rebuild_since', since, 'named', named,
-  }
-  redis.call('HSET', Call.SHARD, unpack(marker))
-  for index = 1, #marker, 2 do Shard.fields[marker[index]] = marker[index + 1] end
-  Shard.is_recovered = false
-end
-
-function Shard.start_recheck()
-  Shard.start_rebuild('""')
+function Shard.is_recovered()
+  return Rebuild.is_done(Shard.fields)
 end
 
 local function summary_field(queue) return 'queue:' .. queue.name end
@@ -85,7 +74,6 @@ local function restore(queue, fields)
   join_prefix(queue, fields)
   local summary = fields[summary_field(queue)]
   Summary.restore(queue, summary)
-  queue.is_shard_whole = Shard.is_recovered
   queue.lines = {
     queue = fields[Settings.field('queue', queue.name)],
     prefix = fields[Settings.field('prefix', queue.prefix)],
@@ -101,6 +89,16 @@ local function restore(queue, fields)
     holds_entries = Summary.holds_entries(queue),
     agenda = summary and Shard.agenda_of(queue) or {},
   }
+end
+
+-- If Redis has lost the shard's hash alone, there may be keys that no summary counts.
+local function clear_leftovers()
+  local unknown = {}
+  for _, queue in ipairs(Shard.queues) do
+    queue.is_misfiled = not queue.before.summary
+    if queue.is_misfiled then table.insert(unknown, queue) end
+  end
+  LostKeys.empty(unknown)
 end
 
 -- Also reads the fields that are named, into `Shard.fields`.
@@ -124,10 +122,11 @@ function Shard.open(...)
   end
   local fields = {}
   for index, value in ipairs(redis.call('HMGET', Call.SHARD, unpack(names))) do fields[names[index]] = value end
-  Shard.fields, Shard.is_recovered = fields, fields.recovered == '1'
+  Shard.fields = fields
   Shard.ticket, Shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
-  if Marks.is_missing(fields) then Shard.start_recheck() end
+  if Marks.is_missing(fields) then Rebuild.start_recheck(fields) end
   for _, queue in ipairs(Shard.queues) do restore(queue, fields) end
+  if not Shard.is_recovered() then clear_leftovers() end
   for _, target in ipairs(Crew.targets) do
     if target.is_bystander then restore(Queue.without_keys(target.name), fields) end
   end
@@ -135,14 +134,21 @@ function Shard.open(...)
   return Shard.queues
 end
 
+-- For queues that the agenda, the names or the turns have named. One that has no summary is taken out of those.
+function Shard.open_listed()
+  for _, queue in ipairs(Shard.open()) do queue.is_misfiled = not queue.before.summary end
+  return Shard.queues
+end
+
 -- A task with nothing due moves to the end of its band, which saves a ZREM beside the ZADD. The
 -- queue leaves the agenda with its summary.
 local function note_agenda(queue, summary, writes)
+  if not (summary or queue.before.summary or queue.is_misfiled) then return end
   local agenda = Shard.agenda_of(queue)
   for _, task in ipairs(Agenda.QUEUE_TASKS) do
-    if not summary then
-      if queue.before.summary or queue.is_distrusted then table.insert(writes.unscheduled, Agenda.member(task, queue.name)) end
-    elseif queue.is_distrusted or agenda[task] ~= (not queue.is_refiled and queue.before.agenda[task] or nil) then
+    if not summary or queue.is_misfiled and not agenda[task] then
+      table.insert(writes.unscheduled, Agenda.member(task, queue.name))
+    elseif queue.is_misfiled or agenda[task] ~= queue.before.agenda[task] then
       Agenda.schedule(writes.scheduled, task, queue.name, agenda[task] or FOREVER_MS)
     end
   end
@@ -153,45 +159,44 @@ local function note_summary(queue, summary, writes)
     if summary then Call.push_pair(writes.fields, summary_field(queue), summary) else table.insert(writes.cleared, summary_field(queue)) end
   end
   if queue.excess == 0 and queue.before.excess > 0 then table.insert(writes.cleared, Shard.eviction_field(queue)) end
-  if Summary.holds_entries(queue) == queue.before.holds_entries and not (queue.is_refiled or queue.is_damaged) then return end
-  if Summary.holds_entries(queue) then
-    Call.push_pair(writes.named, '0', queue.name)
-  else
-    table.insert(writes.unnamed, queue.name)
-  end
 end
 
--- Only a change to entries or to the script's own fields is worth a mark: losing a count harms no message.
-local function note_mark(writes)
-  local has_changed, is_damaged = #writes.fields > 0, false
-  for _, queue in ipairs(Shard.queues) do
-    has_changed, is_damaged = has_changed or #queue.changed > 0, is_damaged or queue.is_damaged
-  end
-  if is_damaged and Shard.is_recovered then Shard.start_recheck() end
-  if not has_changed then return end
-  Marks.leave(Shard.fields, writes.fields)
-  if Shard.fields.unmarked ~= '1' then Call.push_pair(writes.fields, 'unmarked', '1') end
-end
-
--- The hash counts the names, because no walk of the cache can meet a queue whose name Redis has evicted.
+-- A rebuild names every queue again, since the names may be what was lost.
 local function write_names(writes)
-  local growth = Call.write_all('ZADD', Call.NAMES, writes.named) - Call.write_all('ZREM', Call.NAMES, writes.unnamed)
+  local named, unnamed = {}, {}
+  for _, queue in ipairs(Shard.queues) do
+    local holds_entries = Summary.holds_entries(queue)
+    if holds_entries ~= queue.before.holds_entries or queue.is_misfiled or not Shard.is_recovered() then
+      if holds_entries then Call.push_pair(named, '0', queue.name) else table.insert(unnamed, queue.name) end
+    end
+  end
+  local growth = Call.write_all('ZADD', Call.NAMES, named) - Call.write_all('ZREM', Call.NAMES, unnamed)
   if growth ~= 0 then Call.push_pair(writes.fields, 'named', int(tonumber(Shard.fields.named or '0') + growth)) end
 end
 
-function Shard.check_names()
-  local counted, found = tonumber(Shard.fields.named or '0'), redis.call('ZCARD', Call.NAMES)
-  if found < counted then Shard.start_recheck() end
-  if found ~= counted then redis.call('HSET', Call.SHARD, 'named', int(found)) end
+-- Returns whether any entry has changed.
+local function write_queues()
+  local has_changed, broken = false, {}
+  for _, queue in ipairs(Shard.queues) do
+    Queue.write(queue)
+    has_changed = has_changed or #queue.changed > 0
+    if queue.has_lost_keys then table.insert(broken, queue) end
+  end
+  LostKeys.empty(broken)
+  if #broken > 0 then Rebuild.owe_recheck(Shard.fields) end
+  return has_changed
 end
 
--- `fields` are the script's own to set in the shard's hash. A queue that `is_refiled` is entered in the
--- agenda, the names and the turns again, in case Redis has evicted one of those.
+-- `fields` are the script's own to set in the shard's hash. Of a queue that `is_misfiled`, the agenda, the names and
+-- the turns may hold anything, so all three are written.
 function Shard.commit(fields)
-  local writes = { fields = fields or {}, cleared = {}, scheduled = {}, unscheduled = {}, named = {}, unnamed = {} }
+  local writes = { fields = fields or {}, cleared = {}, scheduled = {}, unscheduled = {} }
   local turn_writes = {}
-  for _, queue in ipairs(Shard.queues) do Queue.write(queue) end
-  note_mark(writes)
+  -- Losing a count harms no message, so only these are worth a mark.
+  if write_queues() or #writes.fields > 0 then
+    Marks.leave(Shard.fields, writes.fields)
+    if Shard.fields.unmarked ~= '1' then Call.push_pair(writes.fields, 'unmarked', '1') end
+  end
   for _, queue in ipairs(Shard.queues) do
     queue.excess = Shard.excess_of(queue)
     Flow.plan_forgetting(queue)

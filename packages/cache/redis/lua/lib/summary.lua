@@ -11,6 +11,7 @@ local Summary = {}
 local NUMBERS = {
   'size', 'ready', 'leased', 'excess', 'turn_at', 'forget_at', 'locked_until', 'debt', 'debt_at', 'debt_window',
   'width', 'widest', 'evict_after', 'lease_filed_at', 'pulled_at', 'retries', 'since_retry', 'orphans',
+  'alone_since', 'alone_until', 'line_end',
 }
 local KNOWN = #NUMBERS + #Sets.HEADS
 local PATTERN = Text.pattern_of(KNOWN)

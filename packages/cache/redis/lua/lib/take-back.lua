@@ -2,6 +2,7 @@
 
 local Call = require 'call'
 local Entry = require 'entry'
+local Isolation = require 'isolation'
 local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Runs = require 'runs'
@@ -40,11 +41,13 @@ local function end_lease(queue, entry, stamp)
   entry.score, entry.timeouts = '0', entry.timeouts + 1
   Queue.count(queue, 'timeout', '')
   end_failed_attempt(queue, entry, stamp)
+  if entry.phase == 'ready' then Isolation.give_way(queue, entry) end
 end
 
 local function end_lock(queue, entry, stamp)
   if entry.put_off == Entry.GIVEN_UP then return end_failed_attempt(queue, entry, stamp) end
-  Queue.count(queue, 'unlock', lock_type_of(entry))
+  -- Otherwise it has only waited for another lease to end.
+  if entry.due_at_ms == entry.locked_until_ms then Queue.count(queue, 'unlock', lock_type_of(entry)) end
   Entry.requeue(entry)
 end
 

@@ -67,7 +67,7 @@ local function add_depth(depth, queue)
     end
   end
   -- A queue that has lost a key shrinks without a word of which ages went.
-  if queue.is_distrusted then depth.runs = depth.runs or Ages.decode(depth.ages) end
+  if queue.has_lost_keys then depth.runs = depth.runs or Ages.decode(depth.ages) end
 end
 
 local function encode_depth(depth)

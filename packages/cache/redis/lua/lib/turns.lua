@@ -58,7 +58,7 @@ local function note_leases(queue, writes)
   local is_limited = queue.shared.max_in_flight ~= nil
   local before, at = queue.lease_filed_at, is_limited and Flow.first_lease_end(queue) or 0
   queue.lease_filed_at = at
-  if at ~= before or is_limited and (queue.is_refiled or queue.is_distrusted) then
+  if at ~= before or queue.is_misfiled then
     file(queue, writes, Turns.lease_member(queue), at > 0 and BAND_WIDTH + at or nil)
   end
 end
@@ -69,7 +69,7 @@ function Turns.note(shard, queue, writes)
   local before, at = queue.turn_at, Flow.deliverable_at(queue)
   queue.turn_at = at
   local is_due_already = at == 0 and (before == 0 or before ~= FOREVER_MS and before <= now())
-  local must_move = at == 0 and queue.ticket or queue.is_refiled and at ~= FOREVER_MS
+  local must_move = at == 0 and queue.ticket or queue.is_misfiled
   if (at == before or is_due_already) and not must_move then return end
   local score = at == 0 and Turns.LINE_START + (queue.ticket or Turns.new_ticket(shard)) or at
   file(queue, writes, queue.name, at ~= FOREVER_MS and score or nil)

@@ -4,6 +4,7 @@
 local Call = require 'call'
 local Entry = require 'entry'
 local Flow = require 'flow'
+local Isolation = require 'isolation'
 local Orphans = require 'orphans'
 local Queue = require 'queue'
 local Runs = require 'runs'
@@ -110,6 +111,7 @@ function Verdict.apply(queue, id, entry, item, stamp)
   if entry.lacks_slot then return false end
 
   Entry.take_step(entry, stamp)
+  Isolation.move_lease_end(queue, entry, 0)
   Queue.count(queue, terms.outcome, terms.label or '')
   Flow.lock(queue, terms)
   -- After someone else's settle, the holder's own must not pass for a repeat.
