@@ -3,8 +3,7 @@ import type { Service } from '#api';
 import type { MemoryCache } from '#cache/memory/cache';
 import type { Log } from '#core';
 import { OwedDrops, sleep } from '#core';
-import type { MemoryStorage } from '#storage/memory/storage';
-import type { SqliteStorage } from '#storage/sqlite/storage';
+import type { EmbeddedStorage } from '#storage/embedded/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';
 import type { ServiceSettings } from './settings.ts';
@@ -27,9 +26,7 @@ export async function openContext(
   return {
     cache,
     storage,
-    inMemory: isEmbedded(settings)
-      ? [storage as MemoryStorage | SqliteStorage, cache as MemoryCache]
-      : undefined,
+    inMemory: isEmbedded(settings) ? [storage as EmbeddedStorage, cache as MemoryCache] : undefined,
     log,
     telemetry: new Telemetry(parts),
     patrolBudget: settings.patrolBudget,

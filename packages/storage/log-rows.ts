@@ -1,4 +1,4 @@
-/** The stored form of a dead-letter log, which DynamoDB and MongoDB share. */
+/** The stored form of a dead-letter log, which every engine shares. */
 
 import * as z from 'zod/mini';
 import {
@@ -36,6 +36,12 @@ const ledgerRow = z.object({
   version: z.optional(natural),
   books: z.optional(z.string()),
 });
+
+const POSITION_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
+
+/** Padded, so that keys sort as their positions do. */
+export const slotKey = (prefix: string, position: number): string =>
+  `${prefix}\n${String(position).padStart(POSITION_DIGITS, '0')}`;
 
 /** What an entry has and its tombstone lacks. */
 export const ENTRY_COLUMNS = [

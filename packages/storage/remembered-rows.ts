@@ -13,10 +13,10 @@ import {
 import { ENTRY_COLUMNS } from './log-rows.ts';
 import { FORMAT_VERSION, type Row, stateColumns } from './rows.ts';
 
-export const LONG_EXPIRED = 1;
+const LONG_EXPIRED = 1;
 
 /** Not its message's, so that no late write to that can land on it. */
-export const generationOf = ({ atMs }: Memory): string => `r${atMs.toString(36)}`;
+const generationOf = ({ atMs }: Memory): string => `r${atMs.toString(36)}`;
 
 export function memoryColumns(memory: Memory): Row {
   const { stamp, state } = stateColumns(INITIAL_STATE);

@@ -1,5 +1,5 @@
 /**
- * The stored form of messages, which DynamoDB and MongoDB share. A row is changed column by column and
+ * The stored form of messages, which every engine shares. A row is changed column by column and
  * never replaced, so it keeps the columns that this release does not know.
  */
 import * as z from 'zod/mini';

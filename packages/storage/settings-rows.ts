@@ -1,4 +1,4 @@
-/** The stored form of settings and of an import's bookmark, which DynamoDB and MongoDB share. */
+/** The stored form of settings and of an import's bookmark, which every engine shares. */
 
 import * as z from 'zod/mini';
 import { configurationSchema, UNSET } from '#contract';

@@ -27,8 +27,8 @@ const LOG = { queuePrefix: 'sites' };
 const STORAGES = {
   memory: {
     settings: () => ({ DECKARD_STORAGE_TYPE: 'memory' }),
-    count: (_uri, _name, { slots, ledgers }) =>
-      sumOf([...slots.byPrefix.values()], ({ size }) => size) + ledgers.byPrefix.size,
+    count: (_uri, _name, { tables: { slots, ledgers } }) =>
+      [...slots.after(''), ...ledgers.after('')].length,
   },
   mongodb: {
     settings: mongoSettings,

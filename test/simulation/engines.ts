@@ -1,4 +1,5 @@
 /** The engines of a run, as handlers reach them: over the network, and a batch in several parts. */
+import { isDeepStrictEqual } from 'node:util';
 import { type Cache, chunks, groupBy, intercept, STEP_LIMIT, type Storage } from '#core';
 import { MemoryStorage } from '#storage/memory/storage';
 import type { CacheCall, Operation } from './checker.ts';
@@ -165,7 +166,7 @@ export class Engines {
     const [before] = await this.storage.readMessages([item]);
     const [result] = [await this.storage[name]([item], option)].flat();
     const [after] = await this.storage.readMessages([item]);
-    if (before !== after)
+    if (!isDeepStrictEqual(before, after))
       await this.#run.tell('storageChanged', { operation, name, before, after });
     return result;
   }

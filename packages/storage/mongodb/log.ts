@@ -19,6 +19,7 @@ import {
   logStateColumns,
   reservedColumns,
   slotColumns,
+  slotKey,
   toLedger,
   toSlot,
 } from '../log-rows.ts';
@@ -26,14 +27,8 @@ import { FORMAT_VERSION, type Row } from '../rows.ts';
 import { type Connection, isDuplicateKey } from './connection.ts';
 import { contentOf, WITHOUT_CONTENT } from './content.ts';
 
-const POSITION_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
-
-/** Padded, so that ids sort as their positions do. */
-const idOf = (prefix: string, position: number): string =>
-  `${prefix}\n${String(position).padStart(POSITION_DIGITS, '0')}`;
-
 const idsOf = (prefix: string, positions: number[]): string[] =>
-  positions.map((position) => idOf(prefix, position));
+  positions.map((position) => slotKey(prefix, position));
 
 export class MongoSlots implements Slots {
   readonly #connection: Connection;
@@ -46,7 +41,7 @@ export class MongoSlots implements Slots {
     const inserts = slots.map((slot) => ({
       insertOne: {
         document: {
-          _id: idOf(prefix, slot.position),
+          _id: slotKey(prefix, slot.position),
           ...slotColumns(prefix, slot),
           ...slot.content,
         },
@@ -85,7 +80,7 @@ export class MongoSlots implements Slots {
   /** From the start of the log, which also takes what a writer put there too late. */
   async delete(prefix: string, _after: number, through: number): Promise<void> {
     await this.#connection.run(({ slots }) =>
-      slots.deleteMany({ _id: { $gte: idOf(prefix, 0), $lte: idOf(prefix, through) } }),
+      slots.deleteMany({ _id: { $gte: slotKey(prefix, 0), $lte: slotKey(prefix, through) } }),
     );
   }
 }

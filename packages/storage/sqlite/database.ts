@@ -1,9 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import Sqlite from 'libsql';
 import { engineDown } from '#core';
+import { type Database, openTables, type Tables } from '../embedded/table.ts';
 import { FORMAT_VERSION } from '../rows.ts';
 import { prepareFolder } from './folder.ts';
-import { Table } from './table.ts';
+import { SqliteTable } from './table.ts';
 
 /**
  * The exclusive lock keeps a second server out, and the system lifts it when this one dies. A commit
@@ -15,10 +16,8 @@ const OPEN =
 /** The library keeps a closed file locked until its statements are collected. A read is what lifts the lock. */
 const RELEASE = 'PRAGMA journal_mode = DELETE; PRAGMA locking_mode = NORMAL; PRAGMA schema_version';
 
-export type Tables = Record<'messages' | 'settings' | 'bookmarks' | 'slots' | 'ledgers', Table>;
-
 /** Throws the system's or SQLite's own error if the folder cannot be used: SQLITE_BUSY if it is taken. */
-export class Database {
+export class SqliteDatabase implements Database {
   readonly #tables: Tables;
   /** Differs for a copy of the folder, and for a new folder in its place. */
   readonly name: string;
@@ -28,22 +27,14 @@ export class Database {
     const file = prepareFolder(folder);
     this.#sqlite = new Sqlite(file);
     this.#sqlite.exec(`${OPEN}; BEGIN EXCLUSIVE`);
-    const table = (name: string): Table => new Table(this.#sqlite, name);
-    this.#tables = {
-      messages: table('messages'),
-      settings: table('settings'),
-      bookmarks: table('bookmarks'),
-      slots: table('slots'),
-      ledgers: table('ledgers'),
-    };
-    const about = table('about');
+    this.#tables = openTables((name) => new SqliteTable(this.#sqlite, name));
+    const about = new SqliteTable(this.#sqlite, 'about');
     const identity = about.get('identity') ?? { v: FORMAT_VERSION, id: randomUUID() };
     about.set('identity', identity);
     this.#sqlite.exec('COMMIT');
     this.name = createHash('sha256').update(`${identity.id}${file}`).digest('hex').slice(0, 16);
   }
 
-  /** `work` never waits, so nothing comes between its reads and its writes. */
   transact<Result>(work: (tables: Tables) => Result): Result {
     if (!this.#sqlite.open) throw engineDown('storage', 'it is closed');
     try {

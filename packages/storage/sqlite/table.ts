@@ -2,6 +2,7 @@ import type Sqlite from 'libsql';
 import * as z from 'zod/mini';
 import { compiled } from '#contract/compiled';
 import { type Content, contentBytes, type UnreadableRecord } from '#core';
+import type { Table } from '../embedded/table.ts';
 import { FORMAT_VERSION, type Row, unreadable } from '../rows.ts';
 
 /** A row's state can take 100 KB. */
@@ -19,20 +20,11 @@ function parse(text: string): Row {
   }
 }
 
-/** The size of the content that was last written with this row. */
-export const contentBytesOf = (row: Row): number => Number(row.content_bytes ?? 0);
-
-/** Adds to the row's counters, of which an absent one is 0. */
-export function raised(row: Row, counters: Record<string, number>): Row {
-  for (const [column, by] of Object.entries(counters)) row[column] = Number(row[column] ?? 0) + by;
-  return row;
-}
-
 /**
  * Rows by key. Each is one JSON object, so a new column needs no migration and an unknown one is kept.
  * Content lies beside it, where reading or changing the row need not parse it.
  */
-export class Table {
+export class SqliteTable implements Table {
   readonly #statements;
 
   constructor(database: Sqlite.Database, name: string) {
@@ -67,7 +59,6 @@ export class Table {
     }
   }
 
-  /** Leaves the content as it is, unless given one. */
   set(key: string, row: Row, content?: Content): void {
     const columns = content ? { ...row, content_bytes: contentBytes(content) } : row;
     this.#statements.set.run([

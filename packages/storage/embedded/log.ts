@@ -17,22 +17,16 @@ import {
   logStateColumns,
   reservedColumns,
   slotColumns,
+  slotKey,
   toLedger,
   toSlot,
 } from '../log-rows.ts';
 import { FORMAT_VERSION, type Row } from '../rows.ts';
-import type { Database } from './database.ts';
-import { contentBytesOf, raised } from './table.ts';
-
-const POSITION_DIGITS = String(Number.MAX_SAFE_INTEGER).length;
-
-/** Padded, so that keys sort as their positions do. */
-const keyOf = (prefix: string, position: number): string =>
-  `${prefix}\n${String(position).padStart(POSITION_DIGITS, '0')}`;
+import { contentBytesOf, type Database, raised } from './table.ts';
 
 const isEntry = (row: Row | undefined): row is Row => row?.generation !== undefined;
 
-export class SqliteSlots implements Slots {
+export class EmbeddedSlots implements Slots {
   readonly #database: Database;
 
   constructor(database: Database) {
@@ -42,7 +36,7 @@ export class SqliteSlots implements Slots {
   async fill(prefix: string, given: SlotWithContent[]): Promise<boolean[]> {
     return this.#database.transact(({ slots }) =>
       given.map((slot) => {
-        const key = keyOf(prefix, slot.position);
+        const key = slotKey(prefix, slot.position);
         if (slots.get(key)) return false;
         slots.set(key, slotColumns(prefix, slot), slot.content);
         return true;
@@ -53,7 +47,7 @@ export class SqliteSlots implements Slots {
   async read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
     return this.#database.transact(({ slots }) =>
       positions.map((position) => {
-        const key = keyOf(prefix, position);
+        const key = slotKey(prefix, position);
         const row = slots.get(key);
         return row && toSlot(row, position, key, contentBytesOf(row));
       }),
@@ -63,7 +57,7 @@ export class SqliteSlots implements Slots {
   async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {
     return this.#database.transact(({ slots }) =>
       positions.map((position) => {
-        const key = keyOf(prefix, position);
+        const key = slotKey(prefix, position);
         const row = slots.get(key);
         return isEntry(row) ? slots.contentOf(key, row) : undefined;
       }),
@@ -73,7 +67,7 @@ export class SqliteSlots implements Slots {
   async erase(prefix: string, positions: number[], atMs: number): Promise<void> {
     this.#database.transact(({ slots }) => {
       for (const position of positions) {
-        const key = keyOf(prefix, position);
+        const key = slotKey(prefix, position);
         const row = slots.get(key);
         if (!isEntry(row)) continue;
         for (const column of ENTRY_COLUMNS) delete row[column];
@@ -84,14 +78,16 @@ export class SqliteSlots implements Slots {
 
   /** From the start of the log, which also takes what a writer put there too late. */
   async delete(prefix: string, _after: number, through: number): Promise<void> {
-    this.#database.transact(({ slots }) => slots.delete(keyOf(prefix, 0), keyOf(prefix, through)));
+    this.#database.transact(({ slots }) =>
+      slots.delete(slotKey(prefix, 0), slotKey(prefix, through)),
+    );
   }
 }
 
 const ledgerOf = (prefix: string, row: Row | undefined): Ledger =>
   row ? orThrow(toLedger(row, prefix)) : newLedger(prefix);
 
-export class SqliteLedgers implements Ledgers {
+export class EmbeddedLedgers implements Ledgers {
   readonly #database: Database;
 
   constructor(database: Database) {

@@ -2,8 +2,8 @@ import type { ScanPage, ScanRequest } from '#core';
 import { toLedger } from '../log-rows.ts';
 import { estimateReadUnits, forgottenBeforeMs, type Scanned, sortScanned } from '../scan.ts';
 import { toSettings } from '../settings-rows.ts';
-import type { Tables } from './database.ts';
 import { recordOf } from './messages.ts';
+import type { Tables } from './table.ts';
 
 /** Settings come first, so that a rebuild knows them before the messages that they bind. */
 const SCANNED = [
