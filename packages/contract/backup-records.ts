@@ -20,6 +20,10 @@ const EACH_FIELD_FITS = limit<Record<string, unknown>>(
   `has a field over the limit of ${field.grouped(LIMITS.messageBytes)} bytes`,
 );
 
+/** Text, so that no client respells the names in it. */
+const moreFields = z.string().check(field.atMostBytes(LIMITS.moreFieldsBytes));
+
+/** A new stored field needs no line here: it goes in `more_state` or `extras`. */
 const message = {
   ...key,
   ...content,
@@ -49,12 +53,8 @@ const message = {
   last_ack_at_ms: z.optional(field.instant),
   last_nack_at_ms: z.optional(field.instant),
   last_reason: z.optional(field.reason),
-  deferral_reason: optional('Given if its worker has put this run off.', field.reason),
-  is_retry: optional('It waits for a retry, and lets others go first.', z.boolean()),
-  score_before_timeout: z.optional(field.number),
-  failing_since_ms: optional('When the first run was due that was given up.', field.instant),
-  abandoned_runs: optional('Runs that ended with no ack.', field.counter),
-  final_acks: optional('Acks that would have removed it, but for an add.', field.counter),
+  more_state: optional('The rest of its state, as JSON text. Pass it on unchanged.', moreFields),
+  extras: optional('The rest of what adds have set, likewise.', moreFields),
 };
 
 export const savedMessage = fields({

@@ -18,6 +18,8 @@ export const LIMITS = {
   breakpointBytes: 16 * KIB,
   reasonBytes: 1024,
   lastReasonBytes: 256,
+  /** Each of an exported message's `more_state` and `extras`. */
+  moreFieldsBytes: 32 * KIB,
   cronBytes: 256,
   timeZoneBytes: 64,
   /** Different cron expressions and zones in one add. Each takes milliseconds to check. */

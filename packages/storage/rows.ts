@@ -8,14 +8,16 @@ import {
   type Addition,
   type Content,
   contentBytes,
+  EXTRA_FIELDS,
   type Extras,
+  extrasSchema,
   fieldsBeyond,
   INITIAL_STATE,
   instant,
   type MessageRecord,
   name,
+  namedValues,
   natural,
-  planSchema,
   type Reschedule,
   type State,
   score,
@@ -52,15 +54,6 @@ const messageRow = z.object({
   ...Object.fromEntries(HASH_COLUMNS.map((column) => [column, z.optional(token)])),
 });
 
-/** Names go on into the cache's line as they are. */
-const moreState = z.record(z.string().check(z.regex(/^[a-z]\w*$/i)), z.unknown());
-
-const extrasSchema = z.looseObject({
-  schedule: z.optional(z.nullable(planSchema)),
-  askedSlot: z.optional(z.looseObject({ atMs: instant, slotOf: token })),
-  redrivenFrom: z.optional(token),
-});
-
 const timingTuple = z.tuple([score, instant]);
 
 /**
@@ -88,7 +81,7 @@ const IN_STATE_ARRAY = new Set([...LISTED_FIELDS, 'death']);
 /** Starts the name of the column of each of a record's extras. */
 const EXTRA = 'extra_';
 
-export const EXTRA_COLUMNS = Object.keys(extrasSchema.shape).map((field) => EXTRA + field);
+export const EXTRA_COLUMNS = Object.keys(EXTRA_FIELDS).map((field) => EXTRA + field);
 
 export type Row = Record<string, unknown>;
 
@@ -168,7 +161,7 @@ export function parseRow<T>(
 
 function parseState(text: string, more = '{}'): State {
   const listed = JSON.parse(text);
-  const state = { ...INITIAL_STATE, ...compiled(moreState).parse(JSON.parse(more)) } as Row;
+  const state = { ...INITIAL_STATE, ...compiled(namedValues).parse(JSON.parse(more)) } as Row;
   for (const [index, field] of LISTED_FIELDS.entries()) state[field] = listed[index];
   const died = listed[LISTED_FIELDS.length];
   if (died) state.death = { cause: died[0], reason: died[1] };

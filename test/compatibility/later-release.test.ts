@@ -30,17 +30,14 @@ const A_SETTING = [
   ),
 ];
 const A_FIELD_THAT_SETTLES_SET = [
-  before('core/model/state.ts', '  attempt: counter,', 'settledAtMs: time,'),
+  before('core/model/state.ts', '  acks: counter,', 'settledAtMs: time,'),
   before(SETTLE, '  Entry.take_step(entry, stamp)', 'entry.settled_at_ms = now()\n'),
   ...inReplies('settled_at_ms', 'state.settledAtMs'),
 ];
 const A_FIELD_THAT_ADDS_SET = [
   before('contract/requests.ts', '  timeless: optional(', 'owner: z.optional(z.string()),'),
-  before(
-    'core/calls/add.ts',
-    '  if (!message.schedule) return undefined;',
-    'if (message.owner) return { owner: message.owner };',
-  ),
+  before('core/model/extras.ts', '  redrivenFrom: token,', 'owner: z.string(),'),
+  before('core/calls/add.ts', '    askedSlot: ', 'owner: message.owner,'),
   ...inReplies('owner', 'entry.extras?.owner'),
 ];
 
@@ -88,6 +85,14 @@ onEach(SIDE_BY_SIDE, (open) => {
     await today.call('dlq/redrive', log);
     expect((await later.call('pull', { queue: 'q' })).messages).toMatchObject([fields]);
     expect((await later.call('dlq/read', log)).entries).toEqual([]);
+  });
+
+  test('and its export and restore', async () => {
+    const { today, later, fields } = await withLaterFields();
+    const { messages } = await today.call('export', { part: 'messages' });
+    await today.call('purge', { queue: 'q' });
+    await today.call('restore', { messages });
+    expect((await later.call('get-by-id', key)).message).toMatchObject(fields);
   });
 
   test("a later release reads today's messages with its fields at their initial values", async () => {

@@ -3,13 +3,8 @@ import { batchesInTime } from '../budget.ts';
 import { type Stored, store } from '../consistency/store.ts';
 import { clampScore, expiryOf, firstState, orderKeeper, timingOf } from '../model/defaults.ts';
 import { readable } from '../model/errors.ts';
-import {
-  type Extras,
-  keyText,
-  type MessageRecord,
-  TOKEN_LENGTH,
-  toContent,
-} from '../model/message.ts';
+import { type Extras, givenExtras } from '../model/extras.ts';
+import { keyText, type MessageRecord, TOKEN_LENGTH, toContent } from '../model/message.ts';
 import { planOf } from '../model/schedule.ts';
 import { INITIAL_STATE } from '../model/state.ts';
 import { note } from '../notes.ts';
@@ -152,11 +147,13 @@ function toAdditions(
 }
 
 function extrasOf(message: NewMessage, nowMs: number): Extras | undefined {
-  if (!message.schedule) return undefined;
-  const given = canonicalSchedule(message.schedule);
+  const given = message.schedule && canonicalSchedule(message.schedule);
   const schedule = given && planOf(given, keyText(message), nowMs);
-  if (!schedule || !message.reschedule) return { schedule };
-  return { schedule, askedSlot: { atMs: schedule.firstAtMs, slotOf: schedule.key } };
+  const isAsked = schedule && message.reschedule;
+  return givenExtras({
+    schedule,
+    askedSlot: isAsked ? { atMs: schedule.firstAtMs, slotOf: schedule.key } : undefined,
+  });
 }
 
 const scheduleText = ({ extras }: Addition): string | undefined =>

@@ -4,7 +4,7 @@ import { restoreMemories } from '../consistency/remembered.ts';
 import { readValues } from '../consistency/settings.ts';
 import { store } from '../consistency/store.ts';
 import { distinct } from '../delivery/steps.ts';
-import { TOKEN_LENGTH } from '../model/message.ts';
+import { isExpired, TOKEN_LENGTH } from '../model/message.ts';
 import { fromSaved } from '../model/saved.ts';
 import { scopeOf } from '../model/settings.ts';
 import { note } from '../notes.ts';
@@ -18,16 +18,16 @@ export async function restore(
   context: Context,
   { settings = [], messages, remembered = [] }: Request<'restore'>,
 ): Promise<Reply<'restore'>> {
+  const nowMs = context.now();
+  // First, since a request that is refused must change nothing.
+  const remade = messages.map((saved, index) => fromSaved(saved, index, nowMs));
   const edited = await pMap(settings, (each) => fillSettings(context, each), {
     concurrency: CONCURRENT_EDITS,
   });
 
-  const nowMs = context.now();
-  const live = messages.filter(
-    ({ expires_at_ms, dying }) => dying || !expires_at_ms || expires_at_ms > nowMs,
-  );
-  const additions = distinct(live).map((saved) => ({
-    ...fromSaved(saved, nowMs),
+  const live = remade.filter((each) => each.state.death || !isExpired(each, nowMs));
+  const additions = distinct(live).map((each) => ({
+    ...each,
     generation: context.token(TOKEN_LENGTH),
     onlyIfNew: true,
   }));

@@ -1,4 +1,4 @@
-import type { Plan } from './schedule.ts';
+import type { Extras } from './extras.ts';
 import type { State } from './state.ts';
 import { FOREVER_MS } from './values.ts';
 
@@ -22,20 +22,6 @@ export interface Timing {
 export interface Reschedule extends Timing {
   /** How many such adds there have been. */
   count: number;
-}
-
-/**
- * What adds set beside the content, and the cache needs too. Each is a column of its own, which an add
- * that omits it leaves alone. They may include a later release's, which are carried along unread.
- */
-export interface Extras {
-  /** Null once it has been cleared. */
-  schedule?: Plan | null;
-  /** The slot that a reschedule asked for, whose schedule an add may replace before the lease ends. */
-  askedSlot?: { atMs: number; slotOf: string };
-  /** The generation of the dead letter that a redrive made it from. */
-  redrivenFrom?: string;
-  [later: string]: unknown;
 }
 
 /** That an id has finished. Storage keeps it in its message's place, and the cache knows nothing of it. */
@@ -117,7 +103,10 @@ export function receiptOf(record: MessageRecord): string {
   return record.state.lease + record.generation;
 }
 
-export function isExpired({ expiresAtMs }: MessageRecord, nowMs: number): boolean {
+export function isExpired(
+  { expiresAtMs }: Pick<MessageRecord, 'expiresAtMs'>,
+  nowMs: number,
+): boolean {
   return expiresAtMs !== null && expiresAtMs <= nowMs;
 }
 

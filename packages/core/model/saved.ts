@@ -1,25 +1,33 @@
-/** A message as an export gives it, and as a restore makes it again. Fields at their initial value are left out. */
-import { canonicalSchedule, cutToBytes, LIMITS, type SavedMessage } from '#contract';
+/**
+ * A message as an export gives it, and as a restore makes it again. Fields at their initial value are left
+ * out. Those that the format has no name for go by their own, in `more_state` and `extras`.
+ */
+import type * as z from 'zod/mini';
+import { ApiError, canonicalSchedule, cutToBytes, LIMITS, type SavedMessage } from '#contract';
 import { clampScore } from './defaults.ts';
 import { UnreadableRecord } from './errors.ts';
-import {
-  CONTENT_FIELDS,
-  type Content,
-  type Extras,
-  keyText,
-  type MessageRecord,
-  toContent,
-} from './message.ts';
+import { type Extras, extrasSchema, givenExtras } from './extras.ts';
+import { CONTENT_FIELDS, type Content, keyText, type MessageRecord, toContent } from './message.ts';
 import { parseContent, runIdOf } from './reply.ts';
 import { planOf } from './schedule.ts';
-import { INITIAL_STATE, lastAckAtMs, type State } from './state.ts';
-import { FOREVER_MS } from './values.ts';
+import {
+  fieldsBeyond,
+  fieldsOf,
+  INITIAL_STATE,
+  lastAckAtMs,
+  type State,
+  stateSchema,
+} from './state.ts';
+import { FOREVER_MS, namedValues } from './values.ts';
 
 const unlessZero = <T>(value: T): NonNullable<T> | undefined => value || undefined;
 
 /** A time or a count that was imported at the limit may since have grown past it. */
 const capped = (value: number | null): number | undefined =>
   unlessZero(Math.min(value ?? 0, LIMITS.storedInteger));
+
+const textOf = (fields: object = {}): string | undefined =>
+  Object.keys(fields).length > 0 ? JSON.stringify(fields) : undefined;
 
 export function toSaved(record: MessageRecord, content: Content): SavedMessage | UnreadableRecord {
   const { queue, id, state, extras } = record;
@@ -56,12 +64,8 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
     last_ack_at_ms: unlessZero(lastAckAtMs(state)),
     last_nack_at_ms: unlessZero(state.nackedAtMs),
     last_reason: unlessZero(state.lastReason),
-    deferral_reason: state.putOff === 'deferred' ? state.deferralReason : undefined,
-    is_retry: unlessZero(state.putOff === 'retried'),
-    score_before_timeout: state.scoreBeforeTimeout ?? undefined,
-    failing_since_ms: capped(state.failingSinceMs),
-    abandoned_runs: capped(state.abandonedRuns),
-    final_acks: capped(state.finalAcks),
+    more_state: textOf(Object.fromEntries(fieldsBeyond(NOT_IN_MORE_STATE, state))),
+    extras: textOf(givenExtras({ ...extras, schedule: undefined })),
   };
 }
 
@@ -72,26 +76,10 @@ export interface Remade
   state: State;
 }
 
-function putOffIn({ parked, deferral_reason, is_retry }: SavedMessage): string {
-  if (parked === 'requested') return 'parked';
-  return deferral_reason !== undefined ? 'deferred' : is_retry ? 'retried' : '';
-}
-
-/** It is given no generation: one that has been deleted must never come back. */
-export function fromSaved(saved: SavedMessage, nowMs: number): Remade {
-  const {
-    queue,
-    id,
-    diagnostics = {},
-    parked,
-    dying,
-    added_at_ms,
-    used_at_ms = added_at_ms,
-  } = saved;
-  const given = saved.schedule && canonicalSchedule(saved.schedule);
-  const schedule = given && planOf(given, keyText(saved), nowMs);
-  const state: State = {
-    ...INITIAL_STATE,
+/** What the format's own names say of the state. `slotOf` is the key of the schedule. */
+function namedState(saved: SavedMessage, slotOf = ''): Partial<State> {
+  const { diagnostics = {}, parked, dying } = saved;
+  return {
     score: clampScore(saved.score),
     breakpoint: saved.breakpoint ?? '',
     acks: diagnostics.acks ?? 0,
@@ -102,30 +90,55 @@ export function fromSaved(saved: SavedMessage, nowMs: number): Remade {
     timeouts: saved.timeouts ?? 0,
     keptRunId: saved.run_id ?? '',
     lockedUntilMs: parked || dying ? FOREVER_MS : (saved.locked_until_ms ?? 0),
-    putOff: putOffIn(saved),
-    deferralReason: cutToBytes(saved.deferral_reason ?? '', LIMITS.lastReasonBytes),
-    scoreBeforeTimeout:
-      saved.score_before_timeout === undefined ? null : clampScore(saved.score_before_timeout),
-    failingSinceMs: saved.failing_since_ms ?? 0,
-    abandonedRuns: saved.abandoned_runs ?? 0,
-    finalAcks: saved.final_acks ?? 0,
+    ...(parked === 'requested' && { putOff: 'parked' }),
     death: dying ?? null,
     slotAtMs: saved.slot_at_ms ?? 0,
-    slotOf: schedule && saved.is_on_schedule ? schedule.key : '',
-    usedAtMs: used_at_ms,
+    slotOf: saved.is_on_schedule ? slotOf : '',
+    usedAtMs: saved.used_at_ms ?? saved.added_at_ms,
+    ackedAtMs: null,
     nackedAtMs: saved.last_nack_at_ms ?? 0,
     lastReason: cutToBytes(saved.last_reason ?? '', LIMITS.lastReasonBytes),
+  };
+}
+
+const NOT_IN_MORE_STATE = new Set([
+  ...fieldsOf('generation'),
+  ...Object.keys(namedState({ queue: '', id: '', score: 0, added_at_ms: 0 })),
+]);
+
+/** `field` is the path of `text` in the request. Checked strictly, as these fields go on to the cache's scripts. */
+function parseFields<T>(schema: z.ZodMiniType<T>, text: string, field: string, initial = {}): T {
+  try {
+    return schema.parse({ ...initial, ...namedValues.parse(JSON.parse(text)) });
+  } catch {
+    throw new ApiError('invalid_argument', `${field} is not as an export gave it`, field);
+  }
+}
+
+/** `index` is its place in the request. It is given no generation: one that has been deleted must never come back. */
+export function fromSaved(saved: SavedMessage, index: number, nowMs: number): Remade {
+  const path = `messages[${index}]`;
+  const more = saved.more_state
+    ? parseFields(stateSchema, saved.more_state, `${path}.more_state`, INITIAL_STATE)
+    : INITIAL_STATE;
+  const extras = saved.extras ? parseFields(extrasSchema, saved.extras, `${path}.extras`) : {};
+  const given = saved.schedule && canonicalSchedule(saved.schedule);
+  const schedule = given ? planOf(given, keyText(saved), nowMs) : undefined;
+  const state: State = {
+    ...INITIAL_STATE,
+    ...Object.fromEntries(fieldsBeyond(NOT_IN_MORE_STATE, more)),
+    ...namedState(saved, schedule?.key),
   };
   const ackedAtMs = saved.last_ack_at_ms ?? 0;
   if (lastAckAtMs(state) !== ackedAtMs) state.ackedAtMs = ackedAtMs;
   return {
-    queue,
-    id,
+    queue: saved.queue,
+    id: saved.id,
     createdAtMs: saved.created_at_ms,
-    addedAtMs: added_at_ms,
+    addedAtMs: saved.added_at_ms,
     expiresAtMs: saved.expires_at_ms || null,
     content: toContent(saved),
-    extras: schedule ? { schedule } : undefined,
+    extras: givenExtras({ ...extras, schedule }),
     state,
   };
 }

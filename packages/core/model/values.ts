@@ -10,3 +10,6 @@ export const instant = natural.check(z.lte(FOREVER_MS));
 export const score = z.number().check(z.gte(0), z.lte(LIMITS.maxScore));
 export const token = z.string().check(z.regex(/^[\w-]*$/));
 export const name = z.string().check(z.regex(/^\P{Cc}+$/u));
+
+/** Stored fields by name, known or not. The names go on into columns and the cache's line as they are. */
+export const namedValues = z.record(z.string().check(z.regex(/^[a-z]\w*$/i)), z.unknown());

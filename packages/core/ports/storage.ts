@@ -1,7 +1,7 @@
 import type { Found, UnreadableRecord } from '../model/errors.ts';
+import type { Extras } from '../model/extras.ts';
 import type {
   Content,
-  Extras,
   GenerationKey,
   MessageKey,
   MessageRecord,

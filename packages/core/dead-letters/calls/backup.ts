@@ -65,6 +65,7 @@ export async function restoreLog(
     through = 0,
     readers = [],
   } = request;
+  const letters = messages.map((letter, index) => toSlot(context, letter, index));
   let ledger = await context.storage.ledgers.read(prefix);
   let positions: number[] = [];
   if (ledger.tail === if_last_position) {
@@ -72,7 +73,7 @@ export async function restoreLog(
     positions = await appendSlots(
       context,
       ledger,
-      slotsFor(context, ledger.tail, messages, through),
+      slotsFor(context, ledger.tail, letters, through),
     );
   }
   const created = await addReaders(context, prefix, readers);
@@ -118,7 +119,7 @@ async function startAfter(context: Context, ledger: Ledger, position: number): P
 function slotsFor(
   context: Context,
   tail: number,
-  letters: SavedLetter[],
+  letters: SlotWithContent[],
   through: number,
 ): SlotWithContent[] {
   const slots: SlotWithContent[] = [];
@@ -131,15 +132,16 @@ function slotsFor(
   for (const letter of letters) {
     if (slots.length >= APPENDS_AT_ONCE) break;
     padTo(letter.position - 1);
-    slots.push(toSlot(context, letter, tail + slots.length + 1));
+    slots.push({ ...letter, position: tail + slots.length + 1 });
   }
   padTo(through);
   return slots;
 }
 
-function toSlot(context: Context, letter: SavedLetter, position: number): SlotWithContent {
-  const { cause, reason, dead_at_ms: atMs } = letter;
-  const { content, ...remade } = fromSaved({ ...letter, dying: { cause, reason } }, context.now());
+function toSlot(context: Context, letter: SavedLetter, index: number): SlotWithContent {
+  const { cause, reason, position, dead_at_ms: atMs } = letter;
+  const dying = { cause, reason };
+  const { content, ...remade } = fromSaved({ ...letter, dying }, index, context.now());
   const record = {
     ...remade,
     generation: context.token(TOKEN_LENGTH),

@@ -14,7 +14,7 @@ import {
   TOKEN_LENGTH,
 } from '../../model/message.ts';
 import { planOf } from '../../model/schedule.ts';
-import { lastAckAtMs } from '../../model/state.ts';
+import { fieldsBeyond, fieldsOf, lastAckAtMs } from '../../model/state.ts';
 import { STAMP_LENGTH } from '../../model/trail.ts';
 import { note } from '../../notes.ts';
 import type { Context } from '../../ports/context.ts';
@@ -29,6 +29,8 @@ type Result = 'redriven' | Reply<'dlq/redrive'>['skipped'][number]['why'];
 
 type Scored = Letter & { score: number };
 type Redriven = Addition & { position: number };
+
+const STARTING_ANEW = new Set(fieldsOf('run', 'generation'));
 
 export async function redrive(
   context: Context,
@@ -176,8 +178,6 @@ function toAddition(
   content: Content,
 ): Addition {
   const { queue, id, addedAtMs, expiresAtMs, extras, state } = record;
-  const { breakpoint, acks, finalAcks, nacks, nackedAtMs, lastReason } = state;
-  const history = { acks, finalAcks, nacks, ackedAtMs: lastAckAtMs(state), nackedAtMs, lastReason };
   const key = { queue: to_queue ?? queue, id };
   const schedule = extras?.schedule?.given;
   const nowMs = context.now();
@@ -196,7 +196,10 @@ function toAddition(
       ...(schedule && { schedule: planOf(schedule, keyText(key), nowMs) }),
       redrivenFrom: record.generation,
     },
-    // The old state comes first for the sake of a later release's fields.
-    state: { ...state, ...firstState({ score, delay_ms, breakpoint }, nowMs), ...history },
+    state: {
+      ...firstState({ score, delay_ms }, nowMs),
+      ...Object.fromEntries(fieldsBeyond(STARTING_ANEW, state)),
+      ackedAtMs: lastAckAtMs(state),
+    },
   };
 }
