@@ -156,8 +156,8 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
       accepted += reply.created_count ?? 0;
       if (reply.error && ++refused) expect(reply.error.message).toContain('the cache is full');
     }
-    const stored = await context.storage.scan({ cursor: null, limit: 1e6, orphansBeforeMs: 0 });
-    expect([stored.records.length, await count('')]).toEqual([accepted + 10, accepted + 10]);
+    const stored = [...context.storage.tables.messages.after('')];
+    expect([stored.length, await count('')]).toEqual([accepted + 10, accepted + 10]);
     expect((await health()).reply.warnings).toEqual([
       expect.stringMatching(/^the cache is (9\d% )?full/),
     ]);

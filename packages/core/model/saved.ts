@@ -36,6 +36,8 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
   const given = CONTENT_FIELDS.filter((name) => content[name] !== undefined);
   const isParked = state.lockedUntilMs === FOREVER_MS;
   const why = state.putOff === 'parked' ? 'requested' : 'max_attempts';
+  const parked = isParked && !state.death ? why : undefined;
+  const rest = parked === 'requested' ? { ...state, putOff: '' } : state;
   return {
     queue,
     id,
@@ -52,7 +54,7 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
     timeouts: capped(state.timeouts),
     run_id: runIdOf(record),
     locked_until_ms: isParked ? undefined : capped(state.lockedUntilMs),
-    parked: isParked && !state.death ? why : undefined,
+    parked,
     dying: unlessZero(state.death),
     schedule: extras?.schedule?.given,
     slot_at_ms: capped(state.slotAtMs),
@@ -64,7 +66,7 @@ export function toSaved(record: MessageRecord, content: Content): SavedMessage |
     last_ack_at_ms: unlessZero(lastAckAtMs(state)),
     last_nack_at_ms: unlessZero(state.nackedAtMs),
     last_reason: unlessZero(state.lastReason),
-    more_state: textOf(Object.fromEntries(fieldsBeyond(NOT_IN_MORE_STATE, state))),
+    more_state: textOf(Object.fromEntries(fieldsBeyond(NOT_IN_MORE_STATE, rest))),
     extras: textOf(givenExtras({ ...extras, schedule: undefined })),
   };
 }
