@@ -2,6 +2,7 @@
 import { fstatSync, type Stats } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { objectIn } from '#contract/json-object';
 
 const BUFFER_CHARACTERS = 1_000_000;
 
@@ -72,14 +73,6 @@ async function mendLastLine(file: FileHandle): Promise<void> {
   const last = tail.subarray(tail.lastIndexOf('\n') + 1);
   if (last.length === 0) return;
   const isHalfAnEntry =
-    LINE_START.startsWith(last.toString('utf8', 0, LINE_START.length)) && !isJson(String(last));
+    LINE_START.startsWith(last.toString('utf8', 0, LINE_START.length)) && !objectIn(String(last));
   await (isHalfAnEntry ? file.truncate(size - last.length) : file.appendFile('\n'));
-}
-
-function isJson(text: string): boolean {
-  try {
-    return JSON.parse(text) !== undefined;
-  } catch {
-    return false;
-  }
 }

@@ -1,6 +1,7 @@
 /** Reads options' values. */
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '#contract/durations';
+import { objectIn } from '#contract/json-object';
 import { parseSize } from '#contract/sizes';
 
 export function duration(text: string): number {
@@ -56,9 +57,7 @@ export function bytes(text: string): number {
 
 /** Checked, and kept as text, so that no number in it is rounded unnoticed. */
 export function jsonObject(text: string): string {
-  try {
-    if (text.trim().startsWith('{') && JSON.parse(text)) return text;
-  } catch {}
+  if (objectIn(text)) return text;
   throw new InvalidArgumentError('It must be a JSON object.');
 }
 

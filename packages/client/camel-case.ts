@@ -1,4 +1,5 @@
 /** The wire is in snake_case and the client in camelCase. Requests need no change: the service takes both. */
+import { inCamelCase, inSnakeCase } from '#contract/spelling';
 
 /** The keys inside these are the user's. */
 const VERBATIM = ['payload', 'metadata', 'human_readable_payload'] as const;
@@ -41,10 +42,5 @@ function renaming(rename: (name: string) => string): (value: unknown) => unknown
   };
 }
 
-export const toCamelCase = renaming((name) =>
-  name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase()),
-) as <T>(value: T) => Camel<T>;
-
-export const toSnakeCase = renaming((name) =>
-  name.replace(/[A-Z]/g, (initial) => `_${initial.toLowerCase()}`),
-);
+export const toCamelCase = renaming(inCamelCase) as <T>(value: T) => Camel<T>;
+export const toSnakeCase = renaming(inSnakeCase);

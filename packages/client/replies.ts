@@ -1,6 +1,7 @@
 /** Every answer, also one that is not the service's own, as a reply or a DeckardError. */
 import type { ErrorCode, ErrorReply } from '#contract';
 import { SERVICE_TOO_OLD, VERSION_FIELD } from '#contract/api-version';
+import { objectIn } from '#contract/json-object';
 import { toCamelCase } from './camel-case.ts';
 import { DeckardError } from './errors.ts';
 
@@ -16,7 +17,7 @@ const GATEWAY_REFUSALS: Record<number, [ErrorCode, hint: string]> = {
 };
 
 export function replyOf(name: string, status: number, text: string): unknown {
-  const body = parseObject(text);
+  const body = objectIn(text);
   if (status === 200 && body) return toCamelCase(body);
   const { error } = (body ?? {}) as Partial<ErrorReply>;
   if (error?.field === VERSION_FIELD) {
@@ -34,13 +35,4 @@ export function replyOf(name: string, status: number, text: string): unknown {
     'the answer is not from the service',
   ];
   throw new DeckardError(code, `${name}: status ${status}; ${hint}`, { status });
-}
-
-function parseObject(text: string): object | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? value : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -4,8 +4,10 @@
  */
 import { closest } from 'fastest-levenshtein';
 import * as z from 'zod/mini';
+import { isObject } from './json-object.ts';
 import { LIMITS, REASON_CODE } from './limits.ts';
 import { prefixOf } from './prefix.ts';
+import { inCamelCase } from './spelling.ts';
 import { cutToBytes, fitsBytes } from './utf8.ts';
 
 const DECIMAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
@@ -22,10 +24,6 @@ const TOO_LARGE = { tooLarge: true };
 const orStop = (error: string): { error: string; abort: true } => ({ error, abort: true });
 
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Attaches notes for OpenAPI. `z.meta` would too, but it keeps a schema from being compiled. */
 function annotated<T extends z.ZodMiniType>(schema: T, notes: z.core.GlobalMeta): T {
@@ -83,16 +81,13 @@ function lenient<T>(
   return z.pipe(respelled, schema);
 }
 
-const toCamelCase = (name: string): string =>
-  name.replace(/_(.)/g, (_, initial: string) => initial.toUpperCase());
-
 /** An object whose fields may be in snake_case or lowerCamelCase, and where null means omitted. */
 export function fields<Shape extends z.core.$ZodShape>(
   shape: Shape,
 ): z.ZodMiniType<z.output<z.ZodMiniObject<Shape, z.core.$strict>>> {
   const names = Object.keys(shape);
   const nameBySpelling = new Map(
-    names.flatMap((name) => [[name, name] as const, [toCamelCase(name), name] as const]),
+    names.flatMap((name) => [[name, name] as const, [inCamelCase(name), name] as const]),
   );
   return lenient((given, refuse) => {
     if (!isObject(given)) return given;
@@ -107,7 +102,7 @@ export function fields<Shape extends z.core.$ZodShape>(
         return refuse(`is an unknown field; ${hint}`, [quoted]);
       }
       if (given[spelling] === null) continue;
-      if (name in canonical) return refuse(`is also given as ${toCamelCase(name)}`, [name]);
+      if (name in canonical) return refuse(`is also given as ${inCamelCase(name)}`, [name]);
       canonical[name] = given[spelling];
     }
     return canonical;

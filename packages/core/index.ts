@@ -1,3 +1,4 @@
+export { pause as sleep } from '#contract/pause';
 export { BUDGET_MS } from './budget.ts';
 export { claimBookmark } from './calls/bookmark-owner.ts';
 export { call } from './calls/index.ts';
@@ -36,5 +37,4 @@ export * from './ports/log-storage.ts';
 export type * from './ports/observers.ts';
 export type * from './ports/storage.ts';
 export { MAX_IDLE_MS, Reconnecting, wasReset } from './reconnecting.ts';
-export { sleep } from './sleep.ts';
 export { within } from './timeout.ts';

@@ -4,6 +4,7 @@ import * as z from 'zod/mini';
 import type { Answer } from '#client';
 import { toCamelCase } from '#client/camel-case';
 import * as field from '#contract/fields';
+import { isObject } from '#contract/json-object';
 import { parsedBy } from '#contract/parse';
 import { RunFailure } from './failure.ts';
 
@@ -61,6 +62,6 @@ function parseObject(text: string): Record<string, unknown> {
   } catch {
     throw unreadable('it is not JSON');
   }
-  if (!field.isObject(value)) throw unreadable('it is not a JSON object');
+  if (!isObject(value)) throw unreadable('it is not a JSON object');
   return value;
 }

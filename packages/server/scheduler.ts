@@ -1,7 +1,6 @@
 /** Plays EventBridge: runs each housekeeper handler again and again, with a pause in between. */
-import { setTimeout as sleep } from 'node:timers/promises';
 import { createTaskHandler, type Service } from '#api';
-import { TASKS, type Task } from '#core';
+import { sleep, TASKS, type Task } from '#core';
 
 const RUN_MS = 60_000;
 
@@ -38,7 +37,6 @@ async function repeat(
       ({ done }) => (done ? delayMs : 0),
       () => Math.max(delayMs, Math.min(pauseMs * 2, MAX_FAILURE_PAUSE_MS)),
     );
-    // The pause rejects only when the signal aborts, which ends the loop.
-    await sleep(pauseMs, undefined, { signal }).catch(() => {});
+    await sleep(pauseMs, signal);
   }
 }

@@ -1,4 +1,5 @@
 /** Files as people save them give the same messages as a clean one, or an error with the line and the cause. */
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { read } from './read.ts';
 
@@ -25,7 +26,7 @@ const SAVINGS = {
   'with CR': (text) => text.replaceAll('\n', '\r'),
   'with blank lines': (text) => `\n \n${text.replaceAll('\n', '\n\n')}`,
   'as UTF-16': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le'),
-  'as UTF-16 without a mark, big end first': (text) => Buffer.from(text, 'utf16le').swap16(),
+  'as UTF-16, big end first': (text) => Buffer.from(`\uFEFF${text}`, 'utf16le').swap16(),
 };
 
 describe.each(Object.keys(FORMATS))('%s', (format) => {
@@ -56,11 +57,7 @@ test.each([
   ['[\n{"id": "a"},\n', 1, /^line 3: the file ends without its closing \]/],
   ['["a", "b"]', 0, /^line 1: expected a message/],
   ['a\nb\n', 0, /^line 1: this is neither JSON nor a CSV header with a column "id"/],
-  [
-    'Report;Customers\nID;4711\n\nid;name\na;Ann',
-    0,
-    /^line 2: this and line 4 both look like the header/,
-  ],
+  ['Customers\nID;4711\n\nid;name\na;Ann', 0, /^line 2: this and line 4 both look like the header/],
   ['id,Id\n', 0, /^line 1: the column "id" comes twice/],
   ['Title\nid,note\na,"two\nlines"\nb,c,d', 1, /^line 5: cell 3 is in none of the table's columns/],
   ['id,note\na,x\nTotal: 1\n', 1, /^line 3: the table has 2 columns/],
@@ -74,9 +71,16 @@ test.each([
     0,
     /^the file is not UTF-8; name its encoding, as in --encoding/,
   ],
-  ['PK\x03\x04', 0, /a spreadsheet/],
+  ['PK\x03\x04\x14\0', 0, /a spreadsheet/],
+  [gzipSync(CSV), 0, /an archive/],
 ])('%j fails after %i', async (file, before, error) => {
   expect(await read(file, {}, 65_536)).toEqual({ before, error: expect.stringMatching(error) });
+});
+
+test('UTF-16 without a byte-order mark is refused, and loads with --encoding', async () => {
+  const file = Buffer.from('id\na', 'utf16le');
+  expect((await read(file)).error).toMatch(/^the file is not UTF-8; .*utf-16le/);
+  expect(await read(file, { encoding: 'utf-16le' })).toEqual([{ queue: 'q', id: 'a' }]);
 });
 
 test('an encoding and an id column can be named, a payload column takes the others in, and nothing is no error', async () => {

@@ -43,11 +43,20 @@ test.each([
   [
     'name,2024\nx,5',
     { idColumn: '2024' },
-    '--header-line 1',
+    '--header-line',
     { idColumn: '2024', headerLine: 1 },
     ['5'],
   ],
   ['ID;4711\n\nid;name\na;Ann', {}, '--header-line', { headerLine: 3 }, ['a']],
+  ['Customers\nid\nacme', {}, '--header-line', { headerLine: 2 }, ['acme']],
+  ['Exported,2026-01-01\nid,name\nacme,Ann', {}, '--header-line', { headerLine: 2 }, ['acme']],
+  [
+    'site.domain\na.example',
+    { idColumn: 'site.domain' },
+    '--header-line',
+    { idColumn: 'site.domain', headerLine: 1 },
+    ['a.example'],
+  ],
   ['url\n/a', {}, '--id-column', { idColumn: 'url' }, ['/a']],
   ['{"id":"c1","plan":"pro"}', {}, '--id-column id', { idColumn: 'id' }, ['c1']],
   ['{"customerID":"c1"}', {}, '--id-column', { idColumn: 'customerID' }, ['c1']],
@@ -58,19 +67,16 @@ test.each([
   expect(await read(file, mended)).toMatchObject(ids.map((id) => ({ id })));
 });
 
-test('advice that cannot help is not given', async () => {
-  expect((await read('https://a.example/\nhttps://b.example/')).error).not.toMatch(/--id-column/);
-  expect((await read('{"customerID":"c1"}')).error).not.toMatch(/nearest/);
+test('a fault within a field is not taken for a plain record', async () => {
   expect((await read('{"id":"a","schedule":{"corn":1}}')).error).not.toMatch(/--id-column/);
 });
 
 test.each([
-  ['site.domain,rank\na.example,1', 'site.domain', 'a.example'],
-  ['country,2023,2024\nfr,1,2', 'country', 'fr'],
-  ['0,1\na,b', '1', 'b'],
+  ['customer.id,rank\nacme,1', 'customer.id', 'acme'],
   ['sha256\nab12', 'sha256', 'ab12'],
-  ['Customers\nid\nacme', 'id', 'acme'],
-  ['Exported,2026-01-01\nid,name\nacme,Ann', 'id', 'acme'],
+  ['country,2023,2024\nfr,1,2', 'country', 'fr'],
+  ['Customers,\nid,name\nacme,Ann', 'id', 'acme'],
+  ['Exported,2026-01-01\nid,name,plan\nacme,Ann,pro', 'id', 'acme'],
   ['"A title\nid,name\nacme,Ann', 'id', 'acme'],
   ['"x";"a,id,b";"id"\n1;2;3', 'id', '3'],
 ])('%j has a header', async (file, idColumn, id) => {
@@ -130,7 +136,7 @@ test.each([
   ['1,a\n2', numbered('2'), /^line 2: the table has 2 columns/],
   ['1,a', numbered('3'), /^line 1: this row has nothing in column 3/],
   ['Title,\n1,a', numbered('2'), /^line 1: .* if it is a title/],
-  ['// Sites\n{"id":"a"}', {}, /^line 1: JSON must have nothing around it/],
+  ['// Sites\n{"id":"a"}', {}, /^line 1: .*JSON must have nothing around it/],
   ['1,"a', numbered('2'), /^line 1: a quoted cell has no closing quote/],
   ['1,a', { header: false }, /give --id-column the number/],
   ['a', { format: 'lines', idColumn: '1' }, /leave out --id-column/],

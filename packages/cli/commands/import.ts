@@ -30,7 +30,7 @@ export function importCommand(program: Command): void {
     .option('--database <name>', "(default: the URI's, or deckard)")
     .option('--collection <name>', 'of messages', 'queue')
     .option('--configuration-collection <name>', 'of settings (default: "queue_configuration")')
-    .option('--encoding <name>', 'of files (default: UTF-8 or UTF-16)')
+    .option('--encoding <name>', 'of files (default: UTF-8, or as a byte-order mark says)')
     .action(runImport);
 }
 

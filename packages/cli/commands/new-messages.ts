@@ -59,7 +59,10 @@ export function withMessageOptions(command: Command): Command {
         FORMATS,
       ),
     )
-    .option('--encoding <name>', 'such as windows-1252 (default: UTF-8 or UTF-16)')
+    .option(
+      '--encoding <name>',
+      'such as windows-1252 (default: UTF-8, or as a byte-order mark says)',
+    )
     .option(
       '--id-column <name>',
       "the ids' column (default: id), or their key in plain JSON records",

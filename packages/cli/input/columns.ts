@@ -1,4 +1,5 @@
 /** From a table's rows to messages. A column that names no field goes into the payload, as text. */
+import { objectIn } from '#contract/json-object';
 import { warn } from '../terminal/dialogue.ts';
 
 const quoted = (cell: string): string => JSON.stringify(cell);
@@ -15,9 +16,7 @@ function number(cell: string, name: string): string {
 }
 
 function object(cell: string, name: string): string {
-  try {
-    if (cell.startsWith('{') && JSON.parse(cell)) return cell;
-  } catch {}
+  if (objectIn(cell)) return cell;
   throw new Error(`${name} must be a JSON object`);
 }
 

@@ -2,7 +2,6 @@
 import { warn } from '../terminal/dialogue.ts';
 import { plural } from '../terminal/text.ts';
 import { type Column, columnsOf, numberedColumns, simplified } from './columns.ts';
-import { kindOf, looksLikeData } from './data-rows.ts';
 import { atLine, faultAt } from './record.ts';
 import { firstRows } from './rows.ts';
 
@@ -11,8 +10,8 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** How far down the header is looked for, past titles and notes. */
 export const HEADER_LINES = 20;
 
-const AS_LINES = 'if each line is one id, give --format lines';
-const AS_NUMBERED = 'if there is no header, give --no-header --id-column N, counting from 1';
+const WITHOUT_HEADER =
+  'if there is none, give --no-header --id-column N, counting from 1, or --format lines for one id on each line';
 
 export interface TableOptions {
   idColumn?: string;
@@ -35,12 +34,14 @@ interface Header {
   line: number;
   delimiter: string;
   cells: string[];
-  idIndex: number;
 }
 
 const isEmptyRow = (text = ''): boolean => /^[\s,;|]*$/.test(text);
 const isFilled = (cells: string[]): boolean => cells.some(Boolean);
-const cellsOf = (text = '', delimiter: string): string[] => firstRows(text, delimiter, 1)[0] ?? [];
+const cellsOf = (text: string, delimiter: string): string[] =>
+  firstRows(text, delimiter, 1)[0] ?? [];
+const idIndexIn = (cells: string[], idColumn: string): number =>
+  cells.findIndex((cell) => simplified(cell) === simplified(idColumn));
 
 export function layoutOf(head: string, options: TableOptions): Layout {
   const { idColumn = 'id', header: hasHeader = true, headerLine, delimiter: given } = options;
@@ -49,95 +50,55 @@ export function layoutOf(head: string, options: TableOptions): Layout {
   const lines = head.split(/(?<=\n|\r(?!\n))/, headerLine ?? HEADER_LINES);
   if (!hasHeader) return numberedLayout(head, lines, delimiters, idColumn);
 
-  const candidates = lines.flatMap(
-    (text, index) => headerAt(index + 1, text, delimiters, idColumn) ?? [],
+  const [header, ...others] = lines.flatMap((text, index): Header[] =>
+    delimiters
+      .map((delimiter) => ({ line: index + 1, delimiter, cells: cellsOf(text, delimiter) }))
+      .filter(({ cells }) => idIndexIn(cells, idColumn) !== -1)
+      .filter(({ line }) => line >= (headerLine ?? 1)),
   );
-  const header = candidates.find(({ line }) => line >= (headerLine ?? 1));
-  if (!header) throw missingHeader(lines, delimiters, idColumn, headerLine);
+  if (!header)
+    throw faultAt(
+      headerLine ?? (lines.findIndex((text) => !isEmptyRow(text)) + 1 || 1),
+      `this is neither JSON nor a CSV header with a column "${idColumn}"; if there is a header, give --id-column the ids' heading; ${WITHOUT_HEADER}; JSON must have nothing around it`,
+    );
   const { line, delimiter, cells } = header;
   const above = lines.slice(0, line - 1);
-  const offset = above.join('').length;
-  if (!headerLine) {
-    refuseRival(header, candidates, lines);
-    refuseDataRow(header, above, head.slice(offset));
-  }
+  const doubt = !headerLine && doubtAbout(header, others, lines, idColumn);
+  if (doubt)
+    throw faultAt(line, `${doubt}; name the header's line with --header-line; ${WITHOUT_HEADER}`);
   const columns = atLine(line, () => columnsOf(cells, idColumn));
   const skipped = above.filter((text) => !isEmptyRow(text)).length;
   if (skipped > 0)
     warn(`skipped ${plural(skipped, 'line')} above the header, which is line ${line}`);
-  return { line, offset, delimiter, columns, headings: cells };
+  return { line, offset: above.join('').length, delimiter, columns, headings: cells };
 }
 
-function headerAt(
-  line: number,
-  text: string,
-  delimiters: string[],
-  idColumn: string,
-): Header | undefined {
-  return delimiters
-    .map((delimiter) => {
-      const cells = cellsOf(text, delimiter);
-      const idIndex = cells.findIndex((cell) => simplified(cell) === simplified(idColumn));
-      return { line, delimiter, cells, idIndex };
-    })
-    .find(({ idIndex }) => idIndex !== -1);
-}
-
-function missingHeader(
+/** Why the first line that has the ids' heading may be no header. */
+function doubtAbout(
+  { line, delimiter, cells }: Header,
+  others: Header[],
   lines: string[],
-  delimiters: string[],
   idColumn: string,
-  headerLine?: number,
-): Error {
-  const byHeading = "give --id-column the ids' heading";
-  if (headerLine) return faultAt(headerLine, `this has no column "${idColumn}"; ${byHeading}`);
-  const jsonLine = lines.findIndex((text) => /^\s*(\[\s*)?\{\s*("|$)/.test(text)) + 1;
-  if (jsonLine > 1 && !isEmptyRow(lines[0]))
-    return faultAt(1, 'JSON must have nothing around it; delete any comment, title or code fence');
-  const filled = lines.filter((text) => !isEmptyRow(text));
-  const hasColumns = filled.some((text) => delimiters.some((each) => text.includes(each)));
-  const mayHaveHeader = hasColumns || !kindOf(filled[0]?.trim() ?? '');
-  const advice = [
-    mayHaveHeader && `if there is a header, ${byHeading}`,
-    hasColumns && AS_NUMBERED,
-    AS_LINES,
-  ];
-  return faultAt(
-    lines.indexOf(filled[0] ?? '') + 1 || 1,
-    `this is neither JSON nor a CSV header with a column "${idColumn}"; ${advice.filter(Boolean).join('; ')}`,
+): string | undefined {
+  // Such as --id-column 2 on a ranking, or --id-column a.example on a list of sites.
+  const formOf = (id: string): string => (/[./@]/.test(id) ? '.' : id.replace(/\d+/g, '0'));
+  const below = lines.slice(line).find((text) => !isEmptyRow(text)) ?? '';
+  const idBelow = cellsOf(below, delimiter)[idIndexIn(cells, idColumn)] ?? idColumn;
+  if (/[\d./@]/.test(idColumn) && formOf(idColumn) === formOf(idBelow))
+    return `"${idColumn}" could be an id as well as a heading`;
+  // As in a list of countries, where Indonesia's is ID. A title has fewer cells than its table.
+  const widthOf = (some: string[]): number => some.filter(Boolean).length;
+  const above = lines.slice(0, line - 1);
+  if (above.some((text) => widthOf(cellsOf(text, delimiter)) >= widthOf(cells)))
+    return 'this could be the header, or data like the lines above it';
+  // A note such as `ID;4711` above the table is set apart from it by an empty line.
+  const rival = others.find(
+    (other) =>
+      other.line > line &&
+      isEmptyRow(lines[other.line - 2]) &&
+      simplified(`${other.cells}`) !== simplified(`${cells}`),
   );
-}
-
-/** A note such as `ID;4711` above the table is set apart from it by an empty line. */
-function refuseRival(header: Header, candidates: Header[], lines: string[]): void {
-  const rival = candidates.find(
-    ({ line, cells }) =>
-      isEmptyRow(lines[line - 2]) && simplified(`${cells}`) !== simplified(`${header.cells}`),
-  );
-  if (rival)
-    throw faultAt(
-      header.line,
-      `this and line ${rival.line} both look like the header; name the real one with --header-line`,
-    );
-}
-
-function refuseDataRow(
-  { line, delimiter, cells, idIndex }: Header,
-  above: string[],
-  table: string,
-): void {
-  const before = line > 1 ? cellsOf(above.at(-1), delimiter) : undefined;
-  const below = firstRows(table, delimiter, HEADER_LINES).slice(1).filter(isFilled);
-  if (!looksLikeData(cells, idIndex, before, below)) return;
-  const advice = [
-    cells.length > 1 ? AS_NUMBERED : AS_LINES,
-    line > 1 && "if the header is above it, give --id-column the ids' heading",
-    `if this is the header, give --header-line ${line}`,
-  ];
-  throw faultAt(
-    line,
-    `this looks like data, and not like a header; ${advice.filter(Boolean).join('; ')}`,
-  );
+  return rival && `this and line ${rival.line} both look like the header`;
 }
 
 function numberedLayout(

@@ -1,16 +1,13 @@
 /** JSON objects with the user's own keys: one key is the id, and the whole object is the payload. */
-import { distance } from 'fastest-levenshtein';
+import { objectIn } from '#contract/json-object';
 import { shellWord, shortened } from '../terminal/text.ts';
 import { simplified } from './columns.ts';
-import { NOT_JSON, objectOf } from './record.ts';
+import { NOT_JSON } from './record.ts';
 
-const UNKNOWN_FIELD = /^(.*) is an unknown field; the nearest known one is (\w+)$/s;
-
-/** A name that is further than this from a field's is no slip of the hand. */
-const TYPO_EDITS = 2;
+const UNKNOWN_FIELD = /^(.*) is an unknown field; /s;
 
 export function fromPlainRecord(json: string, idKey: string): string {
-  const record = objectOf(json);
+  const record = objectIn(json);
   if (!record) throw new Error(NOT_JSON);
   const keys = Object.keys(record);
   const matches = keys.includes(idKey)
@@ -29,18 +26,15 @@ export function withRecordAdvice<T>(json: string, read: () => T): T {
     return read();
   } catch (error) {
     const { message } = error as Error;
-    const record = objectOf(json) ?? {};
-    const [, name = '', nearest = ''] = UNKNOWN_FIELD.exec(message) ?? [];
-    const isUnknown = Object.hasOwn(record, name);
-    if (!isUnknown && message !== 'id is required') throw error;
-    const isTypo = distance(simplified(name), simplified(nearest)) <= TYPO_EDITS;
-    const cause = isUnknown && !isTypo ? `${name} is an unknown field` : message;
+    const record = objectIn(json) ?? {};
+    const [, name = ''] = UNKNOWN_FIELD.exec(message) ?? [];
+    if (!Object.hasOwn(record, name) && message !== 'id is required') throw error;
     const advice =
       'id' in record
         ? 'to take each whole object as a payload, give --id-column id'
         : (wrapperAdvice(record) ??
           "to take each whole object as a payload, name the ids' key with --id-column");
-    throw new Error(`${cause}; ${advice}`);
+    throw new Error(`${message}; ${advice}`);
   }
 }
 

@@ -20,12 +20,3 @@ export function atLine<T>(line: number, read: () => T): T {
     throw faultAt(line, (error as Error).message);
   }
 }
-
-/** Only to look at, as its numbers may be rounded. Undefined if the text is not valid JSON. */
-export function objectOf(json: string): Record<string, unknown> | undefined {
-  try {
-    return Object(JSON.parse(json));
-  } catch {
-    return undefined;
-  }
-}

@@ -1,10 +1,6 @@
 /** Turns a file's bytes into text. */
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 
-/** Zip, which .xlsx is too, gzip and .xls. No encoding would make text of them. */
-const PACKED = /^(504b0304|1f8b|d0cf11e0)/;
-const SIGNATURE_BYTES = 4;
-
 /** Reads on until `isEnough`, and returns what it has read, and then the whole stream again. */
 export async function peek<Chunk>(
   chunks: AsyncIterable<Chunk>,
@@ -28,30 +24,28 @@ export async function peek<Chunk>(
   return [head, all()];
 }
 
-/** Libraries know UTF-16 only by its mark. Without one, it shows in the zero byte of a plain letter. */
-const unmarkedEncoding = ([first, second]: Uint8Array): string =>
-  first === 0 ? 'utf-16be' : second === 0 ? 'utf-16le' : 'utf-8';
+const NOT_TEXT =
+  'name its encoding, as in --encoding windows-1252 or utf-16le; if it is a spreadsheet or an archive, save it as CSV or unpack it';
 
+/** In the encoding given, or else that of a byte-order mark, or else UTF-8. */
 export async function* decode(
   bytes: AsyncIterable<Uint8Array>,
   given?: string,
   { fatal = true } = {},
 ): AsyncGenerator<string> {
-  const [head, all] = await peek(bytes, (read) => Buffer.concat(read).length >= SIGNATURE_BYTES);
-  const start = Buffer.concat(head);
-  if (PACKED.test(start.toString('hex', 0, SIGNATURE_BYTES)))
-    throw new Error('the file is a spreadsheet or an archive; unpack it, or save it as CSV');
-  const encoding = given ?? getBOMEncoding(start) ?? unmarkedEncoding(start);
+  const [head, all] = await peek(bytes, (read) => Buffer.concat(read).length > 1);
+  const encoding = given ?? getBOMEncoding(Buffer.concat(head)) ?? 'utf-8';
   const decoder = new TextDecoder(encoding, { fatal });
-  try {
-    for await (const chunk of all) yield decoder.decode(chunk, { stream: true });
-    yield decoder.decode();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-    throw new Error(
-      `the file is not ${encoding.toUpperCase()}; name its encoding, as in --encoding windows-1252`,
-    );
+  function textOf(chunk?: Uint8Array): string {
+    try {
+      const text = decoder.decode(chunk, { stream: chunk !== undefined });
+      // A zero is valid in every encoding, and in no text file.
+      if (!(fatal && text.includes('\0'))) return text;
+    } catch {}
+    throw new Error(`the file is not ${encoding.toUpperCase()}; ${NOT_TEXT}`);
   }
+  for await (const chunk of all) yield textOf(chunk);
+  yield textOf();
 }
 
 /** Not readline, which also ends a line at U+2028, even within a JSON string. */

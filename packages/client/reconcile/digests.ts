@@ -1,6 +1,7 @@
 /** Short stand-ins for a message's key and for its content, so that a million take little memory. */
 import { hash } from 'node:crypto';
 import { canonicalSchedule, type GivenSchedule } from '#contract/schedule';
+import { sortedJson } from '#contract/sorted-json';
 import { toSnakeCase } from '../camel-case.ts';
 import type { Message, NewMessage } from '../types.ts';
 
@@ -50,10 +51,5 @@ function hashOfFields(
       ? canonicalSchedule(toSnakeCase(message.schedule ?? {}) as GivenSchedule)
       : message[name],
   );
-  return hashOf(JSON.stringify(values, withSortedKeys));
-}
-
-function withSortedKeys(_: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+  return hashOf(sortedJson(values));
 }

@@ -1,5 +1,6 @@
 /** Words an error as the page names things, not as the API does. */
 import { SETTING_LIST } from '#contract/settings';
+import { inSnakeCase } from '#contract/spelling';
 
 const LABELS: Record<string, string> = {
   queue: 'Queue',
@@ -25,9 +26,7 @@ const PATH = /[a-z][\w.[\]]*[\w\]]/gi;
 
 function labelOf(path: string): string | undefined {
   if (path === 'messages[0]') return 'The message';
-  const name = path
-    .replace(/.*\.|\[\d+\]/g, '')
-    .replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  const name = inSnakeCase(path.replace(/.*\.|\[\d+\]/g, ''));
   return Object.hasOwn(LABELS, name) ? `“${LABELS[name]}”` : undefined;
 }
 

@@ -1,6 +1,7 @@
 import type Sqlite from 'libsql';
 import * as z from 'zod/mini';
 import { compiled } from '#contract/compiled';
+import { objectIn } from '#contract/json-object';
 import { type Content, contentBytes, type UnreadableRecord } from '#core';
 import type { Table } from '../embedded/table.ts';
 import { FORMAT_VERSION, type Row, unreadable } from '../rows.ts';
@@ -12,13 +13,7 @@ const ROWS_PER_READ = 100;
 const contentSchema = z.record(z.string(), z.string());
 
 /** Text that is not JSON becomes a row that lacks every column, and so reads as damaged. */
-function parse(text: string): Row {
-  try {
-    return { ...JSON.parse(text) };
-  } catch {
-    return { v: FORMAT_VERSION };
-  }
-}
+const parse = (text: string): Row => objectIn(text) ?? { v: FORMAT_VERSION };
 
 /**
  * Rows by key. Each is one JSON object, so a new column needs no migration and an unknown one is kept.

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { parseRequest } from '#contract';
 import { formatDuration } from '#contract/durations';
+import { objectIn } from '#contract/json-object';
 import { PREFIX_END } from '#contract/prefix';
 import { durationIn, nameIn } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
 import { deckard } from '../service.ts';
-import { type Key, lookUp, toMinutes, withOutlook } from './lookup.ts';
+import { type Key, lookUp, withOutlook } from './lookup.ts';
 import { ScheduleFields, scheduleIn } from './schedule.tsx';
 
 const OVERWRITE = 'Overwrite a message that is there';
@@ -13,17 +14,9 @@ const OVERWRITE = 'Overwrite a message that is there';
 /** As JSON text. */
 function payloadIn(typed: string): string {
   const text = typed.trim();
-  if (text && !isJsonObject(text))
+  if (text && !objectIn(text))
     throw new Error('The payload must be a JSON object, such as {"depth": 1}');
   return text || 'null';
-}
-
-function isJsonObject(text: string): boolean {
-  try {
-    return text.startsWith('{') && Boolean(JSON.parse(text));
-  } catch {
-    return false;
-  }
 }
 
 function keyIn({ field }: ActionContext, ownQueue?: string): Key {
@@ -33,19 +26,20 @@ function keyIn({ field }: ActionContext, ownQueue?: string): Key {
   return { queue, id: nameIn(field('id')) };
 }
 
-/** With no time to live typed, it keeps `lifeLeftMs`. */
+/** `lifeLeftMs` is of the message that is there, which keeps it if no time to live is typed. */
 function timesIn(
   { field }: ActionContext,
   lifeLeftMs?: number,
 ): { delayMs?: number; ttlMinutes?: number } {
   const delayMs = durationIn(field('delay'), 'The delay');
-  const lifeMs = durationIn(field('ttl'), 'The time to live') ?? lifeLeftMs;
+  const ttlMs = durationIn(field('ttl'), 'The time to live');
+  const lifeMs = ttlMs ?? lifeLeftMs;
   if (lifeMs === 0) throw new Error('The time to live must be above 0. For none, empty the field');
   if (delayMs && lifeMs && delayMs >= lifeMs)
     throw new Error(
       `It would expire after ${formatDuration(lifeMs)}, before its delay has ended, and so never run`,
     );
-  return { delayMs, ttlMinutes: toMinutes(lifeMs) };
+  return { delayMs, ttlMinutes: ttlMs && ttlMs / 60_000 };
 }
 
 async function add(doing: ActionContext, ownQueue?: string): Promise<string> {

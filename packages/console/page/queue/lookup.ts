@@ -16,7 +16,7 @@ export const withOutlook = (done: string, key: Key, ifLeased = ''): Promise<stri
     () => done,
   );
 
-/** An add sets the expiry anew, so one that is to keep it must give the time that is left, by the service's clock. */
+/** `lifeMs` is the time until it expires, by the service's clock. */
 export async function lookUp(
   { queue, id }: Key,
   signal: AbortSignal,
@@ -26,5 +26,3 @@ export async function lookUp(
   const { nowMs } = await deckard.call('list-queues', { queue }, { signal });
   return { message, lifeMs: Math.max(1, message.expiresAtMs - nowMs) };
 }
-
-export const toMinutes = (ms?: number): number | undefined => ms && ms / 60_000;

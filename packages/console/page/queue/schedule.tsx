@@ -5,7 +5,7 @@ import { formatExactDuration } from '#contract/durations';
 import { durationIn } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
 import { deckard } from '../service.ts';
-import { GONE, lookUp, toMinutes, withOutlook } from './lookup.ts';
+import { GONE, withOutlook } from './lookup.ts';
 
 type Schedule = NonNullable<NewMessage['schedule']>;
 
@@ -58,13 +58,13 @@ export function EditSchedule({ message }: { message: Message }): VNode {
   async function run(doing: ActionContext): Promise<string> {
     const given = scheduleIn(doing);
     const schedule = given?.everyMs ? { ...given, anchorAtMs: old?.anchorAtMs } : (given ?? {});
-    const { message: latest, lifeMs } = await lookUp(message, doing.signal);
+    const { message: latest } = await deckard.getById({ queue, id }, { signal: doing.signal });
     if (latest && scheduleText(latest) !== scheduleText(message))
       throw new Error(
         `Its schedule has changed meanwhile, to ${scheduleText(latest) || 'none'}. Cancel, and set it again`,
       );
     const { updatedCount } = await deckard.call('add', {
-      messages: [{ queue, id, schedule, ttlMinutes: toMinutes(lifeMs) }],
+      messages: [{ queue, id, schedule }],
       ifMissing: 'skip',
     });
     if (updatedCount === 0) return GONE;
