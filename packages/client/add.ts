@@ -45,9 +45,7 @@ export async function addAll(
     const reply = await connection.call('add', request, options).catch((error: unknown) => {
       throw renumbered(error, shift, accepted);
     });
-    // The first release reports neither of these.
-    const { skippedCount = 0, invalid = [] } = reply;
-    for (const each of invalid) {
+    for (const each of reply.invalid) {
       const index = shift(each.index);
       const { field, message } = unsendable.get(index) ?? withIndexes(each, shift);
       totals.invalid.push({ index, field: field ?? '', message });
@@ -55,7 +53,7 @@ export async function addAll(
     accepted += batch.length;
     totals.createdCount += reply.createdCount;
     totals.updatedCount += reply.updatedCount;
-    totals.skippedCount += skippedCount;
+    totals.skippedCount += reply.skippedCount;
     if (reply.kept) totals.kept = sumOf(totals.kept, reply.kept);
     onProgress?.({ ...totals });
   }

@@ -42,6 +42,9 @@ export class DeckardError extends Error {
   }
 }
 
+export const invalidArgument = (field: string, message: string): DeckardError =>
+  new DeckardError('invalid_argument', message, { field });
+
 export function hasCode(error: unknown, ...codes: DeckardErrorCode[]): error is DeckardError {
   return error instanceof DeckardError && codes.includes(error.code);
 }

@@ -42,6 +42,9 @@ type Reason = Omit<Explanation, 'queue' | 'id'>;
 /** `last_pull_at_ms` is rounded down by up to a minute, and a scheduled worker pulls once a minute. */
 const NO_WORKER_AFTER_MS = 180_000;
 
+/** The service leases messages that have timed out this often in a row one at a time. */
+const RUNS_ALONE_AFTER_TIMEOUTS = 2;
+
 const HOLDS: Record<Hold, [what: string, remedy: Remedy]> = {
   paused: ['The queue is paused', 'resume'],
   queue_lock: ['A worker has locked the queue', 'unlock'],
@@ -169,9 +172,8 @@ function deferralOf({ deferralReason }: Message<unknown>): string | undefined {
 }
 
 function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
-  const { state, parked, dueAtMs, expiresAtMs, attempt, schedule, lastReason, diagnostics } =
-    message;
-  const failure = lastReason ? ` (${lastReason})` : '';
+  const { state, parked, dueAtMs, expiresAtMs, attempt, schedule, timeouts, diagnostics } = message;
+  const failure = message.lastReason ? ` (${message.lastReason})` : '';
   if (parked) return reason('parked', `It is parked${failure}`, 'run_now');
   if (dueAtMs === null)
     return reason(
@@ -180,40 +182,35 @@ function whyWaiting(message: Message<unknown>, nowMs: number): Reason {
       'make_room',
     );
   const until = when(dueAtMs, nowMs);
-  if (state === 'leased')
-    return reason(
-      'leased',
-      `A worker has it, on attempt ${attempt}, with a lease until ${until}`,
-      null,
-      dueAtMs,
-    );
-  if (expiresAtMs !== null && expiresAtMs <= dueAtMs)
-    return reason(
-      'expires_first',
-      `It would run at ${until}, but expires before that`,
-      'run_now',
-      expiresAtMs,
-    );
+  if (state === 'leased') {
+    const sentence = `A worker has it, on attempt ${attempt}, with a lease until ${until}`;
+    return reason('leased', sentence, null, dueAtMs);
+  }
+  if (expiresAtMs !== null && expiresAtMs <= dueAtMs) {
+    const sentence = `It would run at ${until}, but expires before that`;
+    return reason('expires_first', sentence, 'run_now', expiresAtMs);
+  }
+  const waits = (cause: Reason['cause'], why: string, remedy: Remedy | null = 'run_now'): Reason =>
+    reason(cause, `${why} ${until}`, remedy, dueAtMs);
   const deferral = deferralOf(message);
-  if (deferral) return reason('locked', `${deferral} until ${until}`, 'run_now', dueAtMs);
+  if (deferral) return waits('locked', `${deferral} until`);
   // A run that is given up leaves no attempt counted, since the next slot starts a new one.
-  if (schedule && attempt === 0 && diagnostics.consecutiveNacks + message.timeouts > 0)
-    return reason(
-      'slot',
-      `Its last run failed${failure} and will not be retried: it waits for its next run at ${until}`,
-      'run_now',
-      dueAtMs,
-    );
-  if (diagnostics.consecutiveNacks > 0)
-    return reason(
+  if (schedule && attempt === 0 && diagnostics.consecutiveNacks + timeouts > 0) {
+    const givenUp = `Its last run failed${failure} and will not be retried`;
+    return waits('slot', `${givenUp}: it waits for its next run at`);
+  }
+  if (timeouts >= RUNS_ALONE_AFTER_TIMEOUTS) {
+    const doubt = `Its lease has run out ${timeouts} times in a row, so it may be what crashes its worker`;
+    return waits(
       'locked',
-      `It failed${failure}, and waits for its retry at ${until}`,
-      'run_now',
-      dueAtMs,
+      `${doubt}. It waits for its turn to run alone, and tries again at`,
+      null,
     );
-  return schedule
-    ? reason('slot', `It waits for its next run at ${until}`, 'run_now', dueAtMs)
-    : reason('locked', `It is locked until ${until}`, 'run_now', dueAtMs);
+  }
+  if (diagnostics.consecutiveNacks > 0)
+    return waits('locked', `It failed${failure}, and waits for its retry at`);
+  if (schedule) return waits('slot', 'It waits for its next run at');
+  return waits('locked', 'It is locked until');
 }
 
 export function explainDeadLetter(

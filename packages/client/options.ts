@@ -1,4 +1,4 @@
-import { DeckardError } from './errors.ts';
+import { invalidArgument } from './errors.ts';
 
 /** A timer set any later fires at once. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -6,9 +6,7 @@ export const MAX_TIMER_MS = 2 ** 31 - 1;
 /** A count or a duration, as a whole number. */
 export function checked(name: string, value: unknown): number {
   if (typeof value === 'number' && value >= 1 && value <= MAX_TIMER_MS) return Math.floor(value);
-  throw new DeckardError('invalid_argument', `${name} must be from 1 to ${MAX_TIMER_MS}`, {
-    field: name,
-  });
+  throw invalidArgument(name, `${name} must be from 1 to ${MAX_TIMER_MS}`);
 }
 
 /** Fills in the counts and durations that were left out, and checks the others. */

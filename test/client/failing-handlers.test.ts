@@ -216,7 +216,7 @@ test('a verdict that comes after the return is reported, and throws nothing', as
 });
 
 test.each([never, untilAborted])(
-  'timeoutMs aborts a handler, nacks, and frees its place',
+  'timeoutMs aborts a handler, nacks, and lets another start',
   async (hang) => {
     const { work, get, count, errors } = await open(2, { backoff_ms: 1e6 });
     let signal: AbortSignal;
@@ -248,7 +248,6 @@ test.each([
   { timeoutMs: 0 },
   { stopIfIdleMs: Number.NaN },
   { maxScore: Number.NaN },
-  { isolateAfterTimeouts: 0 },
 ])('a worker with %o never starts', async (options) => {
   const { work } = await open();
   expect(() => work(fail, options)).toThrow(Object.keys(options)[0]);

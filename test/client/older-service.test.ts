@@ -39,6 +39,7 @@ test.each(Object.keys(AGES))('a service %s refuses every call', async (age) => {
     () => newer.add({ messages, onInvalid: 'skip' }),
     () => newer.pull({ queue: 'q' }),
     () => newer.flush(),
+    () => newer.work({ queue: 'q' }, () => {}).finished,
     () => newer.readDeadLetters({ queuePrefix: 'q', reader: 'r' }, () => {}),
   ])
     await expect(call()).rejects.toMatchObject(TOO_OLD);

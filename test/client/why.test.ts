@@ -91,6 +91,18 @@ const CASES = [
     /would run at .*, but expires before that/,
     ({ add }) => add({ ...key, delay_ms: 1e7, ttl_minutes: 60, reschedule: true }),
   ],
+  [
+    'locked',
+    null,
+    /run out 2 times in a row.*waits for its turn to run alone, and tries again at/,
+    async ({ add, pull }) => {
+      await add({ queue: 'q::1', id: '0', score: 1 });
+      for (const ack_deadline_ms of [1, 1, 60_000]) {
+        await pull({ queue: 'q::1', ack_deadline_ms });
+        await pass(1);
+      }
+    },
+  ],
   ['parked', 'run_now', /is parked \(revoked\)/, settled({ park: true, reason: 'revoked' })],
   [
     'dead_letter',

@@ -1,4 +1,4 @@
-/** The worker with a wrong clock, a gateway that refuses it for a while, and a service that is too old. */
+/** The worker with a wrong clock, a slow network, and a gateway that refuses it for a while. */
 import { getEventListeners } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
 import { Deckard } from '#client';
@@ -71,21 +71,6 @@ describe('when the gateway refuses what it used to take', () => {
     await pass(70_000);
     expect(await ending).toBe('permission_denied');
   });
-});
-
-test('against a service that knows no verdicts, it runs nothing and ends with the cause', async () => {
-  const { work, network, get } = await open();
-  const without = (name, value) => (name === 'created_at_ms' ? undefined : value);
-  network.answer = async (_, proceed) =>
-    Response.json(JSON.parse(await (await proceed()).text(), without));
-  const handler = vi.fn();
-  const ending = work(handler).finished.catch((error) => error);
-  await pass(100);
-  expect(await ending).toMatchObject({
-    code: 'unsupported',
-    message: expect.stringContaining('upgrade the service'),
-  });
-  expect([handler.mock.calls, await get('m0')]).toMatchObject([[], { state: 'ready', attempt: 0 }]);
 });
 
 test('requests that pile up on a signal add one listener to it, and so raise no warning', async () => {

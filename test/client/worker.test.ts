@@ -112,7 +112,7 @@ test('a handler that overruns a lost lease changes nothing', async () => {
   expect([saves, errors]).toEqual([['lease_lost'], ['the settle was refused: lease_lost']]);
 });
 
-test('the handler of a removed message is aborted, and its settle frees the place', async () => {
+test('the handler of a removed message is aborted, and its settle lets the next be leased', async () => {
   const { work, call, add } = await open(1, { max_in_flight: 1 });
   const starts = [];
   const worker = work(

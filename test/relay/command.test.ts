@@ -47,3 +47,12 @@ test.each([
   expect([code > 0, err]).toEqual([true, expect.stringContaining(why)]);
   expect(err).not.toContain('hidden');
 });
+
+test('it refuses a prefix that was given as a queue, and pulls nothing', async () => {
+  const { url, posts } = removing(await startReceiver());
+  const queue = await startTestQueue();
+  onTestFinished(queue.stop);
+  await queue.deckard.add([{ queue: 'sites::a', id: 'a' }]);
+  const { code, err } = await runCommand(['relay', 'sites', '--to', url], { url: queue.url });
+  expect([code, err, posts]).toEqual([1, expect.stringContaining('sites with --prefix'), []]);
+});

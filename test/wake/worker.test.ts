@@ -1,4 +1,4 @@
-/** The Lambda worker, started by the service's bells on a fake clock. */
+/** The Lambda worker, started by the service's wake-ups on a fake clock. */
 import { describe, expect, test } from 'vitest';
 import { toEntry } from '#runtime/sqs';
 import { numbered } from '../support/service.ts';
@@ -17,8 +17,8 @@ describe.each([
     { maxWorkers = 5, timeoutMs = 60_000, copies = 1, ...options } = {},
   ) {
     const seen = { invocations: 0, running: 0, mostRunning: 0, startsMs: [], errors: [] };
-    async function invoke(bell) {
-      const { MessageBody, DelaySeconds } = toEntry(bell, 0);
+    async function invoke(wakeUp) {
+      const { MessageBody, DelaySeconds } = toEntry(wakeUp, 0);
       await wait(DelaySeconds * 1000 + LATENCY_MS);
       const endMs = Date.now() + timeoutMs;
       seen.invocations++;
@@ -29,8 +29,8 @@ describe.each([
       );
       seen.running--;
     }
-    const ring = async (bells) =>
-      void bells.flatMap((bell) => Array(copies).fill(bell)).map(invoke);
+    const ring = async (wakeUps) =>
+      void wakeUps.flatMap((each) => Array(copies).fill(each)).map(invoke);
     const service = await wiredClient(
       {},
       { waking: { targets: [{ level, name: 'q', maxWorkers, windowMs: 1000 }], ring } },
@@ -142,7 +142,7 @@ describe.each([
     expect(seen.invocations).toBe(3);
   });
 
-  test('one that runs out of time hands over, and doubled bells never make two work at once', async () => {
+  test('one that runs out of time hands over, and doubled wake-ups never make two work at once', async () => {
     let [working, mostWorking] = [0, 0];
     const handler = async (_, job) => {
       mostWorking = Math.max(mostWorking, ++working);
@@ -166,7 +166,7 @@ describe.each([
     expect([await count(), seen]).toMatchObject([0, { invocations: 1, running: 0, errors: [] }]);
   });
 
-  test('however long its lease, a worker keeps its place while it lives, and loses it soon after a crash', async () => {
+  test('however long its lease, a worker counts as running while it lives, and not for long after a crash', async () => {
     const { add, seen, network, run, sent } = await open(takes(700_000), {
       maxWorkers: 1,
       concurrency: 1,

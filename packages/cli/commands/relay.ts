@@ -5,7 +5,8 @@ import { relayTo } from '#relay/relay';
 import { webhook } from '#relay/webhook';
 import { isLoopback } from '#runtime/loopback';
 import { stopSignal } from '#server/stop-signal';
-import { define, PREFIX_OPTION, scopeOf, sessionOf } from '../session.ts';
+import { withScope } from '../scope.ts';
+import { define, scopeOf, sessionOf } from '../session.ts';
 import { warn } from '../terminal/dialogue.ts';
 import * as values from '../values.ts';
 
@@ -27,13 +28,13 @@ function timeout(text: string): number {
 }
 
 export function relayCommand(program: Command): void {
-  define(
+  const definition = define(
     program,
     'relay <queue>',
     'Post each delivery to a URL, and settle it as the answer says',
     'relay reports --to http://127.0.0.1:5000/work',
-  )
-    .option(...PREFIX_OPTION)
+  );
+  withScope(definition)
     .requiredOption('--to <url>', 'where to post; DECKARD_RELAY_SECRET signs the posts')
     .addOption(
       new Option(

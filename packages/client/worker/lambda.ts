@@ -1,41 +1,48 @@
+/** A worker that runs within one invocation of a function, which a wake-up or a schedule has started. */
 import type { Connection } from '../connection.ts';
-import { DeckardError } from '../errors.ts';
+import { DeckardError, invalidArgument } from '../errors.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
-import { pause } from '../pause.ts';
-import type { Bell } from './bell.ts';
-import { bellIn, LEAVE_MS } from './bell.ts';
-import { Invocation } from './invocation.ts';
+import { pause, steadyNowMs } from '../pause.ts';
 import { type Handler, WORKER_OPTIONS, type WorkerOptions } from './options.ts';
+import { LEAVE_MS } from './registration.ts';
 import type { WorkerSummary } from './runner.ts';
-import { HAND_BACK_MS, Worker } from './worker.ts';
+import { RELEASE_MS, Worker } from './worker.ts';
 
 const SCHEDULED_IDLE_MS = 2000;
 
-/** Waiting any longer for what is due would cost more than another bell. */
+/** Waiting any longer for what is due would cost more than another wake-up. */
 const WOKEN_IDLE_MS = 200;
 
 const SHORTEST_POLL_MS = 250;
-const MAX_BELL_WAIT_MS = 1000;
+const MAX_WAKE_UP_WAIT_MS = 1000;
 
 /** Time kept back for Lambda to take the function's result. */
 const RETURN_MS = 500;
+
+/** Shares of the usable time: how long after the first pull the start lasts, and when it is over at the latest. */
+const START_SHARE = 1 / 10;
+const LATEST_START_SHARE = 1 / 2;
 
 export interface LambdaWorkerOptions extends WorkerOptions {
   /** How long a handler may need. None starts with less time left. Default: a quarter of the timeout. */
   handlerMs?: number;
 }
 
-const LAMBDA_WORKER_OPTIONS: NamesOf<LambdaWorkerOptions> = {
-  ...WORKER_OPTIONS,
-  handlerMs: true,
-};
+const LAMBDA_WORKER_OPTIONS: NamesOf<LambdaWorkerOptions> = { ...WORKER_OPTIONS, handlerMs: true };
 
 export type LambdaWorker = (
   event: unknown,
   context: { getRemainingTimeInMillis(): number },
 ) => Promise<WorkerSummary>;
 
-/** Each invocation has a worker of its own, so a warm instance holds no lease and no place. */
+interface WakeUp {
+  dueAtMs: number;
+  /** SQS delays by whole seconds. This is the rest. */
+  waitMs: number;
+  windowMs: number;
+}
+
+/** Each invocation has a worker of its own, so a warm instance holds no lease and does not count as running. */
 export function lambdaWorker<Payload>(
   connection: Connection,
   lambdaOptions: LambdaWorkerOptions,
@@ -44,22 +51,21 @@ export function lambdaWorker<Payload>(
   refuseUnknown(lambdaOptions, LAMBDA_WORKER_OPTIONS);
   const { handlerMs, ...options } = lambdaOptions;
   return async (event, context) => {
-    const bell = bellIn(event);
-    const keptBackMs = HAND_BACK_MS + RETURN_MS + (bell ? LEAVE_MS : 0);
-    if (bell?.waitMs) await pause(Math.min(bell.waitMs, MAX_BELL_WAIT_MS));
+    const wakeUp = wakeUpIn(event);
+    const keptBackMs = RELEASE_MS + RETURN_MS + (wakeUp ? LEAVE_MS : 0);
+    if (wakeUp?.waitMs) await pause(Math.min(wakeUp.waitMs, MAX_WAKE_UP_WAIT_MS));
     const usableMs = context.getRemainingTimeInMillis() - keptBackMs;
     const graceMs = handlerMs ?? usableMs / 4;
     if (!(usableMs > graceMs)) {
       const message = `the function's timeout must be over handlerMs by ${keptBackMs} ms`;
-      throw new DeckardError('invalid_argument', message, { field: 'handlerMs' });
+      throw invalidArgument('handlerMs', message);
     }
-    const worker = new Worker(
-      connection,
-      bell ? wokenOptions(options, bell) : { stopIfIdleMs: SCHEDULED_IDLE_MS, ...options },
-      handler,
-      undefined,
-      new Invocation(usableMs, bell),
-    );
+    // A cold service is slow to answer the first pull, but an outage must not make a short run pass for a whole one.
+    const latestMs = steadyNowMs() + usableMs * LATEST_START_SHARE;
+    const startEndsAtMs = (firstPulledAtMs: number): number =>
+      Math.min(firstPulledAtMs + usableMs * START_SHARE, latestMs);
+    const invocation = { wakeUp, startEndsAtMs };
+    const worker = new Worker(connection, optionsFor(wakeUp, options), handler, invocation);
     const timer = setTimeout(() => worker.stop({ graceMs }).catch(() => {}), usableMs - graceMs);
     const summary = await worker.finished.finally(() => clearTimeout(timer));
     // Throwing makes the function's own error metric show the outage.
@@ -69,12 +75,22 @@ export function lambdaWorker<Payload>(
   };
 }
 
-/** The service rings for no work that a running worker has room for, so that worker must look within the window. */
-function wokenOptions(options: WorkerOptions, { windowMs }: Bell): WorkerOptions {
+/** Undefined for any other event, such as a schedule's. */
+function wakeUpIn(event: unknown): WakeUp | undefined {
+  const [record] = Object(event).Records ?? [];
+  try {
+    const { due_at_ms: dueAtMs, wait_ms: waitMs, window_ms: windowMs } = JSON.parse(record.body);
+    const wakeUp = { dueAtMs, waitMs, windowMs };
+    return Object.values(wakeUp).every(Number.isSafeInteger) ? wakeUp : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The service sends no wake-up for work that a running worker has room for, so that worker must look within the window. */
+function optionsFor(wakeUp: WakeUp | undefined, options: WorkerOptions): WorkerOptions {
+  if (!wakeUp) return { stopIfIdleMs: SCHEDULED_IDLE_MS, ...options };
   const { pollIntervalMs = Infinity, stopIfIdleMs = WOKEN_IDLE_MS } = options;
-  return {
-    ...options,
-    stopIfIdleMs,
-    pollIntervalMs: Math.min(pollIntervalMs, Math.max(windowMs, SHORTEST_POLL_MS)),
-  };
+  const lookEveryMs = Math.max(wakeUp.windowMs, SHORTEST_POLL_MS);
+  return { ...options, stopIfIdleMs, pollIntervalMs: Math.min(pollIntervalMs, lookEveryMs) };
 }

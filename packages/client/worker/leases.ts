@@ -1,21 +1,18 @@
 /** Keeps the leases of the deliveries that a worker holds, and aborts a handler before its lease ends. */
-
 import { batchesOf } from '../batches.ts';
-import type { CallOptions, Connection } from '../connection.ts';
+import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
-import { pause, steadyNowMs } from '../pause.ts';
-import type { Place } from './bell.ts';
+import { steadyNowMs } from '../pause.ts';
+import type { Delivery } from '../types.ts';
+import type { WorkerSettings } from './options.ts';
+import type { Registration } from './registration.ts';
 
 /** Shares of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
 const EXTEND_AFTER = 1 / 3;
 const RETRY_AFTER = 1 / 10;
-const GIVE_UP_AFTER = 9 / 10;
+export const GIVE_UP_AFTER = 9 / 10;
 
-export interface LeaseKey {
-  queue: string;
-  id: string;
-  receipt: string;
-}
+type LeaseKey = Pick<Delivery, 'queue' | 'id' | 'receipt'>;
 
 export interface Lease {
   key: LeaseKey;
@@ -23,31 +20,28 @@ export interface Lease {
   /** When, by the steady clock, the pull or the last extend was sent. That is never after the service began the lease. */
   sinceMs: number;
   giveUpTimer?: ReturnType<typeof setTimeout>;
-  onLost?(): void;
 }
 
 export const keyOf = ({ queue, id, receipt }: LeaseKey): LeaseKey => ({ queue, id, receipt });
 
-const lost = (why: string): DeckardError => new DeckardError('lease_lost', why);
-
 export class Leases {
   readonly #connection: Connection;
-  readonly #leaseMs: number;
-  readonly #place: Place | undefined;
+  readonly #settings: WorkerSettings;
+  readonly #registration: Registration | undefined;
   readonly #held = new Set<Lease>();
   readonly #closing = new AbortController();
-  readonly #heartbeat: Promise<void>;
+  readonly #heartbeat: ReturnType<typeof setInterval>;
 
-  constructor(
-    connection: Connection,
-    leaseMs: number,
-    onError: (error: unknown) => void,
-    place?: Place,
-  ) {
-    this.#place = place;
+  constructor(connection: Connection, settings: WorkerSettings, registration?: Registration) {
     this.#connection = connection;
-    this.#leaseMs = leaseMs;
-    this.#heartbeat = this.#keepExtending(onError);
+    this.#settings = settings;
+    this.#registration = registration;
+    // An extend also renews the registration, which may end long before a lease does.
+    const termMs = registration?.termMs ?? settings.leaseMs;
+    this.#heartbeat = setInterval(
+      () => this.#extendOlderThan(termMs * EXTEND_AFTER),
+      termMs * RETRY_AFTER,
+    );
   }
 
   hold(delivery: LeaseKey, sinceMs: number): Lease {
@@ -57,58 +51,44 @@ export class Leases {
     return lease;
   }
 
-  /** Whether a lease whose pull was sent at `sinceMs` is still worth starting a handler on. */
-  hasTimeLeft(sinceMs: number): boolean {
-    return steadyNowMs() < sinceMs + this.#leaseMs * GIVE_UP_AFTER;
-  }
-
   stopExtending(lease: Lease): void {
     this.#held.delete(lease);
     clearTimeout(lease.giveUpTimer);
   }
 
   async save(lease: Lease, breakpoint: string): Promise<void> {
-    const [isKept] = await this.#extend([lease], { breakpoint }, { signal: this.#closing.signal });
-    if (!isKept) throw lost('the lease is lost, so the breakpoint was not saved');
+    const [isKept] = await this.#extend([lease], { breakpoint });
+    if (!isKept)
+      throw new DeckardError('lease_lost', 'the lease is lost, so the breakpoint was not saved');
   }
 
-  async close(): Promise<void> {
+  close(): void {
+    clearInterval(this.#heartbeat);
     this.#closing.abort();
-    await this.#heartbeat;
   }
 
-  async #keepExtending(onError: (error: unknown) => void): Promise<void> {
-    const { signal } = this.#closing;
-    // Extends are not awaited in turn, since one that hangs must not hold up the next.
-    const underWay = new Set<Promise<unknown>>();
-    // An extend also renews the place, which may end long before a lease does.
-    const termMs = this.#place?.termMs ?? this.#leaseMs;
-    while (!signal.aborted) {
-      await pause(termMs * RETRY_AFTER, signal);
-      const dueMs = steadyNowMs() - termMs * EXTEND_AFTER;
-      const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
-      for (const leases of batchesOf(due, ({ key }) => key)) {
-        const extending = this.#extend(leases, {}, { signal, retries: 0 })
-          .catch((error: unknown) => signal.aborted || onError(error))
-          .finally(() => underWay.delete(extending));
-        underWay.add(extending);
-      }
-    }
-    await Promise.all(underWay);
+  /** Awaits no extend, since one that hangs must not hold up the next. */
+  #extendOlderThan(ageMs: number): void {
+    const dueMs = steadyNowMs() - ageMs;
+    const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
+    for (const leases of batchesOf(due, ({ key }) => key))
+      this.#extend(leases, { retries: 0 }).catch((error: unknown) => {
+        if (!this.#closing.signal.aborted) this.#settings.report(error);
+      });
   }
 
   async #extend(
     leases: Lease[],
-    fields: { breakpoint?: string },
-    options: CallOptions,
+    { breakpoint, retries }: { breakpoint?: string; retries?: number },
   ): Promise<boolean[]> {
     const sentAtMs = steadyNowMs();
-    const messages = leases.map(({ key }) => ({ ...key, ...fields }));
-    const { results } = await this.#connection.call(
-      'extend',
-      { messages, ackDeadlineMs: this.#leaseMs, worker: this.#place?.claim('busy') },
-      options,
-    );
+    const request = {
+      messages: leases.map(({ key }) => ({ ...key, breakpoint })),
+      ackDeadlineMs: this.#settings.leaseMs,
+      worker: this.#registration?.renew('busy'),
+    };
+    const { signal } = this.#closing;
+    const { results } = await this.#connection.call('extend', request, { signal, retries });
     return leases.map((lease, index) => {
       const isKept = results[index]?.success === true;
       // An extend that arrives after the delivery's settle is refused, but no lease was lost.
@@ -124,13 +104,12 @@ export class Leases {
     clearTimeout(lease.giveUpTimer);
     lease.giveUpTimer = setTimeout(
       () => this.#giveUp(lease, 'the lease could not be extended'),
-      sinceMs + this.#leaseMs * GIVE_UP_AFTER - steadyNowMs(),
+      sinceMs + this.#settings.leaseMs * GIVE_UP_AFTER - steadyNowMs(),
     );
   }
 
   #giveUp(lease: Lease, why: string): void {
     this.stopExtending(lease);
-    lease.abort.abort(lost(why));
-    lease.onLost?.();
+    lease.abort.abort(new DeckardError('lease_lost', why));
   }
 }

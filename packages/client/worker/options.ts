@@ -1,9 +1,10 @@
-import { DeckardError } from '../errors.ts';
+import { invalidArgument } from '../errors.ts';
 import { toJson } from '../json.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { checked, fromEnvironment, withDefaults } from '../options.ts';
 import type { Delivery, RequestOf } from '../types.ts';
 import type { Job } from './job.ts';
+import { type Report, reporterFor } from './reporter.ts';
 import { type Answer, ON_RETURN } from './verdicts.ts';
 
 type Primitive = string | number | bigint | boolean | symbol | null | undefined;
@@ -30,12 +31,10 @@ export interface WorkerOptions
   pollIntervalMs?: number;
   /** Stops by itself once it holds nothing, and nothing is due within this long. */
   stopIfIdleMs?: number;
-  /** After this long a handler's signal aborts, its message is nacked and its place is free. Default: none. */
+  /** After this long a handler's signal aborts, its message is nacked and another may start. Default: none. */
   timeoutMs?: number;
   /** The verdict of a handler that gives none. Default: as `done`, but a message that has been acked before and does not recur is parked. */
   onReturn?: 'again' | 'done';
-  /** A message whose lease has run out this often in a row runs with no other handler in the process. Default 1. */
-  isolateAfterTimeouts?: number;
   /** Stops it, as `stop()` does. */
   signal?: AbortSignal;
   /** Told of each handler that throws or is overdue, and each request that fails. Default: a line on standard error. */
@@ -54,22 +53,13 @@ export const WORKER_OPTIONS: NamesOf<WorkerOptions> = {
   stopIfIdleMs: true,
   timeoutMs: true,
   onReturn: true,
-  isolateAfterTimeouts: true,
   signal: true,
   onError: true,
 };
 
-const DEFAULTS = {
-  concurrency: 10,
-  leaseMs: 60_000,
-  pollIntervalMs: 2000,
-  isolateAfterTimeouts: 1,
-};
+const DEFAULTS = { concurrency: 10, leaseMs: 60_000, pollIntervalMs: 2000 };
 
-export type WorkerSettings = WorkerOptions & typeof DEFAULTS;
-
-const refusal = (field: string, message: string): DeckardError =>
-  new DeckardError('invalid_argument', message, { field });
+export type WorkerSettings = WorkerOptions & typeof DEFAULTS & { report: Report };
 
 export function settingsOf(options: WorkerOptions): WorkerSettings {
   refuseUnknown(options, WORKER_OPTIONS);
@@ -81,14 +71,16 @@ export function settingsOf(options: WorkerOptions): WorkerSettings {
         queuePrefix: fromEnvironment('DECKARD_QUEUE_PREFIX'),
       };
   if ((queue === undefined) === (queuePrefix === undefined))
-    throw refusal('queue', 'a worker needs either a queue or a queuePrefix');
+    throw invalidArgument('queue', 'a worker needs either a queue or a queuePrefix');
   const { onReturn, stopIfIdleMs, minScore, maxScore, scoreFilter } = options;
   if (onReturn !== undefined && !ON_RETURN.includes(onReturn))
-    throw refusal('onReturn', "onReturn must be 'again' or 'done'");
-  if (Number.isNaN(stopIfIdleMs)) throw refusal('stopIfIdleMs', 'stopIfIdleMs must be a number');
+    throw invalidArgument('onReturn', "onReturn must be 'again' or 'done'");
+  if (Number.isNaN(stopIfIdleMs))
+    throw invalidArgument('stopIfIdleMs', 'stopIfIdleMs must be a number');
   // A bound that no pull could carry is refused now, where the caller can catch it.
   toJson({ minScore, maxScore, scoreFilter });
   const timeoutMs =
     options.timeoutMs === undefined ? undefined : checked('timeoutMs', options.timeoutMs);
-  return withDefaults({ ...options, queue, queuePrefix, timeoutMs }, DEFAULTS);
+  const report = reporterFor(options.onError);
+  return withDefaults({ ...options, queue, queuePrefix, timeoutMs, report }, DEFAULTS);
 }

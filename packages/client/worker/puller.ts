@@ -1,18 +1,36 @@
-/** Sends a worker's pulls, and tells the failures that may pass from those that end it. */
-
+/** A worker's loop: it pulls what there is room for, has that started, and waits until it is time to pull again. */
+import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { isAccessRefusal, isOutage } from '../errors.ts';
-import { steadyNowMs } from '../pause.ts';
-import type { Delivery, RequestOf } from '../types.ts';
-import type { Place, WorkerState } from './bell.ts';
+import { pause, steadyNowMs } from '../pause.ts';
+import { backoffMs } from '../retries.ts';
+import type { Delivery } from '../types.ts';
 import type { WorkerSettings } from './options.ts';
-import type { Report } from './reporter.ts';
-import { RiderRefused, type Riders } from './riders.ts';
+import type { Registration } from './registration.ts';
+import type { Runner } from './runner.ts';
+import type { Settler } from './settler.ts';
 
 /** How long access that used to work may be refused, as while a role or a token is being replaced. */
 const REFUSAL_PATIENCE_MS = 60_000;
 
-export interface Pulled<Payload> {
+const SHORTEST_SLEEP_MS = 10;
+
+/**
+ * What is due this soon is waited for by the service, beside the cache. A pull sent when it is due would be
+ * late by its journey, and under an even rate limit all such lateness is quota lost.
+ */
+const NEARLY_DUE_MS = 100;
+
+/** A verdict that waits for others has a lease that is no longer extended. */
+const MAX_WINDOW_SHARE_OF_LEASE = 1 / 10;
+
+interface NextPull {
+  waitMs?: number;
+  /** A woken worker would rather leave new work to the next wake-up. */
+  isFinishing?: boolean;
+}
+
+interface Pulled<Payload> {
   messages: Delivery<Payload>[];
   /** By the steady clock. It is never after the service began the leases. */
   sentAtMs: number;
@@ -20,67 +38,55 @@ export interface Pulled<Payload> {
   dueInMs: number;
   /** The worker held nothing but what the pull settled. */
   wasIdle: boolean;
-  /** False only if the service says that it left no ready message behind. */
-  hasMore: boolean;
 }
 
-export interface PullerParts {
+interface Parts<Payload> {
   connection: Connection;
   settings: WorkerSettings;
-  riders: Riders;
-  report: Report;
+  runner: Runner<Payload>;
+  settler: Settler;
   stopping: AbortSignal;
-  place?: Place;
+  /** These two are a woken worker's. */
+  registration?: Registration;
+  windowMs?: number;
 }
 
 export class Puller<Payload> {
   /** When the service first answered, by the steady clock. */
   firstPulledAtMs: number | undefined;
 
-  readonly #parts: PullerParts;
-  readonly #request: RequestOf<'pull'>;
+  readonly #parts: Parts<Payload>;
   readonly #abandoning = new AbortController();
+  /** Aborted to end a sleep, when there may be something new to do. */
+  #woken = new AbortController();
+  /** Both in a row. */
+  #failedPulls = 0;
+  #emptyPulls = 0;
   #refusedSinceMs: number | undefined;
+  #hasBacklog = false;
 
-  constructor(parts: PullerParts) {
-    const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = parts.settings;
+  constructor(parts: Parts<Payload>) {
     this.#parts = parts;
-    this.#request = { queue, queuePrefix, minScore, maxScore, scoreFilter, ackDeadlineMs: leaseMs };
   }
 
-  /**
-   * Carries the verdicts that are waiting. `unsettled` counts all of the worker's deliveries, with those.
-   * Returns undefined if the pull failed in a way that may be temporary.
-   */
-  async pull(
-    changes: RequestOf<'pull'>,
-    unsettled = Infinity,
-    isFinishing = false,
-  ): Promise<Pulled<Payload> | undefined> {
-    const { connection, riders, place, report, stopping } = this.#parts;
-    const options = { signal: this.#abandoning.signal, retries: 0 };
-    const sentAtMs = steadyNowMs();
-    let state = 'busy' as WorkerState;
-    try {
-      const reply = await riders.carry(({ acks, nacks }) => {
-        if ((acks?.length ?? 0) + (nacks?.length ?? 0) === unsettled)
-          state = isFinishing ? 'finishing' : 'idle';
-        const request = { ...this.#request, ...changes, acks, nacks, worker: place?.claim(state) };
-        return connection.call('pull', request, options);
-      });
-      this.firstPulledAtMs ??= steadyNowMs();
-      this.#refusedSinceMs = undefined;
-      const { nextDueAtMs, nowMs, hasMore = true } = reply;
-      const messages = reply.messages as Delivery<Payload>[];
-      const wasIdle = state !== 'busy';
-      if (wasIdle && messages.length === 0) place?.noteGivenUp();
-      return { messages, sentAtMs, dueInMs: (nextDueAtMs ?? Infinity) - nowMs, wasIdle, hasMore };
-    } catch (error) {
-      if (stopping.aborted || error instanceof RiderRefused) return undefined;
-      if (!this.#mayPass(error)) throw error;
-      report(error);
-      return undefined;
+  /** Rejects if the service refuses the worker for good. */
+  async pullUntilStopped(): Promise<void> {
+    const { settings, runner, stopping } = this.#parts;
+    for (let next: NextPull | undefined = {}; next && !stopping.aborted; ) {
+      this.#woken = new AbortController();
+      if (runner.room <= 0) {
+        await this.#sleep(settings.pollIntervalMs);
+        continue;
+      }
+      const pulled = await this.#pull(next).catch((error: unknown) => this.#passOver(error));
+      if (pulled) await runner.start(pulled.messages, pulled.sentAtMs);
+      next = await this.#waitAfter(pulled);
     }
+  }
+
+  wake(): void {
+    // The default reason is an exception, whose stack trace would be made for every delivery.
+    this.#woken.abort(null);
   }
 
   /** Gives up on the pull under way. */
@@ -88,9 +94,86 @@ export class Puller<Payload> {
     this.#abandoning.abort();
   }
 
-  #mayPass(error: unknown): boolean {
-    if (this.firstPulledAtMs === undefined || !isAccessRefusal(error)) return isOutage(error);
-    this.#refusedSinceMs ??= steadyNowMs();
-    return steadyNowMs() - this.#refusedSinceMs < REFUSAL_PATIENCE_MS;
+  async #pull({ waitMs, isFinishing }: NextPull): Promise<Pulled<Payload> | undefined> {
+    const { connection, settings, runner, settler, registration } = this.#parts;
+    const { queue, queuePrefix, minScore, maxScore, scoreFilter, leaseMs } = settings;
+    const scope = { queue, queuePrefix, minScore, maxScore, scoreFilter };
+    const terms = { amount: Math.min(runner.room, BATCH_ITEMS), ackDeadlineMs: leaseMs, waitMs };
+    const options = { signal: this.#abandoning.signal, retries: 0 };
+    const sentAtMs = steadyNowMs();
+    let wasIdle = false;
+    const reply = await settler.carry((settles, count) => {
+      wasIdle = count === runner.unsettled.size;
+      const worker = registration?.renew(!wasIdle ? 'busy' : isFinishing ? 'finishing' : 'idle');
+      return connection.call('pull', { ...scope, ...terms, ...settles, worker }, options);
+    });
+    if (!reply) return undefined;
+    const messages = reply.messages as Delivery<Payload>[];
+    this.firstPulledAtMs ??= steadyNowMs();
+    this.#refusedSinceMs = undefined;
+    // A backlog that a limit holds back may wait for any of the deliveries, so it is remembered until all have ended.
+    this.#hasBacklog = reply.hasMore || (this.#hasBacklog && !wasIdle);
+    // The service stops counting an idle worker whose pull is empty.
+    if (registration && wasIdle && messages.length === 0) registration.isCounted = false;
+    return { messages, sentAtMs, dueInMs: (reply.nextDueAtMs ?? Infinity) - reply.nowMs, wasIdle };
+  }
+
+  /** Reports the error of a pull if it may be temporary, and otherwise throws it. */
+  #passOver(error: unknown): undefined {
+    const { settings, stopping } = this.#parts;
+    if (stopping.aborted) return;
+    if (this.firstPulledAtMs !== undefined && isAccessRefusal(error)) {
+      this.#refusedSinceMs ??= steadyNowMs();
+      if (steadyNowMs() - this.#refusedSinceMs >= REFUSAL_PATIENCE_MS) throw error;
+    } else if (!isOutage(error)) throw error;
+    settings.report(error);
+  }
+
+  /** Waits until it is time for the next pull, and returns how to make it. Undefined ends the worker. */
+  async #waitAfter(pulled: Pulled<Payload> | undefined): Promise<NextPull | undefined> {
+    const { settings, runner } = this.#parts;
+    const { pollIntervalMs, leaseMs, stopIfIdleMs = Infinity } = settings;
+    this.#failedPulls = pulled ? 0 : this.#failedPulls + 1;
+    this.#emptyPulls = pulled?.messages.length ? 0 : this.#emptyPulls + 1;
+    if (!pulled) {
+      await this.#sleep(backoffMs(this.#failedPulls));
+      return {};
+    }
+
+    const { messages, sentAtMs, dueInMs, wasIdle } = pulled;
+    const { windowMs = 0 } = this.#parts;
+    const gatherMs = Math.min(windowMs, pollIntervalMs, leaseMs * MAX_WINDOW_SHARE_OF_LEASE);
+    const isTrickle = !this.#hasBacklog && runner.running.size + messages.length > 0;
+    if (isTrickle && steadyNowMs() < sentAtMs + gatherMs) {
+      await this.#gatherVerdicts(sentAtMs + gatherMs);
+      // A pull so soon would bring little. The next wake-up gets a fuller batch.
+      return { isFinishing: steadyNowMs() < sentAtMs + gatherMs / 2 };
+    }
+    if (dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs)) return { waitMs: dueInMs };
+    if (messages.length > 0) return {};
+    if (wasIdle && dueInMs > stopIfIdleMs) return undefined;
+
+    // Work is said to be due, and yet does not come, while the cache is being rebuilt.
+    const sleepMs = dueInMs > 0 ? dueInMs : SHORTEST_SLEEP_MS * 2 ** this.#emptyPulls;
+    await this.#sleep(Math.min(Math.max(sleepMs, SHORTEST_SLEEP_MS), pollIntervalMs));
+    return {};
+  }
+
+  /**
+   * Waits for the running handlers, so that one pull carries all their verdicts. While work only trickles,
+   * a woken worker would otherwise settle and pull each time a handler ends, and every request is billed.
+   */
+  async #gatherVerdicts(untilMs: number): Promise<void> {
+    const { runner, settler, stopping } = this.#parts;
+    settler.holdFor(untilMs - steadyNowMs());
+    while (runner.running.size > 0 && steadyNowMs() < untilMs && !stopping.aborted) {
+      this.#woken = new AbortController();
+      await this.#sleep(untilMs - steadyNowMs());
+    }
+    settler.holdFor(0);
+  }
+
+  #sleep(ms: number): Promise<void> {
+    return pause(ms, this.#woken.signal, this.#parts.stopping);
   }
 }

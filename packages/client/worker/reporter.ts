@@ -1,4 +1,3 @@
-import type { WorkerOptions } from './options.ts';
 import { reasonOf } from './reasons.ts';
 
 type MessageKey = { queue: string; id: string };
@@ -10,7 +9,7 @@ function printError(error: unknown, key?: MessageKey): void {
 }
 
 /** An `onError` that throws or rejects harms nothing: its own error is printed. */
-export function reporterFor(onError: WorkerOptions['onError'] = printError): Report {
+export function reporterFor(onError: Report = printError): Report {
   const tell = async (error: unknown, key?: MessageKey): Promise<void> =>
     onError(error, key && { queue: key.queue, id: key.id });
   return (error, key) => void tell(error, key).catch((thrown: unknown) => printError(thrown));

@@ -1,19 +1,12 @@
-/** Runs handlers, each from its start to its settle, and counts how they went. */
-
+/** Takes each delivery from its pull to its settle, and counts how they went. */
 import { DeckardError } from '../errors.ts';
-import { MAX_TIMER_MS } from '../options.ts';
 import { steadyNowMs } from '../pause.ts';
 import type { Delivery } from '../types.ts';
-import type { Gate } from './gate.ts';
-import { JobRecord } from './job.ts';
-import type { Lease, Leases } from './leases.ts';
+import { GIVE_UP_AFTER, keyOf, type Lease, type Leases } from './leases.ts';
 import type { Handler, WorkerSettings } from './options.ts';
-import type { Report } from './reporter.ts';
-import type { Settler } from './settler.ts';
-import { failure, HAND_BACK, type Verdict } from './verdicts.ts';
-
-/** A handler that has run for this many leases may well be stuck. */
-export const OVERDUE_LEASES = 10;
+import { Run } from './run.ts';
+import type { Outcome, Settler } from './settler.ts';
+import { failure, RELEASE, type Verdict } from './verdicts.ts';
 
 /** Unsent verdicts limit pulls too, or they would pile up in an outage. */
 const UNSETTLED_PER_HANDLER = 3;
@@ -21,39 +14,31 @@ const UNSETTLED_PER_HANDLER = 3;
 export interface WorkerSummary {
   /** Deliveries whose verdict counted. */
   settled: number;
-  /** Handlers that threw, ran past `timeoutMs`, or gave a verdict that the service refused. */
+  /** Handlers that threw, ran past `timeoutMs`, or gave a verdict that was refused. */
   failed: number;
   /** Deliveries whose verdict did not count, or is not known to. They will come again. */
   lost: number;
 }
 
-export interface RunnerParts<Payload> {
+interface Parts<Payload> {
   settings: WorkerSettings;
   handler: Handler<Payload>;
-  gate: Gate;
   leases: Leases;
   settler: Settler;
-  report: Report;
+  stopping: AbortSignal;
   /** Called when a handler ends, and when a settle does: that can make a message deliverable, or lift a limit. */
   onProgress(): void;
 }
 
-interface RunningHandler {
-  /** By the steady clock. */
-  startedAtMs: number;
-  /** Each of these settles in the handler's place, and then aborts its signal with the error. */
-  handBack(error: DeckardError): void;
-  fail(error: DeckardError): void;
-}
-
 export class Runner<Payload> {
   readonly summary: WorkerSummary = { settled: 0, failed: 0, lost: 0 };
+  readonly running = new Set<Run>();
+  /** The deliveries that are running, and those whose verdict is on its way. */
+  readonly unsettled = new Set<Promise<void>>();
 
-  readonly #parts: RunnerParts<Payload>;
-  readonly #running = new Map<Lease, RunningHandler>();
-  readonly #unsettled = new Set<Promise<void>>();
+  readonly #parts: Parts<Payload>;
 
-  constructor(parts: RunnerParts<Payload>) {
+  constructor(parts: Parts<Payload>) {
     this.#parts = parts;
   }
 
@@ -61,128 +46,66 @@ export class Runner<Payload> {
   get room(): number {
     const { concurrency } = this.#parts.settings;
     return Math.min(
-      concurrency - this.#running.size,
-      UNSETTLED_PER_HANDLER * concurrency - this.#unsettled.size,
+      concurrency - this.running.size,
+      UNSETTLED_PER_HANDLER * concurrency - this.unsettled.size,
     );
   }
 
-  get running(): number {
-    return this.#running.size;
-  }
-
-  /** Those that are running, and those whose verdict is on its way. */
-  get unsettled(): number {
-    return this.#unsettled.size;
-  }
-
-  start(message: Delivery<Payload>, lease: Lease): void {
-    const leaveGate = this.#parts.gate.enter();
-    const work = this.#handleAndSettle(message, lease, leaveGate).then((wasCarried) => {
-      const makesRoom = this.room <= 0;
-      this.#unsettled.delete(work);
-      leaveGate();
-      if (makesRoom || !wasCarried) this.#parts.onProgress();
-    });
-    this.#unsettled.add(work);
-  }
-
-  async waitUntilIdle(): Promise<void> {
-    await Promise.all(this.#unsettled);
+  /** Releases any that it is too late to start. `sinceMs` is when their pull was sent. */
+  async start(messages: Delivery<Payload>[], sinceMs: number): Promise<void> {
+    const { settings, leases, settler, stopping, onProgress } = this.#parts;
+    const releases: Promise<Outcome>[] = [];
+    for (const message of messages) {
+      // A handler may stop the worker, or block the event loop, before the next has started.
+      if (stopping.aborted || steadyNowMs() >= sinceMs + settings.leaseMs * GIVE_UP_AFTER) {
+        releases.push(settler.settle({ key: keyOf(message), sinceMs }, RELEASE));
+        continue;
+      }
+      const work = this.#deliver(message, leases.hold(message, sinceMs)).then((wasCarried) => {
+        const makesRoom = this.room <= 0;
+        this.unsettled.delete(work);
+        if (makesRoom || !wasCarried) onProgress();
+      });
+      this.unsettled.add(work);
+    }
+    const failed = (await Promise.all(releases)).find(({ error }) => error);
+    if (failed) settings.report(failed.error);
   }
 
   /** Their messages are released, since they are not at fault. But one that started by `tooSlowIfByMs` has failed. */
   abortHandlers(tooSlowIfByMs = -Infinity): void {
-    const stopped = new DeckardError(
-      'lease_lost',
-      'the worker stopped before the handler finished',
-    );
-    const tooSlow = new DeckardError(
-      'handler_timeout',
-      "the function's timeout is too short for the handler",
-    );
-    for (const { startedAtMs, handBack, fail } of this.#running.values()) {
-      if (startedAtMs <= tooSlowIfByMs) fail(tooSlow);
-      else handBack(stopped);
+    const stopped = 'the worker stopped before the handler finished';
+    const tooSlow = "the function's timeout is too short for the handler";
+    for (const run of this.running) {
+      if (run.startedAtMs <= tooSlowIfByMs)
+        run.interrupt(new DeckardError('handler_timeout', tooSlow));
+      else run.interrupt(new DeckardError('lease_lost', stopped), RELEASE);
     }
   }
 
   /** Returns whether a pull carried the verdict. */
-  async #handleAndSettle(
-    message: Delivery<Payload>,
-    lease: Lease,
-    leaveGate: () => void,
-  ): Promise<boolean> {
-    const { leases, settler, report, onProgress } = this.#parts;
-    const overdueTimer = this.#reportWhenOverdue(lease, leaveGate);
-    const verdict = await this.#handle(message, lease);
-    clearTimeout(overdueTimer);
-    this.#running.delete(lease);
+  async #deliver(message: Delivery<Payload>, lease: Lease): Promise<boolean | undefined> {
+    const { settings, handler, leases, onProgress } = this.#parts;
+    const run = new Run(lease, leases, settings);
+    this.running.add(run);
+    const verdict = await run.verdictFrom((job) => handler(message, job));
+    this.running.delete(run);
     leases.stopExtending(lease);
     onProgress();
-    let wasCarried = false;
-    const error = await settler.settle(lease, verdict, {
-      onRefused: (refusal) => this.#countFailure(refusal, lease),
-      onCarried() {
-        wasCarried = true;
-      },
-    });
-    this.summary[error ? 'lost' : 'settled']++;
-    if (error) report(error, lease.key);
-    return wasCarried;
+    let outcome = await this.#settle(lease, verdict);
+    // An option that the service refuses is treated as if the handler had thrown.
+    if (outcome.isRefused) outcome = await this.#settle(lease, failure(outcome.error));
+    this.summary[outcome.error ? 'lost' : 'settled']++;
+    if (outcome.error) settings.report(outcome.error, lease.key);
+    return outcome.wasCarried;
   }
 
-  /** Resolves when the handler ends, or when it is waited for no longer. */
-  #handle(message: Delivery<Payload>, lease: Lease): Promise<Verdict> {
-    const { settings, handler, leases, report } = this.#parts;
-    const { timeoutMs, onReturn } = settings;
-    const record = new JobRecord(onReturn, {
-      abort: lease.abort,
-      save: (breakpoint) => leases.save(lease, breakpoint),
-      report: (error) => report(error, lease.key),
-    });
-    return new Promise((resolve) => {
-      let isOver = false;
-      const end = (verdict?: Verdict): void => {
-        isOver = true;
-        clearTimeout(timer);
-        resolve(record.end(verdict));
-      };
-      const endWithError = (error: unknown): void => {
-        if (isOver) return;
-        this.#countFailure(error, lease);
-        end(failure(error));
-      };
-      const fail = (error: DeckardError): void => {
-        endWithError(error);
-        lease.abort.abort(error);
-      };
-      const handBack = (error: DeckardError): void => {
-        end(HAND_BACK);
-        lease.abort.abort(error);
-      };
-      const timeOut = (): void =>
-        fail(new DeckardError('handler_timeout', `the handler ran past timeoutMs (${timeoutMs})`));
-      const timer = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
-      this.#running.set(lease, { startedAtMs: steadyNowMs(), handBack, fail });
-      const run = async (): Promise<void> => record.noteReturn(await handler(message, record.job));
-      run().then(() => end(), endWithError);
-    });
-  }
-
-  #reportWhenOverdue(lease: Lease, leaveGate: () => void): ReturnType<typeof setTimeout> {
-    const { settings, report } = this.#parts;
-    const overdueMs = Math.min(OVERDUE_LEASES * settings.leaseMs, MAX_TIMER_MS);
-    return setTimeout(() => {
-      const message = `the handler has run for ${OVERDUE_LEASES} leases (${overdueMs} ms) and goes on; timeoutMs sets a limit`;
-      report(new DeckardError('handler_overdue', message), lease.key);
-      // Stuck and without its lease, it has no attempt to lose, and must not keep suspects from running.
-      if (lease.abort.signal.aborted) leaveGate();
-      else lease.onLost = leaveGate;
-    }, overdueMs);
-  }
-
-  #countFailure(error: unknown, { key }: Lease): void {
-    this.summary.failed++;
-    this.#parts.report(error, key);
+  #settle(lease: Lease, verdict: Verdict): Promise<Outcome> {
+    const { settings, settler } = this.#parts;
+    if (verdict.failedWith) {
+      this.summary.failed++;
+      settings.report(verdict.failedWith.error, lease.key);
+    }
+    return settler.settle(lease, verdict);
   }
 }

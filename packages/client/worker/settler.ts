@@ -1,107 +1,131 @@
-/** Sends a worker's verdicts and releases, and tries each again through an outage until its lease ends. */
-import { batchesOf } from '../batches.ts';
+/**
+ * Sends a worker's verdicts. A pull carries them where it can, so that a steady worker makes one request
+ * for each batch. Each is tried again through an outage until its lease ends.
+ */
+import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
-import { DeckardError, isAccessRefusal, isOutage } from '../errors.ts';
+import { DeckardError, hasCode, isAccessRefusal, isOutage } from '../errors.ts';
 import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import { type Settle, SettleBatcher } from '../settle-batcher.ts';
-import { keyOf, type Lease, type LeaseKey } from './leases.ts';
-import type { Report } from './reporter.ts';
-import { Riders } from './riders.ts';
-import { failure, type Verdict } from './verdicts.ts';
+import type { ReplyOf, RequestOf } from '../types.ts';
+import type { Lease } from './leases.ts';
+import type { Verdict } from './verdicts.ts';
 
 /** A try that hangs holds up every verdict behind it, so it gets this share of a lease, up to a limit. */
 const TRY_SHARE = 1 / 4;
 const MAX_TRY_MS = 10_000;
 
-interface SettleTerms {
-  /** The service refused an option that the handler gave. That is then treated as if the handler had thrown. */
-  onRefused(error: unknown): void;
+/** How long verdicts wait for a pull that is under way to end, as another will follow it. */
+const PULL_WAIT_MS = 250;
+
+const REFUSAL_CODES = ['invalid_argument', 'too_large'] as const;
+
+export interface Outcome {
+  /** Why the verdict did not count, or is not known to. */
+  error?: unknown;
+  /** The service would not take one of the verdict's options. */
+  isRefused?: boolean;
   /** A pull has settled it, and so has seen whatever that made deliverable. */
-  onCarried(): void;
+  wasCarried?: boolean;
 }
 
-/** The answer to a 429: until it arrives, other workers go on calling. */
-const isUrgent = ({ call, fields }: Verdict): boolean =>
-  call === 'release' || Boolean(fields.lockQueueMs || fields.lockPrefixMs);
+type Carried = Pick<RequestOf<'pull'>, 'acks' | 'nacks'>;
+
+const requestsOf = (settles: Settle[]): Settle['request'][] | undefined =>
+  settles.length > 0 ? settles.map(({ request }) => request) : undefined;
 
 export class Settler {
-  readonly riders: Riders;
-
-  readonly #connection: Connection;
   readonly #leaseMs: number;
-  readonly #report: Report;
-  readonly #abandoning = new AbortController();
-  readonly #eachTry: { signal: AbortSignal; timeoutMs: number };
+  readonly #tryMs: number;
   readonly #batcher: SettleBatcher;
+  readonly #abandoning = new AbortController();
+  readonly #refusedInPull = new WeakSet<Settle>();
+  #hold = { untilMs: 0, replaced: new AbortController() };
 
-  constructor(connection: Connection, leaseMs: number, report: Report) {
-    const { signal } = this.#abandoning;
-    this.#connection = connection;
+  constructor(connection: Connection, leaseMs: number) {
     this.#leaseMs = leaseMs;
-    this.#report = report;
-    this.#eachTry = { signal, timeoutMs: Math.min(leaseMs * TRY_SHARE, MAX_TRY_MS) };
+    this.#tryMs = Math.min(leaseMs * TRY_SHARE, MAX_TRY_MS);
     this.#batcher = new SettleBatcher(connection, {
-      ...this.#eachTry,
+      signal: this.#abandoning.signal,
+      timeoutMs: this.#tryMs,
       roundsAtOnce: 1,
-      gather: async (failedRounds) => {
-        await pause(failedRounds && backoffMs(failedRounds), signal);
-        await this.riders.waitForPull(signal);
-      },
-      refusalCodes: ['invalid_argument', 'too_large'],
+      gather: (failedRounds) => this.#waitForPull(failedRounds),
+      refusalCodes: [...REFUSAL_CODES],
     });
-    this.riders = new Riders(this.#batcher, this.#eachTry.timeoutMs);
   }
 
-  /** Resolves with null if the verdict counted, and otherwise with the error that says why not. */
-  settle({ key, sinceMs }: Lease, given: Verdict, terms: SettleTerms): Promise<unknown> {
-    let verdict = given;
+  settle({ key, sinceMs }: Pick<Lease, 'key' | 'sinceMs'>, verdict: Verdict): Promise<Outcome> {
     let mayHaveCounted = false;
     return new Promise((resolve) => {
-      const onRefused = (error: DeckardError): void => {
-        if (verdict !== given) return void resolve(error);
-        terms.onRefused(error);
-        verdict = failure(error);
-        send();
+      const settle: Settle = {
+        call: verdict.call,
+        // Spreading these costs a sixteenth of a busy worker's CPU time.
+        request: Object.assign({}, verdict.fields, key) as Settle['request'],
+        onResult({ failure }, wasCarried) {
+          // An earlier try whose answer was lost may have removed the message.
+          if (!failure || (mayHaveCounted && failure === 'not_found'))
+            return resolve({ wasCarried });
+          const error = new DeckardError('lease_lost', `the settle was refused: ${failure}`);
+          resolve({ error, wasCarried });
+        },
+        onRefused: (error) => resolve({ error, isRefused: true }),
+        onFailed: (error) => {
+          const mayPass = isOutage(error) || isAccessRefusal(error);
+          if (!mayPass || steadyNowMs() >= sinceMs + this.#leaseMs) return resolve({ error });
+          mayHaveCounted = true;
+          this.#send(settle);
+        },
       };
-      const send = (): void =>
-        this.#batcher.add({
-          call: verdict.call,
-          // Spreading these costs a sixteenth of a busy worker's CPU time.
-          request: Object.assign({}, verdict.fields, key) as Settle['request'],
-          onResult({ failure: why }, wasCarried) {
-            if (wasCarried) terms.onCarried();
-            // An earlier try whose answer was lost may have removed the message.
-            if (!why || (mayHaveCounted && why === 'not_found')) resolve(null);
-            else resolve(new DeckardError('lease_lost', `the settle was refused: ${why}`));
-          },
-          onRefused,
-          onFailed: (error) => {
-            if (!this.#mayTryAgain(error, sinceMs)) return resolve(error);
-            mayHaveCounted = true;
-            send();
-          },
-        });
-      if (isUrgent(given)) this.riders.hurry();
-      send();
+      this.#send(settle);
     });
   }
 
-  /** Resolves once none of them is leased any more, or that is past hoping for. */
-  async release(deliveries: LeaseKey[], sinceMs: number): Promise<void> {
-    const { signal } = this.#abandoning;
-    for (const messages of batchesOf(deliveries.map(keyOf))) {
-      for (let failures = 1; !signal.aborted; failures++) {
-        try {
-          await this.#connection.call('release', { messages }, { ...this.#eachTry, retries: 0 });
-          break;
-        } catch (error) {
-          if (!signal.aborted) this.#report(error);
-          if (!this.#mayTryAgain(error, sinceMs)) break;
-          await pause(backoffMs(failures), signal);
-        }
+  /**
+   * Has `pull` carry the verdicts that are waiting, and tells each how it went. Returns undefined if the
+   * pull was refused for the sake of one. They then go by themselves, which singles that one out.
+   */
+  async carry(
+    pull: (carried: Carried, count: number) => Promise<ReplyOf<'pull'>>,
+  ): Promise<ReplyOf<'pull'> | undefined> {
+    const acks = this.#take('ack-batch', BATCH_ITEMS);
+    const nacks = this.#take('nack-batch', BATCH_ITEMS - acks.length);
+    const unanswered = [...acks, ...nacks];
+    const count = unanswered.length;
+    const sendAgain = (): void => {
+      for (const { onFailed } of unanswered.splice(0))
+        onFailed(new DeckardError('unavailable', 'the pull with the settle was not answered'));
+    };
+    // A slow pull may yet bring messages, but its verdicts cannot wait as long.
+    const timer = setTimeout(sendAgain, this.#tryMs);
+    this.holdFor(Math.min(PULL_WAIT_MS, this.#tryMs / 2));
+    try {
+      const reply = await pull(
+        { acks: requestsOf(acks), nacks: requestsOf(nacks) } as Carried,
+        count,
+      );
+      const results = [...(reply.ackResults ?? []), ...(reply.nackResults ?? [])];
+      for (const result of results) unanswered.shift()?.onResult(result, true);
+      return reply;
+    } catch (error) {
+      if (count === 0 || !hasCode(error, ...REFUSAL_CODES)) throw error;
+      for (const settle of unanswered.splice(0)) {
+        this.#refusedInPull.add(settle);
+        this.#send(settle);
       }
+      return undefined;
+    } finally {
+      clearTimeout(timer);
+      this.holdFor(0);
+      sendAgain();
     }
+  }
+
+  /** Keeps verdicts waiting for a pull for this long from now, unless one of them is urgent. */
+  holdFor(ms: number): void {
+    const mayWait = ms > 0 && !this.#batcher.has((settle) => this.#isUrgent(settle));
+    this.#hold.replaced.abort(null);
+    this.#hold = { untilMs: mayWait ? steadyNowMs() + ms : 0, replaced: new AbortController() };
   }
 
   /** Gives up on all that is unsent. */
@@ -109,7 +133,30 @@ export class Settler {
     this.#abandoning.abort();
   }
 
-  #mayTryAgain(error: unknown, sinceMs: number): boolean {
-    return (isOutage(error) || isAccessRefusal(error)) && steadyNowMs() < sinceMs + this.#leaseMs;
+  #send(settle: Settle): void {
+    this.#batcher.add(settle);
+    if (this.#isUrgent(settle)) this.holdFor(0);
+  }
+
+  /** Either no pull can carry it, or it has a lock. That answers a 429: until it arrives, other workers go on calling. */
+  #isUrgent(settle: Settle): boolean {
+    const { lockQueueMs, lockPrefixMs } = settle.request;
+    if (lockQueueMs || lockPrefixMs) return true;
+    return settle.call === 'release' || this.#refusedInPull.has(settle);
+  }
+
+  #take(call: Settle['call'], most: number): Settle[] {
+    return this.#batcher.take((each) => each.call === call && !this.#refusedInPull.has(each), most);
+  }
+
+  /** Resolves once no pull is about to take the verdicts that are waiting. */
+  async #waitForPull(failedRounds: number): Promise<void> {
+    const { signal } = this.#abandoning;
+    await pause(failedRounds && backoffMs(failedRounds), signal);
+    while (steadyNowMs() < this.#hold.untilMs && !signal.aborted) {
+      await pause(this.#hold.untilMs - steadyNowMs(), signal, this.#hold.replaced.signal);
+      // The worker pulls before any timer runs.
+      await pause(0, signal);
+    }
   }
 }

@@ -1,5 +1,5 @@
 /** What a handler can say about a run, and the settle that each verdict becomes. */
-import { DeckardError } from '../errors.ts';
+import { invalidArgument } from '../errors.ts';
 import { toJson } from '../json.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import type { SettleCall } from '../settle-batcher.ts';
@@ -36,6 +36,8 @@ export interface Verdict {
   fields: Omit<Nack, 'queue' | 'id' | 'receipt' | 'verdict'> & {
     verdict?: Ack['verdict'] | Nack['verdict'];
   };
+  /** Set if the run failed. Any value may be thrown, so it is wrapped. */
+  failedWith?: { error: unknown };
 }
 
 export const ON_RETURN = ['done', 'again'] as const;
@@ -43,7 +45,7 @@ export type OnReturn = (typeof ON_RETURN)[number];
 
 const ANSWER_VERDICTS = [...ON_RETURN, 'remove', 'retry', 'defer', 'park', 'dead_letter'] as const;
 
-type VerdictName = (typeof ANSWER_VERDICTS)[number] | 'returned';
+export type VerdictName = (typeof ANSWER_VERDICTS)[number] | 'returned';
 
 const SETTLE_OPTIONS: NamesOf<SettleOptions> = {
   breakpoint: true,
@@ -67,17 +69,15 @@ const VERDICTS: Record<VerdictName, Verdict & { takes: Record<string, true> }> =
 };
 
 /** Gives the message back as it was, and uses no attempt. */
-export const HAND_BACK: Verdict = { call: 'release', fields: {} };
+export const RELEASE: Verdict = { call: 'release', fields: {} };
 
 /** A deferral with no time at all would come straight back, again and again. */
 const DEFAULT_DEFERRAL_MS = 1000;
 
-const refusal = (field: string, message: string): DeckardError =>
-  new DeckardError('invalid_argument', message, { field });
-
 export const failure = (error: unknown): Verdict => ({
   call: VERDICTS.retry.call,
   fields: { ...VERDICTS.retry.fields, reason: reasonOf(error), reasonCode: reasonCodeOf(error) },
+  failedWith: { error },
 });
 
 /** `cause` is text or an error, and stands in for the option `reason`. Throws if an option is wrong. */
@@ -95,7 +95,8 @@ export function verdictOf(name: VerdictName, options?: RequeueOptions, cause?: u
     reason: why === undefined ? undefined : reasonOf(why),
     reasonCode: asReasonCode(reasonCode) ?? reasonCodeOf(why),
   };
-  if (fields.lockMs && fields.lockUntilMs) throw refusal('atMs', 'give afterMs or atMs, not both');
+  if (fields.lockMs && fields.lockUntilMs)
+    throw invalidArgument('atMs', 'give afterMs or atMs, not both');
   // The copy makes a value that JSON cannot carry throw here, in the handler that gave it.
   const copy: Verdict['fields'] = JSON.parse(toJson(fields));
   return { call: verdict.call, fields: name === 'defer' ? asDeferral(copy) : copy };
@@ -106,18 +107,21 @@ export function verdictNamed(given: unknown): VerdictName {
   if (given === 'deadLetter') return 'dead_letter';
   const name = ANSWER_VERDICTS.find((each) => each === given);
   if (name) return name;
-  throw refusal('verdict', `the returned verdict must be one of ${ANSWER_VERDICTS.join(', ')}`);
+  throw invalidArgument(
+    'verdict',
+    `the returned verdict must be one of ${ANSWER_VERDICTS.join(', ')}`,
+  );
 }
 
 function checkNames(name: VerdictName, options: unknown): void {
   const { takes } = VERDICTS[name];
   if (typeof options === 'number' && takes.afterMs)
-    throw refusal('afterMs', 'give the delay as { afterMs }, not as a bare number');
+    throw invalidArgument('afterMs', 'give the delay as { afterMs }, not as a bare number');
   refuseUnknown(options, REQUEUE_OPTIONS);
   for (const [option, value] of Object.entries(options ?? {})) {
     if (takes[option] || value === undefined) continue;
     const fault = name === 'returned' ? 'needs a verdict' : `cannot go with the verdict ${name}`;
-    throw refusal(option, `${option} ${fault}`);
+    throw invalidArgument(option, `${option} ${fault}`);
   }
 }
 
@@ -133,5 +137,5 @@ function timeOf(field: string, given: unknown): number | undefined {
   const isText = typeof given === 'string' && given.trim();
   const ms = isText || (field === 'atMs' && given instanceof Date) ? Number(given) : given;
   if (typeof ms === 'number' && Number.isFinite(ms)) return Math.max(ms, 1);
-  throw refusal(field, `${field} must be a finite number`);
+  throw invalidArgument(field, `${field} must be a finite number`);
 }

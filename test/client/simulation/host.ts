@@ -5,7 +5,7 @@ export const LEASE_MS = 3000;
 const TIMEOUT_MS = 8 * LEASE_MS;
 
 /** A stop waits this long for releases after its grace. */
-const HAND_BACK_MS = 1000;
+const RELEASE_MS = 1000;
 
 const never = () => new Promise(() => {});
 
@@ -13,11 +13,9 @@ export class Host {
   hasCrashed = false;
   readonly workers = [];
   readonly #world;
-  readonly #gate;
 
   constructor(world) {
     this.#world = world;
-    this.#gate = new world.subject.Gate();
   }
 
   work(options = {}) {
@@ -34,8 +32,7 @@ export class Host {
       const aborted = new Promise((_, reject) => signal.addEventListener('abort', reject));
       return Promise.race([this.#send(worker, new URL(url).pathname, body, signal), aborted]);
     };
-    const real = new subject.Worker(
-      new subject.Connection({ url: 'http://127.0.0.1', token: 't', fetch }),
+    const real = new subject.Deckard({ url: 'http://127.0.0.1', token: 't', fetch }).work(
       {
         queuePrefix: 'q',
         concurrency,
@@ -45,7 +42,6 @@ export class Host {
         ...options,
       },
       (message, job) => this.#handle(worker, message, job),
-      this.#gate,
     );
     worker.finished = real.finished.then(
       ({ settled, lost }) =>
@@ -59,7 +55,7 @@ export class Host {
       await worker.finished;
       worker.isFinished = true;
       promises.check(
-        performance.now() <= worker.graceEndMs + HAND_BACK_MS,
+        performance.now() <= worker.graceEndMs + RELEASE_MS,
         'a stop keeps to its grace',
       );
     };
@@ -98,11 +94,6 @@ export class Host {
   async #send(worker, path: string, body: string, signal: AbortSignal) {
     if (this.hasCrashed) return never();
     const { service, chance, promises, faultOfRequest } = this.#world;
-    const [name, request, sentAtMs] = [
-      path.slice('/v1/'.length),
-      JSON.parse(body),
-      performance.now(),
-    ];
     const answer = (status, text = '') => ({ status, text: async () => text });
     const fault = faultOfRequest();
     await wait(chance.between(1, fault === 'slow request' ? 4000 : 20));
@@ -111,11 +102,10 @@ export class Host {
     if (fault === 'refusal' && worker.starts > 0) return answer(403);
     const { status, body: text, reply } = await service.send(path, body);
     promises.check(status === 200, 'the service takes every request', text);
-    promises.served(name, request, reply);
+    promises.served(path.slice('/v1/'.length), JSON.parse(body), reply);
     await wait(chance.between(1, fault === 'slow reply' ? 4000 : 20));
     if (fault === 'lost reply') return answer(504);
     if (fault === 'silence' || this.hasCrashed || signal.aborted) return never();
-    promises.answered(worker, name, request, reply, sentAtMs);
     return answer(status, text);
   }
 }

@@ -8,8 +8,6 @@ const isWaitedFor = ({ worker, startMs }) =>
 export class Promises {
   readonly broken: string[] = [];
   readonly #running = new Set();
-  /** The leases that a worker has been told of and not given back, by receipt. A hasty stop may abandon some. */
-  readonly #leases = new Map();
   readonly #throws = new Map();
   readonly #notBeforeMs = new Map();
 
@@ -19,19 +17,13 @@ export class Promises {
 
   /** Returns the function to call when the handler ends. */
   started(worker, message, signal: AbortSignal) {
-    const { host } = worker;
     const { id, receipt, timeouts, attempt } = message;
     const others = [...this.#running].filter(isWaitedFor);
-    const beside = others.filter((run) => run.worker.host === host);
-    const held = [...this.#leases].filter(
-      ([other, { worker: holder, untilMs }]) =>
-        other !== receipt && holder.host === host && !holder.isFinished && untilMs > now(),
-    );
-    const isSharing = timeouts > 0 ? beside.length > 0 : beside.some((run) => run.timeouts > 0);
-    const own = beside.filter((run) => run.worker === worker);
-    const hasTwin = others.some((run) => run.id === id && !run.signal.aborted);
-    this.check(!isSharing, 'a suspect runs alone', id);
-    this.check(timeouts === 0 || held.length === 0, 'no lease is held beside a suspect', id);
+    const own = others.filter((run) => run.worker === worker);
+    const leased = others.filter((run) => !run.signal.aborted);
+    const hasTwin = leased.some((run) => run.id === id);
+    const isSharing = timeouts >= 2 && leased.some((run) => run.timeouts >= 2);
+    this.check(!isSharing, 'messages that keep timing out run one at a time', id);
     this.check(own.length < worker.concurrency, 'concurrency holds', id);
     this.check(!hasTwin, 'a handler is aborted before its message runs again', id);
     this.check(now() >= (this.#notBeforeMs.get(id) ?? 0), 'failures back off', id);
@@ -52,23 +44,10 @@ export class Promises {
     if (!['ack-batch', 'nack-batch', 'release'].includes(name)) return;
     for (const [index, { id, receipt, reasonCode }] of messages.entries()) {
       this.check(reasonCode !== 'lease_lost', 'a stop uses no attempt', id);
-      this.#leases.delete(receipt);
       const attempt = this.#throws.get(receipt);
       this.#throws.delete(receipt);
       if (attempt > 1 && results[index].success)
         this.#notBeforeMs.set(id, now() + 0.8 * Math.min(1000 * 2 ** (attempt - 2), 300_000));
-    }
-  }
-
-  /** A reply has reached its worker. */
-  answered(worker, name: string, request, reply, sentAtMs: number) {
-    const untilMs = sentAtMs + request.ackDeadlineMs;
-    if (name === 'pull')
-      for (const { receipt } of reply.messages) this.#leases.set(receipt, { worker, untilMs });
-    if (name !== 'extend') return;
-    for (const [index, { receipt }] of request.messages.entries()) {
-      const lease = this.#leases.get(receipt);
-      if (lease && reply.results[index].success) lease.untilMs = Math.max(lease.untilMs, untilMs);
     }
   }
 }

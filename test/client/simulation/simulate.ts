@@ -1,7 +1,7 @@
 /**
  * Runs workers in a few simulated processes against the real core, on vitest's fake clock. An odd seed
  * has a storm of network faults and hasty stops, after which all must be done. An even seed has a sound
- * network and `max_attempts` 3, and only the messages that always fail may die.
+ * network and a limit on attempts, and only the messages that always fail may die.
  */
 import { vi } from 'vitest';
 import { chanceFrom } from '../../simulation/chance.ts';
@@ -50,9 +50,11 @@ async function play(chance, isStormy: boolean, subject) {
   // The service keeps true time, whatever is done to the workers' wall clock.
   const now = () => START_MS + performance.now();
   const bare = await openService({ open: () => CACHE.memory.open(now) }, STORAGE.memory);
-  const service = await withLog(bare, isStormy ? {} : { max_attempts: 3 });
-  service.context.now = now;
   const messages = messagesOf(chance, isStormy);
+  // A message that crashes its process can cost any other two attempts, before it has to run alone.
+  const crashers = messages.filter(({ payload }) => payload.fault === 'crash').length;
+  const service = await withLog(bare, isStormy ? {} : { max_attempts: 2 * crashers + 1 });
+  service.context.now = now;
   await service.add(...messages);
 
   const hosts = [];

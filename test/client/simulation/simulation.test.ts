@@ -19,29 +19,22 @@ test('a seed replays exactly', async () => {
 
 const SABOTAGES = [
   ['failures back off', 'verdicts', "{ verdict: 'retry' }", '{}'],
-  ['a suspect runs alone', 'gate', 'this.#inside.add(leave);', ''],
   ['work is met on time', 'puller', '?? Infinity) - nowMs', '?? Infinity) - Date.now()'],
-  [
-    'no lease is held beside a suspect',
-    'dispatcher',
-    'return this.#parts.settler.release(',
-    'void this.#parts.settler.release(',
-  ],
   [
     'a handler is aborted before its message runs again',
     'leases',
-    'lease.abort.abort(lost(why));',
+    "lease.abort.abort(new DeckardError('lease_lost', why));",
     '',
   ],
-  ['the healthy are done', 'suspects', 'return timeouts >= this', 'return false && this'],
+  ['concurrency holds', 'runner', 'concurrency - this.running.size', 'concurrency'],
   [
     'a worker outlasts passing faults',
     'puller',
-    'this.firstPulledAtMs === undefined ||',
-    'true ||',
+    'this.firstPulledAtMs !== undefined &&',
+    'false &&',
   ],
   ['a stop keeps to its grace', 'worker', '() => this.#abortHandlers()', '() => 0'],
-  ['a stop uses no attempt', 'runner', 'end(HAND_BACK)', 'end(failure(error))'],
+  ['a stop uses no attempt', 'runner', 'stopped), RELEASE)', 'stopped))'],
 ];
 
 test.each(SABOTAGES.slice(0, RUNS_LONG_TESTS ? undefined : 4))(

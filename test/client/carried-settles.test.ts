@@ -54,3 +54,13 @@ test('a deferral, which no pull can carry, does not wait behind a run of pulls',
   expect(await get('m0')).toMatchObject({ state: 'locked' });
   await stopAfter(0, worker);
 });
+
+test('nor does one whose batch was refused for the sake of another', async () => {
+  const { work, network, get } = await open(500);
+  network.answer = slowly;
+  const delaysMs = { m0: 1e99, m1: 1e6 };
+  const worker = work(({ id }, job) => delaysMs[id] && job.defer({ afterMs: delaysMs[id] }));
+  await pass(150);
+  expect(await get('m1')).toMatchObject({ state: 'locked' });
+  await stopAfter(0, worker);
+});
