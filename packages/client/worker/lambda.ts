@@ -4,8 +4,8 @@ import { DeckardError, invalidArgument } from '../errors.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { pause, steadyNowMs } from '../pause.ts';
 import { type Handler, WORKER_OPTIONS, type WorkerOptions } from './options.ts';
-import { LEAVE_MS } from './registration.ts';
 import type { WorkerSummary } from './runner.ts';
+import { LEAVE_MS, type WakeUp, wakeUpIn } from './wake-up.ts';
 import { RELEASE_MS, Worker } from './worker.ts';
 
 const SCHEDULED_IDLE_MS = 2000;
@@ -34,13 +34,6 @@ export type LambdaWorker = (
   event: unknown,
   context: { getRemainingTimeInMillis(): number },
 ) => Promise<WorkerSummary>;
-
-interface WakeUp {
-  dueAtMs: number;
-  /** SQS delays by whole seconds. This is the rest. */
-  waitMs: number;
-  windowMs: number;
-}
 
 /** Each invocation has a worker of its own, so a warm instance holds no lease and does not count as running. */
 export function lambdaWorker<Payload>(
@@ -73,18 +66,6 @@ export function lambdaWorker<Payload>(
       throw new DeckardError('unavailable', 'no pull was answered');
     return summary;
   };
-}
-
-/** Undefined for any other event, such as a schedule's. */
-function wakeUpIn(event: unknown): WakeUp | undefined {
-  const [record] = Object(event).Records ?? [];
-  try {
-    const { due_at_ms: dueAtMs, wait_ms: waitMs, window_ms: windowMs } = JSON.parse(record.body);
-    const wakeUp = { dueAtMs, waitMs, windowMs };
-    return Object.values(wakeUp).every(Number.isSafeInteger) ? wakeUp : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** The service sends no wake-up for work that a running worker has room for, so that worker must look within the window. */

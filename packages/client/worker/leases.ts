@@ -5,7 +5,7 @@ import { DeckardError } from '../errors.ts';
 import { steadyNowMs } from '../pause.ts';
 import type { Delivery } from '../types.ts';
 import type { WorkerSettings } from './options.ts';
-import type { Registration } from './registration.ts';
+import type { Registration } from './wake-up.ts';
 
 /** Shares of a lease's length: when it is extended, when a failed extend is tried again, and when it is given up. */
 const EXTEND_AFTER = 1 / 3;

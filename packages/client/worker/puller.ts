@@ -6,9 +6,9 @@ import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { Delivery } from '../types.ts';
 import type { WorkerSettings } from './options.ts';
-import type { Registration } from './registration.ts';
 import type { Runner } from './runner.ts';
 import type { Settler } from './settler.ts';
+import type { Registration } from './wake-up.ts';
 
 /** How long access that used to work may be refused, as while a role or a token is being replaced. */
 const REFUSAL_PATIENCE_MS = 60_000;
@@ -20,9 +20,6 @@ const SHORTEST_SLEEP_MS = 10;
  * late by its journey, and under an even rate limit all such lateness is quota lost.
  */
 const NEARLY_DUE_MS = 100;
-
-/** A verdict that waits for others has a lease that is no longer extended. */
-const MAX_WINDOW_SHARE_OF_LEASE = 1 / 10;
 
 interface NextPull {
   waitMs?: number;
@@ -46,9 +43,7 @@ interface Parts<Payload> {
   runner: Runner<Payload>;
   settler: Settler;
   stopping: AbortSignal;
-  /** These two are a woken worker's. */
   registration?: Registration;
-  windowMs?: number;
 }
 
 export class Puller<Payload> {
@@ -131,8 +126,8 @@ export class Puller<Payload> {
 
   /** Waits until it is time for the next pull, and returns how to make it. Undefined ends the worker. */
   async #waitAfter(pulled: Pulled<Payload> | undefined): Promise<NextPull | undefined> {
-    const { settings, runner } = this.#parts;
-    const { pollIntervalMs, leaseMs, stopIfIdleMs = Infinity } = settings;
+    const { settings, runner, registration } = this.#parts;
+    const { pollIntervalMs, stopIfIdleMs = Infinity } = settings;
     this.#failedPulls = pulled ? 0 : this.#failedPulls + 1;
     this.#emptyPulls = pulled?.messages.length ? 0 : this.#emptyPulls + 1;
     if (!pulled) {
@@ -141,8 +136,7 @@ export class Puller<Payload> {
     }
 
     const { messages, sentAtMs, dueInMs, wasIdle } = pulled;
-    const { windowMs = 0 } = this.#parts;
-    const gatherMs = Math.min(windowMs, pollIntervalMs, leaseMs * MAX_WINDOW_SHARE_OF_LEASE);
+    const gatherMs = registration?.gatherMs ?? 0;
     const isTrickle = !this.#hasBacklog && runner.running.size + messages.length > 0;
     if (isTrickle && steadyNowMs() < sentAtMs + gatherMs) {
       await this.#gatherVerdicts(sentAtMs + gatherMs);

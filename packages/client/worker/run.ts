@@ -46,11 +46,7 @@ export class Run {
   }
 
   async #call(handle: (job: Job) => unknown): Promise<void> {
-    const job = jobOf(
-      this.#lease.abort,
-      (name, options, cause) => this.#give(() => verdictOf(name, options, cause)),
-      (breakpoint) => this.#save(breakpoint),
-    );
+    const job = jobOf(this.#lease.abort, this.#give.bind(this), this.#save.bind(this));
     try {
       const returned = await handle(job);
       if (this.#resolve) this.#end(this.#verdictAfter(returned));
@@ -93,7 +89,7 @@ export class Run {
     if (timeoutMs !== undefined) this.#timers.push(setTimeout(timeOut, timeoutMs));
   }
 
-  #give(makeVerdict: () => Verdict): void {
+  #give(...given: Parameters<typeof verdictOf>): void {
     if (!this.#resolve) {
       const message = 'a verdict came after its handler had returned; is an await missing?';
       if (!this.#lease.abort.signal.aborted)
@@ -101,7 +97,7 @@ export class Run {
       return;
     }
     try {
-      this.#given = makeVerdict();
+      this.#given = verdictOf(...given);
     } catch (error) {
       // A handler that swallows this must not be taken to have finished its run.
       this.#given = failure(error);

@@ -7,9 +7,9 @@ import type { AnyPayload } from '../types.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions } from './options.ts';
 import { Puller } from './puller.ts';
-import { Registration } from './registration.ts';
 import { Runner, type WorkerSummary } from './runner.ts';
 import { Settler } from './settler.ts';
+import { Registration, type WakeUp } from './wake-up.ts';
 
 /** How long a stop waits, after its grace, for the messages of aborted handlers to be released. */
 export const RELEASE_MS = 1000;
@@ -27,7 +27,7 @@ const STOP_OPTIONS: NamesOf<StopOptions> = { graceMs: true };
 /** What a worker on Lambda knows of the invocation that it runs in. */
 interface Invocation {
   /** Undefined unless a wake-up has started it. */
-  wakeUp?: { dueAtMs: number; windowMs: number };
+  wakeUp?: WakeUp;
   /** A handler that started by this time has had all that an invocation can give. */
   startEndsAtMs?(firstPulledAtMs: number): number;
 }
@@ -53,14 +53,12 @@ export class Worker<Payload = AnyPayload> {
     invocation: Invocation = {},
   ) {
     const settings = settingsOf(options);
-    const { wakeUp } = invocation;
-    const registration = wakeUp && new Registration(wakeUp.dueAtMs, settings);
+    const registration = invocation.wakeUp && new Registration(invocation.wakeUp, settings);
     const leases = new Leases(connection, settings, registration);
     const settler = new Settler(connection, settings.leaseMs);
     const shared = { settings, settler, stopping: this.#stopping.signal };
     const runner = new Runner({ ...shared, handler, leases, onProgress: () => this.wake() });
-    const windowMs = wakeUp?.windowMs;
-    this.#puller = new Puller({ ...shared, connection, runner, registration, windowMs });
+    this.#puller = new Puller({ ...shared, connection, runner, registration });
     this.#invocation = invocation;
     this.#settler = settler;
     this.#runner = runner;
