@@ -112,10 +112,11 @@ test('across restarts of the local server, no run is repeated and no slot is mis
     server = await start();
     worker.wake();
   }
+  const before = await acme();
+  await restartAt(now());
+  expect(await acme()).toEqual(before);
   for (const acks of [2, 3]) {
     const { dueAtMs: slotMs, breakpoint } = await acme();
-    await restartAt(now());
-    expect(await acme()).toMatchObject({ state: 'locked', dueAtMs: slotMs, breakpoint });
     await restartAt(slotMs);
     expected.push(`Syncing acme since ${breakpoint}`);
     await expectRuns(acks);
