@@ -1,5 +1,5 @@
 /** Gathers acks, nacks and deferrals that overlap into batches. The worker and the gRPC front both send through it. */
-import { batchesOf } from './batches.ts';
+import { BATCH_ITEMS, batchesOf } from './batches.ts';
 import type { CallOptions, Connection } from './connection.ts';
 import { type DeckardError, type DeckardErrorCode, hasCode, ITEM_PATH } from './errors.ts';
 import type { ReplyOf, RequestOf } from './types.ts';
@@ -49,11 +49,11 @@ export class SettleBatcher {
     return this.#waiting.some(matches);
   }
 
-  /** Takes settles away for another request to carry. */
-  take(mayGo: (settle: Settle) => boolean, most: number): Settle[] {
+  /** Takes settles away for another request to carry, at most one batch. */
+  take(mayGo: (settle: Settle) => boolean): Settle[] {
     const [taken, left]: [Settle[], Settle[]] = [[], []];
     for (const settle of this.#waiting)
-      (mayGo(settle) && taken.length < most ? taken : left).push(settle);
+      (mayGo(settle) && taken.length < BATCH_ITEMS ? taken : left).push(settle);
     this.#waiting = left;
     return taken;
   }

@@ -2,7 +2,6 @@
  * Sends a worker's verdicts. A pull carries them where it can, so that a steady worker makes one request
  * for each batch. Each is tried again through an outage until its lease ends.
  */
-import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError, hasCode, isAccessRefusal, isOutage } from '../errors.ts';
 import { pause, steadyNowMs } from '../pause.ts';
@@ -88,10 +87,11 @@ export class Settler {
   async carry(
     pull: (carried: Carried, count: number) => Promise<ReplyOf<'pull'>>,
   ): Promise<ReplyOf<'pull'> | undefined> {
-    const acks = this.#take('ack-batch', BATCH_ITEMS);
-    const nacks = this.#take('nack-batch', BATCH_ITEMS - acks.length);
+    const taken = this.#batcher.take((settle) => this.#mayBeCarried(settle));
+    const acks = taken.filter(({ call }) => call === 'ack-batch');
+    const nacks = taken.filter(({ call }) => call === 'nack-batch');
+    const carried = { acks: requestsOf(acks), nacks: requestsOf(nacks) } as Carried;
     const unanswered = [...acks, ...nacks];
-    const count = unanswered.length;
     const sendAgain = (): void => {
       for (const { onFailed } of unanswered.splice(0))
         onFailed(new DeckardError('unavailable', 'the pull with the settle was not answered'));
@@ -100,15 +100,12 @@ export class Settler {
     const timer = setTimeout(sendAgain, this.#tryMs);
     this.holdFor(Math.min(PULL_WAIT_MS, this.#tryMs / 2));
     try {
-      const reply = await pull(
-        { acks: requestsOf(acks), nacks: requestsOf(nacks) } as Carried,
-        count,
-      );
+      const reply = await pull(carried, taken.length);
       const results = [...(reply.ackResults ?? []), ...(reply.nackResults ?? [])];
       for (const result of results) unanswered.shift()?.onResult(result, true);
       return reply;
     } catch (error) {
-      if (count === 0 || !hasCode(error, ...REFUSAL_CODES)) throw error;
+      if (taken.length === 0 || !hasCode(error, ...REFUSAL_CODES)) throw error;
       for (const settle of unanswered.splice(0)) {
         this.#refusedInPull.add(settle);
         this.#send(settle);
@@ -138,15 +135,14 @@ export class Settler {
     if (this.#isUrgent(settle)) this.holdFor(0);
   }
 
-  /** Either no pull can carry it, or it has a lock. That answers a 429: until it arrives, other workers go on calling. */
-  #isUrgent(settle: Settle): boolean {
-    const { lockQueueMs, lockPrefixMs } = settle.request;
-    if (lockQueueMs || lockPrefixMs) return true;
-    return settle.call === 'release' || this.#refusedInPull.has(settle);
+  #mayBeCarried(settle: Settle): boolean {
+    return settle.call !== 'release' && !this.#refusedInPull.has(settle);
   }
 
-  #take(call: Settle['call'], most: number): Settle[] {
-    return this.#batcher.take((each) => each.call === call && !this.#refusedInPull.has(each), most);
+  /** A lock is the answer to a 429: until it arrives, other workers go on calling. */
+  #isUrgent(settle: Settle): boolean {
+    const { lockQueueMs, lockPrefixMs } = settle.request;
+    return Boolean(lockQueueMs || lockPrefixMs) || !this.#mayBeCarried(settle);
   }
 
   /** Resolves once no pull is about to take the verdicts that are waiting. */
