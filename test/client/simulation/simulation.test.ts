@@ -19,7 +19,7 @@ test('a seed replays exactly', async () => {
 
 const SABOTAGES = [
   ['failures back off', 'verdicts', "{ verdict: 'retry' }", '{}'],
-  ['work is met on time', 'puller', '?? Infinity) - nowMs', '?? Infinity) - Date.now()'],
+  ['work is met on time', 'puller', '?? Infinity) - reply.nowMs', '?? Infinity) - Date.now()'],
   [
     'a handler is aborted before its message runs again',
     'leases',
