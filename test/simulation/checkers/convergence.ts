@@ -11,6 +11,8 @@ const QUIET_MS = 15_000;
 /** How often Lambda's schedule runs a task. */
 const SCHEDULE_MS = 60_000;
 
+const HOUR_MS = 3_600_000;
+
 /** The smallest default budget pays for a page about every three minutes, and each queue takes a page. */
 const MAX_PATROL_RUNS = 60;
 
@@ -132,15 +134,14 @@ export async function converge(world: World): Promise<void> {
 
 /** With small bounds a reply holds only some of a prefix's messages. One that runs alone is put off, to make way for the next. */
 async function pullAll(world: World, queue_prefix: string) {
-  const request = { queue_prefix, amount: 100, ack_deadline_ms: 60_000 };
-  const { messages } = await world.invoke('pull', request);
-  const alone = messages.find(runsAlone);
-  if (alone) {
-    const { queue, id, receipt } = alone;
-    await world.invoke('release', { messages: [{ queue, id, receipt, lock_ms: 60_000 }] });
-    await world.timeline.sleep(1000);
-  }
-  const mayHaveMore = alone || (world.conditions.hasSmallBounds && messages.length > 0);
+  const request = { queue_prefix, amount: 100, ack_deadline_ms: HOUR_MS };
+  const { messages, next_due_at_ms, now_ms } = await world.invoke('pull', request);
+  for (const { queue, id, receipt } of messages.filter(runsAlone))
+    await world.invoke('release', { messages: [{ queue, id, receipt, lock_ms: HOUR_MS }] });
+  const waitMs = (next_due_at_ms ?? Infinity) - now_ms;
+  const isAnyWaiting = waitMs < QUIET_MS;
+  if (isAnyWaiting) await world.timeline.sleep(Math.max(0, waitMs));
+  const mayHaveMore = isAnyWaiting || (world.conditions.hasSmallBounds && messages.length > 0);
   return mayHaveMore ? [...messages, ...(await pullAll(world, queue_prefix))] : messages;
 }
 
