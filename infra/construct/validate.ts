@@ -1,5 +1,5 @@
 import { Token } from 'aws-cdk-lib';
-import { MAX_TALLIED_PREFIXES } from '#core';
+import { MAX_PREFIXES_WITH_STATS } from '#core';
 import type { DeckardQueueProps } from './props.ts';
 
 /** By option, each of its types and the other fields that the type takes; a required one ends in `!`. */
@@ -71,8 +71,8 @@ export function validate(props: DeckardQueueProps): void {
       'throttle limits must be whole numbers above 0',
     ],
     [
-      isOutside(props.metrics ? props.metrics.maxQueues : undefined, 0, MAX_TALLIED_PREFIXES),
-      `metrics.maxQueues must be from 0 to ${MAX_TALLIED_PREFIXES}`,
+      isOutside(props.metrics ? props.metrics.maxQueues : undefined, 0, MAX_PREFIXES_WITH_STATS),
+      `metrics.maxQueues must be from 0 to ${MAX_PREFIXES_WITH_STATS}`,
     ],
     [props.audit && !props.audit.secret, 'audit needs a secret'],
     [

@@ -9,16 +9,16 @@ import { queuesInWords, type WokenWorker } from './worker-rules.ts';
 const BUSY_SHARE = 0.8;
 const BUSY_FOR = Duration.minutes(30);
 
-/** Well past the two minutes in which the service makes up for a lost bell or a crash. */
+/** Well past the two minutes in which the service makes up for a lost wake-up or a crash. */
 const UNANSWERED_FOR = Duration.minutes(5);
 
 const WHERE_TO_LOOK = "Check the worker's log, its event source mapping, and Lambda's throttles.";
 
-/** A bell is in flight for as long as the invocation that it started. */
-export function workersBusy(bell: IQueue, worker: WokenWorker): AlarmProps {
+/** A wake-up is in flight for as long as the invocation that it started. */
+export function workersBusy(wakeUps: IQueue, worker: WokenWorker): AlarmProps {
   return {
     ...reaching(
-      bell.metricApproximateNumberOfMessagesNotVisible({ period: PERIOD, statistic: 'Average' }),
+      wakeUps.metricApproximateNumberOfMessagesNotVisible({ period: PERIOD, statistic: 'Average' }),
       BUSY_SHARE * worker.maxWorkers,
       `Deckard's workers on ${queuesInWords(worker)} have been busy for ${BUSY_FOR.toHumanString()}. Raise maxWorkers, or see whether the handler returns without job.done().`,
     ),
@@ -34,14 +34,14 @@ export function workUnanswered(service: string): AlarmProps {
   );
 }
 
-/** A bell also ages while its worker runs, so this allows for one failed invocation and a whole second one. */
-export function bellUnanswered(
-  bell: IQueue,
+/** A wake-up also ages while its worker runs, so this allows for one failed invocation and a whole second one. */
+export function wakeUpUnanswered(
+  wakeUps: IQueue,
   worker: WokenWorker,
   visibility: Duration,
 ): AlarmProps {
   return reaching(
-    bell.metricApproximateAgeOfOldestMessage({ period: PERIOD }),
+    wakeUps.metricApproximateAgeOfOldestMessage({ period: PERIOD }),
     2 * visibility.toSeconds() + UNANSWERED_FOR.toSeconds(),
     `Deckard cannot wake the worker on ${queuesInWords(worker)}. ${WHERE_TO_LOOK}`,
   );

@@ -1,4 +1,4 @@
-/** The worker functions of one queue service, and the SQS queues, or bells, by which it wakes them. */
+/** The worker functions of one queue service, and the SQS queues by which it wakes them. */
 import { Duration, Names, Token, Validations } from 'aws-cdk-lib';
 import type { Alarm } from 'aws-cdk-lib/aws-cloudwatch';
 import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
@@ -10,7 +10,7 @@ import type { QueueFunction, Worker } from './functions.ts';
 import { addSqsEndpoint, type Network } from './network.ts';
 import type { DeckardQueueProps, WorkerQueues, WorkerSchedule, WorkerWaking } from './props.ts';
 import { schedule } from './schedule.ts';
-import { bellUnanswered, workersBusy, workUnanswered } from './worker-alarms.ts';
+import { wakeUpUnanswered, workersBusy, workUnanswered } from './worker-alarms.ts';
 import {
   type AddedWorker,
   validateScheduled,
@@ -28,11 +28,11 @@ const MIN_MAPPING_CONCURRENCY = 2;
 
 const MAX_LAMBDA_SECONDS = 900;
 
-/** AWS advises far more, to leave room for retries. A bell needs none, since the service rings again. */
+/** AWS advises far more, to leave room for retries. A wake-up needs none, since the service sends another. */
 const VISIBILITY_MARGIN_SECONDS = 30;
 
-/** Long enough for the alarm on a bell's age, and short enough that few pile up while a worker is broken. */
-const BELL_RETENTION = Duration.hours(1);
+/** Long enough for the alarm on a wake-up's age, and short enough that few pile up while a worker is broken. */
+const WAKE_UP_RETENTION = Duration.hours(1);
 
 /** These functions never make work deliverable, and do not report on it. */
 const UNCONCERNED: Worker[] = ['audit', 'audit-shipper'];
@@ -49,7 +49,7 @@ export interface Service {
 export class Workers {
   readonly #service: Service;
   readonly #scheduled: AddedWorker[] = [];
-  readonly #woken: (WokenWorker & { bell: Queue })[] = [];
+  readonly #woken: (WokenWorker & { wakeUps: Queue })[] = [];
 
   constructor(service: Service) {
     this.#service = service;
@@ -63,7 +63,7 @@ export class Workers {
   }
 
   /**
-   * The bell and its alarms go in the service's stack, and the mapping in the function's. So every
+   * The SQS queue and its alarms go in the service's stack, and the mapping in the function's. So every
    * reference leads from the function's stack to the service's, and none leads back.
    */
   wake(lambda: LambdaFunction, options: WorkerWaking): Alarm[] {
@@ -73,18 +73,21 @@ export class Workers {
     validateWoken(worker, scope, { woken: this.#woken, scheduled: this.#scheduled });
 
     const visibility = visibilityFor(lambda);
-    const bell = createBell(new Construct(scope, `Worker${Names.uniqueId(lambda)}`), visibility);
-    listen(assign(lambda, options), lambda, bell, maxWorkers);
-    this.#woken.push({ ...worker, bell });
-    this.#announce(bell);
+    const wakeUps = createWakeUpQueue(
+      new Construct(scope, `Worker${Names.uniqueId(lambda)}`),
+      visibility,
+    );
+    listen(assign(lambda, options), lambda, wakeUps, maxWorkers);
+    this.#woken.push({ ...worker, wakeUps });
+    this.#announce(wakeUps);
 
     const isFirst = this.#woken.length === 1;
     if (isFirst && network?.needsEndpoints) addSqsEndpoint(scope, network);
     const hasGauge = props.metrics !== false;
     return [
-      ...createAlarms(bell, props.alarmTopic, {
-        Busy: workersBusy(bell, worker),
-        ...(!hasGauge && { Unanswered: bellUnanswered(bell, worker, visibility) }),
+      ...createAlarms(wakeUps, props.alarmTopic, {
+        Busy: workersBusy(wakeUps, worker),
+        ...(!hasGauge && { Unanswered: wakeUpUnanswered(wakeUps, worker, visibility) }),
       }),
       ...createAlarms(scope, props.alarmTopic, {
         ...(hasGauge && isFirst && { WorkUnanswered: workUnanswered(metricsService) }),
@@ -92,13 +95,13 @@ export class Workers {
     ];
   }
 
-  /** Tells the service's functions of every bell so far, and lets them ring the new one. */
-  #announce(bell: Queue): void {
-    const setting = wakeSetting(this.#woken, (worker) => worker.bell.queueUrl);
+  /** Tells the service's functions of every worker's SQS queue so far, and lets them send to the new one. */
+  #announce(wakeUps: Queue): void {
+    const setting = wakeSetting(this.#woken, (worker) => worker.wakeUps.queueUrl);
     for (const [name, { lambda, role }] of this.#service.withEngines) {
       if (UNCONCERNED.includes(name)) continue;
       lambda.addEnvironment('DECKARD_WAKE', setting);
-      if (name !== 'metrics') role.allow(['sqs:SendMessage'], [bell.queueArn]);
+      if (name !== 'metrics') role.allow(['sqs:SendMessage'], [wakeUps.queueArn]);
     }
   }
 }
@@ -116,26 +119,31 @@ function visibilityFor({ timeout }: LambdaFunction): Duration {
   return Duration.seconds(longest + VISIBILITY_MARGIN_SECONDS);
 }
 
-function createBell(scope: Construct, visibilityTimeout: Duration): Queue {
-  const bell = new Queue(scope, 'Bell', {
+function createWakeUpQueue(scope: Construct, visibilityTimeout: Duration): Queue {
+  const wakeUps = new Queue(scope, 'Bell', {
     encryption: QueueEncryption.SQS_MANAGED,
     enforceSSL: true,
-    retentionPeriod: BELL_RETENTION,
+    retentionPeriod: WAKE_UP_RETENTION,
     visibilityTimeout,
   });
-  Validations.of(bell).acknowledge({
+  Validations.of(wakeUps).acknowledge({
     id: 'AwsSolutions-SQS3',
     reason: 'Its messages only wake a worker and carry no work. One that is lost is sent again.',
   });
-  return bell;
+  return wakeUps;
 }
 
-function listen(scope: Construct, lambda: LambdaFunction, bell: Queue, maxWorkers: number): void {
+function listen(
+  scope: Construct,
+  lambda: LambdaFunction,
+  wakeUps: Queue,
+  maxWorkers: number,
+): void {
   const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
-  lambda.addToRolePolicy(new PolicyStatement({ actions, resources: [bell.queueArn] }));
+  lambda.addToRolePolicy(new PolicyStatement({ actions, resources: [wakeUps.queueArn] }));
   new EventSourceMapping(scope, 'Mapping', {
     target: lambda,
-    eventSourceArn: bell.queueArn,
+    eventSourceArn: wakeUps.queueArn,
     batchSize: 1,
     maxConcurrency: Math.max(MIN_MAPPING_CONCURRENCY, maxWorkers),
   });

@@ -32,20 +32,20 @@ const reason = optional('Why, in your words. Cut to 1,024 bytes.', field.reason)
 const ackDeadline = optional('How long the lease lasts. Default 300,000.', field.milliseconds);
 
 const worker = optional(
-  'For a worker that a bell has started, so that the service knows how many are running.',
+  'For a worker that a wake-up has started, so that the service knows how many are running.',
   fields({
     id: described(
       'Its own, new for each invocation.',
       z.string().check(z.regex(/^[\w-]{1,64}$/, 'must be up to 64 letters, digits, _ and -')),
     ),
-    bell_at_ms: optional('The due_at_ms of its bell.', field.instant),
+    bell_at_ms: optional('The due_at_ms of its wake-up.', field.instant),
     concurrency: optional('How many messages it works on at once. Default 1.', field.integer),
-    place_ms: optional(
-      'How long its place lasts unless a pull or an extend renews it. Default: three quarters of ack_deadline_ms.',
+    ttl_ms: optional(
+      'How long it counts as running, unless a pull or an extend renews it. Default: three quarters of ack_deadline_ms.',
       field.milliseconds,
     ),
     state: optional(
-      'In a pull. idle: it holds nothing, and gives up its place if it gets nothing. leaving: it takes nothing, and gives up its place. finishing: as leaving, but as idle if one of its settles makes a message ready. Default: busy.',
+      'In a pull. idle: it holds nothing, and stops if it gets nothing. leaving: it takes nothing, and stops. finishing: as leaving, but as idle if one of its settles makes a message ready. Default: busy.',
       z.enum(['busy', 'idle', 'finishing', 'leaving']),
     ),
   }),
@@ -224,7 +224,7 @@ export const remove = fields({
   ids: list(field.id, LIMITS.bulkItems),
   as_of_ms: optional('Leaves alone the messages that were created after this time.', field.time),
   revoke: optional(
-    'Also ends their leases, so that their places and ids are free while a worker may still be running.',
+    'Also ends their leases, so that those count towards no limit, and their ids are free, while a worker may still be running.',
     z.boolean(),
   ),
 });

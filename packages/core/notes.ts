@@ -2,7 +2,7 @@
 import { groupBy } from './lists.ts';
 import { describeError } from './model/errors.ts';
 import type { MessageKey } from './model/message.ts';
-import type { Counter } from './model/tally.ts';
+import type { Counter } from './model/stats.ts';
 import type { TakenBack } from './ports/cache/leases.ts';
 import type { Context } from './ports/context.ts';
 import type { AuditEvent, Signal } from './ports/observers.ts';
@@ -38,7 +38,7 @@ export async function count(context: Context, byQueue: [queue: string, Amounts][
     ),
   );
   if (counts.length === 0) return;
-  await context.cache.tallies.tally(counts).catch((error: unknown) => {
+  await context.cache.stats.addCounts(counts).catch((error: unknown) => {
     context.log.warn('Could not count', describeError(error));
   });
 }

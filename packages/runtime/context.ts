@@ -29,7 +29,7 @@ export async function openContext(
     inMemory: isEmbedded(settings) ? [storage as EmbeddedStorage, cache as MemoryCache] : undefined,
     log,
     telemetry: new Telemetry(parts),
-    patrolBudget: settings.patrolBudget,
+    scanBudget: settings.scanBudget,
     owedDrops: new OwedDrops(),
     now: Date.now,
     sleep,

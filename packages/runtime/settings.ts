@@ -1,4 +1,4 @@
-import type { PatrolBudget, Task } from '#core';
+import type { ScanBudget, Task } from '#core';
 import type { LogOptions } from '#telemetry';
 import {
   type CacheSettings,
@@ -18,7 +18,7 @@ export interface ServiceSettings extends LogOptions {
   telemetry: TelemetrySettings;
   cache: CacheSettings;
   storage: StorageSettings;
-  patrolBudget: PatrolBudget;
+  scanBudget: ScanBudget;
   wake: WakeSettings | undefined;
   authToken: string | undefined;
   /** Every request must show that the gateway has checked its caller this way. */
@@ -52,11 +52,11 @@ const TASK_VARIABLES: Record<Task, string> = {
 const READ_UNITS_PER_UPSTASH_COMMAND = 16;
 
 /** Where reads are billed: at most $0.30 and $1.30 a month, while the deployment is small. */
-const PATROL_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 56, DYNAMODB: 240 };
+const SCAN_UNITS_PER_MINUTE: Partial<Record<string, number>> = { UPSTASH: 56, DYNAMODB: 240 };
 const UNMETERED_UNITS_PER_MINUTE = 12_000;
 
 /** Under a day, with room for a schedule that fires unevenly. */
-const PATROL_PASS_MS = 18 * 3_600_000;
+const SCAN_PASS_MS = 18 * 3_600_000;
 
 export function readServiceSettings(environment: Environment = process.env): ServiceSettings {
   const variables = new Variables(environment);
@@ -76,12 +76,12 @@ export function readServiceSettings(environment: Environment = process.env): Ser
     telemetry: readTelemetry(variables, isLambda),
     cache,
     storage,
-    patrolBudget: {
-      passMs: givenUnits === undefined ? PATROL_PASS_MS : undefined,
+    scanBudget: {
+      passMs: givenUnits === undefined ? SCAN_PASS_MS : undefined,
       unitsPerMinute:
         givenUnits ??
-        PATROL_UNITS_PER_MINUTE[cache.type] ??
-        PATROL_UNITS_PER_MINUTE[storage.type] ??
+        SCAN_UNITS_PER_MINUTE[cache.type] ??
+        SCAN_UNITS_PER_MINUTE[storage.type] ??
         UNMETERED_UNITS_PER_MINUTE,
       unitsPerCommand: cache.type === 'UPSTASH' ? READ_UNITS_PER_UPSTASH_COMMAND : 0,
     },

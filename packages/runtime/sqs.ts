@@ -1,16 +1,16 @@
-/** Rings bells through SQS. */
-import { type Bell, chunks, groupBy, type Log, type Waking, within } from '#core';
+/** Sends wake-ups through SQS. */
+import { chunks, groupBy, type Log, type WakeUp, type Waking, within } from '#core';
 import { type AwsPost, awsEndpoint } from '#net/aws-endpoint';
 import type { SqsTarget, WakeSettings } from './wake-settings.ts';
 
-const BELLS_PER_CALL = 10;
+const WAKE_UPS_PER_CALL = 10;
 
 const HEADERS = {
   'content-type': 'application/x-amz-json-1.0',
   'x-amz-target': 'AmazonSQS.SendMessageBatch',
 };
 
-/** How long a request waits for its bells. They may still arrive after that. */
+/** How long a request waits for its wake-ups. They may still arrive after that. */
 const WAIT_MS = 500;
 const TIMEOUT_MS = 5000;
 
@@ -25,8 +25,8 @@ export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log)
     return post;
   }
 
-  async function send({ sqsUrl }: SqsTarget, bells: Bell[]): Promise<void> {
-    const body = JSON.stringify({ QueueUrl: sqsUrl, Entries: bells.map(toEntry) });
+  async function send({ sqsUrl }: SqsTarget, wakeUps: WakeUp[]): Promise<void> {
+    const body = JSON.stringify({ QueueUrl: sqsUrl, Entries: wakeUps.map(toEntry) });
     const reply = await postTo(sqsUrl)(HEADERS, body, TIMEOUT_MS);
     // SQS's own text is left out: for a bad signature it quotes the session token.
     const code = /"(?:__type|Code)": ?"([\w.#]+)"/.exec(reply.text)?.[1];
@@ -35,12 +35,12 @@ export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log)
 
   return {
     targets,
-    async ring(bells) {
-      const calls = [...groupBy(bells, ({ target }) => target as SqsTarget)].flatMap(
+    async send(wakeUps) {
+      const calls = [...groupBy(wakeUps, ({ target }) => target as SqsTarget)].flatMap(
         ([target, own]) =>
-          chunks(own, BELLS_PER_CALL).map((some) =>
+          chunks(own, WAKE_UPS_PER_CALL).map((some) =>
             within(WAIT_MS, send(target, some)).catch(({ message }: Error) => {
-              log.warn('Could not ring for a worker; the housekeeper will', {
+              log.warn('Could not wake a worker; the housekeeper will', {
                 queue: target.name,
                 detail: message,
               });
@@ -52,7 +52,7 @@ export function sqsWaking({ targets, endpoint, region }: WakeSettings, log: Log)
   };
 }
 
-export function toEntry({ target, dueAtMs, delaySeconds, waitMs }: Bell, index: number): object {
+export function toEntry({ target, dueAtMs, delaySeconds, waitMs }: WakeUp, index: number): object {
   const MessageBody = JSON.stringify({
     v: 1,
     due_at_ms: dueAtMs,

@@ -1,4 +1,4 @@
-import { MAX_TALLIED_PREFIXES } from '#core';
+import { MAX_PREFIXES_WITH_STATS } from '#core';
 import { DEFAULT_BUCKETS, type LogOptions } from '#telemetry';
 import type { Confidential } from './engine-settings.ts';
 import { parseJsonSecret } from './secrets.ts';
@@ -37,7 +37,8 @@ export function readTelemetry(variables: Variables, isLambda: boolean): Telemetr
     'letters, digits and _./-',
   );
   const maxQueues =
-    variables.integer('DECKARD_METRICS_MAX_QUEUES', 0, MAX_TALLIED_PREFIXES) ?? DEFAULT_MAX_QUEUES;
+    variables.integer('DECKARD_METRICS_MAX_QUEUES', 0, MAX_PREFIXES_WITH_STATS) ??
+    DEFAULT_MAX_QUEUES;
   const hasEmf = isLambda && (variables.flag('DECKARD_METRICS_ENABLED') ?? true);
   const isAuditing = variables.flag('DECKARD_AUDIT_ENABLED') ?? false;
   const elastic = isAuditing ? readElastic(variables) : undefined;

@@ -1,4 +1,4 @@
-/** DECKARD_WAKE: the queues and prefixes whose workers are woken, and where their bells go. */
+/** DECKARD_WAKE: the queues and prefixes whose workers are woken, and where their wake-ups go. */
 
 import * as z from 'zod/mini';
 import { prefixOf } from '#contract';

@@ -33,10 +33,10 @@ export class Emf implements Latencies {
     this.#pending.push({ metric, labels, value: Math.round(ms * 10) / 10 });
   }
 
-  /** The prefixes that have been tallied longest keep their names, so every run picks the same ones. */
+  /** The prefixes that have been counted longest keep their names, so every run picks the same ones. */
   publish(readings: Readings): void {
-    const tallied = readings.tallies.toSorted((first, second) => first.sinceMs - second.sinceMs);
-    const prefixes = new Set([...tallied, ...readings.logs].flatMap(({ prefix }) => prefix ?? []));
+    const byAge = readings.stats.toSorted((first, second) => first.sinceMs - second.sinceMs);
+    const prefixes = new Set([...byAge, ...readings.logs].flatMap(({ prefix }) => prefix ?? []));
     prefixes.delete(AUDIT_LOG);
     const named = new Set([AUDIT_LOG, ...[...prefixes].slice(0, this.#maxQueues)]);
 

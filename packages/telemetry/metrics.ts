@@ -1,5 +1,5 @@
 /** Every metric, once. Prometheus, CloudWatch, the dashboard and the alarms all take them from here. */
-import type { Counter, LogReading, Tally } from '#core';
+import type { Counter, LogReading, PrefixStats } from '#core';
 
 export const NAMESPACE = 'Deckard';
 
@@ -81,18 +81,18 @@ export const COUNTERS: Record<Counter, Metric> = {
 };
 
 export const QUEUE_GAUGES = {
-  total: gauge<Tally>(
+  total: gauge<PrefixStats>(
     'deckard_total_messages',
     'Messages',
     ({ ready, leased, locked }) => ready + leased + locked,
   ),
-  depth: gauge<Tally>(
+  depth: gauge<PrefixStats>(
     'deckard_messages',
     'Messages by state',
     ({ ready, leased, locked }) => ({ ready, leased, locked }),
     { labels: ['queue', 'state'] },
   ),
-  oldest: gauge<Tally>(
+  oldest: gauge<PrefixStats>(
     'deckard_oldest_message',
     'Milliseconds since the stalest message was added or last acked',
     ageOf,

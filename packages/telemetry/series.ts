@@ -19,7 +19,7 @@ export interface Series {
   value: number;
 }
 
-export function seriesOf({ tallies, logs, unanswered, lastPassAtMs, nowMs }: Readings): Series[] {
+export function seriesOf({ stats, logs, unanswered, lastPassAtMs, nowMs }: Readings): Series[] {
   function read<Source>(
     gauges: Record<string, Gauge<Source>>,
     source: Source,
@@ -35,21 +35,21 @@ export function seriesOf({ tallies, logs, unanswered, lastPassAtMs, nowMs }: Rea
       }));
     });
   }
-  const inUse = tallies.filter(
+  const inUse = stats.filter(
     ({ prefix, counts, ready, leased, locked }) =>
       prefix !== null || counts.length + ready + leased + locked > 0,
   );
   return fold([
-    ...inUse.flatMap((tally) => {
-      const queue = tally.prefix ?? OTHER;
-      const counts = tally.counts.flatMap(({ counter, detail, amount }) => {
+    ...inUse.flatMap((prefixStats) => {
+      const queue = prefixStats.prefix ?? OTHER;
+      const counts = prefixStats.counts.flatMap(({ counter, detail, amount }) => {
         // A later release may count more.
         const metric: Metric | undefined = COUNTERS[counter];
         return metric
           ? { metric, labels: [queue, detail].slice(0, metric.labels.length), value: amount }
           : [];
       });
-      return [...read(QUEUE_GAUGES, tally, queue), ...counts];
+      return [...read(QUEUE_GAUGES, prefixStats, queue), ...counts];
     }),
     ...logs.flatMap((log) => read(LOG_GAUGES, log, log.prefix)),
     ...unanswered.flatMap((target) => read(WAKE_GAUGES, target, prefixOf(target.name))),

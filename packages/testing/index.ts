@@ -46,7 +46,7 @@ export async function startTestQueue<Payload = Record<string, unknown>>(
     storage,
     inMemory: [cache, storage],
     log: SILENT,
-    patrolBudget: { unitsPerMinute: 1, unitsPerCommand: 0 },
+    scanBudget: { unitsPerMinute: 1, unitsPerCommand: 0 },
     now,
     sleep,
     random: Math.random,

@@ -81,7 +81,7 @@ describe.each([false, true])('idle, with metrics %s', (metrics) => {
 
   test('a month, holding 2,000 locked messages', async () => {
     await it.call('add', messagesOf('q', 0, 2000, { delay_ms: 1e10 }));
-    // The recovery task saves its mark once more after the writes of the first round.
+    // The recovery task saves its checkpoint once more after the writes of the first round.
     await it.keepHouse();
     await it.keepHouse();
     const usage = await counted(it, async () => {

@@ -41,12 +41,12 @@ export async function withService(storage: string, use) {
     shardCount: 1,
     now,
   });
-  const { patrolBudget } = readServiceSettings(dynamoSettings(dynalite.uri, 'budget'));
+  const { scanBudget } = readServiceSettings(dynamoSettings(dynalite.uri, 'budget'));
   const context = {
     cache,
     storage: STORAGES[storage](`b${Date.now()}`),
     log: recordingLog([]),
-    patrolBudget,
+    scanBudget,
     now,
     sleep,
     random: Math.random,

@@ -87,7 +87,7 @@ const PARTS = {
       return { left: (await context.cache.listings.count(null)).count, seconds };
     }),
 
-  patrol: () =>
+  scan: () =>
     withService('MongoDB', async ({ fill, run, advance, context }) => {
       await fill(1_000_000, (n) => ({ queue: `q::${n % 100_000}` }));
       advance(MINUTE_MS);

@@ -11,7 +11,7 @@ import { rounded } from './stack.ts';
 export const MONTH_MINUTES = 43_200;
 
 /** A send, a receive and a delete. */
-const SQS_REQUESTS_PER_BELL = 3;
+const SQS_REQUESTS_PER_WAKE_UP = 3;
 
 export const sum = (lines: object) => sumOf(Object.values(lines), (value) => value);
 
@@ -95,7 +95,7 @@ export const usageCosts = (used) => ({
 export function monthlyBill({ cloud }, { used, series }, minutes: number) {
   const month = scaled(used, MONTH_MINUTES / minutes);
   const polls = cloud.mappings.length * ASSUMED.emptyReceivesPerMinute * MONTH_MINUTES;
-  const sqsRequests = month.wakes * SQS_REQUESTS_PER_BELL + polls;
+  const sqsRequests = month.wakes * SQS_REQUESTS_PER_WAKE_UP + polls;
   const [alarms, dashboards] = ['Alarm', 'Dashboard'].map(
     (type) => cloud.stack.all(`CloudWatch::${type}`).length,
   );

@@ -138,7 +138,7 @@ onEachStack((open) => {
     expect(await add(a)).toEqual(added(1));
   });
 
-  test("the patrol clears an id whose time is up, and a queue's purge once that voids nothing", async () => {
+  test("the consistency scan clears an id whose time is up, and a queue's purge once that voids nothing", async () => {
     const { finish, context, advance, run, call } = await remembering();
     await finish();
     await call('purge', { queue: 'q' });

@@ -57,7 +57,7 @@ onEachStack((open) => {
       next_due_at_ms: now(),
       now_ms: now(),
     });
-    // On DynamoDB the recovery task's mark is in the same table, and may take a place in a page.
+    // On DynamoDB the recovery task's checkpoint is in the same table, and may take a place in a page.
     expect([await count(), await count()]).toEqual([expect.toBeOneOf([1999, 2000]), 2100]);
     expect((await health()).reply.recovering).toBe(false);
   });
@@ -72,7 +72,7 @@ onEachStack((open) => {
     expect((await post('pull', { queue: 'q' })).status).toBe(503);
   });
 
-  test('the patrol repairs what crashes left', async () => {
+  test('the consistency scan repairs what crashes left', async () => {
     const { add, post, pullOne, context, run, loseCache, get, count, advance } = await open();
     await add({ id: 'unsaved', score: 1 }, { id: 'unstored' });
     failNext(context.storage, 'saveStates');
@@ -114,7 +114,7 @@ test('a rebuild that runs out of time goes on from its cursor', async () => {
   expect(await run('recovery')).toEqual({ handled: 500, failed: 0, done: true });
 });
 
-test('the patrol reaches every entry of every queue, however many it drops on the way', async () => {
+test('the consistency scan reaches every entry of every queue, however many it drops on the way', async () => {
   const { add, context, run, count } = await openService();
   const messages = numbered(700, (n) => ({ queue: `q${n % 3}` }));
   await add(...messages);

@@ -52,10 +52,10 @@ const pullAll = async (service, queue: string) =>
   (await service.call('pull', { queue, amount: 9 })).messages;
 
 onEach(SIDE_BY_SIDE, (open) => {
-  /** The old release has served, and today's has just taken over. No patrol can hide a missed change. */
+  /** The old release has served, and today's has just taken over. No consistency scan can hide a missed change. */
   async function upgraded(shardCount = 1) {
     const { today, other: old } = await open(oldFunctions, shardCount);
-    today.context.patrolBudget.unitsPerMinute = 1e-6;
+    today.context.scanBudget.unitsPerMinute = 1e-6;
     await old.run('recovery');
     await today.run('recovery');
     return { today, old };

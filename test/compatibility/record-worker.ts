@@ -40,9 +40,9 @@ function recordingFetch(url: string, init) {
 const { url, stop } = await startTestQueue();
 const deckard = new Deckard({ url, token: 'any', fetch: recordingFetch });
 await deckard.add(IDS.map((id) => ({ queue: 'q', id })));
-const bell = { due_at_ms: Date.now(), wait_ms: 0, window_ms: 1000 };
+const wakeUp = { due_at_ms: Date.now(), wait_ms: 0, window_ms: 1000 };
 await deckard.lambdaWorker({ queue: 'q', onError() {} }, handler)(
-  { Records: [{ body: JSON.stringify(bell) }] },
+  { Records: [{ body: JSON.stringify(wakeUp) }] },
   { getRemainingTimeInMillis: () => 60_000 },
 );
 await deckard.call('list-messages', { queue: 'q' });

@@ -16,7 +16,7 @@ test.concurrent.for(STORAGE_NAMES)(
       stats: { entries: 0, bytes: 0, cleanedEvents: (TOTAL * 3) / 4 },
     });
     expect(itemsBefore).toBeGreaterThan(TOTAL);
-    // The log's ledger, the prefix's settings, and the recovery task's mark.
+    // The log's ledger, the prefix's settings, and the recovery task's checkpoint.
     expect(itemsAfter).toBeLessThanOrEqual(3);
   },
 );

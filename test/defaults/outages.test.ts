@@ -61,7 +61,7 @@ onEachStack((open) => {
 
   test('after a redrive during which the cache was out, each message is live and not dead', async () => {
     const { context, redrive, letters, run, pull } = await withDead(...numbered(20));
-    context.patrolBudget.unitsPerMinute = 1e-6;
+    context.scanBudget.unitsPerMinute = 1e-6;
     await run('recovery');
     const outage = vi
       .spyOn(context.cache.entries, 'index')
@@ -83,7 +83,7 @@ onEachStack((open) => {
 
   test('storage that has gone back in time is noticed, and the cache follows it', async () => {
     const { context, add, call, run, pull, ack, count } = await open();
-    context.patrolBudget.unitsPerMinute = 1e-6;
+    context.scanBudget.unitsPerMinute = 1e-6;
     await add({ id: 'a', breakpoint: 'old' }, { id: 'removed' });
     await run('recovery');
     const { storage } = context;
@@ -168,6 +168,7 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
     expect(await pullIds({ queue: 'z' })).toHaveLength(10);
     while (!(await call('purge', { queue: 'a' })).done);
     expect(await add({ id: 'b' })).toMatchObject({ created_count: 1 });
-    expect((await health()).reply.warnings).toEqual([]);
+    // Redis gives the memory of its buffers back in the background.
+    await expect.poll(async () => (await health()).reply.warnings, { timeout: 20_000 }).toEqual([]);
   });
 });

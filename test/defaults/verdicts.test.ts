@@ -178,8 +178,8 @@ onEachStack((openService) => {
         breakpoint: 'b',
       });
       expect(await service.letters()).toEqual([]);
-      const [tally] = await service.context.cache.tallies.readTallies(false);
-      expect(tally.oldestAtMs).toBe(START_MS);
+      const [prefixStats] = await service.context.cache.stats.readStats(false);
+      expect(prefixStats.oldestAtMs).toBe(START_MS);
     },
   );
 

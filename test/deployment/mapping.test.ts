@@ -7,7 +7,10 @@ import { resolveTemplate } from './cloud/template.ts';
 function mapped(invoke) {
   const clock = { nowMs: 0 };
   const now = () => clock.nowMs;
-  const sqs = createSqs(resolveTemplate({ Resources: { Bell: { Type: 'AWS::SQS::Queue' } } }), now);
+  const sqs = createSqs(
+    resolveTemplate({ Resources: { WakeUp: { Type: 'AWS::SQS::Queue' } } }),
+    now,
+  );
   const [queue] = sqs.queues;
   const mapping = startMapping({ ScalingConfig: { MaximumConcurrency: 12 } }, queue, invoke, now);
   onTestFinished(mapping.remove);
@@ -41,7 +44,7 @@ test('a message waits out its delay, and after a failure its visibility', async 
   expect(queue.nextAtMs()).toBe(37_000);
 });
 
-test('a function that rings for itself with its trace header is stopped after 16 rounds', async () => {
+test('a function that wakes itself with its trace header is stopped after 16 rounds', async () => {
   const { mapping, send } = mapped((_, traceId) => send(1, {}, { 'x-amzn-trace-id': traceId }));
   await send(1);
   await expect.poll(() => mapping.droppedAsLoops).toBe(1);

@@ -255,7 +255,7 @@ test('tuning reaches the functions', () => {
   expect(defaults).toMatchObject([{ Description: 'Deckard: add', MemorySize: 1769 }]);
   expect(readServiceSettings(Environment.Variables)).toMatchObject({
     storage: { table: 'existing' },
-    patrolBudget: { unitsPerMinute: 900 },
+    scanBudget: { unitsPerMinute: 900 },
     debug: true,
   });
 });

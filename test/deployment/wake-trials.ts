@@ -13,7 +13,7 @@ const PATIENCE_MS = 5 * MINUTE_MS;
 
 export const newQueue = () => `sync::${uniqueName()}`;
 
-/** Removes what a trial left, and waits out the bells that are still on their way. */
+/** Removes what a trial left, and waits out the wake-ups that are still on their way. */
 export async function tidy(it, queue: string) {
   await it.call('purge', { queue });
   await it.pass(PATIENCE_MS, () => it.cloud.sqs.queues[0].nextAtMs() === Infinity);
@@ -50,7 +50,7 @@ export const WAITS = {
 
 /** Each of these adds a message and spoils its wake. It returns how many runs had to be spoiled too. */
 export const MISHAPS = {
-  async 'a lost bell'(it, queue: string) {
+  async 'a lost wake-up'(it, queue: string) {
     it.cloud.sqs.fault = 'lose';
     await it.add(queue, 1);
     it.cloud.sqs.fault = undefined;
@@ -62,7 +62,7 @@ export const MISHAPS = {
     return 1;
   },
   async 'an emptied Redis'(it, queue: string) {
-    await MISHAPS['a lost bell'](it, queue);
+    await MISHAPS['a lost wake-up'](it, queue);
     await redisCommand(it.redis.uri, 'FLUSHALL');
     return 0;
   },

@@ -61,7 +61,7 @@ describe.skipIf(!canRun)('a woken worker', () => {
   });
 
   test.each(['refuse', 'hang', 'double'])(
-    'runs a message once, and its add succeeds, if SQS should %s a bell',
+    'runs a message once, and its add succeeds, if SQS should %s a wake-up',
     async (fault) => {
       const queue = newQueue();
       it.cloud.sqs.fault = fault;
@@ -94,7 +94,7 @@ describe.skipIf(!canRun)('a woken worker', () => {
     await tidy(it, queue);
   });
 
-  test.skipIf(!servers.moto)('was rung for by calls that moto accepts too', async () => {
+  test.skipIf(!servers.moto)('was woken for by calls that moto accepts too', async () => {
     const moto = new AwsClient({ accessKeyId: 'test', secretAccessKey: 'test', service: 'sqs' });
     const ask = async (headers, input) =>
       (await moto.fetch(servers.moto, { headers, body: JSON.stringify(input) })).json();
@@ -102,7 +102,7 @@ describe.skipIf(!canRun)('a woken worker', () => {
       'content-type': 'application/x-amz-json-1.0',
       'x-amz-target': 'AmazonSQS.CreateQueue',
     };
-    const { QueueUrl } = await ask(creation, { QueueName: 'bell' });
+    const { QueueUrl } = await ask(creation, { QueueName: 'wake-ups' });
     await trials.endOfWait(it, 'lock', 5000);
     const { calls } = it.cloud.sqs;
     expect(calls.length).toBeGreaterThan(0);
@@ -150,7 +150,7 @@ describe.skipIf(!canRun)('workers in their own stack, with tokens, a REST API an
       .toEqual(['Mail mail', 'Sync sync::a']);
   });
 
-  test('a limit of one worker holds, though the mapping allows two and bells are doubled', async () => {
+  test('a limit of one worker holds, though the mapping allows two and wake-ups are doubled', async () => {
     const { promise, resolve } = withResolvers();
     const mail = it.cloud.mappings[1];
     await it.quiet();

@@ -39,7 +39,7 @@ export function remoteWorker(
   });
 }
 
-/** Lets a test of a deployment make time pass, with its bells and schedules. */
+/** Lets a test of a deployment make time pass, with its wake-ups and schedules. */
 export function followTime(it) {
   let minute = 0;
   let nextMinuteAtMs = it.now() + MINUTE_MS;
@@ -48,18 +48,20 @@ export function followTime(it) {
     while (!it.cloud.mappings.every((mapping) => mapping.isQuiet())) await sleep(1);
   };
 
-  /** A bell may come early for its worker to wait. A clock that stands still must be moved for that too. */
+  /** A wake-up may come early for its worker to wait. A clock that stands still must be moved for that too. */
   function awaitedTimes(atMs: number): number[] {
-    const bells = it.timeFlows ? [] : it.cloud.sqs.queues.flatMap((queue) => queue.visibleBy(atMs));
-    return bells.map(({ body }) => JSON.parse(body).due_at_ms);
+    const wakeUps = it.timeFlows
+      ? []
+      : it.cloud.sqs.queues.flatMap((queue) => queue.visibleBy(atMs));
+    return wakeUps.map(({ body }) => JSON.parse(body).due_at_ms);
   }
 
-  /** Skips from each bell or schedule to the next while no worker runs, for this long or until `isOver`. */
+  /** Skips from each wake-up or schedule to the next while no worker runs, for this long or until `isOver`. */
   it.pass = async (ms: number, isOver = () => false) => {
     const endMs = it.now() + ms;
     for (await it.quiet(); it.now() < endMs && !isOver(); await it.quiet()) {
-      const bells = it.cloud.sqs.queues.map((queue) => queue.nextAtMs());
-      const stopMs = Math.min(endMs, nextMinuteAtMs, ...bells);
+      const wakeUps = it.cloud.sqs.queues.map((queue) => queue.nextAtMs());
+      const stopMs = Math.min(endMs, nextMinuteAtMs, ...wakeUps);
       it.advance(Math.max(it.now(), stopMs, ...awaitedTimes(stopMs)) - it.now());
       if (it.now() < nextMinuteAtMs) continue;
       nextMinuteAtMs += MINUTE_MS;

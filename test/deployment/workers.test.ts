@@ -34,10 +34,10 @@ describe('two workers in another stack', () => {
     { queue: 'say "é"::a', maxWorkers: 1 },
   );
   const stack = resolveTemplate(template, '');
-  const bells = stack.all('SQS::Queue');
+  const wakeUps = stack.all('SQS::Queue');
   const nameOf = ({ Description }) => Description?.replace(/.*[ /]/, '') ?? 'worker';
   const lambdas = stack.all('Lambda::Function');
-  const ringers =
+  const senders =
     'add pull ack nack admin dlq timeout unlock ttl max-elements dead-letters recovery'.split(' ');
 
   test("the service's stack needs nothing of theirs", () => {
@@ -45,10 +45,10 @@ describe('two workers in another stack', () => {
     expect(needs).toEqual([['Service.assets'], ['Service', 'Workers.assets']]);
   });
 
-  test('the functions that ring or report know of both', () => {
+  test('the functions that wake or report know of both', () => {
     const told = lambdas.filter(({ Environment }) => Environment.Variables.DECKARD_WAKE);
-    expect(told.map(nameOf).sort()).toEqual([...ringers, 'metrics'].sort());
-    const [first, second] = bells.map(({ id }) => stack.nameOf(id));
+    expect(told.map(nameOf).sort()).toEqual([...senders, 'metrics'].sort());
+    const [first, second] = wakeUps.map(({ id }) => stack.nameOf(id));
     for (const { Environment } of told) {
       expect(JSON.parse(Environment.Variables.DECKARD_WAKE)).toEqual([
         { queue_prefix: 'sync', sqs_url: first, max_workers: 20, window_ms: 3000 },
@@ -57,18 +57,18 @@ describe('two workers in another stack', () => {
     }
   });
 
-  test('only the service may ring a bell, and only its own worker may take it', () => {
+  test('only the service may send a wake-up, and only its own worker may take it', () => {
     for (const { EventSourceArn, FunctionName } of stack.all('Lambda::EventSourceMapping')) {
       const thoseWho = (action: string) =>
         lambdas.filter(({ Role }) => roleMay(stack, Role, `sqs:${action}`, EventSourceArn));
-      expect(thoseWho('SendMessage').map(nameOf).sort()).toEqual(ringers.toSorted());
+      expect(thoseWho('SendMessage').map(nameOf).sort()).toEqual(senders.toSorted());
       expect(thoseWho('ReceiveMessage').map(({ id }) => id)).toEqual([FunctionName]);
       expect(thoseWho('PurgeQueue')).toEqual([]);
     }
   });
 
-  test('a bell needs TLS, outlasts an invocation, and is taken singly up to the limit', () => {
-    expect(bells.map(({ VisibilityTimeout }) => VisibilityTimeout)).toEqual([150, 150]);
+  test('a wake-up needs TLS, outlasts an invocation, and is taken singly up to the limit', () => {
+    expect(wakeUps.map(({ VisibilityTimeout }) => VisibilityTimeout)).toEqual([150, 150]);
     const denial = { Effect: 'Deny', Condition: { Bool: { 'aws:SecureTransport': 'false' } } };
     const needsTls = { PolicyDocument: { Statement: [denial] } };
     expect(stack.all('SQS::QueuePolicy')).toMatchObject([needsTls, needsTls]);
@@ -92,7 +92,7 @@ describe('two workers in another stack', () => {
   });
 });
 
-test("without metrics, an alarm watches the bell's age, which can reach its threshold", () => {
+test("without metrics, an alarm watches the wake-up's age, which can reach its threshold", () => {
   const { template } = withWorkers(() => ({ metrics: false }), { queue: 'a' });
   const alarms = resourcesOf(template, 'CloudWatch::Alarm').filter(({ id }) =>
     /Unanswered/.test(id),

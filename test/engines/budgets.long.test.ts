@@ -180,14 +180,14 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
 });
 
 test.each([1, 60])(
-  'the patrol of an idle table keeps to its budget when run every %i s',
+  'the consistency scan of an idle table keeps to its budget when run every %i s',
   async (seconds) => {
     const dynamo = removing(await startDynamoMeter(servers.dynalite));
     const { add, context, advance, run } = await openService(CACHE.memory, {
       open: () => openDynamo(dynamo.uri),
     });
     await add(...numbered(600, () => ({ string_payload: 'x'.repeat(500) })));
-    context.patrolBudget = { unitsPerMinute: 100, unitsPerCommand: 0 };
+    context.scanBudget = { unitsPerMinute: 100, unitsPerCommand: 0 };
     const minutes = 20;
     dynamo.reset();
     for (let elapsed = 0; elapsed < minutes * 60; elapsed += seconds) {

@@ -1,7 +1,7 @@
 /** Records and keys that something other than the service has changed. */
 import { MongoClient } from 'mongodb';
 import { describe, expect, test } from 'vitest';
-import { keyText, TALLY_IDLE_MS } from '#core';
+import { COUNT_IDLE_MS, keyText } from '#core';
 import { messageKey } from '#storage/dynamodb/keys';
 import { Table } from '#storage/dynamodb/table';
 import {
@@ -135,7 +135,7 @@ describe.skipIf(!servers.redis)('redis', () => {
     const delivery = await pullOne();
     await redis('SCRIPT', 'FLUSH');
     await ack(delivery, { remove_message: true });
-    advance(TALLY_IDLE_MS);
+    advance(COUNT_IDLE_MS);
     await run('metrics');
     expect(await redis('KEYS', '*')).toEqual(['{p:v3:0/1}:shard']);
   });

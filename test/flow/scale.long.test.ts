@@ -54,7 +54,7 @@ async function costsWith(queueCount: number) {
     );
     costs[name] = { commands, messages: result.messages.length };
   }
-  context.patrolBudget = readServiceSettings({}).patrolBudget;
+  context.scanBudget = readServiceSettings({}).scanBudget;
   for (const task of TASKS.filter((name) => name !== 'audit'))
     costs[task] = (await costOf(() => run(task))).commands;
 
@@ -77,8 +77,8 @@ async function costsWith(queueCount: number) {
 test.skipIf(!servers.redis)(
   'a pull by prefix and an idle housekeeper cost the same with 100,000 queues as with 1,000',
   async () => {
-    const { recovery: patrolOfFew, ...few } = await costsWith(1000);
-    const { recovery: patrolOfMany, ...many } = await costsWith(100_000);
+    const { recovery: scanOfFew, ...few } = await costsWith(1000);
+    const { recovery: scanOfMany, ...many } = await costsWith(100_000);
     expect(many).toEqual(few);
     expect(few).toMatchObject({
       pull: { messages: 10 },
@@ -87,7 +87,7 @@ test.skipIf(!servers.redis)(
       timeout: 2,
     });
     // It spends its budget either way, on a different mix of queues, and no more for their number.
-    expect(patrolOfMany / patrolOfFew).toBeLessThan(1.05);
-    expect(patrolOfMany / patrolOfFew).toBeGreaterThan(0.85);
+    expect(scanOfMany / scanOfFew).toBeLessThan(1.05);
+    expect(scanOfMany / scanOfFew).toBeGreaterThan(0.85);
   },
 );

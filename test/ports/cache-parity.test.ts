@@ -248,12 +248,13 @@ const STEPS = {
         { prefix, atMs: clock.now + inMs, replaces: clock.now + replacesInMs },
       ]),
   ],
-  tally: [
+  addCounts: [
     1,
     queue,
-    (cache, name) => cache.tallies.tally([{ queue: name, counter: 'dead', detail: '', amount: 2 }]),
+    (cache, name) =>
+      cache.stats.addCounts([{ queue: name, counter: 'dead', detail: '', amount: 2 }]),
   ],
-  publish: [1, oneOf(true), (cache) => cache.tallies.readTallies(true)],
+  publish: [1, oneOf(true), (cache) => cache.stats.readStats(true)],
   takeDueLogs: [1, span, (cache, ms) => cache.logs.takeDueLogs(1, ms)],
   markExpired: [2, queue, (cache, name) => cache.upkeep.markExpired([...new Set([name, 'q'])])],
   markExcess: [
@@ -288,7 +289,7 @@ async function everything(cache: Cache) {
     cache.listings.queueNames({ after: 'q', limit: 10, prefix: 'q' }),
     cache.listings.depths(QUEUES),
     cache.listings.idsAfter(QUEUES, '', 3),
-    cache.tallies.readTallies(false),
+    cache.stats.readStats(false),
     cache.logs.logPrefixes(9),
     cache.logs.dyingQueues(9),
     cache.leases.queuesWithEndedLeases('q'),

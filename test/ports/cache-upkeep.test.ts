@@ -133,12 +133,14 @@ onEach(CACHES, (open) => {
     expect(await cache.listings.count(null)).toMatchObject({ recovered: true });
   });
 
-  test("compares and sets the patrol's position", async () => {
+  test("compares and sets the consistency scan's position", async () => {
     const { cache } = await holding();
-    expect(await cache.recovery.swapPatrol({ expected: '', next: '' })).toBe('');
-    expect(await cache.recovery.swapPatrol({ expected: '', next: AWKWARD_TEXT })).toBe(
+    expect(await cache.recovery.swapScanPosition({ expected: '', next: '' })).toBe('');
+    expect(await cache.recovery.swapScanPosition({ expected: '', next: AWKWARD_TEXT })).toBe(
       AWKWARD_TEXT,
     );
-    expect(await cache.recovery.swapPatrol({ expected: '', next: 'rival' })).toBe(AWKWARD_TEXT);
+    expect(await cache.recovery.swapScanPosition({ expected: '', next: 'rival' })).toBe(
+      AWKWARD_TEXT,
+    );
   });
 });

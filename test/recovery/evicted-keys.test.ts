@@ -68,7 +68,7 @@ describe.skipIf(!servers.redis)('redis', () => {
     await add({ id: 'a', ttl_minutes: 1 });
     await call('remove', { queue: 'q', ids: ['a'] });
     await run('recovery');
-    expect(await context.cache.tallies.readTallies(false)).toContainEqual(
+    expect(await context.cache.stats.readStats(false)).toContainEqual(
       expect.objectContaining({ prefix: 'q', ready: 2, leased: 0, locked: 0 }),
     );
   });

@@ -65,8 +65,8 @@ describe.skipIf(!servers.redis)('with a real replica', () =>
         await open();
       await detach();
       await add({ id: 'late' });
-      // The patrol rests from here on, so that only the mark can bring the message back.
-      context.patrolBudget.unitsPerMinute = 1e-6;
+      // The consistency scan rests from here on, so that only the mark can bring the message back.
+      context.scanBudget.unitsPerMinute = 1e-6;
       await run('recovery');
       failOver();
       await replaceProcess();
@@ -80,7 +80,7 @@ describe.skipIf(!servers.redis)('with a real replica', () =>
 
     test('a recovery run that could not save its mark is made up for by the next', async () => {
       const { add, pullIds, detach, failOver, replaceProcess, run, context } = await open();
-      context.patrolBudget.unitsPerMinute = 1e-6;
+      context.scanBudget.unitsPerMinute = 1e-6;
       await add({ id: 'early' });
       await run('recovery');
       await detach();

@@ -225,8 +225,7 @@ onEachStack((open) => {
       every_ms: 48 * HOUR,
     });
     const staleSince = async () =>
-      (await context.cache.tallies.readTallies(false)).find(({ prefix }) => prefix === 'q')
-        .oldestAtMs;
+      (await context.cache.stats.readStats(false)).find(({ prefix }) => prefix === 'q').oldestAtMs;
     const slotMs = 16 * HOUR;
     advance(slotMs - 1);
     expect(await staleSince()).toBeNull();

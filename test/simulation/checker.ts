@@ -1,5 +1,5 @@
 /** What a checker is told about a run, and how it fails one. */
-import type { Marks } from '#cache/redis/marks';
+import type { LastWrites } from '#cache/redis/last-writes';
 import type { Entry } from '#core';
 import type { Process } from './process.ts';
 import type { Visit } from './shard.ts';
@@ -30,10 +30,10 @@ export interface CacheCall {
   before: (Entry | undefined)[];
   visits: Visit[];
   /** As the call has left them. */
-  marks: Marks;
+  marks: LastWrites;
   sentAtTick: number;
   /** It is a part of a lease, which is told next. */
-  isRider?: boolean;
+  isCarried?: boolean;
   /** Set once the result has reached the caller, if it ever does. */
   repliedAtTick?: number;
 }

@@ -33,7 +33,7 @@ const [UNMETERED, ON_DYNAMODB, ON_UPSTASH] = [
     UPSTASH_REDIS_REST_URL: 'http://127.0.0.1',
     UPSTASH_REDIS_REST_TOKEN: 'unused',
   },
-].map((environment) => readServiceSettings(environment).patrolBudget);
+].map((environment) => readServiceSettings(environment).scanBudget);
 
 /** These few messages take as long as a deployment that is too large for its budget. */
 const HURRIED = { ...ON_UPSTASH, passMs: 3000 };
@@ -73,8 +73,8 @@ export function conditionsFrom(chance: Chance) {
   const maxSkewMs = pick([0, 20, 400]);
   const conditions = {
     ...layoutFrom(chance),
-    patrolBudget: pick([UNMETERED, UNMETERED, ON_DYNAMODB, ON_UPSTASH, HURRIED]),
-    /** How often an operation gets a process of its own, which takes its marks with it when it ends. */
+    scanBudget: pick([UNMETERED, UNMETERED, ON_DYNAMODB, ON_UPSTASH, HURRIED]),
+    /** How often an operation gets a process of its own, which takes what it knows of its last writes with it when it ends. */
     newProcessRate: pick([0.1, 0.5, 1]),
     /** No call fails and nothing is lost, though calls may pause. */
     isCalm,

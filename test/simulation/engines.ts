@@ -69,8 +69,8 @@ export class Engines {
   #sendToCache(operation: Operation, path: string[], args: unknown[], keys = []) {
     const { chance, conditions, timeline } = this.#run;
     const name = path.at(-1);
-    const marks = operation.process.copyOfMarks();
-    const call = { operation, name, args, marks, sentAtTick: timeline.tick } as CacheCall;
+    const lastWrites = operation.process.copyOfLastWrites();
+    const call = { operation, name, args, lastWrites, sentAtTick: timeline.tick } as CacheCall;
     const apply = async (fault) => {
       const downShard =
         fault === 'one shard down' ? chance.between(0, conditions.shardCount - 1) : undefined;
@@ -79,22 +79,22 @@ export class Engines {
       const [dropped, settled] = [drops, settles].map((each) =>
         each.map((key) => this.redis.entryOf(key)),
       );
-      call.result = await this.redis.call(path, args, marks, downShard);
+      call.result = await this.redis.call(path, args, lastWrites, downShard);
       call.visits = this.redis.latestVisits;
-      const tellRider = (rider) =>
-        this.#run.tell('cacheCalled', { ...call, ...rider, isRider: true });
+      const tellCarried = (carried) =>
+        this.#run.tell('cacheCalled', { ...call, ...carried, isCarried: true });
       if (drops.length > 0)
-        await tellRider({ name: 'drop', args: [drops], before: dropped, result: [] });
+        await tellCarried({ name: 'drop', args: [drops], before: dropped, result: [] });
       const outcomes = call.result?.settled ?? [];
       if (outcomes.length > 0) {
         const [tried, before] = [settles, settled].map((each) => each.slice(0, outcomes.length));
-        await tellRider({ name: 'settle', args: [tried, stamp], before, result: outcomes });
+        await tellCarried({ name: 'settle', args: [tried, stamp], before, result: outcomes });
       }
       await this.#run.tell('cacheCalled', call);
       return call.result;
     };
     const onReply = () => {
-      operation.process.learn(marks);
+      operation.process.learn(lastWrites);
       call.repliedAtTick = timeline.tick;
     };
     return send(this.#run, { operation, engine: 'cache', name, args, apply, onReply });

@@ -230,7 +230,7 @@ export const GUARDS: Guard[] = [
   },
   {
     name: "keeping a process's mark",
-    file: 'packages/cache/redis/marks.ts',
+    file: 'packages/cache/redis/last-writes.ts',
     code: 'isLater(mark, this.of(shard))',
     instead: "this.#process === 'recovery' && isLater(mark, this.of(shard))",
     verdict: /A process did not notice/,
@@ -270,7 +270,7 @@ export const GUARDS: Guard[] = [
     seed: 3187,
   },
   {
-    name: 'ringing for work that follows other work',
+    name: 'waking for work that follows other work',
     file: lua('lib/wake'),
     code: 'is_quiet and workers or 1',
     instead: 'is_quiet and workers or 0',
@@ -316,7 +316,7 @@ export const GUARDS: Guard[] = [
   },
   {
     name: 'the ceiling on woken workers',
-    file: lua('lib/crew'),
+    file: lua('lib/workers'),
     code: 'if #target.workers >= target.max_workers then return end',
     instead: '',
     verdict: /Too many workers were let in/,

@@ -1,23 +1,24 @@
-import { Marks } from '#cache/redis/marks';
+import { LastWrites } from '#cache/redis/last-writes';
 import { OwedDrops } from '#core';
 
 /**
- * A Lambda or a server, as far as the cache can tell. A call shows the marks that its process had when
+ * A Lambda or a server, as far as the cache can tell. A call shows the last writes that its process had when
  * it was sent, and the process learns of new ones only if the reply arrives.
  */
 export class Process {
   readonly owedDrops = new OwedDrops();
-  readonly #marks: Marks;
+  readonly #lastWrites: LastWrites;
 
   constructor(readonly name: string) {
-    this.#marks = new Marks(name);
+    this.#lastWrites = new LastWrites(name);
   }
 
-  copyOfMarks(): Marks {
-    return new Marks(this.name, [...this.#marks.byShard]);
+  copyOfLastWrites(): LastWrites {
+    return new LastWrites(this.name, [...this.#lastWrites.byShard]);
   }
 
-  learn({ byShard }: Marks): void {
-    for (const [shard, mark] of byShard.entries()) if (mark) this.#marks.keepLatest(shard, mark);
+  learn({ byShard }: LastWrites): void {
+    for (const [shard, lastWrite] of byShard.entries())
+      if (lastWrite) this.#lastWrites.keepLatest(shard, lastWrite);
   }
 }

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import { embeddedTransport } from '#cache/memory/transport';
 import { redisCache } from '#cache/redis/cache';
 import { decodeEntry } from '#cache/redis/entry-line';
-import type { Marks } from '#cache/redis/marks';
+import type { LastWrites } from '#cache/redis/last-writes';
 import { type ShardOptions, Shards } from '#cache/redis/shards';
 import type { Transport } from '#cache/redis/transport';
-import { type Bell, callAt, type Entry, type MessageKey, type WakeTarget } from '#core';
+import { callAt, type Entry, type MessageKey, type WakeTarget, type WakeUp } from '#core';
 import { Shard, type Visit } from './shard.ts';
 
 /** A script with its reply, or a command that undid a write or evicted a key. */
@@ -21,10 +21,10 @@ export class SimulatedRedis {
   readonly steps: RedisStep[] = [];
   wakeTargets: WakeTarget[] = [];
   /** Those that no worker has taken yet. */
-  readonly bells: Bell[] = [];
+  readonly wakeUps: WakeUp[] = [];
   /** Those of the latest call. */
-  latestBells: Bell[] = [];
-  readonly #rung = new Set<string>();
+  latestWakeUps: WakeUp[] = [];
+  readonly #sent = new Set<string>();
   readonly #shards: Shard[];
   readonly #transport: Transport;
   readonly #options: ShardOptions;
@@ -52,22 +52,31 @@ export class SimulatedRedis {
   }
 
   /** Calls a method of the Cache port, on an adapter with these marks. Only one call runs at a time. */
-  call(path: string[], args: unknown[], marks?: Marks, downShard?: number): Promise<unknown> {
+  call(
+    path: string[],
+    args: unknown[],
+    lastWrites?: LastWrites,
+    downShard?: number,
+  ): Promise<unknown> {
     this.#calls++;
     this.#downShard = downShard;
-    this.latestBells = [];
-    const waking = { targets: this.wakeTargets, ring: this.#ring.bind(this) };
-    return callAt(redisCache(this.#transport, { ...this.#options, marks, waking }), path, args);
+    this.latestWakeUps = [];
+    const waking = { targets: this.wakeTargets, send: this.#sendWakeUps.bind(this) };
+    return callAt(
+      redisCache(this.#transport, { ...this.#options, lastWrites, waking }),
+      path,
+      args,
+    );
   }
 
-  hasRung({ name }: WakeTarget, dueAtMs: number): boolean {
-    return this.#rung.has(`${name} ${dueAtMs}`);
+  hasSent({ name }: WakeTarget, dueAtMs: number): boolean {
+    return this.#sent.has(`${name} ${dueAtMs}`);
   }
 
-  /** The records of a target's workers and bells: see lua/lib/crew.lua. */
-  crewOf({ level, name }: WakeTarget): string[] {
+  /** The records of a target's workers and wake-ups: see lua/lib/workers.lua. */
+  workersOf({ level, name }: WakeTarget): string[] {
     const shard = this.#shards[this.shardOf(name)];
-    return shard.run(['HGET', `${shard.tag}:shard`, `${level}-crew:${name}`])?.split('\t') ?? [];
+    return shard.run(['HGET', `${shard.tag}:shard`, `${level}-workers:${name}`])?.split('\t') ?? [];
   }
 
   /** What the latest call did, on each shard that it reached. */
@@ -123,10 +132,10 @@ export class SimulatedRedis {
     return { get, update };
   }
 
-  async #ring(bells: Bell[]): Promise<void> {
-    this.bells.push(...bells);
-    this.latestBells.push(...bells);
-    for (const { target, dueAtMs } of bells) this.#rung.add(`${target.name} ${dueAtMs}`);
+  async #sendWakeUps(wakeUps: WakeUp[]): Promise<void> {
+    this.wakeUps.push(...wakeUps);
+    this.latestWakeUps.push(...wakeUps);
+    for (const { target, dueAtMs } of wakeUps) this.#sent.add(`${target.name} ${dueAtMs}`);
   }
 
   async #send(command: 'EVAL' | 'EVALSHA', script: string, keys: string[], args: string[]) {

@@ -24,7 +24,7 @@ export interface Visit {
   undos: (string[] | (() => void))[];
   /** It changed entries or settings, on a shard that had begun its first rebuild. */
   isWorthAMark?: boolean;
-  leavesMark?: boolean;
+  countsWrite?: boolean;
   deletesKeys?: boolean;
   begins?: 'rebuild' | 'recheck';
   /** The number of the last call before the rollback that undid it. */
@@ -87,7 +87,7 @@ export class Shard extends Keyspace {
       const isOwn = name === 'HSET' && key === `${this.tag}:shard`;
       if (isOwn && field === 'rebuild_since')
         visit.begins = command.includes('""') ? 'recheck' : 'rebuild';
-      visit.leavesMark ||= isOwn && field.startsWith('seat:');
+      visit.countsWrite ||= isOwn && field.startsWith('counter:');
       if (key.startsWith(`${this.tag}:entries:`) || (isOwn && field.includes('-settings:')))
         visit.isWorthAMark ||= this.field('rebuild_since') !== null;
     }

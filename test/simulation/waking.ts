@@ -1,5 +1,5 @@
-/** The wake targets of a run, their bells, and the workers that answer them. */
-import type { Bell, WakeTarget } from '#core';
+/** The wake targets of a run, their wake-ups, and the workers that answer them. */
+import type { WakeTarget, WakeUp } from '#core';
 import { pull, type Turn, workOn } from './actors.ts';
 import type { Conditions } from './conditions.ts';
 import type { World } from './world.ts';
@@ -21,21 +21,21 @@ export function isOneTooMany(
 ): boolean {
   const target = worker && redis.wakeTargets.find(({ name }) => name === (queue ?? queue_prefix));
   if (!target) return false;
-  const places = redis.crewOf(target).filter((record) => record.startsWith('worker '));
+  const places = redis.workersOf(target).filter((record) => record.startsWith('worker '));
   return places.filter((place) => !place.includes(worker.id)).length >= target.maxWorkers;
 }
 
-const arrivalOf = ({ dueAtMs, waitMs }: Bell) => dueAtMs - waitMs;
+const arrivalOf = ({ dueAtMs, waitMs }: WakeUp) => dueAtMs - waitMs;
 
-/** Takes a bell, which may be lost or come again. Works until a pull finds nothing, or until it leaves or dies. */
+/** Takes a wake-up, which may be lost or come again. Works until a pull finds nothing, or until it leaves or dies. */
 export const wokenWorker: Turn = async (world) => {
   const { chance, engines, conditions, timeline } = world;
-  const { bells } = engines.redis;
-  const index = bells.findIndex((bell) => arrivalOf(bell) <= engines.cacheNowMs);
+  const { wakeUps } = engines.redis;
+  const index = wakeUps.findIndex((wakeUp) => arrivalOf(wakeUp) <= engines.cacheNowMs);
   if (index < 0) return;
   const [{ target, dueAtMs, waitMs }] = chance.happens(0.1)
-    ? [bells[index]]
-    : bells.splice(index, 1);
+    ? [wakeUps[index]]
+    : wakeUps.splice(index, 1);
   if (chance.happens(0.02)) return;
   await timeline.sleep(waitMs);
 

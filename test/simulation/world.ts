@@ -78,7 +78,7 @@ export class World implements Surroundings {
     const context: Context = {
       ...engines.reachedBy(operation),
       log: silent,
-      patrolBudget: conditions.patrolBudget,
+      scanBudget: conditions.scanBudget,
       owedDrops: operation.process.owedDrops,
       now: () => timeline.nowMs + skewMs,
       sleep: (ms, signal) => timeline.sleep(Math.ceil(ms), signal),

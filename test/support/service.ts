@@ -26,7 +26,7 @@ export async function openService(
     cache: await cache.open(now),
     storage: await storage.open(),
     log: recordingLog(logged),
-    patrolBudget: { unitsPerMinute: 1e9, unitsPerCommand: 0 },
+    scanBudget: { unitsPerMinute: 1e9, unitsPerCommand: 0 },
     owedDrops: new OwedDrops(),
     now,
     sleep,

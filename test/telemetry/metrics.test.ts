@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { MAX_DETAILS, MAX_TALLIED_PREFIXES, TALLY_IDLE_MS } from '#core';
+import { COUNT_IDLE_MS, MAX_DETAILS, MAX_PREFIXES_WITH_STATS } from '#core';
 import { busyDay } from '../support/busy-day.ts';
 import { CLEANING, withLog } from '../support/dead-letters.ts';
 import { CACHE, onEach } from '../support/engines.ts';
@@ -122,7 +122,7 @@ onEachStack((open) => {
 
   test('a count that fails does not fail its request', async () => {
     const { kill, context } = await withLog(await open());
-    failNext(context.cache.tallies, 'tally');
+    failNext(context.cache.stats, 'addCounts');
     expect(await kill(1)).toMatchObject([{ success: true }]);
   });
 });
@@ -131,14 +131,14 @@ onEach([CACHE.memory, CACHE.redis], (openCache) => {
   test('prefixes beyond the limit are folded, until one that is idle gives up its place', async () => {
     const service = await openService({ open: openCache });
     const { add, call, advance, run } = service;
-    await add(...numbered(MAX_TALLIED_PREFIXES + 3, (n) => ({ queue: `p${n}` })));
+    await add(...numbered(MAX_PREFIXES_WITH_STATS + 3, (n) => ({ queue: `p${n}` })));
     await call('pull', { queue: 'late' });
     expect(await read(service)).toMatchObject({
       'total_messages{queue="other"}': 3,
       'messages_empty_queue_total{queue="other"}': 1,
     });
     await call('purge', { queue: 'p0' });
-    advance(TALLY_IDLE_MS);
+    advance(COUNT_IDLE_MS);
     await run('metrics');
     await call('pull', { queue: 'late' });
     expect(await read(service)).toMatchObject({ 'messages_empty_queue_total{queue="late"}': 1 });

@@ -38,7 +38,7 @@ test.each([
   [{ ...mongo, DECKARD_MONGODB_DATABASE: 'd' }, { storage: { database: 'd' } }],
   [
     { DECKARD_STORAGE_TYPE: 'dynamodb', DECKARD_DYNAMODB_TABLE: 'mine' },
-    { storage: { table: 'mine', createsTable: false }, patrolBudget: { unitsPerMinute: 240 } },
+    { storage: { table: 'mine', createsTable: false }, scanBudget: { unitsPerMinute: 240 } },
   ],
   [
     { DECKARD_STORAGE_TYPE: 'dynamodb', DECKARD_STORAGE_URI: 'http://127.0.0.1:1' },
@@ -48,7 +48,7 @@ test.each([
     { DECKARD_HOUSEKEEPER_TASK_TTL_DELAY: '1m30s', DECKARD_HOUSEKEEPER_TASK_UPDATE_DELAY: '250ms' },
     { taskDelaysMs: { ttl: 90_000, recovery: 250 } },
   ],
-  [{ DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: '7' }, { patrolBudget: { unitsPerMinute: 7 } }],
+  [{ DECKARD_RECOVERY_READ_UNITS_PER_MINUTE: '7' }, { scanBudget: { unitsPerMinute: 7 } }],
   [
     { DECKARD_HTTP_HOST: '0.0.0.0', DECKARD_AUTH_TOKEN: 't' },
     { host: '0.0.0.0', authToken: 't' },

@@ -10,10 +10,10 @@ onEach([CACHE.memory, CACHE.redis], (openCache) =>
     { level: 'queue', name: 'p::woken' },
     { level: 'prefix', name: 'p' },
   ])('a $level', (target) => {
-    /** Another queue of the prefix has one message leased, to a worker that no bell started. */
+    /** Another queue of the prefix has one message leased, to a worker that no wake-up started. */
     async function open(configuration, ack_deadline_ms = 600_000) {
-      const bells = [];
-      const waking = { targets: [], ring: async (rung) => void bells.push(...rung) };
+      const wakeUps = [];
+      const waking = { targets: [], send: async (sent) => void wakeUps.push(...sent) };
       const service = await openService({ open: (now) => openCache(now, { waking }) });
       await service.call('edit-queue', { ...PREFIX, configuration });
       await service.add({ queue: 'p::other', id: 'a' });
@@ -23,38 +23,39 @@ onEach([CACHE.memory, CACHE.redis], (openCache) =>
         ...service,
         finish: (request = {}) => service.ack(delivery, { remove_message: true, ...request }),
         addWork: () => service.add(...numbered(100, () => ({ queue: 'p::woken' }))),
-        rung: () => bells.splice(0).map(({ delaySeconds, waitMs }) => delaySeconds * 1000 + waitMs),
+        sent: () =>
+          wakeUps.splice(0).map(({ delaySeconds, waitMs }) => delaySeconds * 1000 + waitMs),
       };
     }
 
-    test("is rung for when another queue's settle frees a place, and for no more than there is", async () => {
-      const { addWork, finish, rung } = await open({ shared_max_in_flight: 1 });
+    test("is woken for when another queue's settle frees a place, and for no more than there is", async () => {
+      const { addWork, finish, sent } = await open({ shared_max_in_flight: 1 });
       await addWork();
-      expect(rung()).toEqual([]);
+      expect(sent()).toEqual([]);
       await finish();
-      expect(rung()).toEqual([0]);
+      expect(sent()).toEqual([0]);
     });
 
     test.each([{ shared_max_in_flight: 1 }, { shared_rate_limit: 1, shared_rate_window_ms: 7000 }])(
-      'is rung for the time when %j lifts',
+      'is woken for the time when %j lifts',
       async (limit) => {
-        const { addWork, rung } = await open(limit, 7000);
+        const { addWork, sent } = await open(limit, 7000);
         await addWork();
-        expect(rung()).toEqual([7000]);
+        expect(sent()).toEqual([7000]);
       },
     );
 
-    test('is rung for when the prefix is unlocked', async () => {
-      const { addWork, finish, rung, call } = await open({
+    test('is woken for when the prefix is unlocked', async () => {
+      const { addWork, finish, sent, call } = await open({
         shared_rate_limit: 1,
         shared_rate_window_ms: 1e9,
       });
       await finish({ lock_prefix_ms: 1e9 });
       await addWork();
       await call('edit-queue', { ...PREFIX, configuration: { shared_rate_limit: -1 } });
-      expect(rung()).toEqual([]);
+      expect(sent()).toEqual([]);
       await call('unlock-queue', PREFIX);
-      expect(new Set(rung())).toEqual(new Set([0]));
+      expect(new Set(sent())).toEqual(new Set([0]));
     });
   }),
 );

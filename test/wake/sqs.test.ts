@@ -7,7 +7,7 @@ import { openContext, readServiceSettings } from '#runtime';
 import { sqsWaking } from '#runtime/sqs';
 import { recordingLog } from '../support/recording-log.ts';
 
-const sqs_url = 'https://sqs.eu-west-1.amazonaws.com/1/bells';
+const sqs_url = 'https://sqs.eu-west-1.amazonaws.com/1/wakeUps';
 const settingsWith = (wake: unknown, more = {}) =>
   readServiceSettings({
     DECKARD_STORAGE_TYPE: 'memory',
@@ -36,7 +36,7 @@ test.each([
   [[{ sqs_url }], '0.queue is wrong'],
   [[{ queue: 'a', queue_prefix: 'a', sqs_url }], '0.queue is wrong'],
   [[{ queue_prefix: 'a::b', sqs_url }], '0.queue_prefix is wrong'],
-  [[{ queue: 'a', sqs_url: 'bells' }], '0.sqs_url is wrong'],
+  [[{ queue: 'a', sqs_url: 'wakeUps' }], '0.sqs_url is wrong'],
   [[{ queue: 'a', sqs_url, max_workers: 0 }], '0.max_workers is wrong'],
   [
     [
@@ -49,7 +49,7 @@ test.each([
   expect(() => settingsWith(wake)).toThrow(why);
 });
 
-test("a backlog rings in batches of ten, signed for the queue's region and with no trace header", async () => {
+test("a backlog's wake-ups go in batches of ten, signed for the queue's region and with no trace header", async () => {
   const { requests, settings } = await sqsThat((response) => response.end('{"Failed":[]}'));
   const messages = Array.from({ length: 200 }, (_, id) => ({ queue: 'q', id: String(id) }));
   const context = await openContext(settings);
@@ -70,10 +70,10 @@ test.each([
     (response) => response.writeHead(403).end('{"__type":"AccessDenied","message":"secret"}'),
   ],
   ['fails an entry', (response) => response.end('{"Failed":[{"Id":"0","Code":"InternalError"}]}')],
-])('a ring returns, and is logged, when SQS %s', async (_, answer) => {
+])('a send returns, and is logged, when SQS %s', async (_, answer) => {
   const { wake } = (await sqsThat(answer)).settings;
   const logged = [];
-  await sqsWaking(wake, recordingLog(logged)).ring([
+  await sqsWaking(wake, recordingLog(logged)).send([
     { target: wake.targets[0], dueAtMs: 1, delaySeconds: 0, waitMs: 0 },
   ]);
   expect(logged).toMatchObject([{ level: 'warn', queue: 'q' }]);

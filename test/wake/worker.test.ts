@@ -29,11 +29,11 @@ describe.each([
       );
       seen.running--;
     }
-    const ring = async (wakeUps) =>
+    const send = async (wakeUps) =>
       void wakeUps.flatMap((each) => Array(copies).fill(each)).map(invoke);
     const service = await wiredClient(
       {},
-      { waking: { targets: [{ level, name: 'q', maxWorkers, windowMs: 1000 }], ring } },
+      { waking: { targets: [{ level, name: 'q', maxWorkers, windowMs: 1000 }], send } },
     );
     const startMs = Date.now();
     const lambda = service.deckard.lambdaWorker(

@@ -1,7 +1,7 @@
 /** Hashes and sorted sets, with the few Redis commands that the scripts use, in the forms that they use. */
 import { LIMITS } from '#contract';
 import { chunks, sumOf } from '#core';
-import { type Bound, type Place, SortedSet } from './sorted-set.ts';
+import { type Bound, type Element, SortedSet } from './sorted-set.ts';
 
 export type CommandReply = number | string | null | (string | null)[];
 
@@ -23,11 +23,11 @@ function memberBound(text: string): Bound<string> {
   return { value: text === '+' ? AFTER_EVERY_NAME : text.slice(1), isOpen: text[0] === '(' };
 }
 
-function listed(places: Iterable<Place>, options: string[]): string[] {
+function listed(elements: Iterable<Element>, options: string[]): string[] {
   const limits = options.includes('LIMIT') ? options.slice(-2) : [];
   let [skip = 0, left = Infinity] = limits.map(Number);
   const reply: string[] = [];
-  for (const { member, score } of places) {
+  for (const { member, score } of elements) {
     if (skip-- > 0) continue;
     if (left-- <= 0) break;
     reply.push(member);

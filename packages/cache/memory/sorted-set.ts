@@ -7,68 +7,68 @@ export interface Bound<Value> {
   isOpen: boolean;
 }
 
-export interface Place {
+export interface Element {
   score: number;
   member: string;
 }
 
-const comparePlaces = (first: Place, second: Place): number =>
+const compareElements = (first: Element, second: Element): number =>
   first.score - second.score || compareUtf8(first.member, second.member);
 
 /** Orders its members as a Redis sorted set does. */
 export class SortedSet {
-  readonly #places = new Map<string, Place>();
-  readonly #tree = new BTreeEx<Place, undefined>(undefined, comparePlaces);
+  readonly #elements = new Map<string, Element>();
+  readonly #tree = new BTreeEx<Element, undefined>(undefined, compareElements);
 
   get size(): number {
-    return this.#places.size;
+    return this.#elements.size;
   }
 
   scoreOf(member: string): number | undefined {
-    return this.#places.get(member)?.score;
+    return this.#elements.get(member)?.score;
   }
 
   /** Returns whether the member is new. */
   add(member: string, score: number): boolean {
     const isNew = !this.delete(member);
-    const place = { score, member };
-    this.#places.set(member, place);
-    this.#tree.set(place, undefined);
+    const element = { score, member };
+    this.#elements.set(member, element);
+    this.#tree.set(element, undefined);
     return isNew;
   }
 
   delete(member: string): boolean {
-    const place = this.#places.get(member);
-    return place !== undefined && this.#tree.delete(place) && this.#places.delete(member);
+    const element = this.#elements.get(member);
+    return element !== undefined && this.#tree.delete(element) && this.#elements.delete(member);
   }
 
   rankOf(member: string): number | null {
-    const place = this.#places.get(member);
-    return place ? this.#tree.forRange(this.#tree.minKey() as Place, place, false) : null;
+    const element = this.#elements.get(member);
+    return element ? this.#tree.forRange(this.#tree.minKey() as Element, element, false) : null;
   }
 
   /** The members from one rank up to, but without, another. */
-  slice(start: number, end: number): Place[] {
-    const places: Place[] = [];
-    this.#tree.forEachPair((place, _, rank) => {
+  slice(start: number, end: number): Element[] {
+    const elements: Element[] = [];
+    this.#tree.forEachPair((element, _, rank) => {
       if (rank >= end) return { break: true };
-      if (rank >= start) places.push(place);
+      if (rank >= start) elements.push(element);
     });
-    return places;
+    return elements;
   }
 
-  *byScore(min: Bound<number>, max: Bound<number>): Generator<Place> {
-    for (const place of this.#tree.keys({ score: min.value, member: '' })) {
-      if (place.score > max.value || (max.isOpen && place.score === max.value)) return;
-      if (!min.isOpen || place.score > min.value) yield place;
+  *byScore(min: Bound<number>, max: Bound<number>): Generator<Element> {
+    for (const element of this.#tree.keys({ score: min.value, member: '' })) {
+      if (element.score > max.value || (max.isOpen && element.score === max.value)) return;
+      if (!min.isOpen || element.score > min.value) yield element;
     }
   }
 
   /** For a set whose scores are all 0. */
-  *byMember(min: Bound<string>, max: Bound<string>): Generator<Place> {
-    for (const place of this.#tree.keys({ score: 0, member: min.value })) {
-      if (compareUtf8(place.member, max.value) >= (max.isOpen ? 0 : 1)) return;
-      if (!min.isOpen || place.member !== min.value) yield place;
+  *byMember(min: Bound<string>, max: Bound<string>): Generator<Element> {
+    for (const element of this.#tree.keys({ score: 0, member: min.value })) {
+      if (compareUtf8(element.member, max.value) >= (max.isOpen ? 0 : 1)) return;
+      if (!min.isOpen || element.member !== min.value) yield element;
     }
   }
 }

@@ -5,7 +5,7 @@ import { listingsOn } from './roles/listings.ts';
 import { logVisitsOn } from './roles/log-visits.ts';
 import { recoveryOn } from './roles/recovery.ts';
 import { settingsOn } from './roles/settings.ts';
-import { talliesOn } from './roles/tallies.ts';
+import { statsOn } from './roles/stats.ts';
 import { upkeepOn } from './roles/upkeep.ts';
 import { wakesOn } from './roles/wakes.ts';
 import { type ShardOptions, Shards } from './shards.ts';
@@ -27,7 +27,7 @@ export function redisCache(transport: Transport, options: ShardOptions): Cache {
     listings: listingsOn(shards),
     upkeep: upkeepOn(shards),
     logs: logVisitsOn(shards),
-    tallies: talliesOn(shards),
+    stats: statsOn(shards),
     recovery: recoveryOn(shards),
     wakes: wakesOn(shards),
     close: () => transport.close(),

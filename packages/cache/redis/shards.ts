@@ -11,11 +11,11 @@ import {
   STEP_BYTES,
   STEP_LIMIT,
 } from '#core';
-import { crewText, ringAll } from './bells.ts';
+import { LastWrites } from './last-writes.ts';
 import { line, linesOf, type Named, parametersText } from './lines.ts';
-import { Marks } from './marks.ts';
 import { scriptSource } from './scripts.ts';
 import type { Transport } from './transport.ts';
+import { sendWakeUps, workersText } from './wake-ups.ts';
 
 const SHARD_KEYS = ['shard', 'agenda', 'names'];
 const QUEUE_KEYS = ['entries', 'order', 'retention'];
@@ -56,13 +56,13 @@ export interface ShardOptions {
   /** Replaces Redis's clock, for tests. */
   now?: () => number;
   /** Replaces those of a new process with a random name, for tests. */
-  marks?: Marks;
+  lastWrites?: LastWrites;
   waking?: Waking;
 }
 
 /** Who a script runs for, if not just for this process. */
 export interface Caller {
-  marks?: Marks;
+  lastWrites?: LastWrites;
   worker?: WokenWorker;
 }
 
@@ -71,14 +71,14 @@ export class Shards {
   readonly #transport: Transport;
   readonly #options: ShardOptions;
   readonly #layoutVersion: number;
-  readonly #marks: Marks;
+  readonly #lastWrites: LastWrites;
   readonly #foundFull = new Set<number>();
 
   constructor(transport: Transport, options: ShardOptions, layoutVersion: number) {
     this.#transport = transport;
     this.#options = options;
     this.#layoutVersion = layoutVersion;
-    this.#marks = options.marks ?? new Marks(randomBytes(6).toString('base64url'));
+    this.#lastWrites = options.lastWrites ?? new LastWrites(randomBytes(6).toString('base64url'));
     this.all = Array.from({ length: options.shardCount }, (_, shard) => shard);
   }
 
@@ -182,7 +182,7 @@ export class Shards {
     shard: number,
     parameters: Named | Named[] = {},
     queues: [name: string, items: string][] = [],
-    { marks = this.#marks, worker }: Caller = {},
+    { lastWrites = this.#lastWrites, worker }: Caller = {},
   ): Promise<string[]> {
     const tag = this.tagOf(shard);
     const keys = [
@@ -193,13 +193,13 @@ export class Shards {
       ]),
     ];
     const { now, waking } = this.#options;
-    const crew = crewText(
+    const workers = workersText(
       waking,
       queues.map(([queue]) => queue),
       worker,
     );
     const args = [
-      line(now?.() ?? '', marks.of(shard), crew),
+      line(now?.() ?? '', lastWrites.of(shard), workers),
       parametersText(parameters),
       ...queues.flat(),
     ];
@@ -207,9 +207,9 @@ export class Shards {
       const reply = await this.#evaluate(name, shard, keys, args);
       // Anything else, such as a proxy's own answer, must not pass for an empty result.
       if (!Array.isArray(reply) || reply.length === 0) throw new Error('the reply is not a list');
-      const [mark = '', ...bells] = reply.pop().trimEnd().split('\n');
-      marks.keepLatest(shard, mark);
-      if (waking && bells.length > 0) await ringAll(waking, bells);
+      const [lastWrite = '', ...wakeUps] = reply.pop().trimEnd().split('\n');
+      lastWrites.keepLatest(shard, lastWrite);
+      if (waking && wakeUps.length > 0) await sendWakeUps(waking, wakeUps);
       return reply;
     } catch (error) {
       throw engineDown('cache', `${name}: ${(error as Error).message}`);

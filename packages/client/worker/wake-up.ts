@@ -52,8 +52,8 @@ export class Registration {
   ) {
     this.gatherMs = Math.min(windowMs, pollIntervalMs, leaseMs * MAX_GATHER_SHARE);
     this.termMs = Math.min(leaseMs, LONGEST_TERM_MS);
-    const placeMs = this.termMs * TTL_SHARE;
-    this.#worker = { id: crypto.randomUUID(), bellAtMs: dueAtMs, concurrency, placeMs };
+    const ttlMs = this.termMs * TTL_SHARE;
+    this.#worker = { id: crypto.randomUUID(), bellAtMs: dueAtMs, concurrency, ttlMs };
   }
 
   /** The `worker` field of a pull or an extend, either of which renews the registration. */

@@ -9,7 +9,7 @@ import { type Entry, isExpired } from '../model/message.ts';
 import { replyBytes, toMessage } from '../model/reply.ts';
 import { covers, type Scope, scopeOf } from '../model/settings.ts';
 import { FOREVER_MS } from '../model/values.ts';
-import type { Order, Place, PlacedEntry } from '../ports/cache/listings.ts';
+import type { ListedEntry, Order, Position } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
 import { asOf } from './inspect.ts';
@@ -24,13 +24,13 @@ export async function listMessages(
 ): Promise<Reply<'list-messages'>> {
   const { state, limit, cursor } = request;
   const scope = scopeOf(request);
-  const start = cursor ? placeIn(cursor, scope) : undefined;
+  const start = cursor ? positionIn(cursor, scope) : undefined;
   const { recovered } = await countAfterHelping(context, scope.name);
   const nowMs = context.now();
   const size = pageSize(limit);
 
-  const found: PlacedEntry[] = [];
-  let next: Place | undefined;
+  const found: ListedEntry[] = [];
+  let next: Position | undefined;
   let reads = 0;
   for await (const read of walk(context, scope, rangesOf(request, nowMs), {
     start,
@@ -48,7 +48,7 @@ export async function listMessages(
   const messages = (await messagesOf(context, entries, nowMs)).filter(
     (message) => !state || (state === 'parked' ? message.parked : message.state === state),
   );
-  const last = entries.length < found.length ? found[entries.length - 1]?.place : next;
+  const last = entries.length < found.length ? found[entries.length - 1]?.position : next;
   return {
     messages,
     cursor: last ? toCursor(last.order, last.rank, last.id, last.queue) : null,
@@ -74,7 +74,7 @@ export async function find(
   };
 }
 
-function placeIn(cursor: string, scope: Scope): Place {
+function positionIn(cursor: string, scope: Scope): Position {
   const isInScope = z.refine<string>((queue) => covers(scope, queue));
   const [order, rank, id, queue] = fromCursor(
     z.tuple([

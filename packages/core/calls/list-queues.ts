@@ -1,6 +1,6 @@
 import { prefixOf, type Reply, type Request } from '#contract';
 import { nameIn, toCursor } from '../cursors.ts';
-import { freeSharedPlaces, retire } from '../delivery/take-back.ts';
+import { retire, takeBackEndedLeases } from '../delivery/take-back.ts';
 import { zip } from '../lists.ts';
 import { pageSize } from '../model/defaults.ts';
 import type { QueueDepth } from '../ports/cache/listings.ts';
@@ -38,12 +38,12 @@ export async function listQueues(
   };
 }
 
-/** A pull would free the shared places that ended leases hold, so they must not pass for a hold. */
+/** A pull would take ended leases back, so they must not pass for a hold. */
 async function depthsAsPulled(context: Context, queues: string[]): Promise<QueueDepth[]> {
   const depths = await context.cache.listings.depths(queues);
   const blocked = queues.filter((_, index) => depths[index]?.awaitsTakeBack);
   if (blocked.length === 0) return depths;
   for (const prefix of new Set(blocked.map(prefixOf)))
-    await retire(context, (await freeSharedPlaces(context, prefix)).outOfAttempts);
+    await retire(context, (await takeBackEndedLeases(context, prefix)).outOfAttempts);
   return context.cache.listings.depths(queues);
 }

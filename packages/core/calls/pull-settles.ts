@@ -1,9 +1,9 @@
-/** The acks and nacks that come with a pull. Where they can, they ride on its first lease. */
+/** The acks and nacks that come with a pull. Where they can, its first lease script applies them. */
 import type { Reply, Request } from '#contract';
 import type { SearchResult } from '../delivery/search.ts';
 import { toSettles, type Verdict, verdictsOf } from '../delivery/verdicts.ts';
 import { sumOf } from '../lists.ts';
-import { RIDER_LIMIT, STEP_BYTES } from '../model/bounds.ts';
+import { CARRY_LIMIT, STEP_BYTES } from '../model/bounds.ts';
 import { FOREVER_MS } from '../model/values.ts';
 import type { Settle } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';
@@ -16,7 +16,7 @@ export class PullSettles {
   readonly #context: Context;
   readonly #request: Request<'pull'>;
   readonly #verdicts: Verdict[];
-  #riders: Settle[] = [];
+  #carried: Settle[] = [];
   #settled: Settled = { replies: [], entries: [] };
 
   constructor(context: Context, request: Request<'pull'>) {
@@ -26,8 +26,8 @@ export class PullSettles {
   }
 
   /** Those that wait for a lease to carry them. There are none once `finish` has begun. */
-  get riders(): Settle[] {
-    return this.#riders;
+  get carried(): Settle[] {
+    return this.#carried;
   }
 
   get results(): Pick<Reply<'pull'>, 'ack_results' | 'nack_results'> {
@@ -51,27 +51,27 @@ export class PullSettles {
     return firstMs < FOREVER_MS ? firstMs : null;
   }
 
-  /** Makes them riders, or else settles them now. */
+  /** Leaves them for the lease to carry, or else settles them now. */
   async begin(willLease: boolean): Promise<void> {
-    if (willLease && this.#canRide()) this.#riders = toSettles(this.#context, this.#verdicts);
+    if (willLease && this.#canCarry()) this.#carried = toSettles(this.#context, this.#verdicts);
     else this.#settled = await settle(this.#context, this.#verdicts);
   }
 
-  /** Carries the riders through to storage, once they have had their lease. */
+  /** Carries the carried settles through to storage, once they have had their lease. */
   async finish({ settled, entries }: SearchResult): Promise<void> {
-    const settles = this.#riders;
+    const settles = this.#carried;
     if (settles.length === 0) return;
-    this.#riders = [];
-    // A worker that has got more will soon be back, with a lease for the drops to ride on.
+    this.#carried = [];
+    // A worker that has got more will soon be back, with a pull that can carry the drops.
     const owedDrops = entries.length > 0 ? this.#context.owedDrops : undefined;
     const begun = { settles, outcomes: settled, owedDrops };
     this.#settled = await settleDeliveries(this.#context, this.#verdicts, begun);
   }
 
-  #canRide(): boolean {
+  #canCarry(): boolean {
     const verdicts = this.#verdicts;
     return (
-      verdicts.length <= RIDER_LIMIT &&
+      verdicts.length <= CARRY_LIMIT &&
       verdicts.every(({ request }) => request.queue === this.#request.queue && request.receipt) &&
       sumOf(verdicts, textLengthOf) <= STEP_BYTES
     );

@@ -86,7 +86,7 @@ async function look(
   const search = new Search(context, request);
   let damaged = 0;
   for (let hasHelped = false; ; ) {
-    const leased = await search.next(settles.riders);
+    const leased = await search.next(settles.carried);
     const [delivered] = await Promise.all([
       attachContent(context, leased, leaseMs(request.ack_deadline_ms), settles.finish(leased)),
       retireIfPossible(context, leased),
@@ -113,7 +113,7 @@ async function look(
   }
 }
 
-/** Never fails, as the pull may have messages to deliver. The next pull or the patrol finds more. */
+/** Never fails, as the pull may have messages to deliver. The next pull or the consistency scan finds more. */
 async function reportDamage(context: Context, damaged: number): Promise<void> {
   await recheckIfWidespread(context, damaged).catch((error: unknown) => {
     context.log.warn('Could not have the cache checked', describeError(error));

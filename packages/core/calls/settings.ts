@@ -23,7 +23,7 @@ export async function editQueue(
   if (scope.level === 'prefix') {
     await replanPrefix(context, scope.name, startBudget(context));
     // Lifting a prefix's pause touches none of its queues, and one of those may have workers.
-    await context.cache.wakes.ringForOverdue(scope.name);
+    await context.cache.wakes.wakeForOverdue(scope.name);
   }
   return { queue: scope.name, success: true };
 }

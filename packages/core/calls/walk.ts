@@ -2,7 +2,7 @@
 import { LIMITS } from '#contract';
 import { QUEUE_LIMIT } from '../model/bounds.ts';
 import type { Scope } from '../model/settings.ts';
-import type { Order, Place, PlacedEntry, Stretch } from '../ports/cache/listings.ts';
+import type { ListedEntry, Order, Position, Stretch } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 
 /** The ranks of one order that a walk covers in each queue. */
@@ -18,9 +18,9 @@ export const ORDERS = ['ready', 'retrying', 'leased', 'locked', 'dying', 'retent
 export const whole = (order: Order): Range => ({ order, from: 0, to: LIMITS.maxScore });
 
 export interface Read {
-  listed: PlacedEntry[];
+  listed: ListedEntry[];
   /** Where the next read starts. Undefined after the last. */
-  next: Place | undefined;
+  next: Position | undefined;
 }
 
 /** The first read is of up to `limit` entries. Any other is as long as it may be. */
@@ -28,33 +28,33 @@ export async function* walk(
   { cache: { listings } }: Context,
   { level, name }: Scope,
   ranges: Range[],
-  { start, limit = LIMITS.batchItems }: { start?: Place; limit?: number } = {},
+  { start, limit = LIMITS.batchItems }: { start?: Position; limit?: number } = {},
 ): AsyncGenerator<Read> {
-  for (let place = start; ; limit = LIMITS.batchItems) {
-    const begun = level === 'queue' ? [name] : place ? [place.queue] : [];
+  for (let position = start; ; limit = LIMITS.batchItems) {
+    const begun = level === 'queue' ? [name] : position ? [position.queue] : [];
     const room = QUEUE_LIMIT - begun.length;
     const others =
       level === 'prefix'
-        ? await listings.queueNames({ after: place?.queue ?? '', limit: room, prefix: name })
+        ? await listings.queueNames({ after: position?.queue ?? '', limit: room, prefix: name })
         : [];
     const queues = [...begun, ...others];
-    const stretches = queues.flatMap((queue) => stretchesOf(queue, ranges, place));
+    const stretches = queues.flatMap((queue) => stretchesOf(queue, ranges, position));
     const { listed, isEnd } = await listings.entriesIn(stretches, limit);
     if (isEnd && others.length < room) return yield { listed, next: undefined };
-    place = isEnd ? endOf(queues.at(-1) as string) : (listed.at(-1)?.place ?? stretches[0]);
-    yield { listed, next: place };
+    position = isEnd ? endOf(queues.at(-1) as string) : (listed.at(-1)?.position ?? stretches[0]);
+    yield { listed, next: position };
   }
 }
 
-const endOf = (queue: string): Place => ({
+const endOf = (queue: string): Position => ({
   queue,
   order: 'retention',
   rank: LIMITS.maxScore,
   id: '',
 });
 
-function stretchesOf(queue: string, ranges: Range[], place?: Place): Stretch[] {
-  const begun = place?.queue === queue ? place : undefined;
+function stretchesOf(queue: string, ranges: Range[], position?: Position): Stretch[] {
+  const begun = position?.queue === queue ? position : undefined;
   const turnOf = (order: Order): number => (ORDERS as readonly Order[]).indexOf(order);
   return ranges
     .filter(({ order }) => !begun || turnOf(order) >= turnOf(begun.order))

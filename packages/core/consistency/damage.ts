@@ -19,7 +19,10 @@ const WIDESPREAD = 5;
  * Takes messages on which the two were seen to differ, looks at both again, and repairs them. Returns
  * those where the cause was damage.
  */
-export async function repairSuspects(context: Context, keys: MessageKey[]): Promise<Comparison[]> {
+export async function repairDifferences(
+  context: Context,
+  keys: MessageKey[],
+): Promise<Comparison[]> {
   if (keys.length === 0) return [];
   const lookedAtMs = context.now();
   const entries = await context.cache.entries.read(keys);

@@ -34,7 +34,7 @@ type Records = Map<Addition, Found<MessageRecord>>;
 
 /**
  * If one addition fails, those that are known to be stored are indexed before it throws, or they would
- * wait for the patrol. `looksFirst` is for additions that will mostly be skipped or obstructed: a read
+ * wait for the consistency scan. `looksFirst` is for additions that will mostly be skipped or obstructed: a read
  * costs a fifth of a write that is refused.
  */
 export async function store(

@@ -41,7 +41,7 @@ export async function readRules(context: Context, prefix: string): Promise<LogRu
   return logRulesOf(await readValues(context, { level: 'prefix', name: prefix }));
 }
 
-/** Never fails: the log works without the cache, and the patrol wakes every log that it meets. */
+/** Never fails: the log works without the cache, and the consistency scan wakes every log that it meets. */
 export async function scheduleVisit({ cache, log, now }: Context, prefix: string): Promise<void> {
   await cache.logs.scheduleLogs([{ prefix, atMs: now() }]).catch((error) => {
     log.warn('Could not schedule the upkeep of a dead-letter log', describeError(error));

@@ -18,7 +18,7 @@ import type { Leased, PullStatus, Settle, Turns } from '../ports/cache/leases.ts
 import type { Context } from '../ports/context.ts';
 import { holdingLeases } from './hold-leases.ts';
 import { distinct } from './steps.ts';
-import { freeSharedPlaces } from './take-back.ts';
+import { takeBackEndedLeases } from './take-back.ts';
 
 /** For one look. The largest pull takes ten, if each of its messages is in another queue. */
 const MAX_STEPS = 20;
@@ -34,7 +34,7 @@ export interface SearchResult extends PullStatus {
   isComplete: boolean;
   /** Whether its amount or a limit has left ready messages behind, in the queues that it met. */
   hasMore: boolean;
-  /** The outcomes of the riders, or of the first of them. */
+  /** The outcomes of the carried settles, or of the first of them. */
   settled: Outcome[];
 }
 
@@ -66,12 +66,14 @@ export class Search {
   }
 
   /** `riders` are settled first. They must all be of the pull's one queue. */
-  async next(riders: Settle[]): Promise<SearchResult> {
+  async next(carried: Settle[]): Promise<SearchResult> {
     const { level, name } = scopeOf(this.#request);
-    const result = await (level === 'prefix' ? this.#inTurns(name) : this.#fromQueue(name, riders));
+    const result = await (level === 'prefix'
+      ? this.#inTurns(name)
+      : this.#fromQueue(name, carried));
     if (!result.awaitsTakeBack || result.entries.length > 0) return result;
     this.#steps++;
-    const { outOfAttempts } = await freeSharedPlaces(this.#context, prefixOf(name));
+    const { outOfAttempts } = await takeBackEndedLeases(this.#context, prefixOf(name));
     return {
       ...result,
       outOfAttempts: [...result.outOfAttempts, ...outOfAttempts],
@@ -79,8 +81,8 @@ export class Search {
     };
   }
 
-  async #fromQueue(queue: string, riders: Settle[]): Promise<SearchResult> {
-    const leased = await this.#lease(queue, [], riders);
+  async #fromQueue(queue: string, carried: Settle[]): Promise<SearchResult> {
+    const leased = await this.#lease(queue, [], carried);
     return { ...leased, isComplete: !isCutShort(leased), hasMore: leased.leftReady };
   }
 

@@ -36,7 +36,10 @@ export async function retire(context: Context, outOfAttempts: Entry[]): Promise<
   ]);
 }
 
-/** An ended lease keeps its place under `shared_max_in_flight` until it is taken back, and its own queue may not be pulled. */
-export async function freeSharedPlaces(context: Context, prefix: string): Promise<TakeBackResult> {
+/** An ended lease counts towards `shared_max_in_flight` until it is taken back, and its own queue may not be pulled. */
+export async function takeBackEndedLeases(
+  context: Context,
+  prefix: string,
+): Promise<TakeBackResult> {
   return takeBack(context, await context.cache.leases.queuesWithEndedLeases(prefix), 'leased');
 }

@@ -20,8 +20,8 @@ const upkeep =
   (context, hasTime) =>
     runUpkeep(context, task, hasTime);
 
-const ringForOverdue: Part = async ({ cache }) => {
-  await cache.wakes.ringForOverdue();
+const wakeForOverdue: Part = async ({ cache }) => {
+  await cache.wakes.wakeForOverdue();
   return { handled: 0, failed: 0, done: true };
 };
 
@@ -35,8 +35,8 @@ const PARTS: Record<Task, Part[]> = {
   'dead-letters': [maintainLogs, upkeep('dead-letters')],
   metrics: [publishReadings],
   audit: [resendAudit],
-  // It runs every minute, so it also makes up for lost bells.
-  recovery: [ringForOverdue, recover],
+  // It runs every minute, so it also makes up for lost wake-ups.
+  recovery: [wakeForOverdue, recover],
 };
 
 /** Works until done, or until `hasTime` says no. Safe to run twice at once. */

@@ -5,11 +5,11 @@ import { storedBytes, storedEntries } from '../dead-letters/ledger.ts';
 import { oldestAtMs } from '../dead-letters/select.ts';
 import { readRules } from '../dead-letters/update.ts';
 import { describeError } from '../model/errors.ts';
-import { MAX_TALLIED_PREFIXES } from '../model/tally.ts';
+import { MAX_PREFIXES_WITH_STATS } from '../model/stats.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { Context } from '../ports/context.ts';
 import type { LogReading, Readings } from '../ports/observers.ts';
-import { lastPassAtMs } from '../recovery/patrol.ts';
+import { lastPassAtMs } from '../recovery/consistency-scan.ts';
 
 const CONCURRENT_LOGS = 50;
 
@@ -17,17 +17,17 @@ const CONCURRENT_LOGS = 50;
 const SEARCH_MS = 1000;
 
 export async function takeReadings(context: Context, isPublishing = false): Promise<Readings> {
-  const prefixes = await context.cache.logs.logPrefixes(MAX_TALLIED_PREFIXES);
+  const prefixes = await context.cache.logs.logPrefixes(MAX_PREFIXES_WITH_STATS);
   const logs = await pMap(prefixes, (prefix) => readLog(context, prefix), {
     concurrency: CONCURRENT_LOGS,
   });
   const status = await context.cache.recovery.status();
   const unanswered = await context.cache.wakes.unanswered();
   // Last, as nothing must fail between taking the new counts and publishing them.
-  const tallies = await context.cache.tallies.readTallies(isPublishing);
+  const stats = await context.cache.stats.readStats(isPublishing);
   return {
     nowMs: context.now(),
-    tallies,
+    stats,
     logs: logs.flat(),
     unanswered,
     lastPassAtMs: lastPassAtMs(status),
@@ -37,7 +37,7 @@ export async function takeReadings(context: Context, isPublishing = false): Prom
 export async function publishReadings(context: Context): Promise<TaskReport> {
   // Without a publisher it still runs, to forget the counts that are idle.
   if (context.publish) context.publish(await takeReadings(context, true));
-  else await context.cache.tallies.readTallies(true);
+  else await context.cache.stats.readStats(true);
   return { handled: 0, failed: 0, done: true };
 }
 

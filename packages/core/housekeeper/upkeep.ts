@@ -26,7 +26,7 @@ export async function runUpkeep(
   // These stay at the head of the agenda for the rest of the run.
   const skipped: string[] = [];
   // A queue goes alone once its group has failed, which singles out the one at fault.
-  const suspects = new Set<string>();
+  const inFailedGroup = new Set<string>();
   const failed = new Set<string>();
 
   async function attempt(queues: string[]): Promise<void> {
@@ -38,7 +38,7 @@ export async function runUpkeep(
     } catch (error) {
       const [queue] = queues as [string];
       if (queues.length === 1) failed.add(queue);
-      else for (const each of queues) suspects.add(each);
+      else for (const each of queues) inFailedGroup.add(each);
       context.log.error('Housekeeping failed for a queue', {
         queue,
         queues: queues.length,
@@ -49,7 +49,7 @@ export async function runUpkeep(
 
   const apart = (queues: string[]): string[][] => [
     ...groupBy(queues, (queue) =>
-      suspects.has(queue) || failed.has(queue) ? queue : null,
+      inFailedGroup.has(queue) || failed.has(queue) ? queue : null,
     ).values(),
   ];
   while (hasTime() && failed.size < MAX_FAILURES) {

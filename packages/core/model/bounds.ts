@@ -18,5 +18,5 @@ export const QUEUE_LIMIT = 100;
  */
 export const REPLY_BUDGET_BYTES = 2_900_000;
 
-/** The most settles, and the most drops, that ride on a lease. Together they add about half a step. */
-export const RIDER_LIMIT = Math.ceil(STEP_LIMIT / 4);
+/** The most settles, and the most drops, that a lease script carries. Together they add about half a step. */
+export const CARRY_LIMIT = Math.ceil(STEP_LIMIT / 4);

@@ -41,20 +41,20 @@ export const wholeMs = (duration = 0): number => Math.ceil(duration);
 
 export const leaseMs = (deadline?: number): number => wholeMs(deadline) || DEFAULT_LEASE_MS;
 
-/** A worker renews its leases well before this share of one has passed, and so its place. */
-const DEFAULT_PLACE_SHARE = 0.75;
+/** A worker renews its leases well before this share of one has passed, which shows that it still runs. */
+const DEFAULT_TTL_SHARE = 0.75;
 
 export function workerOf({
   worker,
   ack_deadline_ms,
 }: Pick<Request<'pull'>, 'worker' | 'ack_deadline_ms'>): WokenWorker | undefined {
   if (!worker) return undefined;
-  const { id, bell_at_ms = 0, concurrency, place_ms, state } = worker;
+  const { id, bell_at_ms = 0, concurrency, ttl_ms, state } = worker;
   return {
     id,
-    bellAtMs: bell_at_ms,
+    wakeUpAtMs: bell_at_ms,
     concurrency: pullAmount(concurrency),
-    placeMs: wholeMs(place_ms || leaseMs(ack_deadline_ms) * DEFAULT_PLACE_SHARE),
+    ttlMs: wholeMs(ttl_ms || leaseMs(ack_deadline_ms) * DEFAULT_TTL_SHARE),
     isIdle: state === 'idle' || state === 'finishing',
   };
 }

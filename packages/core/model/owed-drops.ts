@@ -1,4 +1,4 @@
-import { RIDER_LIMIT, STEP_LIMIT } from './bounds.ts';
+import { CARRY_LIMIT, STEP_LIMIT } from './bounds.ts';
 import type { GenerationKey } from './message.ts';
 
 const MAX_OWED = 2 * STEP_LIMIT;
@@ -18,7 +18,7 @@ export class OwedDrops {
   take(queue: string): GenerationKey[] {
     const [taken, left]: [GenerationKey[], GenerationKey[]] = [[], []];
     for (const key of this.#owed)
-      (key.queue === queue && taken.length < RIDER_LIMIT ? taken : left).push(key);
+      (key.queue === queue && taken.length < CARRY_LIMIT ? taken : left).push(key);
     this.#owed = left;
     return taken;
   }

@@ -1,10 +1,10 @@
-/** One invocation of a function that a bell has started. */
+/** One invocation of a function that a wake-up has started. */
 export interface WokenWorker {
   id: string;
-  bellAtMs: number;
+  wakeUpAtMs: number;
   concurrency: number;
-  /** How long its place lasts from this call. */
-  placeMs: number;
-  /** It holds nothing, so a pull that finds nothing gives up its place. */
+  /** How long it counts as running from this call. */
+  ttlMs: number;
+  /** It holds nothing, so it stops running if a pull finds nothing. */
   isIdle: boolean;
 }

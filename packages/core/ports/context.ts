@@ -14,7 +14,7 @@ export interface Log {
   with(fields: LogFields): Log;
 }
 
-export interface PatrolBudget {
+export interface ScanBudget {
   /** In DynamoDB read units: 4 KB scanned, or one record fetched by key. */
   unitsPerMinute: number;
   /** What one Redis command costs in those units; 0 where commands are not billed. */
@@ -28,7 +28,7 @@ export interface Context extends Observers {
   cache: Cache;
   storage: Storage;
   log: Log;
-  patrolBudget: PatrolBudget;
+  scanBudget: ScanBudget;
   /** The engines, if both are this process's own, and so can be emptied. */
   inMemory?: { clear(): void }[];
   /** One for the process. Omitted: each drop is a step of its own. */

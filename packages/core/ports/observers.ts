@@ -1,5 +1,5 @@
 /** Who is told what happens. Each is optional, and none can fail a request. */
-import type { Tally } from '../model/tally.ts';
+import type { PrefixStats } from '../model/stats.ts';
 
 export type Signal =
   | 'INSERT_CACHE'
@@ -75,7 +75,7 @@ export interface LogReading {
 
 export interface Readings {
   nowMs: number;
-  tallies: Tally[];
+  stats: PrefixStats[];
   logs: LogReading[];
   /** For each queue or prefix whose workers are woken: since when it has had work and no worker. */
   unanswered: { name: string; sinceMs: number | null }[];

@@ -1,6 +1,6 @@
 /** Finds what is indexed but not stored, and the keys that Redis has lost. */
 
-import { repairSuspects } from '../consistency/damage.ts';
+import { repairDifferences } from '../consistency/damage.ts';
 import { chunksBySize, zip } from '../lists.ts';
 import type { MessageKey } from '../model/message.ts';
 import { countEach } from '../notes.ts';
@@ -42,7 +42,7 @@ export async function dropStrays(
 ): Promise<{ missing: number; damaged: number }> {
   const records = await context.storage.readRecords(keys);
   const missing = keys.filter((_, index) => records[index] === undefined);
-  const damaged = (await repairSuspects(context, missing)).map(({ key }) => key);
+  const damaged = (await repairDifferences(context, missing)).map(({ key }) => key);
   await countEach(context, ['repaired'], damaged);
   return { missing: missing.length, damaged: damaged.length };
 }

@@ -7,7 +7,7 @@ import type { CacheStatus, Checkpoint } from '../ports/cache/recovery.ts';
 import type { Context } from '../ports/context.ts';
 
 /** No request can name this bookmark, since it holds a control character. */
-const BOOKMARK = { bookmark: '\tcache mark' };
+const BOOKMARK = { bookmark: '\tcache lastWrite' };
 
 /** Longer than any deploy, during which the functions of both releases run. */
 const DEPLOY_MS = 3_600_000;
@@ -21,8 +21,8 @@ interface Stored extends Checkpoint {
 const encode = ({ keys, ...rest }: Stored): string => JSON.stringify([keys, rest]);
 
 function decode(place: string): Stored {
-  const [keys, { marks = [], serial = 0, earlier } = {} as Stored] = JSON.parse(place);
-  return { keys, marks, serial, earlier };
+  const [keys, { lastWrites = [], serial = 0, earlier } = {} as Stored] = JSON.parse(place);
+  return { keys, lastWrites, serial, earlier };
 }
 
 export async function renewCheckpoint(context: Context): Promise<CacheStatus> {
@@ -30,7 +30,7 @@ export async function renewCheckpoint(context: Context): Promise<CacheStatus> {
   const place = await storage.readBookmark(BOOKMARK);
   const stored = place === undefined ? undefined : decode(place);
   const status = await cache.recovery.status({ checkpoint: stored, renews: true });
-  const { keys, marks } = status;
+  const { keys, lastWrites } = status;
   if (status.isAheadOfStorage) {
     // Unless another run has stored a later checkpoint meanwhile.
     if ((await storage.readBookmark(BOOKMARK)) !== place) return status;
@@ -45,8 +45,8 @@ export async function renewCheckpoint(context: Context): Promise<CacheStatus> {
     : stored && { keys: stored.keys, untilMs: context.now() + DEPLOY_MS };
   const isWatching = earlier !== undefined && earlier.untilMs > context.now();
   const mayLackWrites = isWatching && (await retireKeys(context, earlier.keys, !own));
-  if (String(marks) !== String(own?.marks)) {
-    const next = { keys, marks, serial: (own?.serial ?? 0) + 1, earlier };
+  if (String(lastWrites) !== String(own?.lastWrites)) {
+    const next = { keys, lastWrites, serial: (own?.serial ?? 0) + 1, earlier };
     const standing = await storage.swapBookmark({ ...BOOKMARK, place: encode(next) }, place);
     if (standing === encode(next)) await cache.recovery.status({ checkpoint: next });
   }

@@ -1,6 +1,6 @@
 /** Finds what is stored but not indexed, or indexed otherwise. */
 
-import { isAhead, repairSuspects } from '../consistency/damage.ts';
+import { isAhead, repairDifferences } from '../consistency/damage.ts';
 import { withoutLivePurge } from '../consistency/remembered.ts';
 import { repair, repairFor } from '../consistency/repair.ts';
 import { zip } from '../lists.ts';
@@ -71,7 +71,7 @@ async function compare(context: Context, records: MessageRecord[]): Promise<Repa
   const differing = zip(records, await context.cache.entries.read(records))
     .filter(([record, entry]) => repairFor(entry, record) || isAhead(entry, record))
     .map(([record]) => record);
-  const damaged = await repairSuspects(context, differing);
+  const damaged = await repairDifferences(context, differing);
   // One that storage no longer holds has been removed since the page was read.
   const repaired = damaged.flatMap(({ key, record }) => (record ? key : []));
   return { repaired, rereads: differing.length };

@@ -14,7 +14,7 @@ const SCHEDULE_MS = 60_000;
 const HOUR_MS = 3_600_000;
 
 /** The smallest default budget pays for a page about every three minutes, and each queue takes a page. */
-const MAX_PATROL_RUNS = 60;
+const MAX_SCAN_RUNS = 60;
 
 /** One for each process that lasts. */
 const MAX_LATE_RECHECKS = 3;
@@ -45,13 +45,13 @@ async function runToItsEnd(world: World, task: string, afterMs: number): Promise
   demand(hasFinished, 'A task did not finish without faults', { task, report });
 }
 
-/** Runs the recovery task on its schedule, until both of the patrol's walks have made one whole pass. */
-async function awaitPatrol(world: World): Promise<void> {
+/** Runs the recovery task on its schedule, until both of the consistency scan's walks have made one whole pass. */
+async function awaitScan(world: World): Promise<void> {
   const [begun, ended] = [new Set(), new Set()];
   world.checkers.push({
-    // A recheck walks both too, but only the patrol saves its position this way.
+    // A recheck walks both too, but only the consistency scan saves its position this way.
     cacheCalled({ name, args: [positions] }) {
-      if (name !== 'swapPatrol') return;
+      if (name !== 'swapScanPosition') return;
       const before = JSON.parse(positions.expected || '{}');
       for (const [walk, after] of Object.entries(JSON.parse(positions.next))) {
         if (after.paidUntilMs === (before[walk]?.paidUntilMs ?? 0)) continue;
@@ -61,7 +61,7 @@ async function awaitPatrol(world: World): Promise<void> {
     },
   });
   for (let runs = 0; ended.size < 2; runs++) {
-    demand(runs < MAX_PATROL_RUNS, 'The patrol did not finish a pass', [...ended]);
+    demand(runs < MAX_SCAN_RUNS, 'The consistency scan did not finish a pass', [...ended]);
     await runToItsEnd(world, 'recovery', SCHEDULE_MS);
   }
   world.checkers.pop();
@@ -92,9 +92,9 @@ export async function converge(world: World): Promise<void> {
   for (const queue_prefix of conditions.prefixes)
     await world.invoke('edit-queue', { queue_prefix, configuration });
   for (const queue of conditions.queues) await world.invoke('unlock-queue', { queue });
-  // This run finishes any rebuild, whose pass must not be taken for the patrol's.
+  // This run finishes any rebuild, whose pass must not be taken for the consistency scan's.
   await runToItsEnd(world, 'recovery', QUIET_MS);
-  await awaitPatrol(world);
+  await awaitScan(world);
   await runUpkeep(world);
 
   // The logs are tended before messages are moved, so the entries just moved need another run.
@@ -115,18 +115,18 @@ export async function converge(world: World): Promise<void> {
     stored,
   );
 
-  const tallies = await engines.redis.call(['tallies', 'readTallies'], [false]);
+  const stats = await engines.redis.call(['stats', 'readStats'], [false]);
   const isDepthRight = ['ready', 'leased', 'locked'].every(
     (phase) =>
-      sumOf(tallies, (tally) => tally[phase]) ===
+      sumOf(stats, (prefixStats) => prefixStats[phase]) ===
       cached.filter((entry) => entry?.phase === phase).length,
   );
-  const oldest = Math.min(...tallies.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
+  const oldest = Math.min(...stats.map(({ oldestAtMs }) => oldestAtMs ?? Infinity));
   // Nothing says which times the entries of an evicted key had, so the age is a guess until they are used.
   const isAgeRight =
     oldest === Math.min(...cached.map(staleSince)) ||
     conditions.prefixes.some((prefix) => engines.redis.hasEvictedKeys(prefix));
-  demand(isDepthRight && isAgeRight, 'The gauges are wrong', { tallies, cached });
+  demand(isDepthRight && isAgeRight, 'The gauges are wrong', { stats, cached });
 
   await checkDeliverable(world, stored);
   await checkLimitsKept(world);

@@ -1,5 +1,5 @@
 /**
- * A late or repeated call never sets back the entry of a stored message. The patrol would mend most
+ * A late or repeated call never sets back the entry of a stored message. The consistency scan would mend most
  * of these in the end, so the other checkers seldom see them.
  */
 import { type Checker, demand } from '../checker.ts';

@@ -26,18 +26,19 @@ interface Write {
   visit: Visit;
 }
 
-const seatOf = ({ call, visit }: Write) =>
-  call.marks.of(visit.shard.number).split(' ').slice(1, 3).join();
+const counterOf = ({ call, visit }: Write) =>
+  call.lastWrites.of(visit.shard.number).split(' ').slice(1, 3).join();
 
 /**
- * A mark is a count in one seat. Another write that was sent in ignorance of this one hides its loss by
- * landing after the loss, which makes up the count, or by taking another seat.
+ * A mark is a count in one counter. Another write that was sent in ignorance of this one hides its loss by
+ * landing after the loss, which makes up the count, or by taking another counter.
  */
 function hides(other: Write, write: Write): boolean {
   if (other === write || other.call.sentAtTick > write.call.repliedAtTick) return false;
   const wasUnderWay = other.call.repliedAtTick >= write.call.sentAtTick;
   return (
-    other.visit.number > write.visit.lostAfter || (wasUnderWay && seatOf(other) !== seatOf(write))
+    other.visit.number > write.visit.lostAfter ||
+    (wasUnderWay && counterOf(other) !== counterOf(write))
   );
 }
 
@@ -57,7 +58,7 @@ export function processesNotice(): Checker {
 
   return {
     cacheCalled(call) {
-      if (call.isRider) return;
+      if (call.isCarried) return;
       const { process } = call.operation;
       const writes = writesBy.get(process) ?? [];
       writesBy.set(process, writes);
@@ -68,7 +69,7 @@ export function processesNotice(): Checker {
             call,
             writes.filter((write) => write.visit.shard === shard),
           );
-        if (isWorthAMark || visit.leavesMark) writes.push({ call, visit });
+        if (isWorthAMark || visit.countsWrite) writes.push({ call, visit });
       }
     },
   };

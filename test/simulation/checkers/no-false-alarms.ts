@@ -36,7 +36,7 @@ export function noFalseAlarms({ conditions, engines }: World): Checker {
       const beginsRecheck = visits.some(({ begins }) => begins === 'recheck');
       demand(!beginsRecheck || isFounded, 'A recheck began although nothing was lost', name);
 
-      if (name !== 'tally' || rebuilders.has(operation)) return;
+      if (name !== 'addCounts' || rebuilders.has(operation)) return;
       repairs += sumOf(args[0], ({ counter, amount }) => (counter === 'repaired' ? amount : 0));
       demand(repairs <= strays, 'A repair was counted although nothing failed', args);
     },

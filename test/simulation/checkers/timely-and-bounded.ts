@@ -103,11 +103,11 @@ export function timelyAndBounded(world: World, flow: Flow): Checker {
 
     cacheCalled({ operation, name, args, result, visits }) {
       checkBounded(operation);
-      // What has lost a key waits for the patrol, and convergence.ts checks that it then comes.
+      // What has lost a key waits for the consistency scan, and convergence.ts checks that it then comes.
       if (visits.some(({ shard }) => shard.hasEvictedKeys)) return;
       if (isOneTooMany(world, operation.request)) return;
       if (name === 'nextTurns') checkTurns(args[0], result);
-      if (name === 'lease' && !['settings', 'riders'].includes(result.stoppedBy))
+      if (name === 'lease' && !['settings', 'settles'].includes(result.stoppedBy))
         checkLease(args[0], result, visits[0]);
     },
 

@@ -1,11 +1,11 @@
-/** Promise 9: deliverable work has a worker or a bell on its way, within the ceiling, and a pause rings for nothing. */
+/** Promise 9: deliverable work has a worker or a wake-up on its way, within the ceiling, and a pause wakes nothing. */
 import { prefixOf } from '#contract';
 import { covers, type WakeTarget } from '#core';
 import { type CacheCall, type Checker, demand } from '../checker.ts';
 import type { World } from '../world.ts';
 import { type Flow, hasDue } from './flow.ts';
 
-const BELL_PATIENCE_MS = 30_000;
+const WAKE_UP_PATIENCE_MS = 30_000;
 
 /** What SQS's whole seconds may add to a window. */
 const MAX_LATE_MS = 500;
@@ -26,26 +26,26 @@ export function wokenFor(world: World, flow: Flow): Checker {
     return hasDue(entries, nowMs) && flow.mustDeliver(queue, held.length);
   }
 
-  /** The shard's own list counts only as far as the bells were rung and the workers have called. */
-  function crewOf(target: WakeTarget) {
+  /** The shard's own list counts only as far as the wake-ups were sent and the workers have called. */
+  function workersOf(target: WakeTarget) {
     const nowMs = engines.cacheNowMs;
-    const records = engines.redis.crewOf(target).map((record) => record.split(' '));
+    const records = engines.redis.workersOf(target).map((record) => record.split(' '));
     const workers = records.filter(
       ([kind, id, untilMs]) =>
         kind === 'worker' && Number(untilMs) > nowMs && heardAtMs.get(id) + MAX_LEASE_MS > nowMs,
     );
-    const bells = records.filter(
+    const wakeUps = records.filter(
       ([kind, dueAtMs]) =>
-        kind === 'bell' &&
-        engines.redis.hasRung(target, Number(dueAtMs)) &&
-        Number(dueAtMs) + BELL_PATIENCE_MS > nowMs &&
+        kind === 'wake' &&
+        engines.redis.hasSent(target, Number(dueAtMs)) &&
+        Number(dueAtMs) + WAKE_UP_PATIENCE_MS > nowMs &&
         Number(dueAtMs) <= nowMs + target.windowMs + MAX_LATE_MS,
     );
-    return { workers, bells, records };
+    return { workers, wakeUps, records };
   }
 
   function hasTouched({ name, args, visits }: CacheCall, target: WakeTarget): boolean {
-    if (name === 'ringForOverdue') return [undefined, prefixOf(target.name)].includes(args[0]);
+    if (name === 'wakeForOverdue') return [undefined, prefixOf(target.name)].includes(args[0]);
     if (name === 'leave') return covers(target, args[0]);
     const keys = visits.flatMap(({ undos }) => undos.map((undo) => undo[1]));
     return queuesOf(target).some((queue) => keys.some((key) => key?.endsWith(`:entries:${queue}`)));
@@ -55,19 +55,19 @@ export function wokenFor(world: World, flow: Flow): Checker {
     cacheCalled(call) {
       const { worker } = call.operation.request;
       if (worker) heardAtMs.set(worker.id, engines.cacheNowMs);
-      for (const { target } of engines.redis.latestBells) {
+      for (const { target } of engines.redis.latestWakeUps) {
         const isPaused = flow.settingsOf(prefixOf(target.name)).values.paused;
         // A reload brings a queue's settings before its prefix's pause, at the price of one idle worker.
         const isReload = call.name === 'configure' && call.args[0].length > 1;
         const isExcused = isReload || engines.redis.hasEvictedKeys(target.name);
-        demand(!isPaused || isExcused, 'A paused queue rang for a worker', target);
+        demand(!isPaused || isExcused, 'A paused queue woke a worker', target);
       }
       for (const target of engines.redis.wakeTargets) {
         if (!hasTouched(call, target) || engines.redis.hasEvictedKeys(target.name)) continue;
-        const { workers, bells, records } = crewOf(target);
+        const { workers, wakeUps, records } = workersOf(target);
         demand(workers.length <= target.maxWorkers, 'Too many workers were let in', records);
         if (!flow.settingsOf(prefixOf(target.name)).isReplanned) continue;
-        const isWokenFor = workers.length + bells.length > 0 || !queuesOf(target).some(hasWork);
+        const isWokenFor = workers.length + wakeUps.length > 0 || !queuesOf(target).some(hasWork);
         demand(isWokenFor, 'Deliverable work was not woken for', { call: call.name, records });
       }
     },

@@ -2,11 +2,11 @@
 
 local Call = require 'call'
 local Shard = require 'shard'
-local Tally = require 'tally'
+local Stats = require 'stats'
 local Text = require 'text'
 local int = Text.int
 
 local queue = Shard.open()[1]
 local counted = Call.parameters.level == 'queue' and queue
-  or Tally.decode_depth(Shard.fields['depth:' .. (queue and queue.prefix or '')])
+  or Stats.decode_depth(Shard.fields['depth:' .. (queue and queue.prefix or '')])
 return { Text.flag(Shard.is_recovered()), int(counted.size) }

@@ -14,7 +14,7 @@ local ranks = {}
 
 local function score_of(order, rank)
   local band = Sets.BANDS[order]
-  if order == 'retrying' then return Sets.retry_place(rank) end
+  if order == 'retrying' then return Sets.retry_position(rank) end
   return band and int(band + math.min(tonumber(rank), FOREVER_MS)) or rank
 end
 

@@ -1,10 +1,10 @@
 -- A pull: settles what it carries, takes back what is due, and leases. The commit wakes workers for the rest.
--- With `by_prefix`, each queue's item is its ticket. Otherwise there is one queue, whose items are for riders.lua.
+-- With `by_prefix`, each queue's item is its ticket. Otherwise there is one queue, whose items are for carried.lua.
 -- Replies with `Pull.status`, what stopped it, the rebuild's epoch and whether it left any message ready; then
 -- as `Items.reply` does; and then with the outcomes of the settles.
 
 local Call = require 'call'
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Flow = require 'flow'
 local Holds = require 'holds'
 local Items = require 'items'
@@ -13,7 +13,7 @@ local Pull = require 'pull'
 local Queue = require 'queue'
 local Ready = require 'ready'
 local Rebuild = require 'rebuild'
-local Riders = require 'riders'
+local Carried = require 'carried'
 local Sets = require 'sets'
 local Shard = require 'shard'
 local TakeBack = require 'take-back'
@@ -28,7 +28,7 @@ local SPARE_TAKE_BACKS = math.ceil(STEP_LIMIT / QUEUE_LIMIT)
 local function settle(choices, pull)
   local queue, drop_count = choices[1].queue, tonumber(pull.drop_count)
   local ready_ids = drop_count > 0 and Ready.first_ids(choices[1], tonumber(pull.amount)) or {}
-  local is_finished = Riders.carry(queue, drop_count, pull.stamp, ready_ids)
+  local is_finished = Carried.carry(queue, drop_count, pull.stamp, ready_ids)
   if queue.order.moves_ready then choices[1] = Ready.of(queue, pull) end
   return is_finished
 end
@@ -78,8 +78,8 @@ for index, queue in ipairs(queues) do
   choices[index] = Ready.of(queue, pull)
 end
 
-local has_riders = not pull.by_prefix and queues[1].items ~= ''
-local stopped_by = has_riders and not settle(choices, pull) and 'riders' or nil
+local carries_any = not pull.by_prefix and queues[1].items ~= ''
+local stopped_by = carries_any and not settle(choices, pull) and 'settles' or nil
 
 Rebuild.start_if_lost(Shard.fields, pull.lease)
 local epoch = not Shard.is_recovered() and Shard.fields.epoch or nil
@@ -91,15 +91,15 @@ if not stopped_by then
   -- What is still to be taken back may have the lowest score.
   if take_back(choices, pull) and pull.clears_backlog then
     stopped_by = 'backlog'
-  elseif not Crew.refuses_caller() then
+  elseif not Workers.refuses_caller() then
     leased, stopped_by = Leasing.lease_in_turns(choices, math.min(wanted, Holds.shared_allowance(prefix)), pull)
   end
   Flow.note_pull(pull.by_prefix and prefix or queues[1])
-  Crew.note_room(wanted - leased)
+  Workers.note_room(wanted - leased)
   awaits_take_back = leased == 0 and Pull.awaits_take_back(prefix)
   ended_empty = leased == 0 and not stopped_by and not awaits_take_back and Pull.end_if_last(pull.ends_if_empty)
   Shard.commit()
-elseif has_riders then
+elseif carries_any then
   Shard.commit()
 end
 
@@ -107,5 +107,5 @@ local next_due, is_limited = next_due_of(queues, pull)
 if is_limited and pull.by_prefix then stopped_by = stopped_by or 'limit' end
 local status = Pull.status(next_due, ended_empty, awaits_take_back)
 local reply = Items.reply(Text.line(status, stopped_by or '', epoch or '', Text.flag(has_ready(queues))))
-table.insert(reply, table.concat(Riders.outcomes, '\n'))
+table.insert(reply, table.concat(Carried.outcomes, '\n'))
 return reply

@@ -1,9 +1,9 @@
--- The calling worker gives up its place, and the commit rings for whatever it leaves.
+-- The calling worker no longer counts as running, and the commit wakes another for whatever it leaves.
 
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Shard = require 'shard'
 
 Shard.open()
-Crew.dismiss_if_idle()
+Workers.dismiss_if_idle()
 Shard.commit()
 return {}

@@ -4,7 +4,7 @@
 -- all in the line; then with each queue and the ticket that it had.
 
 local Call = require 'call'
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Flow = require 'flow'
 local Holds = require 'holds'
 local Prefix = require 'prefix'
@@ -16,7 +16,7 @@ local now, int = Call.now, Text.int
 
 local wanted, after = tonumber(Call.parameters.limit), tonumber(Call.parameters.after or '')
 local prefix = Shard.open()[1].shared
-local key, is_closed = prefix.turns_key, prefix.settings.paused or Crew.refuses_caller()
+local key, is_closed = prefix.turns_key, prefix.settings.paused or Workers.refuses_caller()
 local limit = is_closed and 0 or math.min(wanted, Holds.shared_allowance(prefix))
 -- A pull with score bounds may have to look at many queues for one message.
 if limit > 0 and after then limit = wanted end
@@ -63,7 +63,7 @@ Call.write_all('ZADD', key, tickets)
 if #tickets > 0 then redis.call('HSET', Call.SHARD, 'ticket', int(Shard.ticket)) end
 if #line == 0 then
   Flow.note_pull(prefix)
-  Crew.note_room(wanted)
-  if ended_empty or Crew.has_caller() or Prefix.encode(prefix) ~= prefix.saved then Shard.commit() end
+  Workers.note_room(wanted)
+  if ended_empty or Workers.has_caller() or Prefix.encode(prefix) ~= prefix.saved then Shard.commit() end
 end
 return reply

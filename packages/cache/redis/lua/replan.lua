@@ -1,4 +1,4 @@
--- Works out afresh when each queue is due, and whether a worker should be rung for.
+-- Works out afresh when each queue is due, and whether a worker should be woken.
 
 local Shard = require 'shard'
 

@@ -1,9 +1,9 @@
 -- Replies with since when the call's one wake target has had deliverable work and no worker, or with 0.
 
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Shard = require 'shard'
 local Text = require 'text'
 local int = Text.int
 
 Shard.open()
-return { int(Crew.first_target().unanswered_since) }
+return { int(Workers.first_target().unanswered_since) }

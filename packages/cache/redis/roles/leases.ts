@@ -37,12 +37,12 @@ export const leasesOn = (shards: Shards): Leases => ({
       clears_backlog: request.clearsBacklog,
       drop_count: drops.length,
     };
-    const riders = [
+    const carried = [
       ...drops.map(({ id, generation }) => `${id}\t${generation}`),
       ...settles.map((settle) => `${settle.id}\t${settleText(settle)}`),
     ];
     const queues = isOwn ? [from] : from.queues.map(({ queue }) => queue);
-    const items = isOwn ? [riders.join('\n')] : from.queues.map(({ ticket }) => line(ticket));
+    const items = isOwn ? [carried.join('\n')] : from.queues.map(({ ticket }) => line(ticket));
     const reply = await listEntries(shards, 'lease', queues, parameters, items, { worker });
     const { header, trailer, ...listed } = reply;
     const [status, stoppedBy, epoch, leftReady] = statusIn(header);

@@ -42,12 +42,12 @@ export const listingsOn = (shards: Shards): Listings => ({
       { limit },
       items,
     );
-    const [isEnd, ...places] = header.split('\t');
-    const listed = zip(entries, places).map(([entry, place]) => {
-      const [order, rank] = place.split(' ');
+    const [isEnd, ...positions] = header.split('\t');
+    const listed = zip(entries, positions).map(([entry, position]) => {
+      const [order, rank] = position.split(' ');
       return {
         entry,
-        place: { queue: entry.queue, id: entry.id, order: order as Order, rank: Number(rank) },
+        position: { queue: entry.queue, id: entry.id, order: order as Order, rank: Number(rank) },
       };
     });
     return { listed, isEnd: isEnd === '1' };

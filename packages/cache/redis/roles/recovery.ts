@@ -1,6 +1,6 @@
 import type { Recovery } from '#core';
 import { QUEUE_LIMIT, sumOf } from '#core';
-import { Marks } from '../marks.ts';
+import { LastWrites } from '../last-writes.ts';
 import type { Shards } from '../shards.ts';
 
 export const recoveryOn = (shards: Shards): Recovery => ({
@@ -31,20 +31,20 @@ export const recoveryOn = (shards: Shards): Recovery => ({
 
   async status({ checkpoint, renews } = {}) {
     const keys = shards.tagOf(0);
-    // Marks that were left under other keys say nothing about these.
+    // Writes that were counted under other keys say nothing about these.
     const own = checkpoint?.keys === keys ? checkpoint : undefined;
-    const marks = new Marks('recovery', [...(own?.marks ?? [])]);
-    const parameters = { leaves_mark: renews, serial: own?.serial ?? 0 };
+    const lastWrites = new LastWrites('recovery', [...(own?.lastWrites ?? [])]);
+    const parameters = { renews: renews, serial: own?.serial ?? 0 };
     const replies = await Promise.all(
-      shards.all.map((shard) => shards.run('status', shard, parameters, [], { marks })),
+      shards.all.map((shard) => shards.run('status', shard, parameters, [], { lastWrites })),
     );
     return {
       recovered: replies.every(([recovered]) => recovered === '1'),
       count: sumOf(replies, ([, size]) => Number(size)),
       rebuiltAtMs: Math.min(...replies.map(([, , atMs]) => Number(atMs))),
-      patrol: JSON.parse(replies[0]?.[3] as string),
+      scanPosition: JSON.parse(replies[0]?.[3] as string),
       keys,
-      marks: shards.all.map((shard) => marks.byShard[shard] ?? ''),
+      lastWrites: shards.all.map((shard) => lastWrites.byShard[shard] ?? ''),
       isAheadOfStorage: replies.some(([, , , , serial]) => Number(serial) > parameters.serial),
     };
   },
@@ -61,9 +61,9 @@ export const recoveryOn = (shards: Shards): Recovery => ({
     };
   },
 
-  async swapPatrol({ expected, next }) {
+  async swapScanPosition({ expected, next }) {
     const parameters = { expected: JSON.stringify(expected), next: JSON.stringify(next) };
-    const [saved] = await shards.run('swap-patrol', 0, parameters);
+    const [saved] = await shards.run('swap-scan-position', 0, parameters);
     return JSON.parse(saved as string);
   },
 

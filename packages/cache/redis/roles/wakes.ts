@@ -3,7 +3,7 @@ import type { Wakes } from '#core';
 import type { Shards } from '../shards.ts';
 
 export const wakesOn = (shards: Shards): Wakes => ({
-  async ringForOverdue(prefix) {
+  async wakeForOverdue(prefix) {
     const names = shards.wakeTargets.map(({ name }) => name);
     await shards.onQueues(
       'replan',

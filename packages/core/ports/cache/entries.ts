@@ -23,7 +23,7 @@ export interface Removal extends MessageKey {
   bySettle?: SettleEffects;
   /** Gives the entry a `remember`, if its queue has `remember_ms`. A settle always does. */
   remembers?: boolean;
-  /** Ends the id's lease, as a settle always does. Otherwise that keeps its place, and the id, until it is settled or ends. */
+  /** Ends the id's lease, as a settle always does. Otherwise that counts towards the limits, and keeps the id, until it is settled or ends. */
   revokes?: boolean;
   /** Leaves a message of any other generation alone. */
   onlyGeneration?: string;

@@ -4,7 +4,7 @@ import type { Listings } from './listings.ts';
 import type { LogVisits } from './log-visits.ts';
 import type { Recovery } from './recovery.ts';
 import type { CachedSettings } from './settings.ts';
-import type { Tallies } from './tallies.ts';
+import type { Stats } from './stats.ts';
 import type { Upkeep } from './upkeep.ts';
 import type { Wakes } from './wakes.ts';
 
@@ -20,7 +20,7 @@ export interface Cache {
   readonly listings: Listings;
   readonly upkeep: Upkeep;
   readonly logs: LogVisits;
-  readonly tallies: Tallies;
+  readonly stats: Stats;
   readonly recovery: Recovery;
   readonly wakes: Wakes;
   close(): Promise<void>;

@@ -17,10 +17,10 @@ export interface Turns {
 interface PullStep {
   /**
    * If it finds nothing in a whole cache, it also does what an empty pull ends with, which saves a round
-   * trip: it counts that, and gives up an idle worker's place.
+   * trip: it counts that, and stops counting an idle worker as running.
    */
   endsIfEmpty?: boolean;
-  /** Takes or renews its place. One that finds them all taken gets nothing. */
+  /** Counts it as running. One that would be more than the most allowed gets nothing. */
   worker?: WokenWorker;
 }
 
@@ -87,8 +87,8 @@ export interface Leased extends PullStatus, TakeBackResult {
   /** Why it stopped early, if it did. */
   stoppedBy:
     | null
-    /** Nothing was leased: a settle needs another try, or the riders were too wide. */
-    | 'riders'
+    /** Nothing was leased: a settle needs another try, or the carried settles were too wide. */
+    | 'settles'
     /** Nothing was leased: the cache is being rebuilt, and `loadedIn` is not its epoch. */
     | 'settings'
     | 'backlog'

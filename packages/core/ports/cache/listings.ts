@@ -19,19 +19,19 @@ export interface QueueDepth {
 /** That of a phase, by score if ready and else by due time; or that of eviction, which only adds change. Ready retries have their own. */
 export type Order = Phase | 'retrying' | 'retention';
 
-export interface Place extends MessageKey {
+export interface Position extends MessageKey {
   order: Order;
   rank: number;
 }
 
-/** The entries of a queue that come after a place, up to a rank. An empty `id` is before any other. */
-export interface Stretch extends Place {
+/** The entries of a queue that come after a position, up to a rank. An empty `id` is before any other. */
+export interface Stretch extends Position {
   lastRank: number;
 }
 
-export interface PlacedEntry {
+export interface ListedEntry {
   entry: Entry;
-  place: Place;
+  position: Position;
 }
 
 export interface IdPage {
@@ -61,8 +61,8 @@ export interface Listings {
   entriesIn(
     stretches: Stretch[],
     limit: number,
-  ): Promise<{ listed: PlacedEntry[]; isEnd: boolean }>;
+  ): Promise<{ listed: ListedEntry[]; isEnd: boolean }>;
 
-  /** Each queue's ids in the order of eviction, from the start or from a cursor. It misses none that keeps its place. */
+  /** Each queue's ids in the order of eviction, from the start or from a cursor. It misses none that keeps its position. */
   idsAfter(queues: string[], cursor: string, limit: number): Promise<IdPage[]>;
 }

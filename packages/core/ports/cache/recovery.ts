@@ -10,18 +10,18 @@ export interface CacheStatus {
   count: number;
   /** When the last rebuild ended; 0 if none has. */
   rebuiltAtMs: number;
-  /** The patrol's position. */
-  patrol: string;
+  /** The consistency scan's position. */
+  scanPosition: string;
   /** Names the cache's keys. */
   keys: string;
   /** Stand for all that has been written so far. They change only if something has. */
-  marks: string[];
+  lastWrites: string[];
   /** It has been shown a later checkpoint than this one. */
   isAheadOfStorage: boolean;
 }
 
 /** What storage keeps of the cache, so that each can tell when the other has gone back in time. */
-export interface Checkpoint extends Pick<CacheStatus, 'keys' | 'marks'> {
+export interface Checkpoint extends Pick<CacheStatus, 'keys' | 'lastWrites'> {
   /** Rises with each that is stored. */
   serial: number;
 }
@@ -46,7 +46,7 @@ export interface Recovery {
   /** Starts a rebuild from the cursor '', in which entries and their leases stay. */
   recheck(when: { evenIfUnderWay: boolean }): Promise<void>;
 
-  /** Starts a recheck if the stored checkpoint's marks have been lost. `renews` leaves new ones. */
+  /** Starts a recheck if the stored checkpoint's writes have been lost. `renews` counts new ones. */
   status(shown?: { checkpoint?: Checkpoint; renews?: boolean }): Promise<CacheStatus>;
 
   /** Asks every shard. */
@@ -58,8 +58,8 @@ export interface Recovery {
   /** Redis's eviction policy, and how much of its limit it uses, as far as it tells. */
   memory(): Promise<{ policy?: string; usedShare?: number }>;
 
-  /** Saves the patrol's position if it is `expected`, and returns the one now saved; at first ''. */
-  swapPatrol(positions: { expected: string; next: string }): Promise<string>;
+  /** Saves the consistency scan's position if it is `expected`, and returns the one now saved; at first ''. */
+  swapScanPosition(positions: { expected: string; next: string }): Promise<string>;
 
   /** Whether these `keys` are this deployment's in another layout, and some exist. */
   hasKeys(keys: string): Promise<boolean>;

@@ -8,28 +8,28 @@ export interface WakeTarget extends Scope {
 }
 
 /** Starts one worker. It carries no message. */
-export interface Bell {
+export interface WakeUp {
   target: WakeTarget;
-  /** By the cache's clock. The worker hands it back, to say which bell it answers. */
+  /** By the cache's clock. The worker hands it back, to say which wake-up it answers. */
   dueAtMs: number;
   delaySeconds: number;
   /** What is left after the delay, for the worker to wait out. */
   waitMs: number;
 }
 
-/** What a cache is given to wake workers. Any of its steps may ring, before it returns. */
+/** What a cache is given to wake workers. Any of its steps may send wake-ups, before it returns. */
 export interface Waking {
   targets: WakeTarget[];
-  /** Never fails, and takes little time. A bell that is lost is made up for. */
-  ring(bells: Bell[]): Promise<void>;
+  /** Never fails, and takes little time. A wake-up that is lost is made up for. */
+  send(wakeUps: WakeUp[]): Promise<void>;
 }
 
 /** Without a target, none of these costs anything. */
 export interface Wakes {
-  /** Rings for what no step has: after a lost bell, a crashed worker, or a time that was too far off. */
-  ringForOverdue(prefix?: string): Promise<void>;
+  /** Sends what no step has: after a lost wake-up, a crashed worker, or a time that was too far off. */
+  wakeForOverdue(prefix?: string): Promise<void>;
 
-  /** Gives up the worker's place among those of this queue or prefix. */
+  /** The worker no longer counts as running for this queue or prefix. */
   leave(queue: string, worker: WokenWorker): Promise<void>;
 
   /** For each target, since when it has had deliverable work and no worker. */

@@ -9,7 +9,7 @@ local Agenda = {}
 
 Agenda.QUEUE_TASKS = { 'timeout', 'unlock', 'ttl', 'max-elements', 'dead-letters' }
 
-Agenda.BANDS = { tally = 7 * BAND_WIDTH, replan = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
+Agenda.BANDS = { stats = 7 * BAND_WIDTH, replan = 8 * BAND_WIDTH, log = 9 * BAND_WIDTH }
 for index, task in ipairs(Agenda.QUEUE_TASKS) do Agenda.BANDS[task] = index * BAND_WIDTH end
 
 function Agenda.member(task, name)

@@ -3,24 +3,24 @@
 --   KEYS  the shard's three keys, then four for each queue
 --   ARGV  the header; the script's parameters, by name; then each queue's name and items
 --
--- The header is the time, or '' to use Redis's; the caller's mark, for marks.lua; and for crew.lua the
+-- The header is the time, or '' to use Redis's; the caller's last write, for last-write.lua; and for workers.lua the
 -- calling worker, if any, and a line for each wake target. scripts.ts ends every reply with `Call.footer`.
 
 local Text = require 'text'
 
 local Call = {
-  SHARD = KEYS[1], -- hash: the recovery marker, each queue's summary, settings and tallies
+  SHARD = KEYS[1], -- hash: the recovery marker, each queue's summary, settings and stats
   AGENDA = KEYS[2], -- sorted set: when each queue, prefix and log next needs the housekeeper
   NAMES = KEYS[3], -- sorted set: the queues that hold entries
   parameters = Text.named(ARGV[2]), -- each is text, or nil if it was false or empty
 }
 
 local given_time
-given_time, Call.mark, Call.worker, Call.targets = string.match(ARGV[1], '^(%d*)\t([^\t]*)\t([^\n]*)(.*)$')
-Call.new_mark, Call.bells = '', {}
+given_time, Call.last_write, Call.worker, Call.targets = string.match(ARGV[1], '^(%d*)\t([^\t]*)\t([^\n]*)(.*)$')
+Call.new_last_write, Call.wake_ups = '', {}
 
 function Call.footer()
-  return Call.new_mark .. '\n' .. table.concat(Call.bells, '\n')
+  return Call.new_last_write .. '\n' .. table.concat(Call.wake_ups, '\n')
 end
 
 local now_ms = tonumber(given_time)

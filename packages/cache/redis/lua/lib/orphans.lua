@@ -1,5 +1,5 @@
 -- An orphan is the lease of a message that was removed while a worker had it. That worker may still be
--- running, so until it settles, or the lease ends, the lease keeps its place under the limits, and no
+-- running, so until it settles, or the lease ends, the lease still counts towards the limits, and no
 -- message of that id is delivered. It is an entry of its own, which never leaves the scripts.
 
 local Call = require 'call'
@@ -15,7 +15,7 @@ local function orphan_of(queue, id)
 end
 
 -- A worker that sends no receipts could not tell two leases of one id apart. It gets what Deckard does,
--- unless a limit needs the place.
+-- unless a limit counts leases.
 local function is_untracked(queue, entry)
   return entry.settled_blindly == 1 and not (queue.settings.max_in_flight or queue.shared.max_in_flight)
 end

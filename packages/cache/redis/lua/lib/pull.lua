@@ -1,7 +1,7 @@
 -- What both of a pull's scripts end with.
 
 local Call = require 'call'
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Holds = require 'holds'
 local Queue = require 'queue'
 local Shard = require 'shard'
@@ -13,7 +13,7 @@ local Pull = {}
 -- Call it when a pull has found nothing, and before the commit. Returns whether that ends the pull.
 function Pull.end_if_last(is_last)
   if not is_last or not Shard.is_recovered() then return false end
-  Crew.dismiss_if_idle()
+  Workers.dismiss_if_idle()
   Queue.count(Shard.queues[1], 'empty_pull', '')
   return true
 end
@@ -25,7 +25,7 @@ end
 
 -- The recovered flag, the time, the next due time, and whether it ended an empty pull or awaits a take-back.
 function Pull.status(next_due, has_ended, awaits_take_back)
-  return Text.line(Text.flag(Shard.is_recovered()), int(now()), int(Crew.refuses_caller() and FOREVER_MS or next_due),
+  return Text.line(Text.flag(Shard.is_recovered()), int(now()), int(Workers.refuses_caller() and FOREVER_MS or next_due),
     Text.flag(has_ended), Text.flag(awaits_take_back))
 end
 

@@ -40,8 +40,8 @@ function Queue.new(name, first_key)
     name = name,
     prefix = Settings.prefix_of(name),
     entries_key = KEYS[first_key],
-    order = Sets.new(KEYS[first_key + 1], Sets.order_place),
-    retention = Sets.new(KEYS[first_key + 2], Sets.retention_place),
+    order = Sets.new(KEYS[first_key + 1], Sets.order_position),
+    retention = Sets.new(KEYS[first_key + 2], Sets.retention_position),
     turns_key = KEYS[first_key + 3], -- shared by the prefix's queues: see turns.lua
     fetched = {}, -- by id: its line, or false
     entries = {}, -- false for an id that is known to have none
@@ -106,7 +106,7 @@ function Queue.open(queue, ids, index)
     queue.entries[id] = entry
     if entry then
       queue.used_before[id], queue.width_before[id] = used_at_of(entry), queue.widest > 0 and width_of(entry) or nil
-      queue.order.places[id], queue.retention.places[id] = Sets.order_place(entry), Sets.retention_place(entry)
+      queue.order.positions[id], queue.retention.positions[id] = Sets.order_position(entry), Sets.retention_position(entry)
     end
   end
   if queue.widest > 0 then bytes_left = bytes_left - width_of(entry) end
@@ -163,12 +163,12 @@ local function only_id_of(queue)
   return queue.only_id
 end
 
--- Up to `count` of a set's ids, by their places, past the first `offset`. The bounds are text.
+-- Up to `count` of a set's ids, by their positions, past the first `offset`. The bounds are text.
 function Queue.ids_between(queue, set, lowest, highest, offset, count)
   local only_id = only_id_of(queue)
   if only_id then
-    local place = tonumber(set.places[only_id] or '')
-    return { offset == 0 and place and place >= tonumber(lowest) and place <= tonumber(highest) and only_id or nil }
+    local position = tonumber(set.positions[only_id] or '')
+    return { offset == 0 and position and position >= tonumber(lowest) and position <= tonumber(highest) and only_id or nil }
   end
   if set.moves_ready or tonumber(lowest) < 0 then Sets.flush(queue, set) end
   return redis.call('ZRANGEBYSCORE', set.key, lowest, highest, 'LIMIT', int(offset), int(count))

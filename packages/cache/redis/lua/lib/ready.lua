@@ -29,7 +29,7 @@ function Ready.of(queue, pull)
     by_prefix = pull.by_prefix,
     is_bounded = tonumber(lowest) > 0 or tonumber(highest) < MAX_SCORE,
     others = new_lane(lowest, highest, queue.ready - queue.retries),
-    retries = queue.retries > 0 and new_lane(Sets.retry_place(lowest), Sets.retry_place(highest), queue.retries),
+    retries = queue.retries > 0 and new_lane(Sets.retry_position(lowest), Sets.retry_position(highest), queue.retries),
   }
 end
 

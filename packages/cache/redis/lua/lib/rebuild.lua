@@ -2,7 +2,7 @@
 -- those that the script has read from the shard's hash.
 
 local Call = require 'call'
-local Marks = require 'marks'
+local LastWrite = require 'last-write'
 local Text = require 'text'
 local int = Text.int
 
@@ -13,7 +13,7 @@ function Rebuild.is_done(fields)
 end
 
 local function start(fields, cursor, epoch)
-  local since = int(Marks.next_since(fields))
+  local since = int(LastWrite.next_since(fields))
   local marker = {
     'recovered', '0', 'epoch', epoch or since, 'cursor', cursor, 'claimed_until', '0', 'rebuild_since', since,
     'owes_recheck', '0',

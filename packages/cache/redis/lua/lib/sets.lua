@@ -25,14 +25,14 @@ Sets.BANDS, Sets.HEADS = BANDS, HEADS
 
 -- Retries stand apart, so that a pull can pass over any number of them. Scaling by a power of two keeps
 -- every digit of a score, and these put even the lowest above MAX_SCORE.
-function Sets.retry_place(score)
+function Sets.retry_position(score)
   return string.format('%.17g', math.max(tonumber(score), 2 ^ -100) * 2 ^ 200)
 end
 
--- A place is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
-function Sets.order_place(entry)
+-- A position is a score in a set, or nil for none. That of a ready entry is text, and any other a number.
+function Sets.order_position(entry)
   if entry.phase ~= 'ready' then return BANDS[entry.phase] + entry.due_at_ms end
-  return entry.put_off == Entry.RETRIED and Sets.retry_place(entry.score) or entry.score
+  return entry.put_off == Entry.RETRIED and Sets.retry_position(entry.score) or entry.score
 end
 
 function Sets.is_message(entry)
@@ -42,7 +42,7 @@ end
 -- Added to the time of its last add, this ranks an entry that never expires after all that do.
 local NEVER_EXPIRES_RANK = 5 * BAND_WIDTH
 
-function Sets.retention_place(entry)
+function Sets.retention_position(entry)
   if not Sets.is_message(entry) then return nil end
   if entry.expires_at_ms == 0 or entry.phase == 'dying' then return NEVER_EXPIRES_RANK + entry.added_at_ms end
   return entry.expired_in_lease == 1 and entry.due_at_ms or entry.expires_at_ms
@@ -51,15 +51,15 @@ end
 local PHASES_BY_BAND = {}
 for phase, band in pairs(BANDS) do PHASES_BY_BAND[band] = phase end
 
--- The phase or head that a number is a place of, if any, and its time.
-local function kind_of(place)
-  if place >= 0 then return place < BAND_WIDTH and 'expiry', place end
-  local at = place % BAND_WIDTH
-  return PHASES_BY_BAND[place - at], at
+-- The phase or head that a number is a position of, if any, and its time.
+local function kind_of(position)
+  if position >= 0 then return position < BAND_WIDTH and 'expiry', position end
+  local at = position % BAND_WIDTH
+  return PHASES_BY_BAND[position - at], at
 end
 
-function Sets.new(key, place_of)
-  return { key = key, place_of = place_of, places = {}, added = {}, removed = {}, inserted = 0 }
+function Sets.new(key, position_of)
+  return { key = key, position_of = position_of, positions = {}, added = {}, removed = {}, inserted = 0 }
 end
 
 -- Makes the moves that have been planned. Returns by how much the set grew.
@@ -89,13 +89,13 @@ function Sets.ids_after(set, score, id, limit, ...)
   return redis.call('ZRANGE', set.key, int(first), int(first + limit - 1), ...)
 end
 
-local function track(queue, set, place, change)
-  if type(place) == 'string' then
+local function track(queue, set, position, change)
+  if type(position) == 'string' then
     queue.ready, set.moves_ready = queue.ready + change, true
-    if tonumber(place) > MAX_SCORE then queue.retries = queue.retries + change end
+    if tonumber(position) > MAX_SCORE then queue.retries = queue.retries + change end
     return
   end
-  local kind, at = kind_of(place)
+  local kind, at = kind_of(position)
   if not kind then return end
   if kind == 'leased' then queue.leased = queue.leased + change end
   if kind == 'orphan' then queue.orphans = queue.orphans + change end
@@ -117,11 +117,11 @@ end
 -- Works out where the changed ids move in a set, and brings the counts and heads up to date. `moves_ready`
 -- then tells whether the set has to be flushed before its ready ids are read.
 function Sets.plan(queue, set)
-  local changed, entries, places, place_of, added = queue.changed, queue.entries, set.places, set.place_of, set.added
+  local changed, entries, positions, position_of, added = queue.changed, queue.entries, set.positions, set.position_of, set.added
   local length = #added
   for index = 1, #changed do
     local id = changed[index]
-    local old, new = places[id], entries[id] and place_of(entries[id]) or nil
+    local old, new = positions[id], entries[id] and position_of(entries[id]) or nil
     if old ~= new then
       if old then track(queue, set, old, -1) else set.inserted = set.inserted + 1 end
       if new then
@@ -131,7 +131,7 @@ function Sets.plan(queue, set)
       else
         set.removed[#set.removed + 1] = id
       end
-      places[id] = new
+      positions[id] = new
     end
   end
 end

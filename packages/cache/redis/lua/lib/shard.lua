@@ -1,19 +1,19 @@
 -- Opens the call's queues and commits them, keeping the shard's indexes true: the summaries, the
--- tallies, the agenda, the names and the turns. So nothing ever has to scan for a queue.
+-- stats, the agenda, the names and the turns. So nothing ever has to scan for a queue.
 
 local Agenda = require 'agenda'
 local Bucket = require 'bucket'
 local Call = require 'call'
-local Crew = require 'crew'
+local Workers = require 'workers'
 local Flow = require 'flow'
 local LostKeys = require 'lost-keys'
-local Marks = require 'marks'
+local LastWrite = require 'last-write'
 local Prefix = require 'prefix'
 local Queue = require 'queue'
 local Rebuild = require 'rebuild'
 local Settings = require 'settings'
 local Summary = require 'summary'
-local Tally = require 'tally'
+local Stats = require 'stats'
 local Text = require 'text'
 local Turns = require 'turns'
 local Wake = require 'wake'
@@ -103,11 +103,11 @@ end
 
 -- Also reads the fields that are named, into `Shard.fields`.
 function Shard.open(...)
-  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'tallied', 'named', 'depth:', 'counts:', ... }, {}
-  for _, name in ipairs(Marks.FIELDS) do names[#names + 1] = name end
-  for _, target in ipairs(Crew.targets) do
+  local names, prefixes = { 'recovered', 'epoch', 'ticket', 'with_stats', 'named', 'depth:', 'counts:', ... }, {}
+  for _, name in ipairs(LastWrite.FIELDS) do names[#names + 1] = name end
+  for _, target in ipairs(Workers.targets) do
     names[#names + 1] = target.field
-    if target.is_bystander then Call.push_pair(names, summary_field(target), Settings.field('queue', target.name)) end
+    if target.is_sibling then Call.push_pair(names, summary_field(target), Settings.field('queue', target.name)) end
   end
   for index = 1, (#KEYS - 3) / 4 do
     local queue = Queue.new(ARGV[2 * index + 1], 4 * index)
@@ -123,14 +123,14 @@ function Shard.open(...)
   local fields = {}
   for index, value in ipairs(redis.call('HMGET', Call.SHARD, unpack(names))) do fields[names[index]] = value end
   Shard.fields = fields
-  Shard.ticket, Shard.tallied = tonumber(fields.ticket or '0'), tonumber(fields.tallied or '0')
-  if Marks.is_missing(fields) then Rebuild.start_recheck(fields) end
+  Shard.ticket, Shard.with_stats = tonumber(fields.ticket or '0'), tonumber(fields.with_stats or '0')
+  if LastWrite.is_missing(fields) then Rebuild.start_recheck(fields) end
   for _, queue in ipairs(Shard.queues) do restore(queue, fields) end
   if not Shard.is_recovered() then clear_leftovers() end
-  for _, target in ipairs(Crew.targets) do
-    if target.is_bystander then restore(Queue.without_keys(target.name), fields) end
+  for _, target in ipairs(Workers.targets) do
+    if target.is_sibling then restore(Queue.without_keys(target.name), fields) end
   end
-  Crew.open(fields)
+  Workers.open(fields)
   return Shard.queues
 end
 
@@ -192,10 +192,10 @@ end
 function Shard.commit(fields)
   local writes = { fields = fields or {}, cleared = {}, scheduled = {}, unscheduled = {} }
   local turn_writes = {}
-  -- Losing a count harms no message, so only these are worth a mark.
+  -- Losing stats harms no message, so only these count as a write.
   if write_queues() or #writes.fields > 0 then
-    Marks.leave(Shard.fields, writes.fields)
-    if Shard.fields.unmarked ~= '1' then Call.push_pair(writes.fields, 'unmarked', '1') end
+    LastWrite.count(Shard.fields, writes.fields)
+    if Shard.fields.has_new_writes ~= '1' then Call.push_pair(writes.fields, 'has_new_writes', '1') end
   end
   for _, queue in ipairs(Shard.queues) do
     queue.excess = Shard.excess_of(queue)
@@ -206,7 +206,7 @@ function Shard.commit(fields)
     note_agenda(queue, summary, writes)
   end
   for _, prefix in ipairs(Shard.prefixes) do Prefix.note(prefix, writes) end
-  Tally.note(Shard, writes)
+  Stats.note(Shard, writes)
   if int(Shard.ticket) ~= (Shard.fields.ticket or '0') then Call.push_pair(writes.fields, 'ticket', int(Shard.ticket)) end
   Turns.write(turn_writes, Shard.prefixes)
   write_names(writes)

@@ -1,25 +1,25 @@
-import type { Counter, Tallies, Tally } from '#core';
+import type { Counter, PrefixStats, Stats } from '#core';
 import { sumOf } from '#core';
 import { line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 
-export const talliesOn = (shards: Shards): Tallies => ({
-  async tally(counts) {
-    await shards.onItems('tally', {}, counts, ({ counter, detail, amount }) =>
+export const statsOn = (shards: Shards): Stats => ({
+  async addCounts(counts) {
+    await shards.onItems('add-counts', {}, counts, ({ counter, detail, amount }) =>
       line(counter, detail, amount),
     );
   },
 
-  async readTallies(isPublishing) {
-    const replies = await shards.onEveryShard('read-tallies', { is_publishing: isPublishing });
+  async readStats(isPublishing) {
+    const replies = await shards.onEveryShard('read-stats', { is_publishing: isPublishing });
     return replies.flatMap((texts) => {
-      const [whole, ...named] = texts.map(decodeTally) as [Tally, ...Tally[]];
+      const [whole, ...named] = texts.map(decodeStats) as [PrefixStats, ...PrefixStats[]];
       return [...named, remainderOf(whole, named)];
     });
   },
 });
 
-function decodeTally(text: string): Tally {
+function decodeStats(text: string): PrefixStats {
   const [[prefix = '', ...fields] = [], ...counts] = text
     .split('\n')
     .map((each) => each.split('\t'));
@@ -39,8 +39,8 @@ function decodeTally(text: string): Tally {
   };
 }
 
-/** The shard's own depth includes that of the prefixes with a tally. */
-function remainderOf(whole: Tally, named: Tally[]): Tally {
+/** The shard's own depth includes that of the prefixes with a stats. */
+function remainderOf(whole: PrefixStats, named: PrefixStats[]): PrefixStats {
   const left = (state: 'ready' | 'leased' | 'locked'): number =>
     whole[state] - sumOf(named, (each) => each[state]);
   const depth = { ready: left('ready'), leased: left('leased'), locked: left('locked') };

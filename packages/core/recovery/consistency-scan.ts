@@ -2,7 +2,7 @@
 import { recheckIfWidespread } from '../consistency/damage.ts';
 import type { TaskReport } from '../model/task-report.ts';
 import type { CacheStatus } from '../ports/cache/recovery.ts';
-import type { Context, PatrolBudget } from '../ports/context.ts';
+import type { Context, ScanBudget } from '../ports/context.ts';
 import type { PageReport } from './page.ts';
 import { type Side, WALKS } from './walks.ts';
 
@@ -35,8 +35,8 @@ interface Progress {
 
 const START: Progress = { cursor: null, paidUntilMs: 0, passedAtMs: 0 };
 
-const progressIn = ({ patrol }: CacheStatus): Record<Side, Progress> =>
-  patrol ? JSON.parse(patrol) : { storage: START, cache: START };
+const progressIn = ({ scanPosition }: CacheStatus): Record<Side, Progress> =>
+  scanPosition ? JSON.parse(scanPosition) : { storage: START, cache: START };
 
 /** When a rebuild, or both walks, last came to an end. Null if neither has. */
 export function lastPassAtMs(status: CacheStatus): number | null {
@@ -48,16 +48,16 @@ export function lastPassAtMs(status: CacheStatus): number | null {
 }
 
 /** One run takes each walk to the end of its pass, or of its budget. It stops once a recheck has begun. */
-export async function patrol(
+export async function scanForDamage(
   context: Context,
   status: CacheStatus,
   hasTime: () => boolean,
 ): Promise<TaskReport & { hasFoundDamage?: true }> {
   const report = { handled: 0, failed: 0, done: true };
-  const pageSize = context.patrolBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
+  const pageSize = context.scanBudget.unitsPerCommand > 0 ? BILLED_PAGE_SIZE : PAGE_SIZE;
   const pace = { pageSize, isRebuilding: false };
   const progress = progressIn(status);
-  let saved = status.patrol;
+  let saved = status.scanPosition;
   for (const side of SIDES) {
     while (progress[side].paidUntilMs <= context.now()) {
       if (!hasTime()) return { ...report, done: false };
@@ -71,11 +71,11 @@ export async function patrol(
       progress[side] = after(
         page,
         progress[side],
-        restMs(page, context.patrolBudget, status.count),
+        restMs(page, context.scanBudget, status.count),
         context.now(),
       );
       const next = JSON.stringify(progress);
-      saved = await context.cache.recovery.swapPatrol({ expected: saved, next });
+      saved = await context.cache.recovery.swapScanPosition({ expected: saved, next });
       if (hasFoundDamage) return { ...report, hasFoundDamage };
       const isOvertaken = saved !== next;
       if (isOvertaken) return report;
@@ -102,7 +102,7 @@ function after(
 }
 
 /** What the budget calls for, or less if a pass over `count` messages would then take too long. */
-function restMs(page: PageReport, budget: PatrolBudget, count: number): number {
+function restMs(page: PageReport, budget: ScanBudget, count: number): number {
   const { unitsPerMinute, unitsPerCommand, passMs = Infinity } = budget;
   const units = page.readUnits + unitsPerCommand * (COMMANDS_PER_PAGE + page.commands);
   const commandsPerMinute = Math.max(

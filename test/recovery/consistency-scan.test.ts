@@ -14,7 +14,7 @@ onEachStack((open) => {
   test('finding damage has the rest mended at full speed, whatever the budget', async () => {
     const { context, advance, run, count } = await open();
     await context.storage.put(numbered(450).map(({ id }) => additionOf(id)));
-    context.patrolBudget.unitsPerMinute = 1;
+    context.scanBudget.unitsPerMinute = 1;
     advance(MINUTE_MS);
     expect([await run('recovery'), await count()]).toEqual([{ ...IDLE, handled: 450 }, 450]);
   });
@@ -41,7 +41,7 @@ onEachStack((open) => {
     expect([report, (await health()).reply.recovering]).toEqual([IDLE, false]);
   });
 
-  test('what is removed after the patrol has read it never gets in the way of a pull', async () => {
+  test('what is removed after the consistency scan has read it never gets in the way of a pull', async () => {
     const { add, call, context, run, advance } = await open();
     await add(...numbered(9));
     advance(MINUTE_MS);
@@ -85,7 +85,7 @@ test.each([
 ])('a pass over many %s ends in the time that the budget gives it', async (_, fields) => {
   const { add, context, advance, run, metrics } = await openService();
   await add(...numbered(1500, fields));
-  context.patrolBudget = { unitsPerMinute: 0.01, unitsPerCommand: 0, passMs: 30 * MINUTE_MS };
+  context.scanBudget = { unitsPerMinute: 0.01, unitsPerCommand: 0, passMs: 30 * MINUTE_MS };
   const ages = [];
   for (let minute = 0; minute < 70; minute++) {
     advance(MINUTE_MS);

@@ -1,4 +1,4 @@
--- What rides on a pull from one queue, and so needs no script of its own: the drops that end earlier
+-- What a pull from one queue carries, and so needs no script of its own: the drops that end earlier
 -- removals, and the worker's settles.
 
 local Items = require 'items'
@@ -7,14 +7,14 @@ local Queue = require 'queue'
 local Sets = require 'sets'
 local Verdict = require 'verdict'
 
-local Riders = { outcomes = {} }
+local Carried = { outcomes = {} }
 
 -- Wide entries that leave less than this share of a step's bytes leave the lease to another script.
 local SHARE_FOR_LEASE = 0.75
 
 -- The queue's first `drop_count` items are drops, and the others settles. The entries of `ready_ids` are
 -- fetched with theirs. Returns false if a settle is left for the caller to finish, before anything is leased.
-function Riders.carry(queue, drop_count, stamp, ready_ids)
+function Carried.carry(queue, drop_count, stamp, ready_ids)
   local ids, rests = Items.split(queue.items)
   local results, is_finished, marks_removals = {}, true, false
   for index, id in ipairs(ready_ids) do ids[#rests + index] = id end
@@ -30,11 +30,11 @@ function Riders.carry(queue, drop_count, stamp, ready_ids)
     if not Queue.may_open_more(SHARE_FOR_LEASE) then is_finished = false break end
   end
   -- Taken now, since the lease may go on to change the same entries.
-  for index, result in ipairs(results) do Riders.outcomes[index] = Items.outcome_of(queue, ids[drop_count + index], result) end
+  for index, result in ipairs(results) do Carried.outcomes[index] = Items.outcome_of(queue, ids[drop_count + index], result) end
   Sets.plan(queue, queue.order)
   if marks_removals then Sets.spare_removals_head(queue) end
   Queue.start_next_step()
   return is_finished
 end
 
-return Riders
+return Carried

@@ -1,38 +1,38 @@
--- The workers of a wake target that are running or have been rung for. A field of the shard's hash holds
+-- The workers of a wake target that are running or have been sent a wake-up. A field of the shard's hash holds
 -- a record for each, and one for the whole. All expire, since any function can die at any point.
 
 local Call = require 'call'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
-local Crew = { targets = {} }
+local Workers = { targets = {} }
 
--- After this long a bell that no worker has answered is taken for lost.
-local BELL_PATIENCE_MS = 30000
+-- After this long a wake-up that no worker has answered is taken for lost.
+local WAKE_UP_PATIENCE_MS = 30000
 
 -- A worker with room pulls again within the window. This allows for the request.
 local POLL_MARGIN_MS = 2000
 
 local USUAL_CONCURRENCY = 10
 
--- A bystander is a queue that is not one of the call's, but shares a prefix with one.
-for number, level, bystander, max_workers, window_ms, name in
+-- A sibling is a queue that is not one of the call's, but shares a prefix with one.
+for number, level, sibling, max_workers, window_ms, name in
   string.gmatch(Call.targets, '\n(%d+)\t(%a+)\t(%d)\t(%d+)\t(%d+)\t([^\n]+)') do
-  table.insert(Crew.targets, {
-    number = number, level = level, name = name, field = level .. '-crew:' .. name, is_bystander = bystander == '1',
+  table.insert(Workers.targets, {
+    number = number, level = level, name = name, field = level .. '-workers:' .. name, is_sibling = sibling == '1',
     max_workers = tonumber(max_workers), window_ms = tonumber(window_ms),
   })
 end
 
 local function restore(target, text)
   target.joined_at, target.concurrency, target.unanswered_since = 0, USUAL_CONCURRENCY, 0
-  target.workers, target.bells, target.unknown = {}, {}, {}
+  target.workers, target.wake_ups, target.unknown = {}, {}, {}
   for record in string.gmatch(text or '', '[^\t]+') do
     local kind, first, second, third, fourth = string.match(record, '^(%a+) (%S+) ?(%d*) ?(%d*) ?(%d*)')
-    if kind == 'crew' then
+    if kind == 'all' then
       target.joined_at, target.concurrency, target.unanswered_since = tonumber(first), tonumber(second), tonumber(third)
-    elseif kind == 'bell' then
-      if tonumber(first) + BELL_PATIENCE_MS > now() then table.insert(target.bells, tonumber(first)) end
+    elseif kind == 'wake' then
+      if tonumber(first) + WAKE_UP_PATIENCE_MS > now() then table.insert(target.wake_ups, tonumber(first)) end
     elseif kind == 'worker' then
       local worker = { id = first, expires_at = tonumber(second), room = tonumber(third), room_until = tonumber(fourth) }
       if worker.expires_at > now() then table.insert(target.workers, worker) end
@@ -42,9 +42,9 @@ local function restore(target, text)
   end
 end
 
-function Crew.encode(target)
-  local records = { string.format('crew %d %d %d', target.joined_at, target.concurrency, target.unanswered_since) }
-  for _, due_at in ipairs(target.bells) do records[#records + 1] = 'bell ' .. int(due_at) end
+function Workers.encode(target)
+  local records = { string.format('all %d %d %d', target.joined_at, target.concurrency, target.unanswered_since) }
+  for _, due_at in ipairs(target.wake_ups) do records[#records + 1] = 'wake ' .. int(due_at) end
   for _, worker in ipairs(target.workers) do
     records[#records + 1] = string.format('worker %s %d %d %d', worker.id, worker.expires_at, worker.room, worker.room_until)
   end
@@ -58,52 +58,52 @@ local function remove_first(list, matches)
   end
 end
 
-local caller_id, bell_at, concurrency, place_ms, is_idle = string.match(Call.worker, '^(%S+) (%d+) (%d+) (%d+) (%d)$')
+local caller_id, wake_up_at, concurrency, ttl_ms, is_idle = string.match(Call.worker, '^(%S+) (%d+) (%d+) (%d+) (%d)$')
 local caller, callers_target
 
--- The calling worker keeps its place, or answers its bell and takes one if there is one.
+-- The calling worker stays among the running ones, or answers its wake-up and joins them if there is room.
 local function admit(target)
   caller = remove_first(target.workers, function(worker) return worker.id == caller_id end)
   if not caller then
-    remove_first(target.bells, function(due_at) return due_at == tonumber(bell_at) end)
+    remove_first(target.wake_ups, function(due_at) return due_at == tonumber(wake_up_at) end)
     if #target.workers >= target.max_workers then return end
     caller = { id = caller_id, room = 0, room_until = 0 }
     target.joined_at, target.concurrency = now(), tonumber(concurrency)
   end
-  caller.expires_at = now() + tonumber(place_ms)
+  caller.expires_at = now() + tonumber(ttl_ms)
   table.insert(target.workers, caller)
 end
 
 -- For a call on one queue or prefix: the target that it belongs to.
-function Crew.first_target()
-  for _, target in ipairs(Crew.targets) do
-    if not target.is_bystander then return target end
+function Workers.first_target()
+  for _, target in ipairs(Workers.targets) do
+    if not target.is_sibling then return target end
   end
 end
 
-function Crew.open(fields)
-  for _, target in ipairs(Crew.targets) do restore(target, fields[target.field]) end
-  callers_target = caller_id and Crew.first_target()
+function Workers.open(fields)
+  for _, target in ipairs(Workers.targets) do restore(target, fields[target.field]) end
+  callers_target = caller_id and Workers.first_target()
   if callers_target then admit(callers_target) end
 end
 
-function Crew.has_caller()
+function Workers.has_caller()
   return callers_target ~= nil
 end
 
 -- The calling worker is one too many, and gets nothing.
-function Crew.refuses_caller()
-  return Crew.has_caller() and not caller
+function Workers.refuses_caller()
+  return Workers.has_caller() and not caller
 end
 
 -- How many more messages the calling worker's pull would have taken.
-function Crew.note_room(room)
+function Workers.note_room(room)
   if caller then caller.room, caller.room_until = room, now() + callers_target.window_ms + POLL_MARGIN_MS end
 end
 
--- A worker that holds nothing, and has found nothing, gives up its place.
-function Crew.dismiss_if_idle()
+-- A worker that holds nothing, and has found nothing, no longer counts as running.
+function Workers.dismiss_if_idle()
   if caller and is_idle == '1' then remove_first(callers_target.workers, function(worker) return worker == caller end) end
 end
 
-return Crew
+return Workers

@@ -22,13 +22,13 @@ export type Counter =
 export const OTHER = 'other';
 
 /** For each shard. */
-export const MAX_TALLIED_PREFIXES = 200;
+export const MAX_PREFIXES_WITH_STATS = 200;
 
 /** For each prefix and counter. */
 export const MAX_DETAILS = 10;
 
 /** A count that has not moved for this long is forgotten, which frees its place. */
-export const TALLY_IDLE_MS = 24 * 3_600_000;
+export const COUNT_IDLE_MS = 24 * 3_600_000;
 
 export interface Count {
   counter: Counter;
@@ -37,7 +37,7 @@ export interface Count {
   amount: number;
 }
 
-export interface Tally {
+export interface PrefixStats {
   /** Null for all those beyond the limit. */
   prefix: string | null;
   sinceMs: number;

@@ -4,7 +4,7 @@
 --   depth:<prefix>   size, ready, leased, ages, and whatever a later release has added. With an
 --                    empty prefix, the whole shard's
 --   counts:<prefix>  a line for when it began, then one for each count. With an empty prefix, those
---                    of the prefixes beyond MAX_TALLIED_PREFIXES
+--                    of the prefixes beyond MAX_PREFIXES_WITH_STATS
 
 local Agenda = require 'agenda'
 local Ages = require 'ages'
@@ -12,18 +12,18 @@ local Call = require 'call'
 local Text = require 'text'
 local now, int = Call.now, Text.int
 
-local Tally = {}
+local Stats = {}
 
 local DEPTH_PATTERN = Text.pattern_of(4)
 
-function Tally.decode_depth(text)
+function Stats.decode_depth(text)
   local size, ready, leased, ages, unknown = string.match(text or '0\t0\t0\t', DEPTH_PATTERN)
   return {
     size = tonumber(size), ready = tonumber(ready), leased = tonumber(leased), ages = ages, unknown = unknown,
   }
 end
 
-function Tally.decode_counts(text)
+function Stats.decode_counts(text)
   local counts = { since = text and tonumber(string.match(text, '^%d+')) or now() }
   for counter, detail, amount, published, at in string.gmatch(text or '', '\n(%S+)\t([^\t]*)\t(%d+)\t(%d+)\t(%d+)') do
     counts[#counts + 1] = {
@@ -33,7 +33,7 @@ function Tally.decode_counts(text)
   return counts
 end
 
-function Tally.encode_counts(counts)
+function Stats.encode_counts(counts)
   local lines = { int(counts.since) }
   for index, each in ipairs(counts) do
     lines[index + 1] = string.format('%s\t%s\t%d\t%d\t%d', each.counter, each.detail, each.amount, each.published, each.at)
@@ -86,23 +86,23 @@ local function has_moved(queue)
 end
 
 -- `shard.fields` holds the fields as they were read.
-function Tally.note(shard, writes)
+function Stats.note(shard, writes)
   local depths, counts = {}, {}
   local function counts_of(prefix)
     if not (counts[prefix] or shard.fields['counts:' .. prefix] or prefix == '') then
-      if shard.tallied >= MAX_TALLIED_PREFIXES then return counts_of('') end
-      shard.tallied = shard.tallied + 1
-      Call.push_pair(writes.fields, 'tallied', int(shard.tallied))
-      Agenda.schedule(writes.scheduled, 'tally', prefix, 0)
+      if shard.with_stats >= MAX_PREFIXES_WITH_STATS then return counts_of('') end
+      shard.with_stats = shard.with_stats + 1
+      Call.push_pair(writes.fields, 'with_stats', int(shard.with_stats))
+      Agenda.schedule(writes.scheduled, 'stats', prefix, 0)
     end
-    counts[prefix] = counts[prefix] or Tally.decode_counts(shard.fields['counts:' .. prefix])
+    counts[prefix] = counts[prefix] or Stats.decode_counts(shard.fields['counts:' .. prefix])
     return counts[prefix]
   end
 
   for _, queue in ipairs(shard.queues) do
     if has_moved(queue) then
       for _, prefix in ipairs({ queue.prefix, '' }) do
-        depths[prefix] = depths[prefix] or Tally.decode_depth(shard.fields['depth:' .. prefix])
+        depths[prefix] = depths[prefix] or Stats.decode_depth(shard.fields['depth:' .. prefix])
         add_depth(depths[prefix], queue)
       end
       if not shard.fields['counts:' .. queue.prefix] then counts_of(queue.prefix) end
@@ -117,7 +117,7 @@ function Tally.note(shard, writes)
       table.insert(writes.cleared, 'depth:' .. prefix)
     end
   end
-  for prefix, each in pairs(counts) do Call.push_pair(writes.fields, 'counts:' .. prefix, Tally.encode_counts(each)) end
+  for prefix, each in pairs(counts) do Call.push_pair(writes.fields, 'counts:' .. prefix, Stats.encode_counts(each)) end
 end
 
-return Tally
+return Stats

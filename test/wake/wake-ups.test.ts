@@ -1,4 +1,4 @@
-/** When the service rings, on every cache. The test plays the workers. */
+/** When the service wakes a worker, on every cache. The test plays the workers. */
 import { describe, expect, test } from 'vitest';
 import { CACHES, onEach } from '../support/engines.ts';
 import { claimOf, numbered, openService } from '../support/service.ts';
@@ -13,36 +13,36 @@ const SCOPES = [
 onEach(CACHES, (openCache) =>
   describe.each(SCOPES)('a $level', ({ level, name, from }) => {
     async function open({ maxWorkers = 5, windowMs = SECOND } = {}) {
-      const bells = [];
+      const wakeUps = [];
       const waking = {
         targets: [{ level, name, maxWorkers, windowMs }],
-        ring: async (rung) => void bells.push(...rung),
+        send: async (sent) => void wakeUps.push(...sent),
       };
       const service = await openService({ open: (now) => openCache(now, { waking }) });
-      const pullAs = async (id: string, state: string, bell?, amount = 10) => {
-        const worker = { id, state, concurrency: 10, bell_at_ms: bell?.dueAtMs };
+      const pullAs = async (id: string, state: string, wakeUp?, amount = 10) => {
+        const worker = { id, state, concurrency: 10, bell_at_ms: wakeUp?.dueAtMs };
         return (
           await service.call('pull', { ...from, amount, ack_deadline_ms: 60 * SECOND, worker })
         ).messages;
       };
       return {
         ...service,
-        bells,
+        wakeUps,
         pullAs,
         add: (...messages) => service.add(...messages.map((each) => ({ queue, ...each }))),
         edit: (configuration, scope = { queue }) =>
           service.call('edit-queue', { ...scope, configuration }),
-        /** In how long each new bell starts its worker. */
-        rung: () =>
-          bells.splice(0).map(({ delaySeconds, waitMs }) => delaySeconds * SECOND + waitMs),
-        /** Leaves one message leased to a caller that is no woken worker, with no bell to come. */
+        /** In how long each new wake-up starts its worker. */
+        sent: () =>
+          wakeUps.splice(0).map(({ delaySeconds, waitMs }) => delaySeconds * SECOND + waitMs),
+        /** Leaves one message leased to a caller that is no woken worker, with no wake-up to come. */
         async leased(fields = {}) {
           await service.add({ queue, id: 'a', ...fields });
-          const [bell] = bells.splice(0);
+          const [wakeUp] = wakeUps.splice(0);
           const delivery = await service.pullOne({ queue, ack_deadline_ms: 600 * SECOND });
-          await pullAs('w', 'idle', bell);
+          await pullAs('w', 'idle', wakeUp);
           service.advance(2 * SECOND);
-          expect(bells).toEqual([]);
+          expect(wakeUps).toEqual([]);
           return delivery;
         },
       };
@@ -73,118 +73,118 @@ onEach(CACHES, (openCache) =>
       [{ max_in_flight: 1 }, { max_in_flight: 2 }],
     ].flatMap((edits) => [{ queue }, PREFIX].map((scope) => [...edits, scope]));
 
-    test.each(Object.keys(WAYS))('rings once, at once, after %s', async (way) => {
+    test.each(Object.keys(WAYS))('wakes one, at once, after %s', async (way) => {
       const it = await open();
       await WAYS[way](it, await it.leased());
-      expect(it.rung()).toEqual([0]);
+      expect(it.sent()).toEqual([0]);
     });
 
     test.each(HOLDS)(
-      'rings for nothing under %j, and at once after %j of %j',
+      'wakes nothing under %j, and at once after %j of %j',
       async (hold, lift, scope) => {
-        const { leased, edit, add, run, rung } = await open();
+        const { leased, edit, add, run, sent } = await open();
         await leased();
         await edit(hold, scope);
         await add({ id: 'b' });
         await run('recovery');
-        expect(rung()).toEqual([]);
+        expect(sent()).toEqual([]);
         await edit(lift, scope);
-        expect(rung()).toEqual([0]);
+        expect(sent()).toEqual([0]);
       },
     );
 
     test('a burst gets the workers that it needs, up to the limit, and other queues get none', async () => {
-      const { add, rung } = await open();
+      const { add, sent } = await open();
       await add({ queue: 'other', id: 'a' });
-      expect(rung()).toEqual([]);
+      expect(sent()).toEqual([]);
       await add(...numbered(25));
-      expect(rung()).toEqual([0, 0, 0]);
+      expect(sent()).toEqual([0, 0, 0]);
       await add(...numbered(500));
-      expect(rung()).toEqual([0, 0]);
+      expect(sent()).toEqual([0, 0]);
     });
 
     test('work that follows a wake waits for the window, but a backlog does not', async () => {
-      const { add, bells, pullAs, ack, advance, rung } = await open({ windowMs: 10 * SECOND });
+      const { add, wakeUps, pullAs, ack, advance, sent } = await open({ windowMs: 10 * SECOND });
       await add({ id: 'first' });
-      await ack((await pullAs('w', 'idle', bells.pop()))[0], { remove_message: true });
+      await ack((await pullAs('w', 'idle', wakeUps.pop()))[0], { remove_message: true });
       await pullAs('w', 'idle');
       advance(SECOND);
       for (const message of numbered(25)) await add(message);
-      expect(rung()).toEqual([9 * SECOND]);
+      expect(sent()).toEqual([9 * SECOND]);
       await add(...numbered(40));
-      expect(rung()).toEqual([0, 0, 0, 0]);
+      expect(sent()).toEqual([0, 0, 0, 0]);
     });
 
-    test('a lock is rung for ahead, again only for an earlier one, and a far one by the housekeeper', async () => {
-      const { add, rung, advance, run, call } = await open();
+    test('a lock is woken for ahead, again only for an earlier one, and a far one by the housekeeper', async () => {
+      const { add, sent, advance, run, call } = await open();
       await add({ id: 'far', delay_ms: 3600 * SECOND });
-      expect(rung()).toEqual([]);
+      expect(sent()).toEqual([]);
       for (const delay_ms of [20_200, 30_000, 5700]) await add({ id: delay_ms, delay_ms });
-      expect(rung()).toEqual([20_200, 6000]);
+      expect(sent()).toEqual([20_200, 6000]);
       await call('remove', { queue, ids: [20_200, 30_000, 5700] });
       advance(3500 * SECOND);
       await run('recovery');
-      expect(rung()).toEqual([100 * SECOND]);
+      expect(sent()).toEqual([100 * SECOND]);
     });
 
-    test('a rate limit is rung for when it lifts', async () => {
-      const { add, edit, bells, pullAs, ack, rung } = await open();
-      await edit({ rate_limit: 1, rate_window_ms: 7 * SECOND });
+    test('a rate limit is woken for when it lifts', async () => {
+      const { add, edit, wakeUps, pullAs, ack, sent } = await open();
+      await edit({ rate_limit: 1, rate_window_ms: 7 * SECOND, rate_burst: 1 });
       await add(...numbered(50));
-      await ack((await pullAs('w', 'idle', bells.pop()))[0], { remove_message: true });
+      await ack((await pullAs('w', 'idle', wakeUps.pop()))[0], { remove_message: true });
       await pullAs('w', 'idle');
-      expect(rung()).toEqual([7 * SECOND]);
+      expect(sent()).toEqual([7 * SECOND]);
     });
 
     test('a worker with room is left to find new work, and one too many gets nothing', async () => {
-      const { add, bells, pullAs, rung } = await open({ maxWorkers: 1 });
+      const { add, wakeUps, pullAs, sent } = await open({ maxWorkers: 1 });
       await add({ id: 'a' });
-      const bell = bells.pop();
-      await pullAs('w', 'idle', bell);
+      const wakeUp = wakeUps.pop();
+      await pullAs('w', 'idle', wakeUp);
       await add({ id: 'b' });
-      expect([rung(), await pullAs('doubled', 'idle', bell)]).toEqual([[], []]);
+      expect([sent(), await pullAs('doubled', 'idle', wakeUp)]).toEqual([[], []]);
       await pullAs('w', 'leaving');
-      expect(rung()).toEqual([SECOND]);
+      expect(sent()).toEqual([SECOND]);
     });
 
     test.each([
       ['three quarters of its lease', undefined, 450 * SECOND],
       ['as long as it says', 45 * SECOND, 45 * SECOND],
-    ])("a worker's place lasts %s", async (_, place_ms, lastsMs) => {
-      const { add, bells, rung, advance, run, call } = await open({ maxWorkers: 1 });
+    ])("a worker's place lasts %s", async (_, ttl_ms, lastsMs) => {
+      const { add, wakeUps, sent, advance, run, call } = await open({ maxWorkers: 1 });
       await add({ id: 'a' }, { id: 'b' });
-      const worker = { id: 'w', bell_at_ms: bells.pop().dueAtMs, place_ms };
+      const worker = { id: 'w', bell_at_ms: wakeUps.pop().dueAtMs, ttl_ms };
       await call('pull', { ...from, ack_deadline_ms: 600 * SECOND, worker });
-      for (const [ms, rings] of [
+      for (const [ms, expected] of [
         [lastsMs - 1, []],
         [1, [0]],
       ]) {
         advance(ms);
         await run('recovery');
-        expect(rung()).toEqual(rings);
+        expect(sent()).toEqual(expected);
       }
     });
 
-    test('a lost bell and a crashed worker are made up for, and a worker that extends keeps its place', async () => {
-      const { add, bells, pullAs, rung, advance, run, call, metrics } = await open({
+    test('a lost wake-up and a crashed worker are made up for, and a worker that extends keeps its place', async () => {
+      const { add, wakeUps, pullAs, sent, advance, run, call, metrics } = await open({
         maxWorkers: 1,
       });
       await add({ id: 'a' }, { id: 'b' });
-      rung();
+      sent();
       advance(30 * SECOND);
       expect(await metrics()).toMatch(/^deckard_unanswered_work\{queue="p".*\} 30000$/m);
       await run('recovery');
-      const messages = (await pullAs('w', 'idle', bells.pop(), 1)).map(claimOf);
+      const messages = (await pullAs('w', 'idle', wakeUps.pop(), 1)).map(claimOf);
       expect([messages.length, await metrics()]).toEqual([
         1,
         expect.stringMatching(/^deckard_unanswered_work\S* 0$/m),
       ]);
-      for (const rings of [[], [], [0]]) {
-        if (rings.length === 0)
+      for (const expected of [[], [], [0]]) {
+        if (expected.length === 0)
           await call('extend', { messages, ack_deadline_ms: 60 * SECOND, worker: { id: 'w' } });
         advance(30 * SECOND);
         await run('recovery');
-        expect(rung()).toEqual(rings);
+        expect(sent()).toEqual(expected);
       }
     });
   }),

@@ -1,9 +1,0 @@
--- Compare-and-set on the patrol's position, which is JSON. Replies with the one now saved.
-
-local Call = require 'call'
-
-local expected, wanted = Call.parameters.expected, Call.parameters.next
-local saved = redis.call('HGET', Call.SHARD, 'patrol') or '""'
-if saved ~= expected or saved == wanted then return { saved } end
-redis.call('HSET', Call.SHARD, 'patrol', wanted)
-return { wanted }
