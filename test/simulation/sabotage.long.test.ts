@@ -1,6 +1,7 @@
 /** Shows that the checkers can fail: each guard is cut out of the source in turn, and a seed must notice. */
 import { expect, test } from 'vitest';
 import { numbersBetween } from '#core';
+import { cutOut } from '../support/guards.ts';
 import { chanceFrom } from './chance.ts';
 import { conditionsFrom } from './conditions.ts';
 import { GUARDS, type Guard } from './guards.ts';
@@ -16,7 +17,7 @@ function seedsFor({ seed: first, needs = () => true }: Guard): number[] {
 }
 
 test.for(GUARDS)('without $name, a seed fails', async (guard, { annotate }) => {
-  const simulate = simulator([guard]);
+  const simulate = simulator([cutOut(guard)]);
   let failure = '';
   for (const seed of seedsFor(guard)) {
     failure = (await simulate(seed)).failure ?? '';

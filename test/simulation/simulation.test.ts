@@ -1,10 +1,14 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import { tcpTransport } from '#cache/redis/tcp';
 import { groupBy, keyText, numbersBetween, sumOf } from '#core';
 import { closing, LUA_ENGINES, onEach, PATIENT, servers } from '../support/engines.ts';
-import { RUNS_LONG_TESTS } from '../support/programs.ts';
+import { ROOT, RUNS_LONG_TESTS } from '../support/programs.ts';
 import { hasSmallBounds, SMALL_BOUNDS, simulator } from './load.ts';
 import { repeatOnRedis } from './real-redis.ts';
+
+/** So each commit tries seeds that none before has, and a rerun tries the same. */
+const SEEDS_PER_COMMIT = 10;
 
 const simulate = simulator();
 
@@ -12,6 +16,14 @@ describe('every promise holds', () => {
   const starts = numbersBetween(0, RUNS_LONG_TESTS ? 4 : 1).map((n) => 15 * (n - 1));
   test.each(starts)('for the 15 seeds after %i', async (start) => {
     for (const seed of numbersBetween(start, start + 15))
+      expect((await simulate(seed)).failure).toBeUndefined();
+  });
+
+  test.runIf(RUNS_LONG_TESTS)("for seeds that follow from the commit's hash", async () => {
+    const hash = execFileSync('git', ['rev-parse', 'HEAD'], { cwd: ROOT, encoding: 'utf8' });
+    const start = Number.parseInt(hash.slice(0, 7), 16);
+    console.log(`Simulating the seeds ${start + 1} to ${start + SEEDS_PER_COMMIT}`);
+    for (const seed of numbersBetween(start, start + SEEDS_PER_COMMIT))
       expect((await simulate(seed)).failure).toBeUndefined();
   });
 });

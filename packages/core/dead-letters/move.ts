@@ -58,7 +58,8 @@ async function place(context: Context, entries: Entry[], moves: Moves): Promise<
     const isSame =
       stored?.generation === entry.generation && descendsFrom(entry.state, stored.state);
     const message = isSame ? { ...stored, state: entry.state } : undefined;
-    if (message && !awaitsReschedule(message)) {
+    const isStillDead = message && !awaitsReschedule(message);
+    if (isStillDead) {
       dead.push({ entry, message: { ...message, reschedule: null } });
     } else {
       moves.doubtful.push(entry);
@@ -82,9 +83,8 @@ async function place(context: Context, entries: Entry[], moves: Moves): Promise<
 async function leaveQueue(context: Context, placed: Move[], moves: Moves): Promise<Entry[]> {
   if (placed.length === 0) return [];
   const { storage, cache } = context;
-  const deletions = await storage.deleteUnchanged(
-    placed.map(({ message, entry }) => ({ ...message, remember: entry.remember })),
-  );
+  const finished = placed.map(({ message, entry }) => ({ ...message, remember: entry.remember }));
+  const deletions = await storage.deleteUnchanged(finished);
   const unsure = placed.filter((_, index) => !deletions[index]);
   const records =
     unsure.length > 0 ? await storage.readRecords(unsure.map(({ entry }) => entry)) : [];

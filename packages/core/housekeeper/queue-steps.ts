@@ -75,10 +75,8 @@ async function evict(context: Context, queue: string): Promise<number> {
     const [{ ids, cursor }] = (await listings.idsAfter([queue], eviction.cursor, STEP_LIMIT)) as [
       IdPage,
     ];
-    const { missing, damaged } = await dropStrays(
-      context,
-      ids.map((id) => ({ queue, id })),
-    );
+    const keysToCheck = ids.map((id) => ({ queue, id }));
+    const { missing, damaged } = await dropStrays(context, keysToCheck);
     await recheckIfWidespread(context, damaged);
     eviction = { allowed: Math.max(0, eviction.allowed - missing), cursor };
   }

@@ -45,7 +45,8 @@ export async function renewCheckpoint(context: Context): Promise<CacheStatus> {
     : stored && { keys: stored.keys, untilMs: context.now() + DEPLOY_MS };
   const isWatching = earlier !== undefined && earlier.untilMs > context.now();
   const mayLackWrites = isWatching && (await retireKeys(context, earlier.keys, !own));
-  if (String(lastWrites) !== String(own?.lastWrites)) {
+  const hasNewWrites = String(lastWrites) !== String(own?.lastWrites);
+  if (hasNewWrites) {
     const next = { keys, lastWrites, serial: (own?.serial ?? 0) + 1, earlier };
     const standing = await storage.swapBookmark({ ...BOOKMARK, place: encode(next) }, place);
     if (standing === encode(next)) await cache.recovery.status({ checkpoint: next });

@@ -21,7 +21,8 @@ end
 local fields, replans = {}, {}
 for _, queue in ipairs(Shard.open()) do
   for level, line in string.gmatch(queue.items, '(%a+)\t([^\n]*)') do
-    if Settings.version_of(line) > Settings.version_of(queue.lines[level]) then
+    local is_later = Settings.version_of(line) > Settings.version_of(queue.lines[level])
+    if is_later then
       if level == 'prefix' and not have_same_due_times(line, queue.lines.prefix) then
         Call.push_pair(fields, Agenda.member('replan', queue.name), int(Settings.version_of(line)) .. '\t')
         Agenda.schedule(replans, 'replan', queue.name, 0)

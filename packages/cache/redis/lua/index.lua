@@ -18,6 +18,12 @@ local function outcome_of(queue, id, is_inserted)
   return is_inserted and entry.has_changed == nil and '1' or Items.outcome_of(queue, id, is_inserted)
 end
 
+-- The delete is conditional on the old revision, so after an add it can no longer happen.
+local function call_off_removal(queue, entry)
+  if entry.settled_as == 'remove' then entry.attempt = 0 end
+  if not Orphans.return_lease(queue, entry) then Entry.requeue(entry) end
+end
+
 local function update(queue, entry, stored)
   local is_same = entry.content_hash == stored.content_hash
   entry.revision, entry.added_at_ms, entry.expires_at_ms = stored.revision, stored.added_at_ms, stored.expires_at_ms
@@ -26,9 +32,7 @@ local function update(queue, entry, stored)
   if entry.phase == 'removing' then
     -- Whether such an add counts as before or after the removal of a remembered id, nothing runs again.
     if is_same and entry.remember ~= 'null' and not Entry.awaits_reschedule(entry) then return end
-    -- The delete is conditional on the old revision, so it can no longer happen.
-    if entry.settled_as == 'remove' then entry.attempt = 0 end
-    if not Orphans.return_lease(queue, entry) then Entry.requeue(entry) end
+    call_off_removal(queue, entry)
   elseif entry.phase ~= 'leased' and (Entry.awaits_reschedule(entry) or Entry.has_new_schedule(entry)) then
     Entry.requeue(entry)
   end
@@ -41,7 +45,8 @@ local function index(queue, id, entry, line)
     insert(queue, stored)
     return true
   end
-  if entry.generation == stored.generation and entry.revision < stored.revision then
+  local is_later_add = entry.revision < stored.revision
+  if entry.generation == stored.generation and is_later_add then
     update(queue, entry, stored)
     Queue.save(queue, entry)
   end

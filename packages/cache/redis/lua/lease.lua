@@ -83,7 +83,8 @@ local stopped_by = carries_any and not settle(choices, pull) and 'settles' or ni
 
 Rebuild.start_if_lost(Shard.fields, pull.lease)
 local epoch = not Shard.is_recovered() and Shard.fields.epoch or nil
-if epoch and epoch ~= pull.loaded_in then stopped_by = stopped_by or 'settings' end
+local lacks_settings = epoch and epoch ~= pull.loaded_in
+if lacks_settings then stopped_by = stopped_by or 'settings' end
 
 local ended_empty, awaits_take_back = false, false
 if not stopped_by then

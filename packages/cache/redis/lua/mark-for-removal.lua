@@ -11,7 +11,8 @@ local Text = require 'text'
 return Items.for_each(function(queue, id, entry, item)
   local terms = Text.named(item)
   if terms.outcome then
-    if entry and entry.phase == 'leased' and Entry.awaits_reschedule(entry) then return false end
+    local is_rescheduled = entry and entry.phase == 'leased' and Entry.awaits_reschedule(entry)
+    if is_rescheduled then return false end
     Flow.lock(queue, terms)
     Queue.count(queue, terms.outcome, terms.label or '')
   end

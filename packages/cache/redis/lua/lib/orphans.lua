@@ -67,7 +67,8 @@ end
 
 -- Forgets a generation that storage no longer holds. Returns whether that was the entry's.
 function Orphans.drop(queue, id, entry, generation)
-  if not entry or entry.generation ~= generation then return false end
+  local is_that_generation = entry and entry.generation == generation
+  if not is_that_generation then return false end
   Orphans.keep_lease(queue, entry)
   Queue.put(queue, id, false)
   return true

@@ -35,7 +35,8 @@ function Schedule.first_slot_after(entry, after_ms)
   local every_ms = number_of(entry, '"every_ms":(%d+)')
   if not every_ms then return nil end
   local origin_ms = number_of(entry, '"anchor_at_ms":(%d+)') + number_of(entry, '"offsetMs":(%d+)')
-  return after_ms - (after_ms - origin_ms) % every_ms + every_ms
+  local since_slot_ms = (after_ms - origin_ms) % every_ms
+  return after_ms - since_slot_ms + every_ms
 end
 
 return Schedule

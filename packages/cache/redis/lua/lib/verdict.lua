@@ -99,7 +99,8 @@ function Verdict.apply(queue, id, entry, item, stamp)
     Orphans.settle(queue, id, entry, receipt)
     return entry and is_repeat(entry, receipt, terms)
   end
-  if entry.lacks_slot or receipt and not Entry.has_receipt(entry, receipt) then return false end
+  local is_stale = receipt and not Entry.has_receipt(entry, receipt)
+  if entry.lacks_slot or is_stale then return false end
 
   local settings, is_ack = queue.settings, terms.outcome == 'ack'
   local ending = ending_of(entry, terms, settings)

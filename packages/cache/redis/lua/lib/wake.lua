@@ -90,7 +90,7 @@ end
 
 local function plan(target, prefix)
   local ready, next_at = 0, FOREVER_MS
-  if #target.workers < target.max_workers then ready, next_at = work_of(target, prefix) end
+  if not Workers.are_all_running(target) then ready, next_at = work_of(target, prefix) end
   local is_unanswered = ready > 0 and #target.workers == 0
   target.unanswered_since = is_unanswered and (target.unanswered_since > 0 and target.unanswered_since or now()) or 0
 

@@ -52,6 +52,10 @@ function Workers.encode(target)
   return table.concat(records, '\t')
 end
 
+function Workers.are_all_running(target)
+  return #target.workers >= target.max_workers
+end
+
 local function remove_first(list, matches)
   for index, each in ipairs(list) do
     if matches(each) then return table.remove(list, index) end
@@ -66,7 +70,7 @@ local function admit(target)
   caller = remove_first(target.workers, function(worker) return worker.id == caller_id end)
   if not caller then
     remove_first(target.wake_ups, function(due_at) return due_at == tonumber(wake_up_at) end)
-    if #target.workers >= target.max_workers then return end
+    if Workers.are_all_running(target) then return end
     caller = { id = caller_id, room = 0, room_until = 0 }
     target.joined_at, target.concurrency = now(), tonumber(concurrency)
   end
