@@ -100,9 +100,10 @@ export class Host {
     if (fault === 'outage') return answer(502);
     // A worker whose very first pull is refused is right to end.
     if (fault === 'refusal' && worker.starts > 0) return answer(403);
+    const arrivedAtMs = performance.now();
     const { status, body: text, reply } = await service.send(path, body);
     promises.check(status === 200, 'the service takes every request', text);
-    promises.served(path.slice('/v1/'.length), JSON.parse(body), reply);
+    promises.served(path.slice('/v1/'.length), JSON.parse(body), reply, arrivedAtMs);
     await wait(chance.between(1, fault === 'slow reply' ? 4000 : 20));
     if (fault === 'lost reply') return answer(504);
     if (fault === 'silence' || this.hasCrashed || signal.aborted) return never();

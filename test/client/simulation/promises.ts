@@ -37,17 +37,22 @@ export class Promises {
     };
   }
 
-  /** The service has acted on a request. The reply may yet be lost. */
-  served(name: string, { messages, acks, nacks }, { results, ack_results, nack_results }) {
-    if (acks) this.served('ack-batch', { messages: acks }, { results: ack_results });
-    if (nacks) this.served('nack-batch', { messages: nacks }, { results: nack_results });
+  /** The service has acted on a request. It settles at `atMs`, before any wait of a pull. The reply may yet be lost. */
+  served(
+    name: string,
+    { messages, acks, nacks },
+    { results, ack_results, nack_results },
+    atMs: number,
+  ) {
+    if (acks) this.served('ack-batch', { messages: acks }, { results: ack_results }, atMs);
+    if (nacks) this.served('nack-batch', { messages: nacks }, { results: nack_results }, atMs);
     if (!['ack-batch', 'nack-batch', 'release'].includes(name)) return;
     for (const [index, { id, receipt, reasonCode }] of messages.entries()) {
       this.check(reasonCode !== 'lease_lost', 'a stop uses no attempt', id);
       const attempt = this.#throws.get(receipt);
       this.#throws.delete(receipt);
       if (attempt > 1 && results[index].success)
-        this.#notBeforeMs.set(id, now() + 0.8 * Math.min(1000 * 2 ** (attempt - 2), 300_000));
+        this.#notBeforeMs.set(id, atMs + 0.8 * Math.min(1000 * 2 ** (attempt - 2), 300_000));
     }
   }
 }
