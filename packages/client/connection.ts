@@ -1,12 +1,12 @@
 /** Sends calls: with credentials, a timeout, and retries where a repeat is safe. */
 import type { CallName, Info } from '#contract';
 import { API_VERSION, VERSION_FIELD } from '#contract/api-version';
+import { onAbort, pause } from '#contract/pause';
 import { DeckardError } from './errors.ts';
 import type { Send } from './http.ts';
 import { toJson } from './json.ts';
 import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { fromEnvironment, withDefaults } from './options.ts';
-import { onAbort, pause, unlessAborted } from './pause.ts';
 import { replyOf } from './replies.ts';
 import { backoffMs, mayRetry } from './retries.ts';
 import type { AwsCredentials, Sign, Unsigned } from './signing.ts';
@@ -66,6 +66,14 @@ async function senderFor(fetch: ConnectionOptions['fetch']): Promise<Send> {
 function bodyOf(request: object): string {
   const json = toJson(request);
   return json.replace(/^\{/, `{"${VERSION_FIELD}":${API_VERSION}${json === '{}' ? '' : ','}`);
+}
+
+/** Rejects once `signal` aborts, for work that cannot take a signal itself. */
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.addEventListener('abort', () => reject(signal.reason));
+    work.then(resolve, reject);
+  });
 }
 
 export class Connection {

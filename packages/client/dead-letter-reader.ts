@@ -1,8 +1,8 @@
+import { pause } from '#contract/pause';
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
 import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { withDefaults } from './options.ts';
-import { pause, steadyNowMs } from './pause.ts';
 import { ReaderLease } from './reader-lease.ts';
 import type { AnyPayload, DeadLetter, RequestOf } from './types.ts';
 
@@ -109,7 +109,7 @@ async function open(connection: Connection, settings: Settings): Promise<ReaderL
   const { queuePrefix, reader, cleanConsumed, leaseMs, signal } = settings;
   for (;;) {
     signal?.throwIfAborted();
-    const openedAtMs = steadyNowMs();
+    const openedAtMs = performance.now();
     try {
       const opened = await connection.call('dlq/open', {
         queuePrefix,

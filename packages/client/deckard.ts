@@ -1,4 +1,5 @@
 import type { CallName } from '#contract';
+import { pause } from '#contract/pause';
 import { type AddOptions, type AddRequest, addAll } from './add.ts';
 import { exportAll } from './backup/export.ts';
 import type {
@@ -19,7 +20,6 @@ import {
 import type { Explanation } from './explain.ts';
 import { type NamesOf, refuseUnknown } from './option-names.ts';
 import { pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
-import { pause } from './pause.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 import type {
   AnyPayload,

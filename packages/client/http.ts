@@ -3,7 +3,6 @@ import http from 'node:http';
 import https from 'node:https';
 import type { Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
-import { steadyNowMs } from './pause.ts';
 
 export type Send = (
   url: string,
@@ -25,7 +24,7 @@ export const sendByNode: Send = async (url, { method, headers, body, signal }) =
       const parts: Buffer[] = [];
       response.on('data', (part: Buffer) => parts.push(part));
       response.on('end', () => {
-        lastUse.set(socket, { wallMs: Date.now(), steadyMs: steadyNowMs() });
+        lastUse.set(socket, { wallMs: Date.now(), steadyMs: performance.now() });
         resolve([response.statusCode ?? 0, Buffer.concat(parts).toString()]);
       });
       response.on('error', reject);
@@ -46,7 +45,7 @@ async function dropDeadSockets(agent: http.Agent): Promise<void> {
   for (const socket of Object.values(agent.freeSockets ?? {}).flat()) {
     const used = socket && lastUse.get(socket);
     if (!used) continue;
-    const idleMs = Math.max(Date.now() - used.wallMs, steadyNowMs() - used.steadyMs);
+    const idleMs = Math.max(Date.now() - used.wallMs, performance.now() - used.steadyMs);
     if (idleMs > MAX_IDLE_MS || socket.readableEnded) socket.destroy();
   }
 }

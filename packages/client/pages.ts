@@ -1,6 +1,7 @@
 /** Goes through every page of a listing, and waits out a rebuild of the cache that would leave a page short. */
+
+import { pause } from '#contract/pause';
 import type { CallOptions, Connection } from './connection.ts';
-import { pause } from './pause.ts';
 import type { ReplyOf, RequestOf } from './types.ts';
 
 export const REBUILD_PAUSE_MS = 500;

@@ -1,7 +1,8 @@
 /** An open reader's hold on its saved position: when to commit, and when it has been lost. */
+
+import { pause } from '#contract/pause';
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
-import { pause, steadyNowMs } from './pause.ts';
 
 const RETRY_MS = 500;
 
@@ -53,7 +54,10 @@ export class ReaderLease {
   get isOverdue(): boolean {
     const { leaseMs, flushIntervalMs } = this.#terms;
     // The steady clock may stand still while a machine sleeps, and a commit too many does no harm.
-    const sinceMs = Math.max(steadyNowMs() - this.#renewedAtMs, Date.now() - this.#renewedAtWallMs);
+    const sinceMs = Math.max(
+      performance.now() - this.#renewedAtMs,
+      Date.now() - this.#renewedAtWallMs,
+    );
     return sinceMs > Math.min(flushIntervalMs, leaseMs / RENEWALS_PER_LEASE);
   }
 
@@ -100,9 +104,9 @@ export class ReaderLease {
     const stopped = AbortSignal.any([this.lost, this.#closing.signal]);
     const renewalDueMs = (): number => this.#renewedAtMs + leaseMs / RENEWALS_PER_LEASE;
     for (;;) {
-      await pause(Math.min(flushIntervalMs, renewalDueMs() - steadyNowMs()), stopped);
+      await pause(Math.min(flushIntervalMs, renewalDueMs() - performance.now()), stopped);
       if (stopped.aborted) return;
-      if (this.position > this.#saved || renewalDueMs() <= steadyNowMs()) await this.commit();
+      if (this.position > this.#saved || renewalDueMs() <= performance.now()) await this.commit();
     }
   }
 
@@ -114,7 +118,7 @@ export class ReaderLease {
       this.#loss.abort(error);
       throw error;
     });
-    const sentAtMs = steadyNowMs();
+    const sentAtMs = performance.now();
     const request = { queuePrefix, token, position, close };
     const reply = await this.#connection.call('dlq/commit', request, {
       signal: this.lost,
@@ -132,7 +136,7 @@ export class ReaderLease {
     clearTimeout(this.#expiry);
     this.#expiry = setTimeout(
       () => this.#loss.abort(new DeckardError('reader_locked', 'the lease could not be renewed')),
-      sentAtMs + this.#terms.leaseMs - steadyNowMs(),
+      sentAtMs + this.#terms.leaseMs - performance.now(),
     );
   }
 }

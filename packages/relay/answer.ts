@@ -4,7 +4,7 @@ import * as z from 'zod/mini';
 import type { Answer } from '#client';
 import { toCamelCase } from '#client/camel-case';
 import * as field from '#contract/fields';
-import { isObject } from '#contract/json-object';
+import { objectIn } from '#contract/json-object';
 import { parsedBy } from '#contract/parse';
 import { RunFailure } from './failure.ts';
 
@@ -41,9 +41,11 @@ const isMeantForUs = (name: string): boolean =>
   Object.keys(FIELDS).some((known) => isNear(bare(name), bare(known))) ||
   BORROWED.some((known) => bare(name) === bare(known));
 
-/** Throws an error that says why, and quotes no value. No text at all is as good as `{}`. */
+/** Throws an error that says why, and quotes no value. No text at all, or `null`, is as good as `{}`. */
 export function readAnswer(text: string): Answer {
-  const given = parseObject(text.trim() || 'null');
+  const json = text.trim();
+  const given = json === '' || json === 'null' ? {} : objectIn(json);
+  if (!given) throw unreadable('it is not a JSON object');
   // A function that is written for API Gateway answers in this way.
   const status = Number(given.statusCode);
   if (status >= 300) throw new RunFailure(`http_${status}`, `the answer has statusCode ${status}`);
@@ -53,15 +55,4 @@ export function readAnswer(text: string): Answer {
   if (parsed instanceof Error) throw unreadable(parsed.message);
   // The worker checks the verdict and which fields go with it, and gives an empty verdict's to onReturn.
   return { verdict: undefined, ...toCamelCase(parsed) } as Answer;
-}
-
-function parseObject(text: string): Record<string, unknown> {
-  let value: unknown;
-  try {
-    value = JSON.parse(text) ?? {};
-  } catch {
-    throw unreadable('it is not JSON');
-  }
-  if (!isObject(value)) throw unreadable('it is not a JSON object');
-  return value;
 }

@@ -132,7 +132,7 @@ test('done beats onReturn, and dead_letter keeps its reason', async () => {
 });
 
 test.each([
-  ['text', text('secret <html>'), 'the answer cannot be read: it is not JSON'],
+  ['text', text('secret <html>'), 'the answer cannot be read: it is not a JSON object'],
   ['a bare verdict', json('done'), 'cannot be read: it is not a JSON object'],
   ['an unknown verdict', json({ verdict: 'secret' }), 'verdict must be one of'],
   ['two swapped letters', json({ verdcit: 'again' }), 'the nearest known one is verdict'],

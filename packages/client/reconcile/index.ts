@@ -5,7 +5,7 @@ import { addAll } from '../add.ts';
 import { BATCH_ITEMS } from '../batches.ts';
 import { CALL_OPTIONS, type CallOptions, type Connection } from '../connection.ts';
 import { allDeadLetters } from '../dead-letter-pages.ts';
-import { DeckardError, renumbered } from '../errors.ts';
+import { invalidArgument, renumbered } from '../errors.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { pagesOf } from '../pages.ts';
 import type { NewMessage } from '../types.ts';
@@ -45,7 +45,7 @@ export async function reconcile(
     if (dryRun) return counts;
     if (counts.removed > presentCount / 2 && !force) {
       const message = `this would remove ${counts.removed} of ${presentCount} messages, so nothing was changed; force allows it`;
-      throw new DeckardError('invalid_argument', message, { field: 'force' });
+      throw invalidArgument('force', message);
     }
     const added = await carryOut(plan, 'added', connection, options, onProgress);
     const updated = await carryOut(plan, 'updated', connection, options, onProgress);
@@ -57,15 +57,13 @@ export async function reconcile(
 }
 
 function refuseIfWrong(request: ReconcileRequest<unknown>): void {
-  const refusal = (field: string, why: string): DeckardError =>
-    new DeckardError('invalid_argument', why, { field });
   refuseUnknown(request, REQUEST);
   if (!request.queue === !request.queuePrefix)
-    throw refusal('queue', 'give either a queue or a queuePrefix');
-  if (!request.messages) throw refusal('messages', 'messages is required');
+    throw invalidArgument('queue', 'give either a queue or a queuePrefix');
+  if (!request.messages) throw invalidArgument('messages', 'messages is required');
   const { asOfMs = 1 } = request;
   if (!Number.isFinite(asOfMs) || asOfMs < 1)
-    throw refusal('asOfMs', 'asOfMs must be a time in epoch milliseconds');
+    throw invalidArgument('asOfMs', 'asOfMs must be a time in epoch milliseconds');
 }
 
 async function draw(

@@ -1,8 +1,9 @@
 /** A worker that runs within one invocation of a function, which a wake-up or a schedule has started. */
+
+import { pause } from '#contract/pause';
 import type { Connection } from '../connection.ts';
 import { DeckardError, invalidArgument } from '../errors.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
-import { pause, steadyNowMs } from '../pause.ts';
 import { type Handler, WORKER_OPTIONS, type WorkerOptions } from './options.ts';
 import type { WorkerSummary } from './runner.ts';
 import { LEAVE_MS, type WakeUp, wakeUpIn } from './wake-up.ts';
@@ -54,7 +55,7 @@ export function lambdaWorker<Payload>(
       throw invalidArgument('handlerMs', message);
     }
     // A cold service is slow to answer the first pull, but an outage must not make a short run pass for a whole one.
-    const latestMs = steadyNowMs() + usableMs * LATEST_START_SHARE;
+    const latestMs = performance.now() + usableMs * LATEST_START_SHARE;
     const startEndsAtMs = (firstPulledAtMs: number): number =>
       Math.min(firstPulledAtMs + usableMs * START_SHARE, latestMs);
     const invocation = { wakeUp, startEndsAtMs };

@@ -2,7 +2,6 @@
 import { batchesOf } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { DeckardError } from '../errors.ts';
-import { steadyNowMs } from '../pause.ts';
 import type { Delivery } from '../types.ts';
 import type { WorkerSettings } from './options.ts';
 import type { Registration } from './wake-up.ts';
@@ -17,7 +16,10 @@ type LeaseKey = Pick<Delivery, 'queue' | 'id' | 'receipt'>;
 export interface Lease {
   key: LeaseKey;
   abort: AbortController;
-  /** When, by the steady clock, the pull or the last extend was sent. That is never after the service began the lease. */
+  /**
+   * When the pull or the last extend was sent, which is never after the service began the lease. A worker's
+   * times are by `performance.now()`, which does not jump when the machine's time is corrected.
+   */
   sinceMs: number;
   giveUpTimer?: ReturnType<typeof setTimeout>;
 }
@@ -69,7 +71,7 @@ export class Leases {
 
   /** Awaits no extend, since one that hangs must not hold up the next. */
   #extendOlderThan(ageMs: number): void {
-    const dueMs = steadyNowMs() - ageMs;
+    const dueMs = performance.now() - ageMs;
     const due = [...this.#held].filter(({ sinceMs }) => sinceMs <= dueMs);
     for (const leases of batchesOf(due, ({ key }) => key))
       this.#extend(leases, { retries: 0 }).catch((error: unknown) => {
@@ -81,7 +83,7 @@ export class Leases {
     leases: Lease[],
     { breakpoint, retries }: { breakpoint?: string; retries?: number },
   ): Promise<boolean[]> {
-    const sentAtMs = steadyNowMs();
+    const sentAtMs = performance.now();
     const request = {
       messages: leases.map(({ key }) => ({ ...key, breakpoint })),
       ackDeadlineMs: this.#settings.leaseMs,
@@ -104,7 +106,7 @@ export class Leases {
     clearTimeout(lease.giveUpTimer);
     lease.giveUpTimer = setTimeout(
       () => this.#giveUp(lease, 'the lease could not be extended'),
-      sinceMs + this.#settings.leaseMs * GIVE_UP_AFTER - steadyNowMs(),
+      sinceMs + this.#settings.leaseMs * GIVE_UP_AFTER - performance.now(),
     );
   }
 

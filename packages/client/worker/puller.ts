@@ -1,8 +1,9 @@
 /** A worker's loop: it pulls what there is room for, has that started, and waits until it is time to pull again. */
+
+import { pause } from '#contract/pause';
 import { BATCH_ITEMS } from '../batches.ts';
 import type { Connection } from '../connection.ts';
 import { isAccessRefusal, isOutage } from '../errors.ts';
-import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import type { Delivery } from '../types.ts';
 import type { WorkerSettings } from './options.ts';
@@ -29,7 +30,7 @@ interface NextPull {
 
 interface Pulled<Payload> {
   messages: Delivery<Payload>[];
-  /** By the steady clock. It is never after the service began the leases. */
+  /** It is never after the service began the leases. */
   sentAtMs: number;
   /** Until the next lock or lease ends, or a limit lifts. */
   dueInMs: number;
@@ -47,7 +48,7 @@ interface Parts<Payload> {
 }
 
 export class Puller<Payload> {
-  /** When the service first answered, by the steady clock. */
+  /** When the service first answered. */
   firstPulledAtMs: number | undefined;
 
   readonly #parts: Parts<Payload>;
@@ -95,7 +96,7 @@ export class Puller<Payload> {
     const scope = { queue, queuePrefix, minScore, maxScore, scoreFilter };
     const terms = { amount: Math.min(runner.room, BATCH_ITEMS), ackDeadlineMs: leaseMs, waitMs };
     const options = { signal: this.#abandoning.signal, retries: 0 };
-    const sentAtMs = steadyNowMs();
+    const sentAtMs = performance.now();
     let wasIdle = false;
     const reply = await settler.carry((settles, count) => {
       wasIdle = count === runner.unsettled.size;
@@ -104,7 +105,7 @@ export class Puller<Payload> {
     });
     if (!reply) return undefined;
     const messages = reply.messages as Delivery<Payload>[];
-    this.firstPulledAtMs ??= steadyNowMs();
+    this.firstPulledAtMs ??= performance.now();
     this.#refusedSinceMs = undefined;
     // A backlog that a limit holds back may wait for any of the deliveries, so it is remembered until all have ended.
     this.#hasBacklog = reply.hasMore || (this.#hasBacklog && !wasIdle);
@@ -118,8 +119,8 @@ export class Puller<Payload> {
     const { settings, stopping } = this.#parts;
     if (stopping.aborted) return;
     if (this.firstPulledAtMs !== undefined && isAccessRefusal(error)) {
-      this.#refusedSinceMs ??= steadyNowMs();
-      if (steadyNowMs() - this.#refusedSinceMs >= REFUSAL_PATIENCE_MS) throw error;
+      this.#refusedSinceMs ??= performance.now();
+      if (performance.now() - this.#refusedSinceMs >= REFUSAL_PATIENCE_MS) throw error;
     } else if (!isOutage(error)) throw error;
     settings.report(error);
   }
@@ -138,10 +139,10 @@ export class Puller<Payload> {
     const { messages, sentAtMs, dueInMs, wasIdle } = pulled;
     const gatherMs = registration?.gatherMs ?? 0;
     const isTrickle = !this.#hasBacklog && runner.running.size + messages.length > 0;
-    if (isTrickle && steadyNowMs() < sentAtMs + gatherMs) {
+    if (isTrickle && performance.now() < sentAtMs + gatherMs) {
       await this.#gatherVerdicts(sentAtMs + gatherMs);
       // A pull so soon would bring little. The next wake-up gets a fuller batch.
-      return { isFinishing: steadyNowMs() < sentAtMs + gatherMs / 2 };
+      return { isFinishing: performance.now() < sentAtMs + gatherMs / 2 };
     }
     if (dueInMs > 0 && dueInMs <= Math.min(NEARLY_DUE_MS, stopIfIdleMs)) return { waitMs: dueInMs };
     if (messages.length > 0) return {};
@@ -159,10 +160,10 @@ export class Puller<Payload> {
    */
   async #gatherVerdicts(untilMs: number): Promise<void> {
     const { runner, settler, stopping } = this.#parts;
-    settler.holdFor(untilMs - steadyNowMs());
-    while (runner.running.size > 0 && steadyNowMs() < untilMs && !stopping.aborted) {
+    settler.holdFor(untilMs - performance.now());
+    while (runner.running.size > 0 && performance.now() < untilMs && !stopping.aborted) {
       this.#woken = new AbortController();
-      await this.#sleep(untilMs - steadyNowMs());
+      await this.#sleep(untilMs - performance.now());
     }
     settler.holdFor(0);
   }

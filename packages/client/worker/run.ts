@@ -1,7 +1,6 @@
 /** One run of a handler, from its call to the verdict that it ends with. */
 import { DeckardError, hasCode } from '../errors.ts';
 import { MAX_TIMER_MS } from '../options.ts';
-import { steadyNowMs } from '../pause.ts';
 import { type Job, jobOf } from './job.ts';
 import type { Lease, Leases } from './leases.ts';
 import type { WorkerSettings } from './options.ts';
@@ -11,7 +10,7 @@ import { failure, type Verdict, verdictNamed, verdictOf } from './verdicts.ts';
 const OVERDUE_LEASES = 10;
 
 export class Run {
-  readonly startedAtMs = steadyNowMs();
+  readonly startedAtMs = performance.now();
 
   readonly #lease: Lease;
   readonly #leases: Leases;

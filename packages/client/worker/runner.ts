@@ -1,6 +1,5 @@
 /** Takes each delivery from its pull to its settle, and counts how they went. */
 import { DeckardError } from '../errors.ts';
-import { steadyNowMs } from '../pause.ts';
 import type { Delivery } from '../types.ts';
 import { GIVE_UP_AFTER, keyOf, type Lease, type Leases } from './leases.ts';
 import type { Handler, WorkerSettings } from './options.ts';
@@ -57,7 +56,7 @@ export class Runner<Payload> {
     const releases: Promise<Outcome>[] = [];
     for (const message of messages) {
       // A handler may stop the worker, or block the event loop, before the next has started.
-      if (stopping.aborted || steadyNowMs() >= sinceMs + settings.leaseMs * GIVE_UP_AFTER) {
+      if (stopping.aborted || performance.now() >= sinceMs + settings.leaseMs * GIVE_UP_AFTER) {
         releases.push(settler.settle({ key: keyOf(message), sinceMs }, RELEASE));
         continue;
       }

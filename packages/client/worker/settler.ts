@@ -2,9 +2,10 @@
  * Sends a worker's verdicts. A pull carries them where it can, so that a steady worker makes one request
  * for each batch. Each is tried again through an outage until its lease ends.
  */
+
+import { pause } from '#contract/pause';
 import type { Connection } from '../connection.ts';
 import { DeckardError, hasCode, isAccessRefusal, isOutage } from '../errors.ts';
-import { pause, steadyNowMs } from '../pause.ts';
 import { backoffMs } from '../retries.ts';
 import { type Settle, SettleBatcher } from '../settle-batcher.ts';
 import type { ReplyOf, RequestOf } from '../types.ts';
@@ -71,7 +72,7 @@ export class Settler {
         onRefused: (error) => resolve({ error, isRefused: true }),
         onFailed: (error) => {
           const mayPass = isOutage(error) || isAccessRefusal(error);
-          if (!mayPass || steadyNowMs() >= sinceMs + this.#leaseMs) return resolve({ error });
+          if (!mayPass || performance.now() >= sinceMs + this.#leaseMs) return resolve({ error });
           mayHaveCounted = true;
           this.#send(settle);
         },
@@ -122,7 +123,7 @@ export class Settler {
   holdFor(ms: number): void {
     const mayWait = ms > 0 && !this.#batcher.has((settle) => this.#isUrgent(settle));
     this.#hold.replaced.abort(null);
-    this.#hold = { untilMs: mayWait ? steadyNowMs() + ms : 0, replaced: new AbortController() };
+    this.#hold = { untilMs: mayWait ? performance.now() + ms : 0, replaced: new AbortController() };
   }
 
   /** Gives up on all that is unsent. */
@@ -149,8 +150,8 @@ export class Settler {
   async #waitForPull(failedRounds: number): Promise<void> {
     const { signal } = this.#abandoning;
     await pause(failedRounds && backoffMs(failedRounds), signal);
-    while (steadyNowMs() < this.#hold.untilMs && !signal.aborted) {
-      await pause(this.#hold.untilMs - steadyNowMs(), signal, this.#hold.replaced.signal);
+    while (performance.now() < this.#hold.untilMs && !signal.aborted) {
+      await pause(this.#hold.untilMs - performance.now(), signal, this.#hold.replaced.signal);
       // The worker pulls before any timer runs.
       await pause(0, signal);
     }

@@ -1,4 +1,4 @@
-/** What a wake-up tells a worker, and how that worker has the service count it as running, so that it knows how many more to wake. */
+/** What a wake-up tells a worker, and how that worker registers, so that the service counts it as running. */
 import type { Connection } from '../connection.ts';
 import type { RequestOf } from '../types.ts';
 import type { WorkerSettings } from './options.ts';

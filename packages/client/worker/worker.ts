@@ -1,8 +1,9 @@
 /** A worker's life: how it is put together, and how it stops. */
+
+import { onAbort } from '#contract/pause';
 import type { Connection } from '../connection.ts';
 import { type NamesOf, refuseUnknown } from '../option-names.ts';
 import { MAX_TIMER_MS } from '../options.ts';
-import { onAbort } from '../pause.ts';
 import type { AnyPayload } from '../types.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions } from './options.ts';

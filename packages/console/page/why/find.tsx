@@ -1,7 +1,7 @@
 /** Looks for an id among the messages and dead letters of some prefixes. */
 import type { VNode } from 'preact';
 import type { Explanation } from '#client';
-import { pause } from '#client/pause';
+import { pause } from '#contract/pause';
 import { plural, spellingsOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
