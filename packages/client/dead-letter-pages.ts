@@ -20,23 +20,42 @@ export async function* allDeadLetters(
   for await (const { entries } of deadLetterPages(...search)) yield* entries;
 }
 
-/**
- * What "redrive all" is to bring back: for each message the newest entry that matches, in the log's order.
- * Also counts the older ones, which stay.
- */
-export async function newestPositions(
-  pages: AsyncIterable<{ entries: DeadLetter[] }>,
-  toQueue?: string,
-): Promise<{ positions: number[]; older: number }> {
-  const newest = new Map<string, number>();
-  let count = 0;
-  for await (const { entries } of pages) {
-    for (const { message, position } of entries)
-      newest.set(`${toQueue ?? message.queue}\n${message.id}`, position);
-    count += entries.length;
+export class RedriveTotals {
+  redriven = 0;
+  /** Left in the log, as their id is in the queue. */
+  exists = 0;
+  notFound = 0;
+  /** Left in the log, as their id has a newer entry. */
+  superseded = 0;
+
+  add({ redriven, skipped }: ReplyOf<'dlq/redrive'>): void {
+    this.redriven += redriven;
+    for (const { why } of skipped) this[why === 'not_found' ? 'notFound' : why]++;
   }
-  return {
-    positions: [...newest.values()].sort((one, other) => one - other),
-    older: count - newest.size,
-  };
+}
+
+/**
+ * Of each message's entries among the pages, redrives the newest, `amount` at a time. Before each request it
+ * yields how far it has come, from 0 to 1. It reads all pages first, so a message that dies again is not met again.
+ */
+export async function* redriveNewest(
+  connection: Connection,
+  pages: AsyncIterable<{ entries: DeadLetter[] }>,
+  { amount, ...request }: RequestOf<'dlq/redrive'> & { amount: number },
+  totals: RedriveTotals,
+): AsyncGenerator<number> {
+  const newest = new Map<string, number>();
+  for await (const { entries } of pages) {
+    for (const { message, position } of entries) {
+      const key = `${request.toQueue ?? message.queue}\n${message.id}`;
+      if (newest.has(key)) totals.superseded++;
+      newest.set(key, position);
+    }
+  }
+  const all = [...newest.values()].sort((one, other) => one - other);
+  for (let done = 0; done < all.length; done += amount) {
+    yield done / all.length;
+    const positions = all.slice(done, done + amount);
+    totals.add(await connection.call('dlq/redrive', { ...request, positions }));
+  }
 }

@@ -1,8 +1,7 @@
 import { nanoid } from 'nanoid';
 import type { Service } from '#api';
 import type { MemoryCache } from '#cache/memory/cache';
-import type { Log } from '#core';
-import { OwedDrops, sleep } from '#core';
+import { type Log, OwedDrops, sleep } from '#core';
 import type { EmbeddedStorage } from '#storage/embedded/storage';
 import { createLog, Telemetry, type TelemetryParts } from '#telemetry';
 import { openCache, openStorage } from './engines.ts';

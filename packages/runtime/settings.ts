@@ -10,8 +10,7 @@ import { type GrpcSettings, readGrpcSettings } from './grpc-settings.ts';
 import { isLoopback } from './loopback.ts';
 import { readLogOptions, readTelemetry, type TelemetrySettings } from './telemetry-settings.ts';
 import { type Environment, missing, SettingsError, Variables } from './variables.ts';
-import type { WakeSettings } from './wake-settings.ts';
-import { readWakeSettings } from './wake-settings.ts';
+import { readWakeSettings, type WakeSettings } from './wake-settings.ts';
 
 export interface ServiceSettings extends LogOptions {
   isLambda: boolean;

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { DeadLetter, DeadLetterFilter, ReplyOf } from '#client';
-import { deadLetterPages, newestPositions } from '#client/dead-letter-pages';
+import { deadLetterPages, RedriveTotals, redriveNewest } from '#client/dead-letter-pages';
 import { causeSchema, LIMITS } from '#contract';
 import { Archive } from '../archive.ts';
 import { define, sessionOf } from '../session.ts';
@@ -39,24 +39,15 @@ interface ConsumeOptions {
   lease?: number;
 }
 
-const filterOf = ({
-  queue,
-  id,
-  cause,
-  reason,
-  ignoreCase,
-  pattern,
-  since,
-  until,
-}: FilterOptions): DeadLetterFilter => ({
-  queue,
-  id,
-  cause,
-  reasonContains: reason,
-  ignoreCase,
-  reasonPattern: pattern,
-  startAtMs: since,
-  endAtMs: until,
+const filterOf = (options: FilterOptions): DeadLetterFilter => ({
+  queue: options.queue,
+  id: options.id,
+  cause: options.cause,
+  reasonContains: options.reason,
+  ignoreCase: options.ignoreCase,
+  reasonPattern: options.pattern,
+  startAtMs: options.since,
+  endAtMs: options.until,
 });
 
 function withFilters(command: Command): Command {
@@ -176,42 +167,21 @@ async function redrive(
   const { deckard, output } = sessionOf(command);
   if (!given.every((text) => /^\d+$/.test(text)))
     command.error('error: a position must be a whole number');
-  const request = {
-    queuePrefix,
-    ...filterOf(options),
-    toQueue: options.to,
-    spreadMs: options.spread,
-  };
-  const totals = { redriven: 0, exists: 0, notFound: 0, superseded: 0 };
+  const search = { queuePrefix, ...filterOf(options) };
+  const request = { queuePrefix, toQueue: options.to, spreadMs: options.spread };
+  const totals = new RedriveTotals();
   const summary = (): string => `Redrove ${plural(totals.redriven, 'dead letter')}`;
-  const tally = ({ redriven, skipped }: ReplyOf<'dlq/redrive'>): void => {
-    totals.redriven += redriven;
-    for (const { why } of skipped) totals[why === 'not_found' ? 'notFound' : why]++;
-  };
 
   await withProgress(async (report) => {
-    if (given.length > 0)
-      return tally(await deckard.dlq.redrive({ ...request, positions: given.map(Number) }));
+    const positions = given.map(Number);
+    if (positions.length > 0)
+      return totals.add(await deckard.dlq.redrive({ ...search, ...request, positions }));
     // Without an end, the search would go on for as long as messages die.
     const { lastPosition: through } = await deckard.dlq.stats({ queuePrefix });
-    const search = { queuePrefix, ...filterOf(options), through, amount: LIMITS.batchItems };
-    const { positions, older } = await newestPositions(
-      deadLetterPages(deckard, search),
-      options.to,
-    );
-    totals.superseded += older;
-    while (positions.length > 0) {
-      const some = positions.splice(0, LIMITS.batchItems);
-      tally(
-        await deckard.dlq.redrive({
-          queuePrefix,
-          positions: some,
-          toQueue: options.to,
-          spreadMs: options.spread,
-        }),
-      );
-      report(summary());
-    }
+    const amount = LIMITS.batchItems;
+    const pages = deadLetterPages(deckard, { ...search, through, amount });
+    for await (const _ of redriveNewest(deckard, pages, { ...request, amount }, totals))
+      report(summary);
   }).catch((error: Error) => {
     throw new Error(`${error.message}. ${summary()} before that`);
   });

@@ -40,7 +40,7 @@ export function messageCommands(program: Command): void {
   )
     .option(
       '--revoke',
-      'also end their leases, so that their places and ids are free while a worker may still run',
+      'also end their leases, so that they count against no limit and their ids are free, though a worker may still run',
     )
     .action(
       async (queue: string, ids: string[], { revoke }: { revoke?: boolean }, command: Command) => {

@@ -70,7 +70,7 @@ export function withMessageOptions(command: Command): Command {
     .option('--no-header', 'the CSV has none, and --id-column is a number from 1')
     .addOption(
       new Option('--header-line <number>', "the line of the CSV's header (default: by content)")
-        .argParser(lineNumber)
+        .argParser(values.count)
         .conflicts('header'),
     )
     .option(
@@ -84,11 +84,6 @@ function lifetime(text: string): number {
   const ms = values.duration(text);
   if (ms === 0) throw new InvalidArgumentError('It must be above 0; --timeless clears an expiry.');
   return ms;
-}
-
-function lineNumber(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(text);
 }
 
 function delimiter(text: string): string {

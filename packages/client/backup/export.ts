@@ -22,13 +22,8 @@ export async function* exportAll(
       for (const each of page.remembered) yield { kind: 'remembered', ...each };
       for (const log of page.logs) {
         yield { kind: 'log', ...log };
-        for await (const { messages, unreadable } of logPages(
-          connection,
-          log.queuePrefix,
-          0,
-          options,
-          log.lastPosition,
-        )) {
+        const pages = logPages(connection, log.queuePrefix, 0, options, log.lastPosition);
+        for await (const { messages, unreadable } of pages) {
           for (const which of unreadable) onUnreadable(which);
           for (const each of messages)
             if (each.position <= log.lastPosition) yield { kind: 'dead_letter', ...each };

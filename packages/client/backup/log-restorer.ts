@@ -51,7 +51,7 @@ export class LogRestorer {
         throw refusal(error, messages);
       });
       for (const [index, position] of positions.entries())
-        this.#notePlace(messages[index] as Letter, position);
+        this.#notePosition(messages[index] as Letter, position);
       missing = missing.slice(positions.length);
       appended += positions.length;
       this.#lastPosition = positions.at(-1) ?? this.#lastPosition;
@@ -111,12 +111,12 @@ export class LogRestorer {
   #withoutPresent(letters: Letter[]): Letter[] {
     return letters.filter((letter) => {
       const position = this.#unmatched.get(identityOf(letter))?.shift();
-      if (position !== undefined) this.#notePlace(letter, position);
+      if (position !== undefined) this.#notePosition(letter, position);
       return position === undefined;
     });
   }
 
-  #notePlace(letter: Letter, position: number): void {
+  #notePosition(letter: Letter, position: number): void {
     this.#hasMovedAny ||= position !== letter.position;
     for (const [index, reader] of this.#log.readers.entries()) {
       if (letter.position > reader.position)

@@ -15,18 +15,18 @@ const CONCURRENT_READS = 16;
 /** The step that follows all others. */
 export const END = Number.MAX_SAFE_INTEGER;
 
-/** Every step up to `step` is done. A restart begins a new round, which outdates the marks of earlier ones. */
-interface Mark {
+/** Every step up to `step` is done. A restart begins a new round, which outdates the checkpoints of earlier ones. */
+interface Checkpoint {
   round: number;
   step: number;
 }
 
-const NONE: Mark = { round: 0, step: 0 };
+const NONE: Checkpoint = { round: 0, step: 0 };
 
 /** Another token has restored this, and how far is not ours to see. */
-const FOREIGN: Mark = { round: 0, step: END };
+const FOREIGN: Checkpoint = { round: 0, step: END };
 
-const later = (one: Mark, other: Mark): Mark =>
+const later = (one: Checkpoint, other: Checkpoint): Checkpoint =>
   (one.round - other.round || one.step - other.step) >= 0 ? one : other;
 
 const isForeign = (error: unknown): boolean =>
@@ -45,7 +45,7 @@ export async function openProgress(
   /** The name starts with the version of the bookmark's format. */
   const nameOf = (prefix = ''): string => `restore-v1-${hash('sha256', `${digest} ${prefix}`)}`;
 
-  async function read(prefix?: string): Promise<Mark> {
+  async function read(prefix?: string): Promise<Checkpoint> {
     const request = { messages: [], bookmark: { name: nameOf(prefix) } };
     try {
       const { place } = await connection.call('import', request, { signal, retries, timeoutMs });
@@ -57,16 +57,16 @@ export async function openProgress(
   }
 
   const whole = await read();
-  const marks = new Map(
+  const checkpoints = new Map(
     await pMap(prefixes, async (prefix) => [prefix, later(whole, await read(prefix))] as const, {
       concurrency: CONCURRENT_READS,
     }),
   );
-  let own = marks.get(queuePrefix as string) ?? whole;
+  let own = checkpoints.get(queuePrefix as string) ?? whole;
 
-  async function write(mark: Mark): Promise<void> {
-    own = mark;
-    const bookmark = { name: nameOf(queuePrefix), place: JSON.stringify(mark) };
+  async function write(checkpoint: Checkpoint): Promise<void> {
+    own = checkpoint;
+    const bookmark = { name: nameOf(queuePrefix), place: JSON.stringify(checkpoint) };
     // No signal stops this: what has gone in must be known to the next run.
     await connection
       .call('import', { messages: [], bookmark }, { retries, timeoutMs })
@@ -76,11 +76,11 @@ export async function openProgress(
   }
 
   if (restart) {
-    await write({ round: [...marks.values()].reduce(later, whole).round + 1, step: 0 });
-    marks.clear();
+    await write({ round: [...checkpoints.values()].reduce(later, whole).round + 1, step: 0 });
+    checkpoints.clear();
   }
   return {
-    isDone: (prefix, step) => step <= (marks.get(prefix) ?? NONE).step,
+    isDone: (prefix, step) => step <= (checkpoints.get(prefix) ?? NONE).step,
     save: async (step) => (step > own.step ? write({ ...own, step }) : undefined),
   };
 }

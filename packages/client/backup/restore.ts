@@ -5,8 +5,8 @@ import { DeckardError } from '../errors.ts';
 import { toJson } from '../json.ts';
 import { Spool } from '../spool.ts';
 import type { RequestOf } from '../types.ts';
+import { logPages } from './export.ts';
 import { LogRestorer } from './log-restorer.ts';
-import { LogWatch } from './log-watch.ts';
 import { END, openProgress, type Progress } from './progress.ts';
 import { type Backup, prefixIn, readBackup } from './reading.ts';
 import type { BackupRecord, BackupSource, RecordOf, Restored, RestoreOptions } from './types.ts';
@@ -87,7 +87,9 @@ class Restorer {
   /** The records as they were given, by what is sent for them. */
   readonly #given = new WeakMap<object, BackupRecord>();
   readonly #indexes = new WeakMap<BackupRecord, number>();
-  readonly #logs: LogWatch;
+  /** The runs that have ended in the logs, as far as each has been read. */
+  readonly #deadRuns = new Set<string | undefined>();
+  readonly #readThrough = new Map<string, number>();
   #log: { record: RecordOf<'log'>; restorer: LogRestorer } | undefined;
   /** They go in last: a cleaning reader would delete entries that a repeat, after a crash, then put back. */
   readonly #readers: RequestOf<'restore-log'>[] = [];
@@ -98,7 +100,6 @@ class Restorer {
     this.#options = options;
     const { signal, retries, timeoutMs } = options;
     this.#callOptions = { signal, retries, timeoutMs };
-    this.#logs = new LogWatch(connection, this.#callOptions);
   }
 
   async apply(batch: Step[]): Promise<void> {
@@ -120,8 +121,8 @@ class Restorer {
   async restoreHeld(steps: Step<RecordOf<'message'>>[]): Promise<void> {
     const open = steps.filter((step) => !this.#isDone(step));
     for (const prefix of new Set(open.map(({ record }) => prefixIn(record))))
-      await this.#logs.catchUp(prefix);
-    const unlogged = open.filter(({ record }) => !this.#logs.has(record));
+      await this.#readOn(prefix);
+    const unlogged = open.filter(({ record }) => !this.#deadRuns.has(record.runId));
     this.#totals.doneBefore += steps.length - open.length;
     this.#totals.existing += open.length - unlogged.length;
     await this.apply(unlogged);
@@ -134,6 +135,14 @@ class Restorer {
       ).readers;
     await this.#progress.save(END);
     return this.#totals;
+  }
+
+  async #readOn(prefix: string): Promise<void> {
+    const after = this.#readThrough.get(prefix) ?? 0;
+    for await (const page of logPages(this.#connection, prefix, after, this.#options)) {
+      for (const { runId } of page.messages) this.#deadRuns.add(runId);
+      this.#readThrough.set(prefix, page.next);
+    }
   }
 
   #isDone({ record, number }: Step): boolean {

@@ -32,7 +32,7 @@ const GROWTH = 1.125;
 const SHRINKING = 0.75;
 
 /** What a cursor holds: the size of the next page, and storage's own cursor. The API seals it, so it can be trusted. */
-interface Place {
+interface Cursor {
   size: number;
   cursor: string | null;
 }
@@ -43,7 +43,7 @@ export async function exportPage(
 ): Promise<Reply<'export'>> {
   const { part, queue_prefix: prefix } = request;
   const most = part === 'logs' ? LOGS_PER_PAGE : STEP_LIMIT;
-  const { size, cursor }: Place = request.cursor
+  const { size, cursor }: Cursor = request.cursor
     ? JSON.parse(request.cursor)
     : { size: most, cursor: null };
   // A page cannot end in the middle of a scan's, so one that is too large for a reply is scanned again, shorter.
@@ -59,7 +59,7 @@ export async function exportPage(
     const exported = fitting < page.records.length ? undefined : await PARTS[part](context, page);
     if (exported) {
       const unreadable = [...page.unreadable.map(nameUnreadable), ...exported.unreadable];
-      const next: Place = { size: Math.min(Math.ceil(limit * GROWTH), most), cursor: page.cursor };
+      const next: Cursor = { size: Math.min(Math.ceil(limit * GROWTH), most), cursor: page.cursor };
       return { ...exported, unreadable, cursor: page.cursor && JSON.stringify(next) };
     }
     limit = Math.max(1, Math.min(fitting, Math.floor(limit * SHRINKING)));

@@ -72,7 +72,7 @@ export async function settle(context: Context, verdicts: Verdict[]): Promise<Set
   return { ...settled, replies };
 }
 
-/** How far a pull's lease has taken the settles that rode on it. */
+/** How far a pull's lease has taken the settles that it carried. */
 export interface Begun {
   settles: Settle[];
   outcomes: Outcome[];

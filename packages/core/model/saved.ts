@@ -117,7 +117,7 @@ function parseFields<T>(schema: z.ZodMiniType<T>, text: string, field: string, i
   }
 }
 
-/** `index` is its place in the request. It is given no generation: one that has been deleted must never come back. */
+/** `index` is its position in the request. It is given no generation: one that has been deleted must never come back. */
 export function fromSaved(saved: SavedMessage, index: number, nowMs: number): Remade {
   const path = `messages[${index}]`;
   const more = saved.more_state

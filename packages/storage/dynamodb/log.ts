@@ -1,16 +1,11 @@
 import {
   type Content,
   type Found,
-  type Ledger,
   type Ledgers,
-  type LogState,
   newLedger,
   numbersBetween,
   orThrow,
-  type Reservation,
-  type Slot,
   type Slots,
-  type SlotWithContent,
   UnreadableRecord,
   zip,
 } from '#core';
@@ -40,50 +35,42 @@ import {
 /** More would make reading a slot, which searching and cleaning do, cost over one unit. */
 const INLINE_CONTENT_BYTES = 3000;
 
-export class DynamoSlots implements Slots {
-  readonly #table: Table;
-
-  constructor(table: Table) {
-    this.#table = table;
-  }
-
-  fill(prefix: string, slots: SlotWithContent[]): Promise<boolean[]> {
+export const slotsOn = (table: Table): Slots => ({
+  fill(prefix, slots) {
     return eachAtOnce(slots, async (slot) => {
       const key = slotKey(prefix, slot.position);
       const { columns, apart } = place(key.pk, slot.content, INLINE_CONTENT_BYTES, slot.atMs);
-      await Promise.all(apart.map((item) => this.#table.put(item)));
+      await Promise.all(apart.map((item) => table.put(item)));
       const item = { ...key, ...slotColumns(prefix, slot), ...columns };
-      const isFilled = await this.#table.put(item, { condition: 'attribute_not_exists(#pk)' });
-      if (!isFilled) await discard(this.#table, apart);
+      const isFilled = await table.put(item, { condition: 'attribute_not_exists(#pk)' });
+      if (!isFilled) await discard(table, apart);
       return isFilled;
     });
-  }
+  },
 
-  read(prefix: string, positions: number[]): Promise<(Slot | undefined)[]> {
+  read(prefix, positions) {
     return inParts(positions, async (some) =>
-      zip(some, await this.#get(prefix, some)).map(
+      zip(some, await itemsAt(table, prefix, some)).map(
         ([position, item]) => item && toSlot(item, position, locationOf(item), storedBytes(item)),
       ),
     );
-  }
+  },
 
-  async readContents(prefix: string, positions: number[]): Promise<Found<Content>[]> {
-    const items = await this.#get(prefix, positions);
+  async readContents(prefix, positions) {
+    const items = await itemsAt(table, prefix, positions);
     const entries = items.filter(isEntry);
-    const found = new Map<Item, Found<Content>>(
-      zip(entries, await readContents(this.#table, entries)),
-    );
+    const found = new Map<Item, Found<Content>>(zip(entries, await readContents(table, entries)));
     // Content goes missing when the entry is erased or cleaned between the two reads.
     const incomplete = entries.filter((item) => !found.get(item));
     const keys = incomplete.map(({ pk, sk }) => ({ pk, sk }));
-    for (const [item, now] of zip(incomplete, await this.#table.get(keys))) {
+    for (const [item, now] of zip(incomplete, await table.get(keys))) {
       if (isEntry(now))
         found.set(item, unreadable(item, locationOf(item), 'its content is missing'));
     }
     return items.map((item) => item && found.get(item));
-  }
+  },
 
-  async erase(prefix: string, positions: number[], atMs: number): Promise<void> {
+  async erase(prefix, positions, atMs) {
     const expressions = setting(
       { written_at: atMs },
       { condition: 'attribute_exists(#generation)' },
@@ -91,56 +78,56 @@ export class DynamoSlots implements Slots {
     );
     await eachAtOnce(positions, async (position) => {
       const key = slotKey(prefix, position);
-      const old = await this.#table.update(key, expressions, 'ALL_OLD');
-      await discard(this.#table, pointedTo(key.pk, old || {}));
+      const old = await table.update(key, expressions, 'ALL_OLD');
+      await discard(table, pointedTo(key.pk, old || {}));
     });
-  }
+  },
 
-  async delete(prefix: string, after: number, through: number): Promise<void> {
+  async delete(prefix, after, through) {
     await eachAtOnce(numbersBetween(after, through), async (position) => {
       const key = slotKey(prefix, position);
-      await discard(this.#table, pointedTo(key.pk, (await this.#table.delete(key)) || {}));
+      await discard(table, pointedTo(key.pk, (await table.delete(key)) || {}));
     });
-  }
+  },
+});
 
-  /** Deletes the slots among `items` that a writer put below the floor before it crashed. */
-  async collectStrays(items: Item[], beforeMs: number): Promise<number> {
-    const old = items.filter(
-      ({ sk, v, written_at }) =>
-        sk === SLOT && v === FORMAT_VERSION && Number(written_at) < beforeMs,
+/** Deletes the slots among `items` that a writer put below the floor before it crashed. */
+export async function collectStrays(
+  table: Table,
+  items: Item[],
+  beforeMs: number,
+): Promise<number> {
+  const old = items.filter(
+    ({ sk, v, written_at }) => sk === SLOT && v === FORMAT_VERSION && Number(written_at) < beforeMs,
+  );
+  const prefixes = [...new Set(old.map(({ prefix }) => String(prefix)))];
+  for (const [prefix, item] of zip(prefixes, await table.get(prefixes.map(ledgerKey)))) {
+    const ledger = item && toLedger(item, locationOf(item));
+    const swept = !ledger || ledger instanceof UnreadableRecord ? 0 : ledger.state.swept;
+    const strays = old.filter((slot) => slot.prefix === prefix && Number(slot.position) <= swept);
+    await eachAtOnce(strays, ({ position }) =>
+      slotsOn(table).delete(prefix, Number(position) - 1, Number(position)),
     );
-    const prefixes = [...new Set(old.map(({ prefix }) => String(prefix)))];
-    for (const [prefix, item] of zip(prefixes, await this.#table.get(prefixes.map(ledgerKey)))) {
-      const ledger = item && toLedger(item, locationOf(item));
-      const swept = !ledger || ledger instanceof UnreadableRecord ? 0 : ledger.state.swept;
-      const strays = old.filter((slot) => slot.prefix === prefix && Number(slot.position) <= swept);
-      await eachAtOnce(strays, ({ position }) =>
-        this.delete(prefix, Number(position) - 1, Number(position)),
-      );
-    }
-    return prefixes.length;
   }
-
-  #get(prefix: string, positions: number[]): Promise<(Item | undefined)[]> {
-    return this.#table.get(positions.map((position) => slotKey(prefix, position)));
-  }
+  return prefixes.length;
 }
+
+const itemsAt = (
+  table: Table,
+  prefix: string,
+  positions: number[],
+): Promise<(Item | undefined)[]> =>
+  table.get(positions.map((position) => slotKey(prefix, position)));
 
 const isEntry = (item: Item | undefined): item is Item => item?.generation !== undefined;
 
-export class DynamoLedgers implements Ledgers {
-  readonly #table: Table;
-
-  constructor(table: Table) {
-    this.#table = table;
-  }
-
-  async read(prefix: string): Promise<Ledger> {
-    const [item] = await this.#table.get([ledgerKey(prefix)]);
+export const ledgersOn = (table: Table): Ledgers => ({
+  async read(prefix) {
+    const [item] = await table.get([ledgerKey(prefix)]);
     return item ? orThrow(toLedger(item, locationOf(item))) : newLedger(prefix);
-  }
+  },
 
-  async reserve(prefix: string, reservation: Reservation): Promise<Ledger | undefined> {
+  async reserve(prefix, reservation) {
     const set = { v: FORMAT_VERSION, prefix, appended_at: reservation.atMs };
     const added = reservedColumns(reservation);
     const additions = Object.keys(added).map((name) => `#${name} :${name}`);
@@ -149,25 +136,25 @@ export class DynamoLedgers implements Ledgers {
       condition: 'attribute_not_exists(#reserved_bytes) OR #reserved_bytes <= :most',
       values: valuesOf({ ...set, ...added, most: reservation.ifReservedAtMost }),
     };
-    const row = await this.#table.update(ledgerKey(prefix), expressions, 'ALL_NEW');
+    const row = await table.update(ledgerKey(prefix), expressions, 'ALL_NEW');
     return row ? orThrow(toLedger(row, locationOf(ledgerKey(prefix)))) : undefined;
-  }
+  },
 
-  async swap(prefix: string, version: number, state: LogState): Promise<boolean> {
+  async swap(prefix, version, state) {
     const isCurrent =
       version === 0
         ? { condition: 'attribute_not_exists(#version)' }
         : { condition: '#version = :seen', values: { ':seen': version } };
     const expressions = setting(logStateColumns(prefix, version, state), isCurrent);
-    return (await this.#table.update(ledgerKey(prefix), expressions, 'NONE')) !== false;
-  }
+    return (await table.update(ledgerKey(prefix), expressions, 'NONE')) !== false;
+  },
 
-  async forget(ledger: Ledger): Promise<boolean> {
+  async forget(ledger) {
     const seen = changeColumns(ledger);
     const tests = Object.keys(seen).map(
       (name) => `(attribute_not_exists(#${name}) OR #${name} = :${name})`,
     );
     const expressions = { condition: tests.join(' AND '), values: valuesOf(seen) };
-    return (await this.#table.delete(ledgerKey(ledger.prefix), expressions)) !== false;
-  }
-}
+    return (await table.delete(ledgerKey(ledger.prefix), expressions)) !== false;
+  },
+});

@@ -1,6 +1,6 @@
-import type { Bookmarked } from '#core';
 import {
   type Addition,
+  type Bookmarked,
   type Deletion,
   type Edits,
   type Found,
@@ -36,8 +36,7 @@ import {
   type Row,
   stateColumns,
 } from '../rows.ts';
-import type { Scanned } from '../scan.ts';
-import { sortScanned } from '../scan.ts';
+import { type Scanned, sortScanned } from '../scan.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
 import { collectOrphans, discard, placeMessage, pointedTo } from './content.ts';
 import {
@@ -49,7 +48,7 @@ import {
   SETTINGS,
   settingsKey,
 } from './keys.ts';
-import { DynamoLedgers, DynamoSlots } from './log.ts';
+import { collectStrays, ledgersOn, slotsOn } from './log.ts';
 import { columnsIfUnset, recordOf, withContent } from './messages.ts';
 import { scanPage } from './scan.ts';
 import {
@@ -97,14 +96,14 @@ function replaceableBy({ generation, state }: MessageRecord): { condition: strin
 
 /** One conditional write per message. Batch writes take no conditions, and transactions cost double. */
 export class DynamoStorage implements Storage {
-  readonly slots: DynamoSlots;
-  readonly ledgers: DynamoLedgers;
+  readonly slots: Storage['slots'];
+  readonly ledgers: Storage['ledgers'];
   readonly #table: Table;
 
   constructor(options: TableOptions) {
     this.#table = new Table(options);
-    this.slots = new DynamoSlots(this.#table);
-    this.ledgers = new DynamoLedgers(this.#table);
+    this.slots = slotsOn(this.#table);
+    this.ledgers = ledgersOn(this.#table);
   }
 
   put(additions: Addition[]): Promise<PutResult[]> {
@@ -216,7 +215,7 @@ export class DynamoStorage implements Storage {
       readUnits:
         readUnits +
         (await collectOrphans(this.#table, items, orphansBeforeMs)) +
-        (await this.slots.collectStrays(items, orphansBeforeMs)),
+        (await collectStrays(this.#table, items, orphansBeforeMs)),
     };
   }
 

@@ -22,21 +22,21 @@ import {
 import { unlessRemembered } from '../remembered-rows.ts';
 import { type Row, stateColumns } from '../rows.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
-import { EmbeddedLedgers, EmbeddedSlots } from './log.ts';
+import { ledgersOn, slotsOn } from './log.ts';
 import { put, readMessage, readRecord, remove, replaceableBy } from './messages.ts';
 import { scan } from './scan.ts';
 import type { Database, Table } from './table.ts';
 
 /** Storage that one process has to itself. Each call is one transaction. */
 export class EmbeddedStorage implements Storage {
-  readonly slots: EmbeddedSlots;
-  readonly ledgers: EmbeddedLedgers;
+  readonly slots: Storage['slots'];
+  readonly ledgers: Storage['ledgers'];
   readonly #database: Database;
 
   constructor(database: Database) {
     this.#database = database;
-    this.slots = new EmbeddedSlots(this.#database);
-    this.ledgers = new EmbeddedLedgers(this.#database);
+    this.slots = slotsOn(this.#database);
+    this.ledgers = ledgersOn(this.#database);
   }
 
   async put(additions: Addition[]): Promise<PutResult[]> {

@@ -5,8 +5,7 @@
 
 import type { Filter } from 'mongodb';
 import { keyText, type MessageRecord, stampsOf } from '#core';
-import type { StateColumns } from '../rows.ts';
-import { FORMAT_VERSION, stateColumns } from '../rows.ts';
+import { FORMAT_VERSION, type StateColumns, stateColumns } from '../rows.ts';
 import type { Document } from './connection.ts';
 
 /** An expression for the document's own item of a list. `$$place` is bound by `placed`. */

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
-import type { Bookmarked } from '#core';
 import {
   type Addition,
+  type Bookmarked,
   chunks,
   chunksBySize,
   contentBytes,
@@ -28,8 +28,7 @@ import { inParts } from '../in-parts.ts';
 import { toLedger } from '../log-rows.ts';
 import { memoryRow, unlessRemembered } from '../remembered-rows.ts';
 import { createdRecord, toRecord } from '../rows.ts';
-import type { Scanned } from '../scan.ts';
-import { estimateReadUnits, forgottenBeforeMs, sortScanned } from '../scan.ts';
+import { estimateReadUnits, forgottenBeforeMs, type Scanned, sortScanned } from '../scan.ts';
 import { bookmarkColumns, settingsColumns, toPlace, toSettings } from '../settings-rows.ts';
 import { writeAdditions } from './additions.ts';
 import { replaceableBy, settingStates } from './conditions.ts';
@@ -41,7 +40,7 @@ import {
   type MongoOptions,
 } from './connection.ts';
 import { contentOf, WITHOUT_CONTENT } from './content.ts';
-import { MongoLedgers, MongoSlots } from './log.ts';
+import { ledgersOn, slotsOn } from './log.ts';
 import { deleteMessages, passingOverRemembered } from './remembered.ts';
 
 interface ScannedCollection {
@@ -69,14 +68,14 @@ const PAGE_CHARACTERS = 12_000_000;
 
 /** Every query goes by `_id`, so there is no other index to create or to slow a write. */
 export class MongoStorage implements Storage {
-  readonly slots: MongoSlots;
-  readonly ledgers: MongoLedgers;
+  readonly slots: Storage['slots'];
+  readonly ledgers: Storage['ledgers'];
   readonly #connection: Connection;
 
   constructor(options: MongoOptions) {
     this.#connection = new Connection(options);
-    this.slots = new MongoSlots(this.#connection);
-    this.ledgers = new MongoLedgers(this.#connection);
+    this.slots = slotsOn(this.#connection);
+    this.ledgers = ledgersOn(this.#connection);
   }
 
   async put(additions: Addition[]): Promise<PutResult[]> {

@@ -1,6 +1,6 @@
 /** Redrives or deletes some dead letters, a page at a time. */
 import type { VNode } from 'preact';
-import { newestPositions } from '#client/dead-letter-pages';
+import { RedriveTotals, redriveNewest } from '#client/dead-letter-pages';
 import { isOutage } from '#client/errors';
 import { durationIn, grouped, plural } from '../format.ts';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
@@ -19,8 +19,7 @@ async function redrive(
   { field, report, signal }: ActionContext,
 ): Promise<string> {
   const spreadMs = durationIn(field('spread'), 'The spread');
-  const { positions: all, older } = await newestPositions(pages(signal));
-  const counts = { redriven: 0, exists: 0, superseded: older, not_found: 0 };
+  const counts = new RedriveTotals();
   const summary = (): string =>
     [
       `Redrove ${plural(counts.redriven, 'dead letter')}.`,
@@ -28,15 +27,11 @@ async function redrive(
       counts.superseded > 0
         ? ` Left ${grouped(counts.superseded)} whose id has a newer dead letter.`
         : '',
-      goneAlready(counts.not_found),
+      goneAlready(counts.notFound),
     ].join('');
-  for (let done = 0; done < all.length; done += PAGE_ENTRIES) {
-    report(summary(), done / all.length);
-    const positions = all.slice(done, done + PAGE_ENTRIES);
-    const { redriven, skipped } = await deckard.dlq.redrive({ queuePrefix, positions, spreadMs });
-    counts.redriven += redriven;
-    for (const { why } of skipped) counts[why]++;
-  }
+  const request = { queuePrefix, spreadMs, amount: PAGE_ENTRIES };
+  for await (const share of redriveNewest(deckard, pages(signal), request, counts))
+    report(summary(), share);
   return summary();
 }
 

@@ -4,7 +4,7 @@ import type { DeadLetter, DeadLetterFilter } from '#client';
 import { grouped } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
-import { Text, Time } from '../parts/text.tsx';
+import { Link, Text, Time } from '../parts/text.tsx';
 import { linkWith } from '../route.ts';
 import { deckard, gather, type LogStats } from '../service.ts';
 import { LetterActions } from './actions.tsx';
@@ -138,9 +138,9 @@ function Table({
                 />
               </td>
               <td class="clipped">
-                <a href={linkWith({ position: String(letter.position) })}>
-                  <Text>{letter.message.id}</Text>
-                </a>
+                <Link to={linkWith({ position: String(letter.position) })}>
+                  {letter.message.id}
+                </Link>
               </td>
               <td class="clipped narrow">
                 <Text>{letter.message.queue}</Text>

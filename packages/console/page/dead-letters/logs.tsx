@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import type { ReplyOf } from '#client';
 import { type Loaded, POLL_MS, useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
-import { Count, Text } from '../parts/text.tsx';
+import { CountCell, Link } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
 import { deckard, gather } from '../service.ts';
 
@@ -43,16 +43,10 @@ export function Logs(): VNode {
                 .map(({ queuePrefix: name, entries, held = 0 }) => (
                   <tr key={name}>
                     <td>
-                      <a href={linkTo('dead-letters', { name })}>
-                        <Text>{name}</Text>
-                      </a>
+                      <Link to={linkTo('dead-letters', { name })}>{name}</Link>
                     </td>
-                    <td class="number">
-                      <Count of={entries} />
-                    </td>
-                    <td class="number">
-                      <Count of={held} />
-                    </td>
+                    <CountCell of={entries} />
+                    <CountCell of={held} />
                   </tr>
                 ))}
             </tbody>

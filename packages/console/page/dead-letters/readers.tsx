@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { AskedAction } from '../parts/asked-action.tsx';
-import { Badge, Code, Count, Text, Time } from '../parts/text.tsx';
+import { Badge, Code, CountCell, Text, Time } from '../parts/text.tsx';
 import { deckard, type LogStats } from '../service.ts';
 
 type Reader = LogStats['readers'][number];
@@ -92,9 +92,7 @@ function Row({
       <td>
         <Time atMs={lastSeenAtMs} />
       </td>
-      <td class="number">
-        <Count of={stats.lastPosition - position} />
-      </td>
+      <CountCell of={stats.lastPosition - position} />
       <td class="actions">
         <AskedAction
           label="Forget"

@@ -3,22 +3,22 @@ import { prefixOf } from '#contract/prefix';
 import { type Counts, countsOf } from '../counts.ts';
 import type { QueueRow } from '../service.ts';
 
-export interface Tally extends Counts {
+export interface Totals extends Counts {
   /** How many of its queues are. */
   paused: number;
 }
 
-export interface Line extends Tally {
+export interface Line extends Totals {
   row: QueueRow;
 }
 
-export interface Group extends Tally {
+export interface Group extends Totals {
   prefix: string;
   dead: number;
   lines: Line[];
 }
 
-const tallyOf = (rows: QueueRow[]): Tally => ({
+const totalsOf = (rows: QueueRow[]): Totals => ({
   ...countsOf(rows),
   paused: rows.filter(({ paused }) => paused).length,
 });
@@ -43,15 +43,15 @@ export function groupsOf(
   return [...byPrefix]
     .map(([prefix, rows]) => ({
       prefix,
-      lines: rows.map((row) => ({ row, ...tallyOf([row]) })).sort(order),
-      ...tallyOf(rows),
+      lines: rows.map((row) => ({ row, ...totalsOf([row]) })).sort(order),
+      ...totalsOf(rows),
       dead: dead.get(prefix) ?? 0,
     }))
     .sort((one, other) => order(one, other) || one.prefix.localeCompare(other.prefix));
 }
 
 /** By default, trouble first: dead letters, the held, pauses, the parked, and then the longest backlog. */
-function orderBy(sort?: string): (one: Tally, other: Tally) => number {
+function orderBy(sort?: string): (one: Totals, other: Totals) => number {
   const keys = sort ? [sort] : ['dead', 'held', 'paused', 'parked', 'ready'];
   return (one, other) => {
     const gaps = keys.map((key) => Number(Reflect.get(other, key)) - Number(Reflect.get(one, key)));

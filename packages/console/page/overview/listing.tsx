@@ -5,7 +5,7 @@ import { LIMITS } from '#contract/limits';
 import { prefixOf } from '#contract/prefix';
 import { clockTime, grouped } from '../format.ts';
 import { type Loaded, POLL_MS, useLoaded } from '../loading.ts';
-import { Text } from '../parts/text.tsx';
+import { Link } from '../parts/text.tsx';
 import { amend, linkTo, type Params } from '../route.ts';
 import { deckard, gather, type QueueRow } from '../service.ts';
 import { Found } from '../why/find.tsx';
@@ -91,15 +91,8 @@ export function Listing({ queues: { value, error, atMs }, dead = NONE, params }:
 function ByName({ name }: { name: string }): VNode {
   return (
     <>
-      If that is a name, open the queue{' '}
-      <a href={linkTo('queue', { name })}>
-        <Text>{name}</Text>
-      </a>{' '}
-      or the prefix{' '}
-      <a href={linkTo('prefix', { name: prefixOf(name) })}>
-        <Text>{prefixOf(name)}</Text>
-      </a>
-      .
+      If that is a name, open the queue <Link to={linkTo('queue', { name })}>{name}</Link> or the
+      prefix <Link to={linkTo('prefix', { name: prefixOf(name) })}>{prefixOf(name)}</Link>.
     </>
   );
 }

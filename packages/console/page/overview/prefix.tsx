@@ -24,12 +24,12 @@ async function readPrefix(
   queuePrefix: string,
   rows: QueueRow[],
   signal: AbortSignal,
-): Promise<{ levels: Levels; witness?: QueueStatus }> {
+): Promise<{ levels: Levels; example?: QueueStatus }> {
   const levels = await readLevels({ queuePrefix }, signal);
   const running = rows.filter(({ paused }) => !paused);
   const held = running.filter(({ heldBy }) => isShared(heldBy));
   const row = held.find(({ ready }) => ready > 0) ?? held[0] ?? running[0] ?? rows[0];
-  return { levels, witness: row && (await readStatus(row.queue, signal)) };
+  return { levels, example: row && (await readStatus(row.queue, signal)) };
 }
 
 export function Prefix({ prefix, params }: { prefix: string; params: Params }): VNode {
@@ -41,7 +41,7 @@ export function Prefix({ prefix, params }: { prefix: string; params: Params }): 
     everyMs: POLL_MS,
     version: rows && 'listed',
   });
-  const { levels, witness } = status.value ?? {};
+  const { levels, example } = status.value ?? {};
   const entries = log.value?.entries;
   const dead = useMemo(() => new Map(entries ? [[prefix, entries]] : []), [entries]);
   const samples = useMemo(() => rows && recordDepth(`prefix ${prefix}`, depthOf(rows)), [rows]);
@@ -50,15 +50,15 @@ export function Prefix({ prefix, params }: { prefix: string; params: Params }): 
       <header class="title">
         <h1>
           <span class="faint">Prefix</span> <Text>{prefix}</Text>{' '}
-          {levels?.own.paused && !witness?.isHalfDone && <Badge kind="paused" />}
+          {levels?.own.paused && !example?.isHalfDone && <Badge kind="paused" />}
         </h1>
         <AddMessage prefix={prefix} />
         {levels && <PauseButton scope={scope} levels={levels} />}
       </header>
       <Problem error={queues.error ?? status.error ?? log.error} />
-      {witness?.isHalfDone && <HalfDone status={witness} />}
-      {witness?.explanation && isShared(witness.explanation.cause) && (
-        <Why explanation={witness.explanation} />
+      {example?.isHalfDone && <HalfDone status={example} />}
+      {example?.explanation && isShared(example.explanation.cause) && (
+        <Why explanation={example.explanation} />
       )}
       <Depth counts={rows && { ...countsOf(rows), dead: entries }} samples={samples} />
       <LastPull rows={rows} />

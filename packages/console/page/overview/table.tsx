@@ -2,9 +2,9 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Hold } from '#contract';
 import { grouped, plural } from '../format.ts';
-import { Badge, Count, Text } from '../parts/text.tsx';
+import { Badge, Count, CountCell, Link } from '../parts/text.tsx';
 import { linkTo, linkWith } from '../route.ts';
-import type { Group, Line, Tally } from './groups.ts';
+import type { Group, Line, Totals } from './groups.ts';
 
 const STATES = ['ready', 'leased', 'locked'] as const;
 
@@ -86,23 +86,19 @@ function GroupRows({ group, limit, more }: { group: Group; limit: number; more?:
             <QueueName line={first} />
           ) : (
             <>
-              <a href={linkTo('prefix', { name: prefix })}>
-                <Text>{prefix}</Text>
-              </a>{' '}
+              <Link to={linkTo('prefix', { name: prefix })}>{prefix}</Link>{' '}
               <span class="faint">
                 {lines.length > 0 ? plural(lines.length, 'queue') : 'no messages'}
               </span>{' '}
               {paused > 0 && (
                 <Badge kind="paused">{paused < lines.length && `${grouped(paused)} `}paused</Badge>
               )}{' '}
-              <Stuck tally={group} />
+              <Stuck totals={group} />
             </>
           )}
         </th>
         {STATES.map((state) => (
-          <td key={state} class="number">
-            <Count of={group[state]} />
-          </td>
+          <CountCell key={state} of={group[state]} />
         ))}
         <td class="number">
           {dead > 0 ? (
@@ -121,9 +117,7 @@ function GroupRows({ group, limit, more }: { group: Group; limit: number; more?:
               <QueueName line={line} />
             </td>
             {STATES.map((state) => (
-              <td key={state} class="number">
-                <Count of={line[state]} />
-              </td>
+              <CountCell key={state} of={line[state]} />
             ))}
             <td />
           </tr>
@@ -145,16 +139,14 @@ function QueueName({ line }: { line: Line }): VNode {
   const { queue, heldBy } = line.row;
   return (
     <>
-      <a href={linkTo('queue', { name: queue })}>
-        <Text>{queue}</Text>
-      </a>{' '}
-      {heldBy && <Badge kind="paused">{HOLDS[heldBy]}</Badge>} <Stuck tally={line} />
+      <Link to={linkTo('queue', { name: queue })}>{queue}</Link>{' '}
+      {heldBy && <Badge kind="paused">{HOLDS[heldBy]}</Badge>} <Stuck totals={line} />
     </>
   );
 }
 
 /** The messages that no time will wake. */
-function Stuck({ tally: { parked, held } }: { tally: Tally }): VNode {
+function Stuck({ totals: { parked, held } }: { totals: Totals }): VNode {
   return (
     <>
       {parked > 0 && <Badge kind="parked">{grouped(parked)} parked</Badge>}{' '}

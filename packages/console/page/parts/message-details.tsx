@@ -3,7 +3,7 @@ import type { Message } from '#client';
 import { scheduleText } from '#client/schedule-text';
 import { grouped } from '../format.ts';
 import { linkTo } from '../route.ts';
-import { Badge, Score, Text, Time } from './text.tsx';
+import { Badge, Link, Score, Text, Time } from './text.tsx';
 
 export type Facts = Record<string, ComponentChildren>;
 
@@ -26,11 +26,7 @@ const json = (value: object): ComponentChildren =>
 export function MessageDetails({ message, facts }: { message: Message; facts: Facts }): VNode {
   const { queue, score, expiresAtMs, lastAckAtMs, lastNackAtMs, timeouts, diagnostics } = message;
   const all: Facts = {
-    Queue: (
-      <a href={linkTo('queue', { name: queue })}>
-        <Text>{queue}</Text>
-      </a>
-    ),
+    Queue: <Link to={linkTo('queue', { name: queue })}>{queue}</Link>,
     ...facts,
     Schedule: message.schedule && <Text>{scheduleText(message)}</Text>,
     'Last ack': lastAckAtMs && <Time atMs={lastAckAtMs} inFull />,

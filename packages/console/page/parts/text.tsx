@@ -12,6 +12,14 @@ export function Text({ children }: { children: string }): VNode {
   return <bdi>{children.replace(HIDDEN, escaped)}</bdi>;
 }
 
+export function Link({ to, children }: { to: string; children: string }): VNode {
+  return (
+    <a href={to}>
+      <Text>{children}</Text>
+    </a>
+  );
+}
+
 export function Code({ children }: { children: string }): VNode {
   return (
     <code>
@@ -34,6 +42,14 @@ export function Score({ score, inFull }: { score: number; inFull?: boolean }): V
 
 export function Count({ of }: { of: number }): VNode {
   return <span class={of === 0 ? 'faint' : undefined}>{grouped(of)}</span>;
+}
+
+export function CountCell({ of }: { of: number }): VNode {
+  return (
+    <td class="number">
+      <Count of={of} />
+    </td>
+  );
 }
 
 export function Badge({

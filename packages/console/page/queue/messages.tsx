@@ -5,7 +5,7 @@ import { clockTime, grouped } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { StateBadge } from '../parts/message-details.tsx';
 import { Problem } from '../parts/problem.tsx';
-import { Score, Text, Time } from '../parts/text.tsx';
+import { Link, Score, Text, Time } from '../parts/text.tsx';
 import { go, linkWith, type Params } from '../route.ts';
 import { deckard } from '../service.ts';
 import { MessageActions } from './actions.tsx';
@@ -86,9 +86,7 @@ function Row({ message }: { message: Message }): VNode {
   return (
     <tr>
       <td class="clipped">
-        <a href={linkWith({ id })}>
-          <Text>{id}</Text>
-        </a>
+        <Link to={linkWith({ id })}>{id}</Link>
       </td>
       <td>
         <StateBadge message={message} />

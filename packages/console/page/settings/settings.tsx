@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { prefixOf } from '#contract/prefix';
 import type { NamedSetting } from '#contract/settings';
 import { type ActionContext, AskedAction } from '../parts/asked-action.tsx';
-import { Text } from '../parts/text.tsx';
+import { Link } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
 import { deckard, type Scope } from '../service.ts';
 import {
@@ -112,10 +112,7 @@ function FromPrefix({ queue }: { queue: string }): VNode {
   const name = prefixOf(queue);
   return (
     <span class="faint">
-      from{' '}
-      <a href={linkTo('prefix', { name })}>
-        <Text>{name}</Text>
-      </a>
+      from <Link to={linkTo('prefix', { name })}>{name}</Link>
     </span>
   );
 }

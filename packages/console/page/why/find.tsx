@@ -5,7 +5,7 @@ import { pause } from '#contract/pause';
 import { plural, spellingsOf } from '../format.ts';
 import { useLoaded } from '../loading.ts';
 import { Problem } from '../parts/problem.tsx';
-import { Code, Text } from '../parts/text.tsx';
+import { Code, Link, Text } from '../parts/text.tsx';
 import { linkTo } from '../route.ts';
 import { deckard, gather } from '../service.ts';
 import { Why } from './why.tsx';
@@ -38,9 +38,9 @@ export function Found({ prefixes, id }: { prefixes: string[]; id: string }): VNo
       {value?.map((explanation) => (
         <div key={`${explanation.queue}\n${explanation.id}`}>
           <p>
-            <a href={linkTo('queue', { name: explanation.queue, id: explanation.id ?? '' })}>
-              <Text>{explanation.id ?? ''}</Text>
-            </a>{' '}
+            <Link to={linkTo('queue', { name: explanation.queue, id: explanation.id ?? '' })}>
+              {explanation.id ?? ''}
+            </Link>{' '}
             <span class="faint">in</span> <Text>{explanation.queue}</Text>
           </p>
           <Why explanation={explanation} />
