@@ -1,8 +1,7 @@
 /** A listing's place, as text that the caller hands back. */
 import * as z from 'zod/mini';
 import { ApiError } from '#contract';
-
-export const cursorName = z.string().check(z.regex(/^\P{Cc}+$/u));
+import { name } from './model/values.ts';
 
 export const toCursor = (...fields: unknown[]): string =>
   Buffer.from(JSON.stringify(fields)).toString('base64url');
@@ -17,4 +16,4 @@ export function fromCursor<T>(schema: z.ZodMiniType<T>, cursor: string): T {
 
 /** For a listing by name: the last one of the page before, or ''. */
 export const nameIn = (cursor?: string): string =>
-  cursor ? fromCursor(z.tuple([cursorName]), cursor)[0] : '';
+  cursor ? fromCursor(z.tuple([name]), cursor)[0] : '';

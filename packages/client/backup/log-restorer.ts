@@ -5,15 +5,16 @@
 import type { CallOptions, Connection } from '../connection.ts';
 import type { ReplyOf, RequestOf } from '../types.ts';
 import { logPages } from './export.ts';
+import { withoutKind } from './reading.ts';
 import type { RecordOf } from './types.ts';
 
-type Letter = Omit<RecordOf<'dead_letter'>, 'kind'>;
+type Letter = RecordOf<'dead_letter'>;
 
 /** The service takes about this many in one step, so more would only be sent again. */
 const LETTERS_AT_ONCE = 200;
 
 /** A run id is random for each life of a message, and survives a restore. */
-const identityOf = ({ queue, id, runId, deadAtMs }: Letter): string =>
+const identityOf = ({ queue, id, runId, deadAtMs }: Omit<Letter, 'kind'>): string =>
   `${deadAtMs} ${runId ?? `${queue}\n${id}`}`;
 
 export class LogRestorer {
@@ -47,7 +48,8 @@ export class LogRestorer {
       missing = this.#withoutPresent(missing)
     ) {
       const messages = missing.slice(0, LETTERS_AT_ONCE);
-      const { positions, lastPosition } = await this.#call({ messages }).catch((error: unknown) => {
+      const request = { messages: messages.map(withoutKind) };
+      const { positions, lastPosition } = await this.#call(request).catch((error: unknown) => {
         throw refusal(error, messages);
       });
       for (const [index, position] of positions.entries())

@@ -19,6 +19,12 @@ export interface Backup {
 export const prefixIn = (record: { queue?: string; queuePrefix?: string }): string =>
   record.queuePrefix ?? prefixOf(String(record.queue ?? ''));
 
+/** As the service takes it. */
+export const withoutKind = <Given extends BackupRecord>({
+  kind: _,
+  ...fields
+}: Given): Omit<Given, 'kind'> => fields;
+
 export async function readBackup(source: BackupSource, only?: string): Promise<Backup> {
   const open = typeof source === 'function' ? source : () => source;
   // A stream can be read only once.

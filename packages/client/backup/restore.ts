@@ -8,11 +8,11 @@ import type { RequestOf } from '../types.ts';
 import { logPages } from './export.ts';
 import { LogRestorer } from './log-restorer.ts';
 import { END, openProgress, type Progress } from './progress.ts';
-import { type Backup, prefixIn, readBackup } from './reading.ts';
+import { type Backup, prefixIn, readBackup, withoutKind } from './reading.ts';
 import type { BackupRecord, BackupSource, RecordOf, Restored, RestoreOptions } from './types.ts';
 
-const LISTS = { settings: 'settings', message: 'messages', remembered: 'remembered' } as const;
-type Listed = RecordOf<keyof typeof LISTS>;
+const LISTED_KINDS = ['settings', 'message', 'remembered'] as const;
+type Listed = RecordOf<(typeof LISTED_KINDS)[number]>;
 
 const ITEM_FIELD = /^(settings|messages|remembered)\[(\d+)\]\.?/;
 
@@ -84,8 +84,6 @@ class Restorer {
   readonly #options: RestoreOptions;
   readonly #callOptions: CallOptions;
   readonly #totals = { ...NOTHING };
-  /** The records as they were given, by what is sent for them. */
-  readonly #given = new WeakMap<object, BackupRecord>();
   readonly #indexes = new WeakMap<BackupRecord, number>();
   /** The runs that have ended in the logs, as far as each has been read. */
   readonly #deadRuns = new Set<string | undefined>();
@@ -139,7 +137,7 @@ class Restorer {
 
   async #readOn(prefix: string): Promise<void> {
     const after = this.#readThrough.get(prefix) ?? 0;
-    for await (const page of logPages(this.#connection, prefix, after, this.#options)) {
+    for await (const page of logPages(this.#connection, prefix, after, this.#callOptions)) {
       for (const { runId } of page.messages) this.#deadRuns.add(runId);
       this.#readThrough.set(prefix, page.next);
     }
@@ -161,36 +159,33 @@ class Restorer {
         ? this.#log?.restorer.passOver(letters)
         : this.#restoreLetters(letters);
     }
-    if (record.kind in LISTS) return this.#restoreListed(records as Listed[]);
+    if (LISTED_KINDS.includes(record.kind)) return this.#restoreListed(records as Listed[]);
     throw this.#refusal(record, 'is of a kind that this release does not know');
   }
 
   async #restoreListed(records: Listed[]): Promise<void> {
-    const lists: Record<string, object[]> = { messages: [] };
-    for (const record of records) {
-      lists[LISTS[record.kind]] ??= [];
-      lists[LISTS[record.kind]]?.push(this.#withoutKind(record));
-    }
+    const ofKind = (wanted: string): Listed[] => records.filter(({ kind }) => kind === wanted);
+    const lists = {
+      settings: ofKind('settings'),
+      messages: ofKind('message'),
+      remembered: ofKind('remembered'),
+    };
+    const request = Object.entries(lists).map(([name, list]) => [name, list.map(withoutKind)]);
     const reply = await this.#connection
-      .call('restore', lists as RequestOf<'restore'>, this.#callOptions)
+      .call('restore', Object.fromEntries(request), this.#callOptions)
       .catch((error: unknown) => {
         throw this.#named(error, lists);
       });
     for (const name of ['settings', 'messages', 'remembered', 'expired'] as const)
       this.#totals[name] += reply[name];
     this.#totals.existing +=
-      records.length -
-      (lists.settings?.length ?? 0) -
-      reply.messages -
-      reply.remembered -
-      reply.expired;
+      records.length - lists.settings.length - reply.messages - reply.remembered - reply.expired;
   }
 
   async #restoreLetters(records: RecordOf<'dead_letter'>[]): Promise<void> {
     if (!this.#log) throw this.#refusal(records[0] as BackupRecord, 'comes before any log');
-    const appended = await this.#log.restorer.append(
-      records.map((record) => this.#withoutKind(record)),
-      (error, messages) => this.#named(error, { messages }),
+    const appended = await this.#log.restorer.append(records, (error, messages) =>
+      this.#named(error, { messages }),
     );
     this.#totals.deadLetters += appended;
     this.#totals.existing += records.length - appended;
@@ -208,12 +203,6 @@ class Restorer {
       this.#readers.push({ queuePrefix: this.#log.record.queuePrefix, readers });
   }
 
-  #withoutKind<Given extends BackupRecord>(record: Given): Omit<Given, 'kind'> {
-    const { kind: _, ...sent } = record;
-    this.#given.set(sent, record);
-    return sent;
-  }
-
   #nameOf(record: BackupRecord): string {
     const index = this.#indexes.get(record) as number;
     return (
@@ -226,10 +215,10 @@ class Restorer {
   }
 
   /** The service names an item by its place in one request, which means nothing to the caller. */
-  #named(error: unknown, lists: Record<string, object[]>): unknown {
+  #named(error: unknown, lists: Record<string, BackupRecord[]>): unknown {
     if (!(error instanceof DeckardError)) return error;
     const [path, list = '', index] = ITEM_FIELD.exec(error.field ?? '') ?? [];
-    const record = this.#given.get(lists[list]?.[Number(index)] ?? {});
+    const record = lists[list]?.[Number(index)];
     if (!path || !record) return error;
     const why = error.message.slice(error.message.indexOf(path) + path.length).trim();
     return new DeckardError(error.code, `${this.#nameOf(record)}: ${why}`, {

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { LIMITS, type Message, type Reply, type Request } from '#contract';
-import { cursorName, fromCursor, nameIn, toCursor } from '../cursors.ts';
+import { fromCursor, nameIn, toCursor } from '../cursors.ts';
 import { chunksBySize, zip } from '../lists.ts';
 import { REPLY_BUDGET_BYTES, STEP_LIMIT } from '../model/bounds.ts';
 import { pageSize } from '../model/defaults.ts';
@@ -8,7 +8,7 @@ import { describeError, UnreadableRecord } from '../model/errors.ts';
 import { type Entry, isExpired } from '../model/message.ts';
 import { replyBytes, toMessage } from '../model/reply.ts';
 import { covers, type Scope, scopeOf } from '../model/settings.ts';
-import { FOREVER_MS } from '../model/values.ts';
+import { FOREVER_MS, name } from '../model/values.ts';
 import type { ListedEntry, Order, Position } from '../ports/cache/listings.ts';
 import type { Context } from '../ports/context.ts';
 import { countAfterHelping } from '../recovery/rebuild.ts';
@@ -80,8 +80,8 @@ function positionIn(cursor: string, scope: Scope): Position {
     z.tuple([
       z.enum(ORDERS),
       z.number().check(z.gte(0), z.lte(LIMITS.maxScore)),
-      z.union([cursorName, z.literal('')]),
-      cursorName.check(isInScope),
+      z.union([name, z.literal('')]),
+      name.check(isInScope),
     ]),
     cursor,
   );

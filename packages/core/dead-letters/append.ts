@@ -1,6 +1,6 @@
 /**
  * Writers reserve positions with one atomic add and then write them all at once, so neither a batch
- * nor a crowd of writers takes a round trip per entry.
+ * nor many writers at once take a round trip per entry.
  */
 import { sumOf, zip } from '../lists.ts';
 import type { MessageRecord, StoredMessage } from '../model/message.ts';
@@ -56,7 +56,7 @@ export async function append(
     for (const message of dropped) placements.set(message, 'dropped');
     ledger = await write(context, reserved, admitted, placements);
 
-    // Of a crowd of writers, only the one that went over the limit and the last one make room.
+    // Of many writers at once, only the one that went over the limit and the last one make room.
     mustMakeRoom ||=
       storedBytes(reserved) - bytes <= rules.maxBytes || ledger.tail === reserved.tail;
   }

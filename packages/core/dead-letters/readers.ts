@@ -1,67 +1,68 @@
 /** Saved reader positions, and the lease that lets one process at a time move each. */
-import { ApiError, LIMITS } from '#contract';
+import { ApiError, LIMITS, type Request } from '#contract';
 import { TOKEN_LENGTH } from '../model/message.ts';
 import type { Context } from '../ports/context.ts';
 import type { Ledger, Reader } from '../ports/log-storage.ts';
 import { select } from './select.ts';
 import { updateState } from './update.ts';
 
-export interface ReaderPositions {
-  open(name: string, cleans: boolean, leaseMs: number): Promise<Reader>;
-  /** Renews the lease, unless it closes it. Returns the reader, and the ledger that holds it. */
-  commit(token: string, position: number, close: boolean): Promise<[Reader, Ledger]>;
-  /** Returns whether there was such a reader. */
-  forget(name: string): Promise<boolean>;
-}
-
 export const isOpen = ({ token, seenAtMs, leaseMs }: Reader, nowMs: number): boolean =>
   token !== '' && seenAtMs + leaseMs > nowMs;
 
-export function readerPositions(context: Context, prefix: string): ReaderPositions {
-  return {
-    async open(name, cleans, leaseMs) {
-      const token = context.token(2 * TOKEN_LENGTH);
-      const { after } = await updateState(context, prefix, ({ state }) => {
-        const opener = { name, token, cleans, leaseMs, seenAtMs: context.now() };
-        return { ...state, readers: opened(state.readers, opener) };
-      });
-      return holderOf(after, token);
-    },
+export async function openPosition(
+  context: Context,
+  prefix: string,
+  wanted: Pick<Reader, 'name' | 'cleans' | 'leaseMs'>,
+): Promise<Reader> {
+  const token = context.token(2 * TOKEN_LENGTH);
+  const { after } = await updateState(context, prefix, ({ state }) => {
+    const opener = { ...wanted, token, seenAtMs: context.now() };
+    return { ...state, readers: opened(state.readers, opener) };
+  });
+  return holderOf(after, token);
+}
 
-    async commit(token, position, close) {
-      let passed: number | undefined;
-      const { before, after } = await updateState(context, prefix, async (ledger) => {
-        const { state, tail } = ledger;
-        const holder = holderOf(ledger, token);
-        if (position > tail) {
-          const message = `position is past the last entry, which is ${tail}`;
-          throw new ApiError('invalid_argument', message, 'position');
-        }
-        passed ??= await lastBeforeEntry(context, ledger, Math.max(position, holder.passed));
-        const saved: Reader = {
-          ...holder,
-          position: Math.max(position, holder.position),
-          passed: Math.max(passed, holder.passed),
-          token: close ? '' : token,
-          seenAtMs: context.now(),
-        };
-        return {
-          ...state,
-          readers: state.readers.map((reader) => (reader === holder ? saved : reader)),
-          sealed: close && saved.cleans && saved.passed === tail ? tail : state.sealed,
-        };
-      });
-      return [holderOf(before, token), after];
-    },
+/** Renews the lease, unless it closes it. Returns the reader, and the ledger that holds it. */
+export async function commitPosition(
+  context: Context,
+  { queue_prefix: prefix, token, position = 0, close }: Request<'dlq/commit'>,
+): Promise<[Reader, Ledger]> {
+  let passed: number | undefined;
+  const { before, after } = await updateState(context, prefix, async (ledger) => {
+    const { state, tail } = ledger;
+    const holder = holderOf(ledger, token);
+    if (position > tail) {
+      const message = `position is past the last entry, which is ${tail}`;
+      throw new ApiError('invalid_argument', message, 'position');
+    }
+    passed ??= await lastBeforeEntry(context, ledger, Math.max(position, holder.passed));
+    const saved: Reader = {
+      ...holder,
+      position: Math.max(position, holder.position),
+      passed: Math.max(passed, holder.passed),
+      token: close ? '' : token,
+      seenAtMs: context.now(),
+    };
+    return {
+      ...state,
+      readers: state.readers.map((reader) => (reader === holder ? saved : reader)),
+      sealed: close && saved.cleans && saved.passed === tail ? tail : state.sealed,
+    };
+  });
+  return [holderOf(before, token), after];
+}
 
-    async forget(name) {
-      const { before, after } = await updateState(context, prefix, ({ state }) => {
-        const readers = state.readers.filter((reader) => reader.name !== name);
-        return readers.length < state.readers.length ? { ...state, readers } : undefined;
-      });
-      return after !== before;
-    },
-  };
+/** Returns whether there was such a reader. */
+export async function forgetPosition(
+  context: Context,
+  prefix: string,
+  name: string,
+): Promise<boolean> {
+  const { before, after } = await updateState(context, prefix, ({ state }) => {
+    const readers = state.readers.filter((reader) => reader.name !== name);
+    return readers.length < state.readers.length ? { ...state, readers } : undefined;
+  });
+  return after !== before;
 }
 
 /** A reader that commits its last entry has also passed the tombstones after it. */

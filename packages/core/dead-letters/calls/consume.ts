@@ -3,7 +3,7 @@ import { BUDGET_MS, startBudget } from '../../budget.ts';
 import { readerLeaseMs } from '../../model/defaults.ts';
 import type { Context } from '../../ports/context.ts';
 import { erase } from '../counts.ts';
-import { readerPositions } from '../readers.ts';
+import { commitPosition, forgetPosition, openPosition } from '../readers.ts';
 import { cleanConsumed } from '../trim.ts';
 import { readRules, scheduleVisit } from '../update.ts';
 
@@ -11,21 +11,18 @@ export async function openReader(
   context: Context,
   { queue_prefix, reader, clean_consumed = false, lease_ms }: Request<'dlq/open'>,
 ): Promise<Reply<'dlq/open'>> {
-  const positions = readerPositions(context, queue_prefix);
-  const { token, position } = await positions.open(reader, clean_consumed, readerLeaseMs(lease_ms));
+  const wanted = { name: reader, cleans: clean_consumed, leaseMs: readerLeaseMs(lease_ms) };
+  const { token, position } = await openPosition(context, queue_prefix, wanted);
   await scheduleVisit(context, queue_prefix);
   return { token, position };
 }
 
 export async function commit(
   context: Context,
-  { queue_prefix, token, position = 0, close = false }: Request<'dlq/commit'>,
+  request: Request<'dlq/commit'>,
 ): Promise<Reply<'dlq/commit'>> {
-  const [reader, ledger] = await readerPositions(context, queue_prefix).commit(
-    token,
-    position,
-    close,
-  );
+  const { queue_prefix, position = 0, close } = request;
+  const [reader, ledger] = await commitPosition(context, request);
   if (position > reader.position || close) await scheduleVisit(context, queue_prefix);
   if (!reader.cleans) return { cleaned_segments: 0, cleaned_events: 0 };
   // The reader cannot count on its renewal until this has answered.
@@ -39,7 +36,7 @@ export async function deleteReader(
   context: Context,
   { queue_prefix, reader }: Request<'dlq/delete-reader'>,
 ): Promise<Reply<'dlq/delete-reader'>> {
-  const success = await readerPositions(context, queue_prefix).forget(reader);
+  const success = await forgetPosition(context, queue_prefix, reader);
   if (success) await scheduleVisit(context, queue_prefix);
   return { success };
 }
