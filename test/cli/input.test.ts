@@ -79,7 +79,7 @@ test.each([
 
 test('UTF-16 without a byte-order mark is refused, and loads with --encoding', async () => {
   const file = Buffer.from('id\na', 'utf16le');
-  expect((await read(file)).error).toMatch(/^the file is not UTF-8; .*utf-16le/);
+  expect((await read(file)).error).toMatch(/^the file holds a zero character.*utf-16le/);
   expect(await read(file, { encoding: 'utf-16le' })).toEqual([{ queue: 'q', id: 'a' }]);
 });
 

@@ -36,13 +36,16 @@ export async function* decode(
   const [head, all] = await peek(bytes, (read) => Buffer.concat(read).length > 1);
   const encoding = given ?? getBOMEncoding(Buffer.concat(head)) ?? 'utf-8';
   const decoder = new TextDecoder(encoding, { fatal });
+  const refusal = (why: string): Error => new Error(`the file ${why}; ${NOT_TEXT}`);
   function textOf(chunk?: Uint8Array): string {
+    let text: string;
     try {
-      const text = decoder.decode(chunk, { stream: chunk !== undefined });
-      // A zero is valid in every encoding, and in no text file.
-      if (!(fatal && text.includes('\0'))) return text;
-    } catch {}
-    throw new Error(`the file is not ${encoding.toUpperCase()}; ${NOT_TEXT}`);
+      text = decoder.decode(chunk, { stream: chunk !== undefined });
+    } catch {
+      throw refusal(`is not ${encoding.toUpperCase()}`);
+    }
+    if (fatal && text.includes('\0')) throw refusal('holds a zero character, as no text does');
+    return text;
   }
   for await (const chunk of all) yield textOf(chunk);
   yield textOf();
