@@ -3,7 +3,7 @@ import { toCamelCase } from './camel-case.ts';
 import { CALL_OPTIONS, type CallOptions, type Connection } from './connection.ts';
 import { DeckardError, renumbered, withIndexes } from './errors.ts';
 import { toJson, withJson } from './json.ts';
-import { type NamesOf, refuseUnknown } from './option-names.ts';
+import { type NamesOf, refuseUnknown } from './options.ts';
 import type { NewMessage, ReplyOf, RequestOf, Source } from './types.ts';
 
 export type AddRequest<Payload> = Omit<RequestOf<'add'>, 'messages'> & {

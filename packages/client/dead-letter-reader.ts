@@ -1,8 +1,7 @@
 import { pause } from '#contract/pause';
 import type { Connection } from './connection.ts';
 import { DeckardError, hasCode } from './errors.ts';
-import { type NamesOf, refuseUnknown } from './option-names.ts';
-import { withDefaults } from './options.ts';
+import { type NamesOf, refuseUnknown, withDefaults } from './options.ts';
 import { ReaderLease } from './reader-lease.ts';
 import type { AnyPayload, DeadLetter, RequestOf } from './types.ts';
 

@@ -18,7 +18,7 @@ import {
   readDeadLetters,
 } from './dead-letter-reader.ts';
 import type { Explanation } from './explain.ts';
-import { type NamesOf, refuseUnknown } from './option-names.ts';
+import { type NamesOf, refuseUnknown } from './options.ts';
 import { pagesOf, REBUILD_PAUSE_MS } from './pages.ts';
 import type { Reconciled, ReconcileOptions, ReconcileRequest } from './reconcile/types.ts';
 import type {

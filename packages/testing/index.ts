@@ -3,7 +3,7 @@
 import { nanoid } from 'nanoid';
 import { memoryCache } from '#cache/memory/cache';
 import { Deckard, type Handler, type WorkerOptions, type WorkerSummary } from '#client';
-import { type NamesOf, refuseUnknown } from '#client/option-names';
+import { type NamesOf, refuseUnknown } from '#client/options';
 import { type Context, type Log, runTask, sleep, TASKS } from '#core';
 import { startServer } from '#server';
 import { MemoryStorage } from '#storage/memory/storage';

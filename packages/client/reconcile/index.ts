@@ -6,7 +6,7 @@ import { BATCH_ITEMS } from '../batches.ts';
 import { CALL_OPTIONS, type CallOptions, type Connection } from '../connection.ts';
 import { allDeadLetters } from '../dead-letter-pages.ts';
 import { invalidArgument, renumbered } from '../errors.ts';
-import { type NamesOf, refuseUnknown } from '../option-names.ts';
+import { type NamesOf, refuseUnknown } from '../options.ts';
 import { pagesOf } from '../pages.ts';
 import type { NewMessage } from '../types.ts';
 import { Plan } from './plan.ts';

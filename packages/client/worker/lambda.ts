@@ -3,7 +3,7 @@
 import { pause } from '#contract/pause';
 import type { Connection } from '../connection.ts';
 import { DeckardError, invalidArgument } from '../errors.ts';
-import { type NamesOf, refuseUnknown } from '../option-names.ts';
+import { type NamesOf, refuseUnknown } from '../options.ts';
 import { type Handler, WORKER_OPTIONS, type WorkerOptions } from './options.ts';
 import type { WorkerSummary } from './runner.ts';
 import { LEAVE_MS, type WakeUp, wakeUpIn } from './wake-up.ts';

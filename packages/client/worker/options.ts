@@ -1,7 +1,6 @@
 import { invalidArgument } from '../errors.ts';
 import { toJson } from '../json.ts';
-import { type NamesOf, refuseUnknown } from '../option-names.ts';
-import { checked, fromEnvironment, withDefaults } from '../options.ts';
+import { checked, fromEnvironment, type NamesOf, refuseUnknown, withDefaults } from '../options.ts';
 import type { Delivery, RequestOf } from '../types.ts';
 import type { Job } from './job.ts';
 import { type Report, reporterFor } from './reporter.ts';

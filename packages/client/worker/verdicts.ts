@@ -1,7 +1,7 @@
 /** What a handler can say about a run, and the settle that each verdict becomes. */
 import { invalidArgument } from '../errors.ts';
 import { toJson } from '../json.ts';
-import { type NamesOf, refuseUnknown } from '../option-names.ts';
+import { type NamesOf, refuseUnknown } from '../options.ts';
 import type { SettleCall } from '../settle-batcher.ts';
 import type { RequestOf } from '../types.ts';
 import { asReasonCode, reasonCodeOf, reasonOf } from './reasons.ts';

@@ -2,8 +2,7 @@
 
 import { onAbort } from '#contract/pause';
 import type { Connection } from '../connection.ts';
-import { type NamesOf, refuseUnknown } from '../option-names.ts';
-import { MAX_TIMER_MS } from '../options.ts';
+import { MAX_TIMER_MS, type NamesOf, refuseUnknown } from '../options.ts';
 import type { AnyPayload } from '../types.ts';
 import { Leases } from './leases.ts';
 import { type Handler, settingsOf, type WorkerOptions } from './options.ts';
