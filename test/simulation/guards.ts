@@ -33,7 +33,7 @@ export const GUARDS: Guard[] = [
     guard: 'is_stale',
     gives: 'false',
     verdict: /A stale receipt was accepted/,
-    seed: 17,
+    seed: 2,
   },
   {
     name: 'the generation check of a drop',
@@ -69,7 +69,7 @@ export const GUARDS: Guard[] = [
     gives: 'nil',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 107,
+    seed: 167,
   },
   {
     name: "a settle's look for a reschedule",
@@ -87,7 +87,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /A rescheduled message was removed by a settle/,
     needs: reschedules,
-    seed: 126,
+    seed: 281,
   },
   {
     name: 'max_in_flight',
@@ -141,7 +141,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /A paused queue delivered|was exceeded/,
     needs: (c) => hasFlowControl(c) && often('wipe', c),
-    seed: 54,
+    seed: 78,
   },
   {
     name: 'remembering the limits of an empty queue',
@@ -195,7 +195,7 @@ export const GUARDS: Guard[] = [
     gives: '0',
     verdict: /A move deleted what was not in the log/,
     needs: (c) => c.deadLetterRate > 0.5 && c.slowWriterRate > 0.1 && c.pauseRate < 0.05,
-    seed: 105,
+    seed: 85,
   },
   {
     name: 'waiting for the slowest reader',
@@ -204,7 +204,7 @@ export const GUARDS: Guard[] = [
     gives: 'Math.max(...state.readers.map((reader) => reader.passed))',
     verdict: /cleaned before every reader/,
     needs: (c) => c.deadLetterRate > 0.5 && c.readerNames.length > 1 && c.pauseRate < 0.05,
-    seed: 5,
+    seed: 17,
   },
   {
     name: "the mover's look for a reschedule",
@@ -226,7 +226,7 @@ export const GUARDS: Guard[] = [
       c.outages.includes('rollback') &&
       c.newProcessRate === 1 &&
       c.pauseRate < 0.05,
-    seed: 78,
+    seed: 295,
   },
   {
     name: "keeping a process's last write",
@@ -258,7 +258,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /A repair was counted although nothing failed/,
     needs: (c) => c.isCalm && c.housekeepers > 1 && c.pauseRate >= 0.05,
-    seed: 77,
+    seed: 26,
   },
   {
     name: "holding a pull's leases",
@@ -267,7 +267,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /A pull that delivered nothing used an attempt/,
     needs: (c) => c.faultRate >= 0.05 && c.pauseRate >= 0.05 && c.msBetweenOutages > 3000,
-    seed: 3187,
+    seed: 227,
   },
   {
     name: 'waking a worker for ready work',
@@ -321,7 +321,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /Too many workers were let in/,
     needs: (_, seed) => wakesWorkers(seed),
-    seed: 11,
+    seed: 143,
   },
   {
     name: 'running alone after two timeouts',
@@ -338,7 +338,7 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /Two workers held one message/,
     needs: hasRaces,
-    seed: 1,
+    seed: 167,
   },
   {
     name: 'running changed content once more',
@@ -347,6 +347,6 @@ export const GUARDS: Guard[] = [
     gives: 'false',
     verdict: /whose content had changed/,
     needs: hasRaces,
-    seed: 1,
+    seed: 95,
   },
 ];

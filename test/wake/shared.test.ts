@@ -36,14 +36,14 @@ onEach([CACHE.memory, CACHE.redis], (openCache) =>
       expect(sent()).toEqual([0]);
     });
 
-    test.each([{ shared_max_in_flight: 1 }, { shared_rate_limit: 1, shared_rate_window_ms: 7000 }])(
-      'is woken for the time when %j lifts',
-      async (limit) => {
-        const { addWork, sent } = await open(limit, 7000);
-        await addWork();
-        expect(sent()).toEqual([7000]);
-      },
-    );
+    test.each([
+      { shared_max_in_flight: 1 },
+      { shared_rate_limit: 1, shared_rate_window_ms: 7000, shared_rate_burst: 1 },
+    ])('is woken for the time when %j lifts', async (limit) => {
+      const { addWork, sent } = await open(limit, 7000);
+      await addWork();
+      expect(sent()).toEqual([7000]);
+    });
 
     test('is woken for when the prefix is unlocked', async () => {
       const { addWork, finish, sent, call } = await open({
