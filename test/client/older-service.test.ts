@@ -46,6 +46,19 @@ test.each(Object.keys(AGES))('a service %s refuses every call', async (age) => {
   expect((await current.pull({ queue: 'q', amount: 5 })).messages).toMatchObject([{ id: 'a' }]);
 });
 
+test('a woken worker ends with that error, and reports no other', async () => {
+  const { newer } = await open('from before there were versions');
+  const reported = [];
+  const lambda = newer.lambdaWorker(
+    { queue: 'q', onError: (error) => reported.push(error) },
+    () => {},
+  );
+  const body = JSON.stringify({ due_at_ms: 1, wait_ms: 0, window_ms: 1000 });
+  const invoking = lambda({ Records: [{ body }] }, { getRemainingTimeInMillis: () => 60_000 });
+  await expect(invoking).rejects.toMatchObject(TOO_OLD);
+  expect(reported).toEqual([]);
+});
+
 test("the console's page is told so through its proxy", async () => {
   const { newer } = await open('from before there were versions');
   const { url, link, stop } = await startConsoleProxy(newer, 0);

@@ -63,9 +63,11 @@ export class Worker<Payload = AnyPayload> {
     this.#settler = settler;
     this.#runner = runner;
     Worker.#running.set(this, connection.url);
-    this.finished = this.#run(leases, settings.signal).finally(() =>
-      registration?.leave(connection, settings).catch(settings.report),
-    );
+    // A service that has refused the worker for good would refuse its leaving too.
+    this.finished = this.#run(leases, settings.signal).then(async (summary) => {
+      await registration?.leave(connection, settings).catch(settings.report);
+      return summary;
+    });
   }
 
   static wakeAll(url: string): void {
