@@ -1,6 +1,8 @@
 /** Says why something is not being delivered, from what the service shows. It makes no call, so any front end can use it. */
+
 import type { Hold } from '#contract';
 import { formatDuration } from '#contract/durations';
+import { RUNS_ALONE_AFTER_TIMEOUTS } from '#contract/limits';
 import type { DeadLetter, Message, ReplyOf } from './types.ts';
 
 export type QueueRow = ReplyOf<'list-queues'>['queues'][number];
@@ -41,9 +43,6 @@ type Reason = Omit<Explanation, 'queue' | 'id'>;
 
 /** `last_pull_at_ms` is rounded down by up to a minute, and a scheduled worker pulls once a minute. */
 const NO_WORKER_AFTER_MS = 180_000;
-
-/** The service leases messages that have timed out this often in a row one at a time. */
-const RUNS_ALONE_AFTER_TIMEOUTS = 2;
 
 const HOLDS: Record<Hold, [what: string, remedy: Remedy]> = {
   paused: ['The queue is paused', 'resume'],

@@ -10,7 +10,7 @@ export { configuration as configurationSchema } from './configuration.ts';
 export { timetableOf } from './cron.ts';
 export { type Cause, cause as causeSchema, type DeadLetter } from './dlq-replies.ts';
 export { ApiError, ERROR_STATUS, type ErrorCode } from './errors.ts';
-export { LIMITS, REASON_CODE } from './limits.ts';
+export { LIMITS, REASON_CODE, RUNS_ALONE_AFTER_TIMEOUTS } from './limits.ts';
 export { parseRequest, type SiftedAdd } from './parse.ts';
 export { PREFIX_END, prefixOf } from './prefix.ts';
 export {

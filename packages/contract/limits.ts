@@ -38,3 +38,6 @@ export const LIMITS = {
 
 /** It becomes a metric's label, so it has no room for a sentence, a URL or `token=…`. */
 export const REASON_CODE = /^[\w.-]{0,64}$/;
+
+/** A message that has timed out this often in a row may be what crashes its worker. */
+export const RUNS_ALONE_AFTER_TIMEOUTS = 2;

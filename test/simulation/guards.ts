@@ -123,7 +123,7 @@ export const GUARDS: Guard[] = [
     gives: '[]',
     verdict: /A queue that could deliver got no turn/,
     needs: hasFlowControl,
-    seed: 59,
+    seed: 93,
   },
   {
     name: 'keeping the latest settings',
@@ -168,7 +168,7 @@ export const GUARDS: Guard[] = [
     gives: 'Boolean(replaceableBy(messages, record))',
     verdict: DELETED,
     needs: hasRaces,
-    seed: 37,
+    seed: 197,
   },
   {
     name: "recovery's second look at what it inserted",
@@ -186,7 +186,7 @@ export const GUARDS: Guard[] = [
     gives: 'later.version > earlier.version || later.trail === earlier.trail',
     verdict: /successful settle|A refused settle changed its message/,
     needs: (c) => often('rollback', c) && hasRaces(c),
-    seed: 1762,
+    seed: 1786,
   },
   {
     name: "the writer's second look at the floor",

@@ -5,7 +5,7 @@ import { parseAst } from 'vitest/node';
 import { ROOT } from './programs.ts';
 import type { Edit } from './variant.ts';
 
-/** `guard` is a function, a method or a variable of the file. It gives `gives`, whatever it did before. */
+/** `guard` is a function, a method, a variable or a table's row of the file. It gives `gives`, whatever it did before. */
 export interface Cut {
   file: string;
   guard: string;
@@ -32,9 +32,11 @@ function* nodesOf(node) {
     if (typeof child === 'object') yield* nodesOf(child);
 }
 
+const nameOf = ({ id, key, value }) => (id ?? ((value?.body || value?.properties) && key))?.name;
+
 function inTypeScript(source: string, { guard, gives }: Cut): Change[] {
   return [...nodesOf(parseAst(source, { lang: 'ts' }))]
-    .filter((node) => (node.id ?? (node.value?.body && node.key))?.name === guard)
+    .filter((node) => nameOf(node) === guard)
     .map((node) => {
       const value = node.init ?? node.value ?? node;
       const { start: from, end: to } = value.body ?? value;

@@ -1,6 +1,6 @@
 /** Makes each script whole. Redis has no `require`, so the modules that a script names are put before it. */
 
-import { DUE_TIME_SETTINGS, LIMITS, SETTING_DEFAULTS } from '#contract';
+import { DUE_TIME_SETTINGS, LIMITS, RUNS_ALONE_AFTER_TIMEOUTS, SETTING_DEFAULTS } from '#contract';
 import {
   COUNT_IDLE_MS,
   FOREVER_MS,
@@ -34,6 +34,7 @@ const CONSTANTS = {
   QUEUE_LIMIT,
   REMOVAL_GRACE_MS,
   REPLY_OVERHEAD_BYTES,
+  RUNS_ALONE_AFTER_TIMEOUTS,
   SETTING_DEFAULTS,
   STAMP_LENGTH,
   STEP_BYTES,

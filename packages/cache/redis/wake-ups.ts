@@ -1,8 +1,7 @@
 /** Tells scripts of the wake targets that their queues belong to, and sends the wake-ups that they ask for. */
 
 import { prefixOf } from '#contract';
-import type { WakeTarget, WakeUp, Waking, WokenWorker } from '#core';
-import { covers } from '#core';
+import { covers, type WakeTarget, type WakeUp, type Waking, type WokenWorker } from '#core';
 import { line } from './lines.ts';
 
 /** The end of a script's header: see lua/lib/workers.lua. */

@@ -111,14 +111,16 @@ export class Puller<Payload> {
     this.#hasBacklog = reply.hasMore || (this.#hasBacklog && !wasIdle);
     // The service stops counting an idle worker whose pull is empty.
     if (registration && wasIdle && messages.length === 0) registration.isCounted = false;
-    return { messages, sentAtMs, dueInMs: (reply.nextDueAtMs ?? Infinity) - reply.nowMs, wasIdle };
+    const dueInMs = (reply.nextDueAtMs ?? Infinity) - reply.nowMs;
+    return { messages, sentAtMs, dueInMs, wasIdle };
   }
 
   /** Reports the error of a pull if it may be temporary, and otherwise throws it. */
   #passOver(error: unknown): undefined {
     const { settings, stopping } = this.#parts;
     if (stopping.aborted) return;
-    if (this.firstPulledAtMs !== undefined && isAccessRefusal(error)) {
+    const hasHadAccess = this.firstPulledAtMs !== undefined;
+    if (hasHadAccess && isAccessRefusal(error)) {
       this.#refusedSinceMs ??= performance.now();
       if (performance.now() - this.#refusedSinceMs >= REFUSAL_PATIENCE_MS) throw error;
     } else if (!isOutage(error)) throw error;

@@ -2,12 +2,10 @@
 
 import { zip } from '../lists.ts';
 import { readable } from '../model/errors.ts';
-import type { Entry, MessageKey, MessageRecord } from '../model/message.ts';
-import { isExpired } from '../model/message.ts';
+import { type Entry, isExpired, type MessageKey, type MessageRecord } from '../model/message.ts';
 import { descendsFrom, stampOf } from '../model/trail.ts';
 import type { Context } from '../ports/context.ts';
-import type { Comparison } from './repair.ts';
-import { repair, repairFor } from './repair.ts';
+import { type Comparison, repair, repairFor } from './repair.ts';
 
 /** Longer than a request may take between storing a message and indexing it. */
 const IN_FLIGHT_MS = 30_000;

@@ -1,8 +1,7 @@
 /** Brings the cache's entries in line with storage. The other direction is delivery/persist.ts. */
 
 import { groupBy, zip } from '../lists.ts';
-import type { Found } from '../model/errors.ts';
-import { contended, readable, UnreadableRecord } from '../model/errors.ts';
+import { contended, type Found, readable, UnreadableRecord } from '../model/errors.ts';
 import type { Entry, MessageKey, MessageRecord } from '../model/message.ts';
 import { descendsFrom } from '../model/trail.ts';
 import type { Outcome } from '../ports/cache/entries.ts';

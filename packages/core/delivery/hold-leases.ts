@@ -1,6 +1,5 @@
 import { describeError } from '../model/errors.ts';
-import type { Entry } from '../model/message.ts';
-import { receiptOf } from '../model/message.ts';
+import { type Entry, receiptOf } from '../model/message.ts';
 import { STAMP_LENGTH } from '../model/trail.ts';
 import type { Claim, Leased } from '../ports/cache/leases.ts';
 import type { Context } from '../ports/context.ts';

@@ -3,8 +3,7 @@
 import { observationOf, repair } from '../consistency/repair.ts';
 import { moveToLog } from '../dead-letters/move.ts';
 import { groupBy, zip } from '../lists.ts';
-import type { Found } from '../model/errors.ts';
-import { UnreadableRecord } from '../model/errors.ts';
+import { type Found, UnreadableRecord } from '../model/errors.ts';
 import { type Entry, keyText, type MessageRecord } from '../model/message.ts';
 import type { OwedDrops } from '../model/owed-drops.ts';
 import { areTooFarApart, descendsFrom } from '../model/trail.ts';

@@ -1,8 +1,6 @@
 import { maintainLogs } from '../dead-letters/upkeep.ts';
-import type { TaskReport } from '../model/task-report.ts';
-import { sumOfReports } from '../model/task-report.ts';
-import type { UpkeepTask } from '../ports/cache/upkeep.ts';
-import { UPKEEP_TASKS } from '../ports/cache/upkeep.ts';
+import { sumOfReports, type TaskReport } from '../model/task-report.ts';
+import { UPKEEP_TASKS, type UpkeepTask } from '../ports/cache/upkeep.ts';
 import type { Context } from '../ports/context.ts';
 import { recover } from '../recovery/index.ts';
 import { resendAudit } from './audit.ts';

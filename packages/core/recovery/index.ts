@@ -1,6 +1,5 @@
 import { takeRecheckRequest } from '../consistency/recheck-request.ts';
-import type { TaskReport } from '../model/task-report.ts';
-import { sumOfReports } from '../model/task-report.ts';
+import { sumOfReports, type TaskReport } from '../model/task-report.ts';
 import type { Context } from '../ports/context.ts';
 import { renewCheckpoint } from './checkpoint.ts';
 import { scanForDamage } from './consistency-scan.ts';

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { cutOut } from '../../support/guards.ts';
 import { RUNS_LONG_TESTS } from '../../support/programs.ts';
 import { importVariant } from '../../support/variant.ts';
 import { simulate } from './simulate.ts';
@@ -17,30 +18,31 @@ test('a seed replays exactly', async () => {
   expect((await simulate(3)).history).toEqual((await simulate(3)).history);
 });
 
+/** The promise that breaks, the file, the guard, and what that gives instead. */
 const SABOTAGES = [
-  ['failures back off', 'verdicts', "{ verdict: 'retry' }", '{}'],
-  ['work is met on time', 'puller', '?? Infinity) - reply.nowMs', '?? Infinity) - Date.now()'],
+  ['failures back off', 'verdicts', 'retry', "{ call: 'nack-batch', takes: REQUEUE_OPTIONS }"],
+  ['work is met on time', 'puller', 'dueInMs', '(reply.nextDueAtMs ?? Infinity) - Date.now()'],
   [
     'a handler is aborted before its message runs again',
     'leases',
-    "lease.abort.abort(new DeckardError('lease_lost', why));",
-    '',
+    'giveUp',
+    'this.stopExtending(lease)',
   ],
-  ['concurrency holds', 'runner', 'concurrency - this.running.size', 'concurrency'],
+  ['concurrency holds', 'runner', 'room', 'this.#parts.settings.concurrency'],
+  ['a worker outlasts passing faults', 'puller', 'hasHadAccess', 'false'],
+  ['a stop keeps to its grace', 'worker', 'abortHandlers', 'undefined'],
   [
-    'a worker outlasts passing faults',
-    'puller',
-    'this.firstPulledAtMs !== undefined &&',
-    'false &&',
+    'a stop uses no attempt',
+    'verdicts',
+    'RELEASE',
+    "{ call: 'nack-batch', fields: { reasonCode: 'lease_lost' } }",
   ],
-  ['a stop keeps to its grace', 'worker', '() => this.#abortHandlers()', '() => 0'],
-  ['a stop uses no attempt', 'runner', 'stopped), RELEASE)', 'stopped))'],
 ];
 
 test.each(SABOTAGES.slice(0, RUNS_LONG_TESTS ? undefined : 4))(
   'with a guard cut out, it finds that this is broken: %s',
-  async (promise, file, code, instead) => {
-    const edit = { file: `packages/client/worker/${file}.ts`, code, instead };
+  async (promise, file, guard, gives) => {
+    const edit = cutOut({ file: `packages/client/worker/${file}.ts`, guard, gives });
     const subject = await importVariant('test/client/simulation/subject.ts', [edit]);
     let found: string | undefined;
     for (let seed = 1; !found && seed <= 60; seed++)

@@ -1,5 +1,4 @@
-import type { Entries, Entry, MessageRecord, Removal } from '#core';
-import { stampOf } from '#core';
+import { type Entries, type Entry, type MessageRecord, type Removal, stampOf } from '#core';
 import { encodeRecord } from '../entry-line.ts';
 import { forEachItem, outcomesOf } from '../items.ts';
 import { effectsText, line, named, optionalText } from '../lines.ts';

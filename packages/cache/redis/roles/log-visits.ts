@@ -1,6 +1,5 @@
 import { prefixOf } from '#contract';
-import type { LogVisits } from '#core';
-import { chunks, groupBy, STEP_LIMIT } from '#core';
+import { chunks, groupBy, type LogVisits, STEP_LIMIT } from '#core';
 import type { Shards } from '../shards.ts';
 
 export const logVisitsOn = (shards: Shards): LogVisits => ({

@@ -1,5 +1,4 @@
-import type { Recovery } from '#core';
-import { QUEUE_LIMIT, sumOf } from '#core';
+import { QUEUE_LIMIT, type Recovery, sumOf } from '#core';
 import { LastWrites } from '../last-writes.ts';
 import type { Shards } from '../shards.ts';
 

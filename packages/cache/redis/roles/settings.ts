@@ -1,5 +1,4 @@
-import type { CachedSettings, Settings } from '#core';
-import { STEP_LIMIT } from '#core';
+import { type CachedSettings, type Settings, STEP_LIMIT } from '#core';
 import { line, type Named, named } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 import { listingsOn } from './listings.ts';

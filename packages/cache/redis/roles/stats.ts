@@ -1,5 +1,4 @@
-import type { Counter, PrefixStats, Stats } from '#core';
-import { sumOf } from '#core';
+import { type Counter, type PrefixStats, type Stats, sumOf } from '#core';
 import { line } from '../lines.ts';
 import type { Shards } from '../shards.ts';
 

@@ -1,5 +1,4 @@
-import type { Upkeep } from '#core';
-import { chunks, groupBy, QUEUE_LIMIT } from '#core';
+import { chunks, groupBy, QUEUE_LIMIT, type Upkeep } from '#core';
 import { listEntries, outcomesOf } from '../items.ts';
 import type { Shards } from '../shards.ts';
 
