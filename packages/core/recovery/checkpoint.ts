@@ -6,8 +6,8 @@
 import type { CacheStatus, Checkpoint } from '../ports/cache/recovery.ts';
 import type { Context } from '../ports/context.ts';
 
-/** No request can name this bookmark, since it holds a control character. */
-const BOOKMARK = { bookmark: '\tcache lastWrite' };
+/** No request can name this bookmark, since it holds a control character. Every release since 0.2.0 stores it under this name. */
+const BOOKMARK = { bookmark: '\tcache mark' };
 
 /** Longer than any deploy, during which the functions of both releases run. */
 const DEPLOY_MS = 3_600_000;
