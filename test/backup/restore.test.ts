@@ -216,8 +216,9 @@ test('what has expired since the export is counted, and not created', async () =
 
 test('a held message outlasts its expiry, follows its log, and goes there once', async () => {
   const [original, target] = [await open(), await open()];
-  await original.configure({ dlq_max_bytes: 1200 });
-  await original.kill(3, { ttl_minutes: 1 });
+  await original.kill(1, { ttl_minutes: 1 });
+  await original.configure({ dlq_max_bytes: (await original.stats()).bytes });
+  await original.kill(2, { ttl_minutes: 1 });
   for (const { advance } of [original, target]) advance(HOUR_MS);
   const records = await original.exported();
   await target.configure({ dlq_max_bytes: 1e6 });

@@ -42,7 +42,10 @@ export function clientsOf(
       id,
       string_payload: id.repeat(happens(0.1) ? 200 : 1),
     }));
-    if (await call('add', { messages })) for (const { id } of keys) ledger.added(id, sentMs);
+    const sent = ledger.adding(messages);
+    if (!(await call('add', { messages }))) return;
+    sent.answeredMs = Date.now();
+    for (const { id } of keys) ledger.added(id, sentMs);
   }
 
   async function pull(queue: string, amount: number, leaseMs: number) {
@@ -87,7 +90,7 @@ export function clientsOf(
     for (let tries = 0; tries < 3; tries++) {
       const reply = await call(name, { messages });
       for (const [index, request] of messages.entries())
-        ledger.settled(request, reply?.results[index]);
+        ledger.settled(request, reply?.results[index], held[index].lease);
       if (reply) return;
     }
   }

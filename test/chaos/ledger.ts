@@ -24,8 +24,18 @@ export class Ledger {
   /** By id: when it last went to the log. By mark: the nacks that succeeded and are not yet seen there. */
   readonly #deadAtMs = new Map<string, number>();
   readonly #isLogged = new Map<string, boolean>();
+  /** By id: every add that was sent, whatever came of it. */
+  readonly #adds = new Map<string, { content: string; sent: { answeredMs: number } }[]>();
   readonly #lives = new Map<string, Life>();
   readonly #cacheLosses: [fromMs: number, toMs: number][] = [];
+
+  /** Returns the request, whose `answeredMs` the producer lowers once it has succeeded. */
+  adding(messages) {
+    const sent = { answeredMs: Infinity };
+    for (const { id, string_payload: content } of messages)
+      this.#adds.set(id, [...(this.#adds.get(id) ?? []), { content, sent }]);
+    return sent;
+  }
 
   added(id: string, sentMs: number): void {
     this.counts.adds++;
@@ -50,7 +60,7 @@ export class Ledger {
   }
 
   /** `result` is undefined if the outcome is unknown. */
-  settled(request, result): void {
+  settled(request, result, lease): void {
     if (request.remove_message) {
       const endMs = result ? Date.now() : Infinity;
       this.#removalEndMs.set(request.id, Math.max(endMs, this.#removalEndMs.get(request.id) ?? 0));
@@ -59,7 +69,7 @@ export class Ledger {
     this.counts.settles++;
     const life = this.#lifeOf(request);
     const mark = marksOf(request.breakpoint).at(-1);
-    if (request.dead_letter) {
+    if (request.dead_letter && !this.#mayHaveChanged(request.id, lease)) {
       this.counts.deadLetters++;
       this.#isLogged.set(mark, this.#isLogged.get(mark) ?? false);
       life.removedAtMs ??= Date.now();
@@ -107,6 +117,16 @@ export class Ledger {
         else this.violations.push(`Leased twice: ${generation} ${JSON.stringify([first, second])}`);
       }
     }
+  }
+
+  /**
+   * A message whose content an add changed during its lease runs once more instead of dying, and the reply
+   * does not say so. It must then either be found in the log, or still exist with that settle.
+   */
+  #mayHaveChanged(id: string, { grantedMs }): boolean {
+    const adds = this.#adds.get(id) ?? [];
+    const contents = new Set(adds.map(({ content }) => content));
+    return contents.size > 1 && adds.some(({ sent }) => sent.answeredMs >= grantedMs);
   }
 
   #lifeOf(delivery): Life {

@@ -89,12 +89,15 @@ test("the schedules' role may invoke the tasks, and do nothing else", () => {
   );
 });
 
-test('ack cannot create or list items, and the unlock task cannot reach the table', () => {
+test('ack cannot create or list items, and the unlock task cannot list them', () => {
   const basics = ['logs:CreateLogStream', 'logs:PutLogEvents', 'secretsmanager:GetSecretValue'];
-  expect(actionsOf('default', 'QueueunlockRole')).toEqual(basics);
-  expect(actionsOf('default', 'QueueackRole')).toEqual([
+  const changes = ['BatchGetItem', 'UpdateItem', 'DeleteItem'].map((each) => `dynamodb:${each}`);
+  expect(actionsOf('default', 'QueueackRole')).toEqual([...basics, ...changes]);
+  // Taking a lock back can retire a message that is out of attempts.
+  expect(actionsOf('default', 'QueueunlockRole')).toEqual([
     ...basics,
-    ...['BatchGetItem', 'UpdateItem', 'DeleteItem'].map((action) => `dynamodb:${action}`),
+    ...changes,
+    'dynamodb:PutItem',
   ]);
 });
 

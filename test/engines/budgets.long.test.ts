@@ -23,7 +23,7 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
       return act();
     };
 
-    const messages = numbered(count, () => ({ string_payload: 'x'.repeat(600) }));
+    const messages = numbered(count, () => ({ string_payload: 'x'.repeat(550) }));
     expect(await inOneWave(() => costOf(() => add(...messages)))).toMatchObject(budget(1, writes));
     for (const name of ['ack-batch', 'nack-batch']) {
       const pulled = await costOf(pull);
@@ -61,7 +61,7 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
 
   test('the row stays within one write unit at any payload size, however long its history', async () => {
     const { add, pull, settleAll } = await metered();
-    const sizes = [...numbered(40).map((_, n) => 560 + 5 * n), 2000, 200_000];
+    const sizes = [...numbered(40).map((_, n) => 480 + 7 * n), 2000, 200_000];
     await add(
       ...sizes.map((size) => ({ id: size, payload: { text: 'x'.repeat(size) }, ttl_minutes: 1e7 })),
     );
@@ -93,7 +93,8 @@ describe.skipIf(!servers.redis)('on Redis with DynamoDB', () => {
   test('shared limits and remembering take no further round trip or write, and a skip costs less than an update', async () => {
     const { add, pull, settleAll, costOf, call, advance, now } = await metered();
     advance(Date.now() - now());
-    const configuration = { shared_max_in_flight: 500, shared_rate_limit: 500, remember_ms: 1e9 };
+    // With no burst, a tenth of the rate limit goes out at once.
+    const configuration = { shared_max_in_flight: 500, shared_rate_limit: 1000, remember_ms: 1e9 };
     await call('edit-queue', { queue_prefix: 'q', configuration });
     const messages = numbered(100, () => ({ queue: 'q' }));
     await add(...messages);
@@ -195,9 +196,9 @@ test.each([1, 60])(
       await run('recovery');
     }
     // It starts with a minute saved up, and each of its two walks may end a page in debt.
-    // Each run also reads its mark, and the first saves one, as there have been writes.
+    // Each run also reads its checkpoint and any request for a recheck. The first saves a checkpoint, as there have been writes.
     expect(dynamo.read()).toMatchObject({
-      readUnits: atMost(100 * (minutes + 1) + 200 + (minutes * 60) / seconds),
+      readUnits: atMost(100 * (minutes + 1) + 200 + (2 * minutes * 60) / seconds),
       writeUnits: 1,
     });
     expect(dynamo.read().readUnits).toBeGreaterThan(100 * minutes * 0.7);

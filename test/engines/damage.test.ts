@@ -111,7 +111,8 @@ describe.skipIf(!servers.redis)('redis', () => {
     await redis('HSET', '{p:v3:0/1}:entries:q', 'bad', 'rubbish');
     expect(await pullIds()).toEqual(['good']);
     await run('recovery');
-    expect([await pullIds(), await count()]).toEqual([['bad'], 2]);
+    // The queue is emptied and filled again, which forgets its leases.
+    expect([await pullIds(), await count()]).toEqual([['bad', 'good'], 2]);
   });
 
   test('when full it refuses adds, and can still be worked off', async () => {
