@@ -1,9 +1,11 @@
 /** Builds the bundles, starts the servers that test files share, and says plainly which it could not. */
 import './offline.ts';
-import { execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { makeParent } from './folders.ts';
 import {
   findChromium,
+  findLuacheck,
   findProgram,
   findPrometheus,
   findUsersTools,
@@ -36,7 +38,7 @@ const OTHER_VERSIONS = {
   'mongodb 7.0': () => startMongo('mongodb-7.0'),
 };
 
-const PROGRAMS = ['node-24', 'grpcurl-1.9', 'chromium'];
+const PROGRAMS = ['node-24', 'grpcurl-1.9', 'chromium', 'luacheck'];
 const FOR_LONG_TESTS = [
   'cfn-lint-1.47',
   'opensearch-3.5',
@@ -48,11 +50,17 @@ const FOR_LONG_TESTS = [
 const UNPINNED = {
   prometheus: findPrometheus,
   chromium: findChromium,
+  luacheck: findLuacheck,
   'users-tools': findUsersTools,
 };
 
 export default async function setup({ provide }) {
-  execFileSync('npm', ['run', '--silent', 'build'], { cwd: ROOT, stdio: 'inherit' });
+  // It runs while the servers are installed and started.
+  const building = promisify(execFile)('npm', ['run', '--silent', 'build'], { cwd: ROOT });
+  const buildFailure = building.then(
+    () => undefined,
+    (error: Error) => error,
+  );
   process.env.DECKARD_TEST_FOLDER = makeParent();
   const servers = new Map<string, Server>();
   const skipped: string[] = [];
@@ -76,9 +84,12 @@ export default async function setup({ provide }) {
   });
   provide('programs', programs);
   const removeAll = () => Promise.all([...servers.values()].map((server) => server.remove()));
-  if (skipped.length > 0 && process.env.CI) {
+  let failure = await buildFailure;
+  if (skipped.length > 0 && process.env.CI)
+    failure ??= new Error(`In CI no server may be missing.\n${skipped.join('\n')}`);
+  if (failure) {
     await removeAll();
-    throw new Error(`In CI no server may be missing.\n${skipped.join('\n')}`);
+    throw failure;
   }
   provide('servers', Object.fromEntries([...servers].map(([name, { uri }]) => [name, uri])));
 

@@ -104,6 +104,13 @@ export function findChromium(): string {
   return found;
 }
 
+/** conda-forge has none. */
+export function findLuacheck(): string {
+  const found = onPath('luacheck');
+  if (!found) throw new Error("luacheck is not on PATH; Debian's package is lua-check");
+  return found;
+}
+
 /** The folder of the tools that users build and test with, which are installed on first use. */
 export function findUsersTools(): string {
   const folder = join(ROOT, '.servers', 'users-tools');

@@ -21,7 +21,7 @@ import { ENTRY_LINE_LUA } from './entry-line-lua.ts';
 import { luaFile } from './lua-files.ts';
 
 /** These become locals of every script, so that each is written once. */
-const CONSTANTS = {
+export const CONSTANTS = {
   /** A sorted set holds several kinds of member, each in a band of scores as wide as all time. */
   BAND_WIDTH: FOREVER_MS + 1,
   DUE_TIME_SETTINGS,
