@@ -207,7 +207,7 @@ onEachStack((open, stack) => {
         statuses.add(statusCode);
       },
     );
-    await fc.assert(property, { seed: SEED, numRuns: stack === 'memory + memory' ? 20_000 : 1500 });
+    await fc.assert(property, { seed: SEED, numRuns: stack.startsWith('memory') ? 20_000 : 1500 });
     expect([...statuses]).toEqual(expect.arrayContaining([200, 400]));
   });
 });

@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { REMOVAL_GRACE_MS } from '#core';
+import { CACHE, STORAGE } from '../support/engines.ts';
 import { failNext, loseNextReply } from '../support/faults.ts';
-import { claimOf, NOT_FOUND, onEachStack } from '../support/service.ts';
+import { claimOf, NOT_FOUND, onEachStack, openService } from '../support/service.ts';
 
 const STEPS = {
   remove: [
@@ -22,7 +23,7 @@ const INTERRUPTIONS = Object.entries(STEPS).flatMap(([name, steps]) =>
   ),
 );
 
-onEachStack((open, stack) => {
+onEachStack((open) => {
   test('removes in any state, and a late settle brings nothing back', async () => {
     const { add, pullOne, call, ack, keepHouse, get } = await open();
     await add({ id: 'leased', score: 1 }, { id: 'ready' }, { id: 'locked', delay_ms: 9 });
@@ -69,16 +70,25 @@ onEachStack((open, stack) => {
     expect(await run('ttl')).toMatchObject({ handled: 1 });
     expect(await context.storage.readRecords([{ queue: 'q', id: 'a' }])).toEqual([undefined]);
   });
+});
 
-  test('flush empties only engines that are both in this process', async () => {
-    const { add, call, count } = await open();
-    await add({ id: 'a' });
-    await call('edit-queue', { queue: 'q', configuration: { max_elements: 3 } });
-    const success = stack.startsWith('memory + ');
-    expect(await call('flush')).toEqual({ success });
-    expect(await count()).toBe(success ? 0 : 1);
-    expect((await call('get-queue', { queue: 'q' })).configuration).toMatchObject({
-      max_elements: success ? 0 : 3,
-    });
-  });
+describe.each([
+  [CACHE.memory, STORAGE.memory, true],
+  [CACHE.memory, STORAGE.sqlite, true],
+  [CACHE.memory, STORAGE.dynalite, false],
+  [CACHE.redis, STORAGE.memory, false],
+])('on $0.name + $1.name', (cache, storage, success) => {
+  test.skipIf(!cache.isAvailable)(
+    'flush empties only engines that are both in this process',
+    async () => {
+      const { add, call, count } = await openService(cache, storage);
+      await add({ id: 'a' });
+      await call('edit-queue', { queue: 'q', configuration: { max_elements: 3 } });
+      expect(await call('flush')).toEqual({ success });
+      expect(await count()).toBe(success ? 0 : 1);
+      expect((await call('get-queue', { queue: 'q' })).configuration).toMatchObject({
+        max_elements: success ? 0 : 3,
+      });
+    },
+  );
 });

@@ -1,7 +1,9 @@
 /** A change does what was asked, once, and says what came of it. */
 import { expect } from 'vitest';
 import { numbered } from '../support/service.ts';
-import { ids, inChromium, openConsole } from './page.ts';
+import { ids, inChromium, openConsole, useChromium } from './page.ts';
+
+useChromium();
 
 const HOUR_MS = 3_600_000;
 

@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
-import { ids, inChromium, MARKUP, openConsole } from './page.ts';
+import { ids, inChromium, MARKUP, openConsole, useChromium } from './page.ts';
+
+useChromium();
 
 const LOG = { queuePrefix: MARKUP };
 const QUEUE = `${MARKUP}::a`;

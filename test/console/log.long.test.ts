@@ -1,6 +1,8 @@
 /** A log's screen tells what is in it, and acts only on that. */
 import { expect } from 'vitest';
-import { ids, inChromium, MARKUP, openConsole } from './page.ts';
+import { ids, inChromium, MARKUP, openConsole, useChromium } from './page.ts';
+
+useChromium();
 
 const LOG = { queuePrefix: 'q' };
 

@@ -1,6 +1,6 @@
 /** The console in Chromium, over a test queue. Every test also checks that users' text stayed text. */
 import type { Browser } from 'playwright-core';
-import { afterAll, beforeAll, expect, inject, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, inject, onTestFinished, test } from 'vitest';
 import { startTestQueue } from '#testing';
 import { launchChromium } from '../support/browser.ts';
 
@@ -13,10 +13,15 @@ const hasChromium = inject('programs').includes('chromium');
 export const inChromium = test.skipIf(!hasChromium);
 
 let browser: Browser;
-beforeAll(async () => {
-  if (hasChromium) browser = await launchChromium();
-});
-afterAll(() => browser?.close());
+
+/** Runs Chromium for the tests of one file. */
+export function useChromium() {
+  if (!hasChromium) return;
+  beforeAll(async () => {
+    browser = await launchChromium();
+    return () => browser.close();
+  });
+}
 
 export async function openPage(url: string) {
   const context = await browser.newContext({

@@ -1,6 +1,8 @@
 import { expect } from 'vitest';
 import { numbered } from '../support/service.ts';
-import { inChromium, MARKUP, openConsole } from './page.ts';
+import { inChromium, MARKUP, openConsole, useChromium } from './page.ts';
+
+useChromium();
 
 const QUEUE = `sites::${MARKUP}`;
 

@@ -8,7 +8,9 @@ import { startConsoleProxy } from '#server/console';
 import { startLocalServer } from '../support/local-server.ts';
 import { Process } from '../support/processes.ts';
 import { eventOf } from '../support/service.ts';
-import { inChromium, openPage, openQueue } from './page.ts';
+import { inChromium, openPage, openQueue, useChromium } from './page.ts';
+
+useChromium();
 
 const TOKEN = 'a-token-that-the-browser-never-gets';
 

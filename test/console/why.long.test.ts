@@ -1,7 +1,9 @@
 /** From a customer's complaint to its cause and its cure. */
 import { expect } from 'vitest';
 import { numbered } from '../support/service.ts';
-import { ids, inChromium, MARKUP, openConsole } from './page.ts';
+import { ids, inChromium, MARKUP, openConsole, useChromium } from './page.ts';
+
+useChromium();
 
 const QUEUE = `sync::${MARKUP}`;
 const HOUR_MS = 3_600_000;

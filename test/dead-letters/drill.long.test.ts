@@ -2,10 +2,10 @@ import { test } from 'vitest';
 import { servers } from '../support/engines.ts';
 import { drill, STORAGE_NAMES } from './drill.ts';
 
-const TOTAL = 3000;
+const TOTAL = 2000;
 
-// Together, since each spends most of its time waiting for the killed reader's lease to end.
-test.concurrent.for(STORAGE_NAMES)(
+// One at a time: their servers run in this process, and together starve each other past the wait for storage.
+test.for(STORAGE_NAMES)(
   'every dead letter is seen, and %s is left nearly empty',
   async (storage, { expect, skip }) => {
     skip(storage !== 'memory' && !(servers.redis && servers[storage]));

@@ -1,15 +1,14 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { mkdirSync } from 'node:fs';
 import { App } from 'aws-cdk-lib';
-import { afterAll } from 'vitest';
 import { addQueueStack } from '../../infra/stack.ts';
+import { temporaryFolder } from '../support/folders.ts';
 
 /** Outside the checkout, so that a bundle cannot lean on node_modules. */
-const scratch = mkdtempSync(join(tmpdir(), 'deckard-'));
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
-
-export const newFolder = () => mkdtempSync(join(scratch, 'out-'));
+export function newFolder(): string {
+  const folder = temporaryFolder();
+  mkdirSync(folder);
+  return folder;
+}
 
 /** `build` adds the stack; by default as the project's own app does. Several stacks give one `template`. */
 export function synthesize(context = {}, build: (app: App) => unknown = addQueueStack, props = {}) {

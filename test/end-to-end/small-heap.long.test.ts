@@ -54,15 +54,7 @@ const BODIES = [
 ];
 
 async function startConsole(url: string) {
-  const command = [
-    process.execPath,
-    '--import',
-    'tsx',
-    'packages/cli/main.ts',
-    'console',
-    '--port',
-    '0',
-  ];
+  const command = [process.execPath, 'dist/cli/index.mjs', 'console', '--port', '0'];
   const proxy = new Process(command, /is at (http:\S+)\/#secret=(\w+)\n/, {
     ...SMALL_HEAP,
     DECKARD_URL: url,

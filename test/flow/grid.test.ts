@@ -1,6 +1,6 @@
 /** Every way that a message becomes ready, against every rule that holds one back or orders it. */
 import { describe, expect, test } from 'vitest';
-import { CACHE, onEach, STORAGE } from '../support/engines.ts';
+import { CACHE, onEach } from '../support/engines.ts';
 import { claimOf, openService } from '../support/service.ts';
 
 const queue = 'p::q';
@@ -71,17 +71,13 @@ async function leased({ add, pullOne }, m, ack_deadline_ms = 1e9) {
   return pullOne({ queue, ack_deadline_ms });
 }
 
-const STACKS = [
-  [CACHE.memory, STORAGE.memory],
-  [CACHE.redis, STORAGE.mongodb],
-].map(([cache, storage]) => ({ ...cache, open: () => openService(cache, storage) }));
-
 const CELLS = Object.keys(WAYS).flatMap((way) => ['queue', 'prefix'].map((by) => ({ way, by })));
 
-onEach(STACKS, (open) => {
+// The rules are all in the cache, so one storage will do.
+onEach([CACHE.memory, CACHE.redis], (openCache) => {
   describe.each(CELLS)('after $way, a pull by $by', ({ way, by }) => {
     async function prepare(fields = {}) {
-      const service = await open();
+      const service = await openService({ open: openCache });
       const { call } = service;
       const scope = by === 'queue' ? { queue } : { queue_prefix: 'p' };
       const configure = (configuration) => call('edit-queue', { ...scope, configuration });

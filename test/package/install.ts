@@ -1,24 +1,13 @@
 /** The package as users get it, outside the checkout. npm takes what it can from its own cache. */
 import { execFile } from 'node:child_process';
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll } from 'vitest';
+import { beforeAll } from 'vitest';
+import { temporaryFolder } from '../support/folders.ts';
 import { ROOT } from '../support/programs.ts';
 
 export const SLOW = 400_000;
-const folder = mkdtempSync(join(tmpdir(), 'deckard-'));
-const repository = join(folder, 'repository');
 const NPM = 'npm --prefer-offline --no-audit --no-fund --no-update-notifier';
 
 export async function sh(cwd: string, script: string, env = {}): Promise<string> {
@@ -30,7 +19,7 @@ export async function sh(cwd: string, script: string, env = {}): Promise<string>
 }
 
 /** A repository of the files as they stand, committed or not. */
-beforeAll(async () => {
+async function commitFilesTo(repository: string) {
   const files = (await sh(ROOT, 'git ls-files --cached --others --exclude-standard'))
     .trim()
     .split('\n');
@@ -40,11 +29,11 @@ beforeAll(async () => {
     repository,
     'git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test',
   );
-});
-afterAll(() => rmSync(folder, { recursive: true }));
+}
 
 export const SOURCES = {
-  async 'npm pack'() {
+  async 'npm pack'(repository: string) {
+    const folder = dirname(repository);
     symlinkSync(join(ROOT, 'node_modules'), join(repository, 'node_modules'));
     await sh(repository, `${NPM} pack --pack-destination ${folder}`);
     return join(
@@ -52,17 +41,20 @@ export const SOURCES = {
       readdirSync(folder).find((name) => name.endsWith('.tgz')),
     );
   },
-  'a git URL': async () => `git+file://${repository}`,
+  'a git URL': async (repository: string) => `git+file://${repository}`,
 };
 
 /** Installs it for the tests of one suite, in a project of this `type`. */
 export function installedFrom(source: keyof typeof SOURCES, type: 'module' | 'commonjs') {
-  const it = { app: join(folder, source.replaceAll(' ', '-')), source: '', packages: [] };
+  const folder = temporaryFolder();
+  const repository = join(folder, 'repository');
+  const it = { app: join(folder, 'app'), source: '', packages: [] };
   beforeAll(async () => {
     const modules = join(it.app, 'node_modules');
+    await commitFilesTo(repository);
     mkdirSync(it.app);
     writeFileSync(join(it.app, 'package.json'), JSON.stringify({ type }));
-    it.source = await SOURCES[source]();
+    it.source = await SOURCES[source](repository);
     await sh(it.app, `${NPM} install ${it.source}`);
     it.packages = readdirSync(modules);
     mkdirSync(join(modules, '@types'), { recursive: true });

@@ -2,9 +2,13 @@
 import { withOwnData } from './folders.ts';
 import { Process } from './processes.ts';
 
+/** A test run has just built the command, which starts in a fifth of the time that the source takes. */
+const ARGUMENTS = process.env.VITEST
+  ? ['dist/cli/index.mjs', 'serve']
+  : ['--import', 'tsx', 'packages/server/main.ts'];
+
 export function serverProcess(environment: NodeJS.ProcessEnv): Process {
-  const command = [process.execPath, '--import', 'tsx', 'packages/server/main.ts'];
-  return new Process(command, /Listening on (http:[^"]+)/, {
+  return new Process([process.execPath, ...ARGUMENTS], /Listening on (http:[^"]+)/, {
     DECKARD_HTTP_PORT: '0',
     ...withOwnData(environment),
   });

@@ -112,14 +112,16 @@ export const SUCCESS = { success: true, failure: null };
 export const LEASE_LOST = { success: false, failure: 'lease_lost' };
 export const NOT_FOUND = { success: false, failure: 'not_found' };
 
+/**
+ * The local server's pair, and in a long run the deployed one and one with many shards. The contracts in
+ * test/ports hold every other engine and version to the same behaviour.
+ */
 const STACKS = [
-  [CACHE.memory, STORAGE.memory],
   [CACHE.memory, STORAGE.sqlite],
-  [CACHE.redis, STORAGE.mongodb],
   ...(RUNS_LONG_TESTS
     ? [
         [CACHE.upstash, STORAGE.dynalite],
-        [CACHE.cluster, STORAGE.dynalite],
+        [CACHE.cluster, STORAGE.mongodb],
       ]
     : []),
 ].map(([cache, storage]) => ({
