@@ -14,13 +14,16 @@ function isRelaxed(fact: string, today: string[]) {
 }
 
 /** The changelog gives the upgrade step for each of these. */
-const WITHDRAWN =
-  /^GET \/v1\/info reply\.capabilities|^\. DeckardError(\.code|Code) = endless_cycle$/;
+const WITHDRAWN = [
+  /^GET \/v1\/info reply\.capabilities/,
+  /^\. DeckardError(\.code|Code) = endless_cycle$/,
+  /^\. (Lambda)?WorkerOptions\.isolateAfterTimeouts$/,
+];
 
 function expectNoneGone(released: string[], today: string[]) {
   expect(released).not.toEqual([]);
   const gone = released.filter((fact) => !today.includes(fact) && !isRelaxed(fact, today));
-  expect(gone.filter((fact) => !WITHDRAWN.test(fact))).toEqual([]);
+  expect(gone.filter((fact) => !WITHDRAWN.some((each) => each.test(fact)))).toEqual([]);
 }
 
 test.each(Object.keys(SURFACES))('the %s of every release are still there', async (name) => {
