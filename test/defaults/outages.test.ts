@@ -148,22 +148,26 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
     const { redis, add, post, call, health, count, run, pullIds, context } = await onOwnRedis();
     await add(...numbered(10, () => ({ queue: 'z' })));
     const used = Number(/used_memory:(\d+)/.exec(await redis('INFO', 'memory'))[1]);
-    await redis('CONFIG', 'SET', 'maxmemory', used + 8_000_000);
+    // Redis 8 counts its Lua heap too, which takes up to 10 MB.
+    await redis('CONFIG', 'SET', 'maxmemory', used + 20_000_000);
     let [accepted, refused] = [0, 0];
     for (let batch = 0; refused < 10; batch++) {
       const messages = numbered(1000, (n) => ({ queue: 'a', id: `${batch} ${n}`, delay_ms: 1e6 }));
       const { reply } = await post('add', { messages });
       accepted += reply.created_count ?? 0;
-      if (reply.error && ++refused) expect(reply.error.message).toContain('the cache is full');
+      if (!reply.error) continue;
+      expect(reply.error.message).toContain('the cache is full');
+      // Otherwise it would have room again, once it had freed its buffers.
+      if (refused++ === 0) await redis('CONFIG', 'SET', 'maxmemory', used + 16_000_000);
     }
     const stored = [...context.storage.tables.messages.after('')];
     expect([stored.length, await count('')]).toEqual([accepted + 10, accepted + 10]);
     expect((await health()).reply.warnings).toEqual([
-      expect.stringMatching(/^the cache is (9\d% )?full/),
+      expect.stringMatching(/^the cache is full/),
     ]);
 
     await redis('FLUSHALL');
-    await redis('CONFIG', 'SET', 'maxmemory', used + 6_000_000);
+    await redis('CONFIG', 'SET', 'maxmemory', used + 16_000_000);
     await run('recovery');
     expect(await pullIds({ queue: 'z' })).toHaveLength(10);
     while (!(await call('purge', { queue: 'a' })).done);

@@ -178,8 +178,9 @@ onEachStack((openService) => {
         breakpoint: 'b',
       });
       expect(await service.letters()).toEqual([]);
-      const [prefixStats] = await service.context.cache.stats.readStats(false);
-      expect(prefixStats.oldestAtMs).toBe(START_MS);
+      expect(await service.context.cache.stats.readStats(false)).toContainEqual(
+        expect.objectContaining({ prefix: 'q', oldestAtMs: START_MS }),
+      );
     },
   );
 

@@ -105,14 +105,13 @@ onEach(TAMPERABLE, (open) => {
 });
 
 describe.skipIf(!servers.redis)('redis', () => {
-  test('a damaged entry stops no other, and recovery restores it', async () => {
+  test('a damaged entry stops no other, and each is delivered once', async () => {
     const { add, redis, pullIds, run, count } = await onOwnRedis();
     await add({ ...bad, score: 1 }, { id: 'good', score: 2 });
     await redis('HSET', '{p:v3:0/1}:entries:q', 'bad', 'rubbish');
-    expect(await pullIds()).toEqual(['good']);
+    expect(await pullIds()).toEqual(['bad', 'good']);
     await run('recovery');
-    // The queue is emptied and filled again, which forgets its leases.
-    expect([await pullIds(), await count()]).toEqual([['bad', 'good'], 2]);
+    expect([await pullIds(), await count()]).toEqual([[], 2]);
   });
 
   test('when full it refuses adds, and can still be worked off', async () => {

@@ -100,6 +100,8 @@ if not stopped_by then
   awaits_take_back = leased == 0 and Pull.awaits_take_back(prefix)
   ended_empty = leased == 0 and not stopped_by and not awaits_take_back and Pull.end_if_last(pull.ends_if_empty)
   Shard.commit()
+  -- Their leases are forgotten, so they would be delivered twice.
+  Items.unlist_lost()
 elseif carries_any then
   Shard.commit()
 end

@@ -55,6 +55,13 @@ function Items.list(queue, entry)
   listed[#listed + 1], entry.queue = entry, queue
 end
 
+-- Takes out those of the queues that the commit has emptied.
+function Items.unlist_lost()
+  for index = #listed, 1, -1 do
+    if listed[index].queue.has_lost_keys then table.remove(listed, index) end
+  end
+end
+
 -- Call it after the commit, which encodes the entries. Each line is its kind, its queue's number and
 -- an id; then for `listed` and `out` the entry, and for `back` the phase that it was taken back from.
 function Items.reply(header)
