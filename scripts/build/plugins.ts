@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import type { Plugin } from 'esbuild';
 import { consoleFiles } from '#console/files';
 import manifest from '#manifest' with { type: 'json' };
@@ -18,8 +19,11 @@ export const inlineLua: Plugin = {
           '',
         ),
       ]);
+      const packed = gzipSync(JSON.stringify(Object.fromEntries(texts))).toString('base64');
       return {
-        contents: `const texts = ${JSON.stringify(Object.fromEntries(texts))}; export const luaFile = (name) => texts[name];`,
+        contents: `import { gunzipSync } from 'node:zlib';
+          const texts = JSON.parse(gunzipSync(Buffer.from('${packed}', 'base64')));
+          export const luaFile = (name) => texts[name];`,
       };
     });
   },

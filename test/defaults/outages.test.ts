@@ -162,9 +162,7 @@ describe.skipIf(!servers.redis)('a full Redis', () => {
     }
     const stored = [...context.storage.tables.messages.after('')];
     expect([stored.length, await count('')]).toEqual([accepted + 10, accepted + 10]);
-    expect((await health()).reply.warnings).toEqual([
-      expect.stringMatching(/^the cache is full/),
-    ]);
+    expect((await health()).reply.warnings).toEqual([expect.stringMatching(/^the cache is full/)]);
 
     await redis('FLUSHALL');
     await redis('CONFIG', 'SET', 'maxmemory', used + 16_000_000);
