@@ -57,8 +57,9 @@ export class Shard extends Keyspace {
     const [name, ...keys] = command;
     if (name === 'INFO') return 'maxmemory_policy:noeviction';
     if (name === 'UNLINK') {
-      this.visits.at(-1).deletesKeys ||= super.run(['EXISTS', ...keys]) > 0;
-      for (const key of keys)
+      const existing = keys.filter((key) => super.run(['EXISTS', key]));
+      this.visits.at(-1).deletesKeys ||= existing.length > 0;
+      for (const key of existing)
         for (const field of this.#written.get(key)?.fields ?? []) this.#keepOld(key, field);
     } else if (!READS.test(name)) this.#noteWrite(command);
     return super.run(command);

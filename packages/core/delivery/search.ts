@@ -64,7 +64,7 @@ export class Search {
     return this.#steps === 0 && waitMs(this.#request.wait_ms) === 0;
   }
 
-  /** `riders` are settled first. They must all be of the pull's one queue. */
+  /** `carried` are settled first. They must all be of the pull's one queue. */
   async next(carried: Settle[]): Promise<SearchResult> {
     const { level, name } = scopeOf(this.#request);
     const result = await (level === 'prefix'
