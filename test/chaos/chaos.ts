@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chanceFrom } from '../simulation/chance.ts';
+import { runsAlone } from '../simulation/checkers/crashes-isolated.ts';
 import { waitFor } from '../support/processes.ts';
 import { clientsOf, QUEUES } from './clients.ts';
 import { deploy, type Stack } from './deployment.ts';
@@ -70,8 +71,13 @@ async function accountForAll(clients, ledger: Ledger): Promise<void> {
   await waitFor('every message', async () => {
     let stored = 0;
     for (const queue of QUEUES) {
-      for (const { message } of await clients.pull(queue, 1000, FINAL_LEASE_MS))
-        seen.add(message.id);
+      for (const { message } of await clients.pull(queue, 1000, FINAL_LEASE_MS)) {
+        const { id, receipt } = message;
+        seen.add(id);
+        // The next one that must run alone waits for this lease.
+        if (runsAlone(message))
+          await clients.call('release', { messages: [{ queue, id, receipt, lock_ms: 3_600_000 }] });
+      }
       await clients.readLog(queue);
       const stats = await clients.call('dlq/stats', { queue_prefix: queue });
       stored += Math.abs(stats?.entries) + Math.abs(stats?.bytes);
