@@ -102,7 +102,8 @@ function sortOut(found: [Entry, Found<StoredMessage>][], nowMs: number): Sorted 
     }
     // An add may have changed these since the cache last heard.
     const { createdAtMs, expiresAtMs, contentBytes, extras } = stored;
-    const current = { ...entry, createdAtMs, expiresAtMs, contentBytes, extras };
+    // A spread that adds fields takes ten times as long.
+    const current = Object.assign({}, entry, { createdAtMs, expiresAtMs, contentBytes, extras });
     bytes += replyBytes(current);
     if (bytes > REPLY_BUDGET_BYTES && sorted.messages.length > 0) {
       sorted.withheld.push(entry);
