@@ -101,7 +101,7 @@ async function tryAdds() {
 async function leased(queue: string, bytes?: number) {
   await it.call(
     'add',
-    newMessages(batchItems, () => queue, {}, 2_200_000),
+    newMessages(batchItems, () => queue, {}, 2_100_000),
   );
   const { messages } = await it.call('pull', { queue, amount: batchItems, ack_deadline_ms: 1e9 });
   return (fields = {}) =>
@@ -131,7 +131,7 @@ async function tryDeliveries() {
   const [acks, nacks] = [await leased('one', 2e6), await leased('other', 2e6)];
   await it.call(
     'add',
-    newMessages(batchItems, () => 'next', {}, 2_200_000),
+    newMessages(batchItems, () => 'next', {}, 2_100_000),
   );
   await measured('pull 1,000, removing and dead-lettering as many', 'pull', {
     queue: 'next',
